@@ -1,1 +1,24 @@
-//! Destruction queries.
+//! Destruction queries over thousands of pre-fractured objects, with the same bits everywhere.
+#![allow(dead_code, unused_imports)]
+
+mod arena;
+mod bits;
+mod bounds;
+mod broadphase;
+mod error;
+mod graph;
+mod hits;
+mod job;
+mod limits;
+mod query;
+mod random;
+mod reference;
+mod scene;
+mod vector;
+
+pub use error::{Error, Result};
+pub use graph::{Bond, Graph};
+pub use hits::{Hit, Hits, Mismatch, Reach};
+pub use limits::Limits;
+pub use query::{Falloff, Query, Region};
+pub use scene::{GraphId, ObjectId, Placement, Scene};

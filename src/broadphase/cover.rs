@@ -1,0 +1,46 @@
+//! World-space bounds that cover a region in the space of any object.
+
+use crate::bounds::{Aabb, Bound};
+use crate::scene::PLACEMENT_ERROR;
+use crate::vector::{self, Vec3, wide_distance};
+use crate::{Falloff, Region};
+
+/// A long diagonal capsule fills little of its box, so it is covered in up to this many stretches.
+const MOST_STRETCHES: f64 = 32.0;
+
+pub(super) fn bounds(region: &Region) -> impl Iterator<Item = Bound> {
+    let (a, b, radius) = match *region {
+        Region::Radial { center: point, falloff }
+        | Region::Directional { origin: point, falloff, .. } => (point, point, outer(falloff)),
+        Region::Capsule { a, b, falloff } => (a, b, outer(falloff)),
+        Region::SweptTriangle { corners } => blade(&corners),
+        Region::SweptQuad { corners } => blade(&corners),
+        Region::Spread { point, .. } => (point, point, f64::INFINITY),
+    };
+    let length = wide_distance(a, b);
+    let stretches = if length > 16.0 * radius { length / (8.0 * radius) } else { 1.0 };
+    let stretches = stretches.min(MOST_STRETCHES) as u32;
+    let end_rounding = if stretches > 1 {
+        vector::largest_magnitude(a).max(vector::largest_magnitude(b)) * (2.0 * f32::EPSILON)
+    } else {
+        0.0
+    };
+    let padded = (radius + (radius + length) * f64::from(PLACEMENT_ERROR)) as f32 + end_rounding;
+    let along = move |step: u32| {
+        let t = f64::from(step) / f64::from(stretches);
+        [0, 1, 2].map(|axis| (f64::from(a[axis]) * (1.0 - t) + f64::from(b[axis]) * t) as f32)
+    };
+    (0..stretches).map(move |step| Bound::new(Aabb::around([along(step), along(step + 1)]), padded))
+}
+
+fn outer(falloff: Falloff) -> f64 {
+    falloff.min_radius.max(falloff.max_radius).max(0.0).into()
+}
+
+/// Rounding lets a blade in a bond's plane cut anywhere in the blade's box, and that box turns
+/// with the object. However it turns, it stays within √3 times the blade's own radius.
+fn blade(corners: &[Vec3]) -> (Vec3, Vec3, f64) {
+    let centre = Aabb::around(corners.iter().copied()).centre();
+    let radius = corners.iter().map(|&corner| wide_distance(centre, corner)).fold(0.0, f64::max);
+    (centre, centre, radius * 1.733)
+}

@@ -1,0 +1,84 @@
+use std::fmt::Display;
+
+use crate::{GraphId, Mismatch, ObjectId};
+
+/// The result of any call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. A failed call changes nothing.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input breaks a rule.
+    #[error("{item}: {cause}")]
+    Invalid {
+        /// What is wrong, such as `graph 2: bond 17`.
+        item: String,
+        /// The rule that it breaks.
+        cause: String,
+    },
+    /// The object was removed, or was never in this scene.
+    #[error("{0} is not in the scene: the handle is stale")]
+    StaleObject(ObjectId),
+    /// The graph was removed, or was never in this scene.
+    #[error("{0} is not in the scene: the handle is stale")]
+    StaleGraph(GraphId),
+    /// Objects still use the graph.
+    #[error("{0} is still used by {1} objects: remove them first")]
+    GraphInUse(GraphId, usize),
+    /// The input goes past one of the [`Limits`](crate::Limits).
+    #[error("over the `{name}` limit of {limit}")]
+    Limit {
+        /// The field of [`Limits`](crate::Limits) to raise.
+        name: &'static str,
+        /// Its value.
+        limit: usize,
+    },
+    /// The system refused the memory for a frame's hits.
+    #[error("out of memory for the frame's hits")]
+    OutOfMemory,
+    /// The backend that was asked for cannot run here.
+    #[error("the backend is unavailable: {0}")]
+    Unavailable(String),
+    /// A result differs from the reference.
+    #[error("{0}")]
+    Mismatch(Mismatch),
+}
+
+impl Error {
+    pub(crate) fn invalid(item: impl Display, cause: impl Display) -> Self {
+        Self::Invalid { item: item.to_string(), cause: cause.to_string() }
+    }
+
+    /// Names what holds the faulty item.
+    pub(crate) fn within(self, outer: impl Display) -> Self {
+        match self {
+            Self::Invalid { item, cause } => Self::invalid(format!("{outer}: {item}"), cause),
+            other => other,
+        }
+    }
+}
+
+pub(crate) fn require_finite(field: &str, values: &[f32]) -> Result<()> {
+    match values.iter().find(|value| !value.is_finite()) {
+        Some(value) => Err(Error::invalid(field, format!("{value} is not a finite number"))),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn require_non_negative(field: &str, value: f32) -> Result<()> {
+    require_finite(field, &[value])?;
+    if value < 0.0 {
+        return Err(Error::invalid(field, format!("{value} is negative")));
+    }
+    Ok(())
+}
+
+/// Checks that `id` is one of a graph's `count` fragments or bonds.
+pub(crate) fn require_id(kind: &str, id: u32, count: usize) -> Result<()> {
+    if id as usize >= count {
+        let cause = format!("it does not exist: the graph has {count} {kind}s");
+        return Err(Error::invalid(format!("{kind} {id}"), cause));
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Adjacency, BLOCK, Bond, BondBlocks, VectorBlock};
+use crate::bounds::{Aabb, sort_by_place};
+use crate::vector::Vec3;
+
+/// Up to this many bonds, testing them all costs less than putting hits back in id order.
+const SMALL_GRAPH: usize = 1024;
+
+/// A graph's geometry in the layouts that the fast backends read. It never changes.
+#[derive(Debug)]
+pub(crate) struct Baked {
+    /// Unique in this process: the key of the graph's copy on a device.
+    pub uid: u64,
+    pub fragments: Vec<Vec3>,
+    pub bonds: Vec<Bond>,
+    /// Covers the fragments' centres and the bonds' centroids.
+    pub bounds: Aabb,
+    /// The fragments' centres again, by component.
+    pub centres: Vec<VectorBlock>,
+    pub by_id: BondBlocks,
+    /// Large graphs only.
+    pub by_place: Option<SortedBonds>,
+    pub adjacency: Adjacency,
+    /// Each fragment's island while no bond is broken; `None` if there is only one.
+    pub islands: Option<Vec<u32>>,
+}
+
+/// The bonds in an order that makes each block compact, whatever order their ids are in.
+#[derive(Debug)]
+pub(crate) struct SortedBonds {
+    pub blocks: BondBlocks,
+    /// Each lane's bond id; 0 in the lanes past the last bond.
+    pub ids: Vec<[u32; BLOCK]>,
+}
+
+impl Baked {
+    pub(super) fn new(mut fragments: Vec<Vec3>, mut bonds: Vec<Bond>) -> Self {
+        static NEXT_UID: AtomicU64 = AtomicU64::new(0);
+        fragments.shrink_to_fit();
+        bonds.shrink_to_fit();
+        let adjacency = Adjacency::new(&fragments, &bonds);
+        let (labels, island_count) = adjacency.label_islands(|_| false);
+        let centroids = bonds.iter().map(|bond| bond.centroid);
+        Self {
+            uid: NEXT_UID.fetch_add(1, Ordering::Relaxed),
+            bounds: Aabb::around(fragments.iter().copied().chain(centroids)),
+            centres: VectorBlock::pack(&fragments, |&centre| centre),
+            by_id: BondBlocks::new(&fragments, &bonds),
+            by_place: (bonds.len() > SMALL_GRAPH).then(|| SortedBonds::new(&fragments, &bonds)),
+            islands: (island_count > 1).then_some(labels),
+            adjacency,
+            fragments,
+            bonds,
+        }
+    }
+}
+
+impl SortedBonds {
+    fn new(fragments: &[Vec3], bonds: &[Bond]) -> Self {
+        let mut order: Vec<(u32, Vec3)> = (0..).zip(bonds.iter().map(|b| b.centroid)).collect();
+        sort_by_place(&mut order, |&(_, centroid)| centroid);
+        let sorted: Vec<Bond> = order.iter().map(|&(id, _)| bonds[id as usize]).collect();
+        let ids = order
+            .chunks(BLOCK)
+            .map(|block| std::array::from_fn(|lane| block.get(lane).map_or(0, |&(id, _)| id)));
+        Self { blocks: BondBlocks::new(fragments, &sorted), ids: ids.collect() }
+    }
+}

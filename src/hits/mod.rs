@@ -1,0 +1,140 @@
+//! What a frame's queries reached.
+
+mod mismatch;
+mod reach;
+mod store;
+
+use std::fmt;
+
+pub use mismatch::Mismatch;
+pub use reach::Reach;
+pub(crate) use store::{Span, Store};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::ObjectId;
+
+/// One bond that one query reached.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The query's position in its batch.
+    pub query: usize,
+    /// The object that has the bond.
+    pub object: ObjectId,
+    /// The bond's id in the object's graph.
+    pub bond: u32,
+    /// Above 0, and at most 1 but for the rounding of a unit normal.
+    pub severity: f32,
+}
+
+/// A frame's hits, in ascending (query, object, bond) order on every backend.
+#[derive(Clone, Default)]
+pub struct Hits {
+    /// Ascending, and none is empty.
+    pub(crate) spans: Vec<Span>,
+    /// One for each thread that wrote hits, so that nothing is copied to join them.
+    pub(crate) stores: Vec<Store>,
+    /// 0, 1, 2, ...: the ids of the spans that store none.
+    counting: Vec<u32>,
+    len: usize,
+}
+
+impl Hits {
+    /// The number of hits.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether nothing was hit.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Every hit.
+    pub fn iter(&self) -> impl Iterator<Item = Hit> {
+        self.reaches().flat_map(|reach| {
+            let (query, object) = (reach.query(), reach.object());
+            reach.iter().map(move |(bond, severity)| Hit { query, object, bond, severity })
+        })
+    }
+
+    /// The reach of each (query, object) pair that has a hit.
+    pub fn reaches(&self) -> impl ExactSizeIterator<Item = Reach<'_>> {
+        self.spans.iter().map(|span| self.reach_of(span))
+    }
+
+    /// The reach of one query on one object, which is empty if it touched nothing there.
+    pub fn reach(&self, query: usize, object: ObjectId) -> Reach<'_> {
+        let key = |span: &Span| (span.query as usize, span.object);
+        match self.spans.binary_search_by_key(&(query, object), key) {
+            Ok(found) => self.reach_of(&self.spans[found]),
+            Err(_) => Reach { query, object, bonds: &[], severities: &[] },
+        }
+    }
+
+    /// A hash of every hit's ids and bits, the same on every machine.
+    pub fn hash(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        for reach in self.reaches() {
+            for number in [reach.query as u64, reach.object.to_bits(), reach.len() as u64] {
+                hasher.update(&number.to_le_bytes());
+            }
+            for words in [reach.bonds, bytemuck::cast_slice(reach.severities)] {
+                if cfg!(target_endian = "little") {
+                    hasher.update(bytemuck::cast_slice(words));
+                } else {
+                    words.iter().for_each(|word| hasher.update(&word.to_le_bytes()));
+                }
+            }
+        }
+        hasher.digest()
+    }
+
+    #[inline]
+    pub(crate) fn reach_of(&self, span: &Span) -> Reach<'_> {
+        let (store, len) = (&self.stores[span.store as usize], span.len as usize);
+        Reach {
+            query: span.query as usize,
+            object: span.object,
+            bonds: match span.first_bond {
+                Span::COUNTING => &self.counting[..len],
+                first => &store.bonds[first as usize..][..len],
+            },
+            severities: &store.severities[span.first_severity as usize..][..len],
+        }
+    }
+
+    /// Empties the hits, keeping their memory, and makes sure of at least `stores` stores.
+    pub(crate) fn begin(&mut self, stores: usize) {
+        self.spans.clear();
+        self.len = 0;
+        while self.stores.len() < stores {
+            self.stores.push(Store::new(self.stores.len() as u32));
+        }
+        self.stores.iter_mut().for_each(Store::clear);
+    }
+
+    /// Makes the spans pushed since [`Self::begin`] readable, dropping the empty ones.
+    pub(crate) fn finish(&mut self) {
+        self.spans.retain(|span| span.len > 0);
+        self.len = self.spans.iter().map(|span| span.len as usize).sum();
+        let counted = self.spans.iter().filter(|span| span.first_bond == Span::COUNTING);
+        let longest = counted.map(|span| span.len).max().unwrap_or(0);
+        self.counting.extend(self.counting.len() as u32..longest);
+    }
+}
+
+impl PartialEq for Hits {
+    fn eq(&self, other: &Self) -> bool {
+        self.len == other.len && self.reaches().eq(other.reaches())
+    }
+}
+
+impl fmt::Debug for Hits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hits")
+            .field("len", &self.len)
+            .field("reaches", &self.spans.len())
+            .finish_non_exhaustive()
+    }
+}

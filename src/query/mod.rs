@@ -1,0 +1,186 @@
+//! Regions of the world that reach bonds.
+
+mod local;
+
+pub(crate) use local::LocalQuery;
+
+use crate::error::{require_finite, require_non_negative};
+use crate::{Error, ObjectId, Result};
+
+/// How severity falls with distance: 1 up to `min_radius`, then linearly to 0 at `max_radius`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Falloff {
+    /// Severity is 1 at this distance and nearer.
+    pub min_radius: f32,
+    /// Severity is 0 at this distance and further, unless `min_radius` says 1.
+    pub max_radius: f32,
+}
+
+/// The shape of a query, in world space.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's sentence names its fields")]
+pub enum Region {
+    /// Falls off with the distance from `center`.
+    Radial { center: [f32; 3], falloff: Falloff },
+    /// Falls off with the distance from the segment `a` to `b`.
+    Capsule { a: [f32; 3], b: [f32; 3], falloff: Falloff },
+    /// Falls off from `origin`, weighted by how squarely a bond faces `direction`.
+    Directional { origin: [f32; 3], direction: [f32; 3], falloff: Falloff },
+    /// Severity 1 where the line between two bonded fragments crosses the triangle.
+    SweptTriangle { corners: [[f32; 3]; 3] },
+    /// Severity 1, once, where it crosses the triangle of corners 0 1 2 or that of 0 2 3.
+    SweptQuad { corners: [[f32; 3]; 4] },
+    /// Falls off along the bonds from the fragment nearest to `point`, walking broken bonds too
+    /// unless `stop_at_broken`.
+    Spread { point: [f32; 3], falloff: Falloff, stop_at_broken: bool },
+}
+
+/// A region, and which objects and hits it is about. Numbers are checked when it is evaluated.
+///
+/// ```
+/// use shockfront::Query;
+///
+/// let grenade = Query::radial([0.0, 1.0, 0.0], 0.5, 4.0).with_damage(80.0).on_layers(0b11);
+/// assert_eq!(grenade.object, None);
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Query {
+    /// Its shape.
+    pub region: Region,
+    /// The only object that it may touch. A spread must have one.
+    pub object: Option<ObjectId>,
+    /// It touches objects whose layers share a bit with this mask: all by default.
+    pub layers: u32,
+    /// Hits with a lower severity are dropped where they are computed: 0 by default.
+    pub above: f32,
+    /// What a hit of severity 1 deals when the query is used to break things: 1 by default.
+    pub damage: f32,
+}
+
+impl From<Region> for Query {
+    fn from(region: Region) -> Self {
+        Self { region, object: None, layers: u32::MAX, above: 0.0, damage: 1.0 }
+    }
+}
+
+impl Query {
+    /// A blast: see [`Region::Radial`].
+    pub fn radial(center: impl Into<[f32; 3]>, min_radius: f32, max_radius: f32) -> Self {
+        Region::Radial { center: center.into(), falloff: Falloff { min_radius, max_radius } }.into()
+    }
+
+    /// A bullet's path or a beam: see [`Region::Capsule`].
+    pub fn capsule(
+        a: impl Into<[f32; 3]>,
+        b: impl Into<[f32; 3]>,
+        min_radius: f32,
+        max_radius: f32,
+    ) -> Self {
+        let falloff = Falloff { min_radius, max_radius };
+        Region::Capsule { a: a.into(), b: b.into(), falloff }.into()
+    }
+
+    /// A shear or a shaped charge: see [`Region::Directional`].
+    pub fn directional(
+        origin: impl Into<[f32; 3]>,
+        direction: impl Into<[f32; 3]>,
+        min_radius: f32,
+        max_radius: f32,
+    ) -> Self {
+        let falloff = Falloff { min_radius, max_radius };
+        Region::Directional { origin: origin.into(), direction: direction.into(), falloff }.into()
+    }
+
+    /// A blade: see [`Region::SweptTriangle`].
+    pub fn swept_triangle(corners: [impl Into<[f32; 3]>; 3]) -> Self {
+        Region::SweptTriangle { corners: corners.map(Into::into) }.into()
+    }
+
+    /// A blade's sweep between two frames, corners in order round it: see [`Region::SweptQuad`].
+    pub fn swept_quad(corners: [impl Into<[f32; 3]>; 4]) -> Self {
+        Region::SweptQuad { corners: corners.map(Into::into) }.into()
+    }
+
+    /// An impact that travels through one object: see [`Region::Spread`].
+    pub fn spread(
+        object: ObjectId,
+        point: impl Into<[f32; 3]>,
+        min_radius: f32,
+        max_radius: f32,
+    ) -> Self {
+        let falloff = Falloff { min_radius, max_radius };
+        Self::from(Region::Spread { point: point.into(), falloff, stop_at_broken: false })
+            .on_object(object)
+    }
+
+    /// Touches this object and no other.
+    #[must_use]
+    pub fn on_object(self, object: ObjectId) -> Self {
+        Self { object: Some(object), ..self }
+    }
+
+    /// Touches only objects on one of these layers.
+    #[must_use]
+    pub fn on_layers(self, layers: u32) -> Self {
+        Self { layers, ..self }
+    }
+
+    /// Keeps only the hits with at least this severity.
+    #[must_use]
+    pub fn above(self, severity: f32) -> Self {
+        Self { above: severity, ..self }
+    }
+
+    /// Deals this much at severity 1.
+    #[must_use]
+    pub fn with_damage(self, damage: f32) -> Self {
+        Self { damage, ..self }
+    }
+
+    /// Makes a spread neither walk nor hit broken bonds. Other regions do not walk, and ignore it.
+    #[must_use]
+    pub fn stop_at_broken(mut self) -> Self {
+        if let Region::Spread { stop_at_broken, .. } = &mut self.region {
+            *stop_at_broken = true;
+        }
+        self
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        require_finite("above", &[self.above])?;
+        require_non_negative("damage", self.damage)?;
+        let falloff = match &self.region {
+            Region::Radial { center, falloff } => {
+                require_finite("center", center)?;
+                falloff
+            }
+            Region::Capsule { a, b, falloff } => {
+                require_finite("a", a)?;
+                require_finite("b", b)?;
+                falloff
+            }
+            Region::Directional { origin, direction, falloff } => {
+                require_finite("origin", origin)?;
+                require_finite("direction", direction)?;
+                falloff
+            }
+            Region::SweptTriangle { corners } => {
+                return require_finite("corners", corners.as_flattened());
+            }
+            Region::SweptQuad { corners } => {
+                return require_finite("corners", corners.as_flattened());
+            }
+            Region::Spread { point, falloff, .. } => {
+                require_finite("point", point)?;
+                if self.object.is_none() {
+                    return Err(Error::invalid("object", "a spread must name its object"));
+                }
+                falloff
+            }
+        };
+        require_finite("min_radius", &[falloff.min_radius])?;
+        require_finite("max_radius", &[falloff.max_radius])
+    }
+}

@@ -1,0 +1,259 @@
+//! Graphs placed in the world as objects.
+
+mod handles;
+mod part;
+mod placement;
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use handles::{GraphId, ObjectId};
+pub(crate) use part::{BondWord, FragmentWord, Part};
+pub(crate) use placement::PLACEMENT_ERROR;
+pub use placement::Placement;
+
+use crate::arena::Arena;
+use crate::broadphase::Broadphase;
+use crate::limits::require_within;
+use crate::{Error, Graph, Limits, Result};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Object {
+    pub graph: GraphId,
+    pub placement: Placement,
+    pub layers: u32,
+    /// `None` while the object is whole and intact.
+    pub part: Option<Arc<Part>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct SharedGraph {
+    pub graph: Graph,
+    pub users: usize,
+}
+
+/// Graphs, and the objects that place them in the world. Change it freely between frames.
+///
+/// ```
+/// use shockfront::{Graph, Placement, Scene};
+///
+/// let mut scene = Scene::new();
+/// let rock = scene.add_graph(Graph::new([[0.0, 0.0, 0.0]], [])?)?;
+/// let object = scene.add_object(rock, Placement::at([4.0, 0.0, 0.0]))?;
+/// scene.move_object(object, Placement::at([5.0, 0.0, 0.0]).with_scale(2.0))?;
+/// scene.remove_object(object)?;
+/// assert!(scene.placement(object).is_err());
+/// # Ok::<(), shockfront::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Scene {
+    pub(crate) graphs: Arena<SharedGraph>,
+    pub(crate) objects: Arena<Object>,
+    /// Brought up to date by the next frame that has a query, which only borrows the scene.
+    broadphase: Mutex<Broadphase>,
+    limits: Limits,
+    fragment_total: usize,
+    bond_total: usize,
+}
+
+impl Scene {
+    /// An empty scene with the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// An empty scene with these limits, which also bound each frame evaluated on it.
+    pub fn with_limits(limits: Limits) -> Self {
+        Self { limits, ..Self::default() }
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// Adds a graph for objects to share.
+    ///
+    /// # Errors
+    /// The scene would hold too many graphs, fragments or bonds.
+    pub fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
+        let fragments = self.fragment_total + graph.fragments().len();
+        let bonds = self.bond_total + graph.bonds().len();
+        require_within("graphs", self.graphs.len() + 1, self.limits.graphs)?;
+        require_within("fragments", fragments, self.limits.fragments)?;
+        require_within("bonds", bonds, self.limits.bonds)?;
+        (self.fragment_total, self.bond_total) = (fragments, bonds);
+        Ok(GraphId(self.graphs.insert(SharedGraph { graph, users: 0 })))
+    }
+
+    /// Removes a graph and hands it back.
+    ///
+    /// # Errors
+    /// The handle is stale, or an object still uses the graph.
+    pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
+        if let Some(shared) = self.graphs.get(id.0).filter(|shared| shared.users > 0) {
+            return Err(Error::GraphInUse(id, shared.users));
+        }
+        let graph = self.graphs.remove(id.0).ok_or(Error::StaleGraph(id))?.graph;
+        self.fragment_total -= graph.fragments().len();
+        self.bond_total -= graph.bonds().len();
+        Ok(graph)
+    }
+
+    /// Places a graph in the world, on layer mask 1.
+    ///
+    /// # Errors
+    /// The handle is stale, the scene is full, or the placement has a number that is not finite,
+    /// a scale of zero or less, or a zero quaternion.
+    pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
+        self.insert(Object { graph, placement: placement.validated()?, layers: 1, part: None })
+    }
+
+    /// Gives an object a new placement.
+    ///
+    /// # Errors
+    /// The handle is stale, or the placement is one that [`Self::add_object`] refuses.
+    pub fn move_object(&mut self, id: ObjectId, placement: Placement) -> Result<()> {
+        let placement = placement.validated().map_err(|error| error.within(id))?;
+        self.object_mut(id)?.placement = placement;
+        self.update_bounds(id)
+    }
+
+    /// Sets an object's layers. A query reaches it only if their masks share a bit.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn set_layers(&mut self, id: ObjectId, layers: u32) -> Result<()> {
+        self.object_mut(id)?.layers = layers;
+        Ok(())
+    }
+
+    /// Removes an object.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn remove_object(&mut self, id: ObjectId) -> Result<()> {
+        let object = self.objects.remove(id.0).ok_or(Error::StaleObject(id))?;
+        if let Some(shared) = self.graphs.get_mut(object.graph.0) {
+            shared.users -= 1;
+        }
+        self.broadphase_mut().remove(id.0.index);
+        Ok(())
+    }
+
+    /// A graph.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    #[inline]
+    pub fn graph(&self, id: GraphId) -> Result<&Graph> {
+        self.graphs.get(id.0).map(|shared| &shared.graph).ok_or(Error::StaleGraph(id))
+    }
+
+    /// The graph that an object places.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn graph_of(&self, id: ObjectId) -> Result<GraphId> {
+        Ok(self.object(id)?.graph)
+    }
+
+    /// An object's placement, with its rotation normalised.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn placement(&self, id: ObjectId) -> Result<Placement> {
+        Ok(self.object(id)?.placement)
+    }
+
+    /// An object's layer mask.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn layers(&self, id: ObjectId) -> Result<u32> {
+        Ok(self.object(id)?.layers)
+    }
+
+    /// Whether the object is in the scene.
+    pub fn contains(&self, id: ObjectId) -> bool {
+        self.objects.get(id.0).is_some()
+    }
+
+    /// Every graph, ascending.
+    pub fn graphs(&self) -> impl Iterator<Item = GraphId> {
+        self.graphs.iter().map(|(key, _)| GraphId(key))
+    }
+
+    /// Every object, ascending.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.objects.iter().map(|(key, _)| ObjectId(key))
+    }
+
+    /// The number of objects.
+    pub fn object_count(&self) -> usize {
+        self.objects.len()
+    }
+
+    #[inline]
+    pub(crate) fn object(&self, id: ObjectId) -> Result<&Object> {
+        self.objects.get(id.0).ok_or(Error::StaleObject(id))
+    }
+
+    #[inline]
+    pub(crate) fn object_mut(&mut self, id: ObjectId) -> Result<&mut Object> {
+        self.objects.get_mut(id.0).ok_or(Error::StaleObject(id))
+    }
+
+    /// Adds an object whose placement is already validated.
+    pub(crate) fn insert(&mut self, object: Object) -> Result<ObjectId> {
+        require_within("objects", self.objects.len() + 1, self.limits.objects)?;
+        self.graphs.get_mut(object.graph.0).ok_or(Error::StaleGraph(object.graph))?.users += 1;
+        let id = ObjectId(self.objects.insert(object));
+        self.update_bounds(id)?;
+        Ok(id)
+    }
+
+    #[inline]
+    fn update_bounds(&mut self, id: ObjectId) -> Result<()> {
+        let object = self.object(id)?;
+        let graph = &self.graph(object.graph)?.baked;
+        let (local, has_bonds) = match &object.part {
+            Some(part) => (&part.bounds, !part.bonds.is_empty()),
+            None => (&graph.bounds, !graph.bonds.is_empty()),
+        };
+        // Most pieces are lone fragments, which no query can hit.
+        if has_bonds {
+            let bounds = object.placement.world_bounds(local);
+            self.broadphase_mut().place(id.0.index, bounds);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn broadphase(&self) -> MutexGuard<'_, Broadphase> {
+        self.broadphase.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn broadphase_mut(&mut self) -> &mut Broadphase {
+        self.broadphase.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Clone for Scene {
+    fn clone(&self) -> Self {
+        Self {
+            graphs: self.graphs.clone(),
+            objects: self.objects.clone(),
+            broadphase: Mutex::new(self.broadphase().clone()),
+            ..*self
+        }
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scene")
+            .field("graphs", &self.graphs.len())
+            .field("objects", &self.objects.len())
+            .finish_non_exhaustive()
+    }
+}

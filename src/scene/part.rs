@@ -1,0 +1,97 @@
+use crate::bits::{ids_below, ones};
+use crate::bounds::Aabb;
+use crate::graph::Baked;
+
+/// Bonds `32 * index..32 * index + 32`, one bit each.
+#[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct BondWord {
+    pub index: u32,
+    /// Both fragments are in the part.
+    pub members: u32,
+    /// The members that are not broken.
+    pub intact: u32,
+}
+
+/// Fragments `32 * index..32 * index + 32`, one bit each.
+#[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct FragmentWord {
+    pub index: u32,
+    pub members: u32,
+}
+
+/// What a broken object or a piece holds of its graph. An object without one is whole and intact.
+///
+/// Words ascend by index and may be zero. A piece lists only the words it began with, so its
+/// memory follows its own size and not its graph's.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Part {
+    pub bonds: Vec<BondWord>,
+    pub fragments: Vec<FragmentWord>,
+    /// Covers the member bonds' centroids and their fragments' centres.
+    pub bounds: Aabb,
+}
+
+impl Part {
+    pub(crate) fn whole(graph: &Baked) -> Self {
+        let words = |count: usize| {
+            (0..count.div_ceil(32)).map(move |index| (index as u32, ids_below(count, index)))
+        };
+        Self {
+            bonds: words(graph.bonds.len())
+                .map(|(index, members)| BondWord { index, members, intact: members })
+                .collect(),
+            fragments: words(graph.fragments.len())
+                .map(|(index, members)| FragmentWord { index, members })
+                .collect(),
+            bounds: graph.bounds,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn bond_word(&self, bond: u32) -> Option<&BondWord> {
+        position(&self.bonds, bond, |word| word.index).map(|at| &self.bonds[at])
+    }
+
+    #[inline]
+    pub(crate) fn bond_word_mut(&mut self, bond: u32) -> Option<&mut BondWord> {
+        position(&self.bonds, bond, |word| word.index).map(|at| &mut self.bonds[at])
+    }
+
+    #[inline]
+    pub(crate) fn has_bond(&self, bond: u32) -> bool {
+        self.bond_word(bond).is_some_and(|word| word.members & bit(bond) != 0)
+    }
+
+    #[inline]
+    pub(crate) fn is_intact(&self, bond: u32) -> bool {
+        self.bond_word(bond).is_some_and(|word| word.intact & bit(bond) != 0)
+    }
+
+    #[inline]
+    pub(crate) fn has_fragment(&self, fragment: u32) -> bool {
+        position(&self.fragments, fragment, |word| word.index)
+            .is_some_and(|at| self.fragments[at].members & bit(fragment) != 0)
+    }
+
+    /// Ascending.
+    pub(crate) fn fragment_ids(&self) -> impl Iterator<Item = u32> {
+        self.fragments.iter().flat_map(|word| ones(word.members).map(|at| word.index * 32 + at))
+    }
+}
+
+#[inline]
+fn bit(id: u32) -> u32 {
+    1 << (id % 32)
+}
+
+/// Where the word that holds `id` is. A part that began whole has every word, and needs no search.
+#[inline]
+fn position<W>(words: &[W], id: u32, index_of: impl Fn(&W) -> u32) -> Option<usize> {
+    let index = id / 32;
+    match words.get(index as usize) {
+        Some(word) if index_of(word) == index => Some(index as usize),
+        _ => words.binary_search_by_key(&index, index_of).ok(),
+    }
+}
