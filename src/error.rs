@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-use crate::{GraphId, Mismatch, ObjectId};
+use crate::{GraphId, ObjectId};
 
 /// The result of any call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,9 +40,6 @@ pub enum Error {
     /// The backend that was asked for cannot run here.
     #[error("the backend is unavailable: {0}")]
     Unavailable(String),
-    /// A result differs from the reference.
-    #[error("{0}")]
-    Mismatch(Mismatch),
 }
 
 impl Error {

@@ -5,6 +5,8 @@ mod arena;
 mod bits;
 mod bounds;
 mod broadphase;
+mod cpu;
+mod engine;
 mod error;
 mod graph;
 mod hits;
@@ -16,6 +18,8 @@ mod reference;
 mod scene;
 mod vector;
 
+pub use cpu::SimdLevel;
+pub use engine::{Backend, Config, Engine, Incident};
 pub use error::{Error, Result};
 pub use graph::{Bond, Graph};
 pub use hits::{Hit, Hits, Mismatch, Reach};

@@ -1,3 +1,4 @@
+use crate::arena::Key;
 use crate::{Error, ObjectId, Result};
 
 /// Where one (query, object) pair's hits are.
@@ -15,6 +16,15 @@ impl Span {
     /// As `first_bond`: the ids are 0, 1, 2, ... and are not stored. A large blast reaches every
     /// bond of most objects, and writing hits out is most of its cost.
     pub(crate) const COUNTING: u32 = u32::MAX;
+
+    pub(crate) const EMPTY: Self = Self {
+        query: 0,
+        object: ObjectId(Key { index: 0, generation: 0 }),
+        store: 0,
+        len: 0,
+        first_bond: 0,
+        first_severity: 0,
+    };
 }
 
 /// Buffers that hits are written into. They stay at their largest length, so nothing is zeroed twice.
