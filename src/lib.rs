@@ -2,6 +2,8 @@
 #![allow(dead_code, unused_imports)]
 
 mod arena;
+#[cfg(feature = "author")]
+pub mod author;
 mod bits;
 mod bounds;
 mod broadphase;

@@ -1,0 +1,78 @@
+//! Likely mistakes in a model.
+
+use std::fmt;
+
+use super::Mesh;
+
+/// A message lists this many items, and counts the rest.
+const LISTED: usize = 8;
+
+/// Something about a model that imports, but may not be what its author meant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The pieces do not all hold together. Each island is given by its pieces' names.
+    Islands(Vec<Vec<String>>),
+    /// In each of these pairs, a fifth or more of one piece is inside the other.
+    Overlap(Vec<[String; 2]>),
+    /// This mesh looks like the unbroken original. It stays a fragment, but gets no bonds.
+    Intact(String),
+    /// These nodes have a mesh of only points or lines, and make no fragment.
+    NoTriangles(Vec<String>),
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = |names: &[String], most| list(names, most, |name| format!("{name:?}"));
+        match self {
+            Self::Islands(islands) => write!(
+                f,
+                "the pieces form {} islands: {}; if they should hold together, widen the gap",
+                islands.len(),
+                list(islands, LISTED, |island| format!("[{}]", names(island, 3))),
+            ),
+            Self::Overlap(pairs) => write!(
+                f,
+                "pieces overlap heavily: {}",
+                list(pairs, LISTED, |[a, b]| format!("{a:?} with {b:?}")),
+            ),
+            Self::Intact(name) => write!(
+                f,
+                "{name:?} looks like the intact mesh left among its pieces, and gets no bonds; \
+                 export the pieces alone",
+            ),
+            Self::NoTriangles(nodes) => {
+                write!(f, "left out for having no triangles: {}", names(nodes, LISTED))
+            }
+        }
+    }
+}
+
+fn list<T>(items: &[T], most: usize, describe: impl Fn(&T) -> String) -> String {
+    let listed = items.iter().take(most).map(describe).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(most) {
+        0 => listed,
+        rest => format!("{listed} and {rest} more"),
+    }
+}
+
+pub(super) fn collect(
+    meshes: &[Mesh],
+    mut islands: Vec<Vec<u32>>,
+    overlaps: &[(usize, usize)],
+    intact: &[usize],
+) -> Vec<Warning> {
+    let name = |id: usize| meshes[id].name().to_owned();
+    let mut warnings: Vec<Warning> = intact.iter().map(|&id| Warning::Intact(name(id))).collect();
+    if !overlaps.is_empty() {
+        warnings.push(Warning::Overlap(overlaps.iter().map(|&(a, b)| [a, b].map(name)).collect()));
+    }
+    islands.retain(|island| !intact.contains(&(island[0] as usize)));
+    if islands.len() > 1 {
+        // Strays are the likeliest mistakes, so they come first.
+        islands.sort_by_key(Vec::len);
+        let names = |island: Vec<u32>| island.into_iter().map(|id| name(id as usize)).collect();
+        warnings.push(Warning::Islands(islands.into_iter().map(names).collect()));
+    }
+    warnings
+}

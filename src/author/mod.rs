@@ -1,0 +1,33 @@
+//! Bond graphs from shapes, convex cells and artists' meshes.
+//!
+//! ```
+//! use shockfront::author::Fracture;
+//!
+//! let wall = Fracture::cuboid([2.0, 1.5, 0.2]).pieces(200).seed(7).build()?;
+//! assert_eq!(wall.graph().fragments().len(), wall.cells().len());
+//! # Ok::<(), shockfront::Error>(())
+//! ```
+
+mod bounds;
+mod bricks;
+mod cell;
+mod checks;
+mod contact;
+mod fracture;
+mod fractured;
+mod geometry;
+#[cfg(feature = "gltf")]
+mod gltf;
+mod hull;
+mod import;
+mod polytope;
+mod scale;
+mod shape;
+mod voronoi;
+
+pub use cell::Cell;
+pub use checks::MAX_PIECES;
+pub use fracture::Fracture;
+pub use fractured::Fractured;
+pub use import::{Import, Imported, Mesh, Warning};
+pub use scale::scaled;

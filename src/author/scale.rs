@@ -1,0 +1,40 @@
+//! Baking a graph at a non-uniform scale.
+
+use super::geometry::{narrow, widen};
+use crate::error::require_finite;
+use crate::{Bond, Error, Graph, Result};
+
+/// A copy of `graph` stretched along each axis, which an object's uniform scale cannot do.
+///
+/// Normals, areas and volumes are those of the stretched pieces. Ids, names and anchors are kept.
+/// A negative factor mirrors.
+///
+/// # Errors
+/// A factor is zero or not finite, or a result is too large for f32.
+pub fn scaled(graph: &Graph, scale: impl Into<[f32; 3]>) -> Result<Graph> {
+    let scale = scale.into();
+    require_finite("scale", &scale)?;
+    if scale.contains(&0.0) {
+        return Err(Error::invalid("scale", format!("{scale:?} has a zero")));
+    }
+    let scale = widen(scale);
+    let growth = scale.element_product().abs();
+    let moved = |point: [f32; 3]| narrow(widen(point) * scale);
+    let stretched = |bond: &Bond| {
+        // A normal follows the inverse transpose, and its change of length gives the face's.
+        let (normal, length) = (widen(bond.normal).normalize() / scale).normalize_and_length();
+        let area = (f64::from(bond.area) * growth * length) as f32;
+        Bond { centroid: moved(bond.centroid), normal: narrow(normal), area, ..*bond }
+    };
+    let bonds: Vec<Bond> = graph.bonds().iter().map(stretched).collect();
+    let mut baked = Graph::new(graph.fragments().iter().copied().map(moved), bonds)?
+        .with_anchors(graph.anchors().iter().copied())?;
+    if let Some(volumes) = graph.volumes() {
+        let grown = volumes.iter().map(|&volume| (f64::from(volume) * growth) as f32);
+        baked = baked.with_volumes(grown.collect::<Vec<_>>())?;
+    }
+    match graph.names() {
+        Some(names) => baked.with_names(names),
+        None => Ok(baked),
+    }
+}

@@ -1,0 +1,43 @@
+//! The Voronoi cells of sites within a convex shape.
+
+use glam::DVec3;
+use rayon::prelude::*;
+use rstar::RTree;
+
+use super::Cell;
+use super::geometry::Plane;
+use super::polytope::Polytope;
+use super::shape::Shape;
+use crate::{Error, Result};
+
+/// A shape may have thousands of planes. After this many neighbours a cell is small enough to
+/// dismiss most of them by distance alone.
+const NEIGHBOURS_BEFORE_SHAPE: usize = 24;
+
+pub(super) fn cells(shape: &Shape, sites: &[DVec3]) -> Result<Vec<Cell>> {
+    let tree = RTree::bulk_load(sites.iter().map(DVec3::to_array).collect());
+    let cell_of = |&site: &DVec3| {
+        let nearest_first = tree.nearest_neighbor_iter(site.to_array());
+        let mut neighbours = nearest_first.skip(1).map(|&other| DVec3::from_array(other));
+        let mut cell = Polytope::cuboid(shape.bounds);
+        cut_by_neighbours(&mut cell, site, neighbours.by_ref().take(NEIGHBOURS_BEFORE_SHAPE));
+        let reach = cell.reach_from(site);
+        for &plane in shape.planes.iter().filter(|plane| plane.height(site) > -reach) {
+            cell.keep_below(plane);
+        }
+        cut_by_neighbours(&mut cell, site, neighbours);
+        cell.to_cell().ok()
+    };
+    let cells: Option<Vec<Cell>> = sites.par_iter().map(cell_of).collect();
+    cells.ok_or_else(|| Error::invalid("fracture", "it makes a piece whose size f32 cannot hold"))
+}
+
+fn cut_by_neighbours(cell: &mut Polytope, site: DVec3, nearest_first: impl Iterator<Item = DVec3>) {
+    for other in nearest_first {
+        if site.distance(other) > 2.0 * cell.reach_from(site) {
+            break;
+        }
+        let normal = (other - site).normalize_or_zero();
+        cell.keep_below(Plane { normal, point: site.midpoint(other) });
+    }
+}

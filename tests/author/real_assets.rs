@@ -1,0 +1,83 @@
+//! Checks on assets that are not ours to ship. `.ci/models` runs them.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use shockfront::author::{Cell, Fractured, Import};
+use shockfront::{Bond, Graph};
+
+use crate::support::*;
+
+/// Each model's file, pieces, least contacts and islands.
+const MODELS: [(&str, usize, usize, usize); 4] = [
+    ("jummit_cube_fragments.glb", 8, 17, 1),
+    ("pumpkin_pieces.glb", 24, 62, 1),
+    ("gdquest_destroyed_box.glb", 6, 10, 1),
+    ("pmndrs_hello_fragments.glb", 150, 306, 7),
+];
+
+/// Faces of `slab` that the crate misses or cuts short, where its welding warps a face or leaves a
+/// tiny edge. The areas are those that Shapely gives for the overlap of the two cells' faces.
+const SLAB_ERRATA: [(u32, u32, f32); 12] = [
+    (29, 400, 0.0159),
+    (32, 400, 0.1355),
+    (32, 401, 0.0041),
+    (64, 400, 0.0097),
+    (256, 400, 0.0510),
+    (257, 400, 0.0314),
+    (304, 527, 0.0330),
+    (322, 400, 0.0121),
+    (322, 401, 0.0076),
+    (323, 401, 0.0023),
+    (400, 509, 0.0129),
+    (474, 475, 0.2006),
+];
+
+fn asset(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("SHOCKFRONT_ASSETS").expect("SHOCKFRONT_ASSETS")).join(path)
+}
+
+#[test]
+#[ignore = "needs SHOCKFRONT_ASSETS"]
+fn artists_models_import_into_their_islands() {
+    for (file, pieces, contacts, islands) in MODELS {
+        let imported = Import::new().gltf_file(asset(&format!("models/{file}"))).unwrap();
+        let graph = &imported.graph;
+        let found = (graph.fragments().len(), graph.islands().len());
+        println!("{file}: {} bonds at a gap of {}", graph.bonds().len(), imported.gap);
+        assert_eq!(found, (pieces, islands), "{file}");
+        assert!(10 * graph.bonds().len() >= 9 * contacts, "{file}");
+        assert_eq!(imported.warnings.len(), usize::from(islands > 1), "{:?}", imported.warnings);
+    }
+}
+
+#[test]
+#[ignore = "needs SHOCKFRONT_ASSETS"]
+fn cells_baked_by_bevy_carnage_give_its_bonds() {
+    #[derive(Deserialize)]
+    struct Baked {
+        fragments: Vec<[f32; 3]>,
+        bonds: Vec<Bond>,
+        cells: Vec<BakedCell>,
+    }
+    #[derive(Deserialize)]
+    struct BakedCell {
+        points: Vec<[f32; 3]>,
+        faces: Vec<Vec<u32>>,
+    }
+    for name in ["crate", "pillar", "wall", "slab"] {
+        let file = std::fs::read(asset(&format!("graphs/{name}.json"))).unwrap();
+        let baked: Baked = serde_json::from_slice(&file).unwrap();
+        let cells = baked.cells.into_iter().map(|cell| Cell::new(cell.points, cell.faces).unwrap());
+        let ours = Fractured::from_cells(cells).unwrap();
+        println!("{name}: {} bonds, against {}", ours.graph().bonds().len(), baked.bonds.len());
+        let mut bonds = baked.bonds;
+        for &(a, b, area) in if name == "slab" { &SLAB_ERRATA[..] } else { &[] } {
+            let found = ours.graph().bonds().iter().find(|bond| (bond.a, bond.b) == (a, b));
+            bonds.retain(|bond| (bond.a, bond.b) != (a, b));
+            bonds.push(Bond { area, ..*found.unwrap() });
+        }
+        let theirs = Graph::new(baked.fragments, bonds).unwrap();
+        assert_same_bonds(ours.graph(), &theirs, 1e-4, 1e-3);
+    }
+}
