@@ -8,11 +8,14 @@ mod bits;
 mod bounds;
 mod broadphase;
 mod cpu;
+mod damage;
 mod engine;
 mod error;
 mod graph;
 mod hits;
 mod job;
+#[cfg(feature = "level")]
+pub mod level;
 mod limits;
 mod query;
 mod random;
@@ -21,6 +24,7 @@ mod scene;
 mod vector;
 
 pub use cpu::SimdLevel;
+pub use damage::{Budget, Material, Toughness};
 pub use engine::{Backend, Config, Engine, Incident};
 pub use error::{Error, Result};
 pub use graph::{Bond, Graph};

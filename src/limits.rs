@@ -17,6 +17,8 @@ pub struct Limits {
     pub bonds: usize,
     /// Objects in a scene: 2 million by default.
     pub objects: usize,
+    /// Frames in a level file: 1 million by default.
+    pub frames: usize,
     /// Queries in a frame: 1 million by default.
     pub queries: usize,
     /// (query, object) pairs that the broadphase may find in a frame: 8 million by default.
@@ -34,6 +36,7 @@ impl Default for Limits {
             fragments: 4_000_000,
             bonds: 4_000_000,
             objects: 2_000_000,
+            frames: 1_000_000,
             queries: 1_000_000,
             pairs: 8_000_000,
             hits: 100_000_000,

@@ -1,0 +1,50 @@
+//! The `shockfront` command line. Data goes to standard output, and all else to standard error.
+
+mod bench;
+mod failure;
+mod islands;
+mod options;
+mod output;
+mod play;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::Outcome;
+use options::Options;
+
+/// Destruction queries over thousands of pre-fractured objects, with the same bits on every GPU
+/// and CPU. With no command, plays the demo.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 done, 1 a mismatch or an unavailable backend, 2 bad input."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Islands(islands::Args),
+    Bench(bench::Args),
+}
+
+fn dispatch(Cli { command, options }: Cli) -> Outcome {
+    match command {
+        None => Ok(()),
+        Some(Command::Run(args)) => run::main(&args, &options),
+        Some(Command::Islands(args)) => islands::main(&args, &options),
+        Some(Command::Bench(args)) => bench::main(&args, &options),
+    }
+}
+
+fn main() -> ExitCode {
+    dispatch(Cli::parse()).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

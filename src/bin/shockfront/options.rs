@@ -1,0 +1,106 @@
+//! The flags that every command takes.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+use shockfront::level::Level;
+use shockfront::{Backend, Config, Engine, Incident, Limits};
+
+use crate::failure::{Failure, Outcome};
+use crate::output::note;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine")]
+pub struct Options {
+    /// Where queries run [default: auto]
+    #[arg(long, global = true)]
+    backend: Option<BackendName>,
+    /// CPU threads; 0 means one for each core
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    pub threads: usize,
+    /// Change a limit: file_bytes, nesting, graphs, fragments, bonds, objects, frames, queries,
+    /// pairs or hits
+    #[arg(long, global = true, value_name = "NAME=N", value_parser = parse_limit)]
+    limit: Vec<(LimitField, usize)>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    /// A hardware GPU for the frames that it finishes first, otherwise the CPU
+    Auto,
+    /// The GPU, even a software one; fails rather than fall back
+    Gpu,
+    /// SIMD kernels and threads
+    Cpu,
+    /// Brute force: slow, and there to check the others
+    Reference,
+}
+
+type LimitField = fn(&mut Limits) -> &mut usize;
+
+fn parse_limit(text: &str) -> Result<(LimitField, usize), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N, such as hits=200000000")?;
+    let field: LimitField = match name {
+        "file_bytes" => |limits| &mut limits.file_bytes,
+        "nesting" => |limits| &mut limits.nesting,
+        "graphs" => |limits| &mut limits.graphs,
+        "fragments" => |limits| &mut limits.fragments,
+        "bonds" => |limits| &mut limits.bonds,
+        "objects" => |limits| &mut limits.objects,
+        "frames" => |limits| &mut limits.frames,
+        "queries" => |limits| &mut limits.queries,
+        "pairs" => |limits| &mut limits.pairs,
+        "hits" => |limits| &mut limits.hits,
+        _ => return Err(format!("there is no limit named `{name}`")),
+    };
+    Ok((field, value.parse().map_err(|error| format!("`{value}`: {error}"))?))
+}
+
+pub fn parse_severity(text: &str) -> Result<f32, String> {
+    let number = text.parse().ok().filter(|number: &f32| number.is_finite());
+    number.ok_or_else(|| "expected a finite number, such as 0.5".to_owned())
+}
+
+impl Options {
+    /// The backend, if one was named.
+    pub fn backend(&self) -> Option<Backend> {
+        self.backend.map(|name| match name {
+            BackendName::Auto => Backend::Auto,
+            BackendName::Gpu => Backend::Gpu,
+            BackendName::Cpu => Backend::Cpu,
+            BackendName::Reference => Backend::Reference,
+        })
+    }
+
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        for (field, value) in &self.limit {
+            *field(&mut limits) = *value;
+        }
+        limits
+    }
+
+    pub fn load(&self, path: &Path) -> Outcome<Level> {
+        Ok(Level::load_with_limits(path, self.limits())?)
+    }
+
+    /// Starts the engine, and says which backend it took.
+    pub fn engine(&self, verify: bool) -> Outcome<Engine> {
+        let config = Config::from(self.backend().unwrap_or_default());
+        let engine =
+            Engine::new(config.with_threads(self.threads).with_verify_every(verify.into()))?;
+        note(format_args!("backend: {}", engine.description()));
+        Ok(engine)
+    }
+}
+
+/// A mismatch ends the command, and so does any fallback from a GPU that was asked for by name.
+pub fn check_incidents(engine: &mut Engine, asked_for: Option<Backend>) -> Outcome {
+    for incident in engine.take_incidents() {
+        if matches!(incident, Incident::Mismatch { .. }) || asked_for == Some(Backend::Gpu) {
+            return Err(Failure::Run(incident.to_string()));
+        }
+        note(format_args!("warning: {incident}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! Plays a level's frames without breaking anything.
+
+use shockfront::level::Level;
+use shockfront::{Backend, Engine, Hits, Scene};
+
+use crate::failure::Outcome;
+use crate::options::check_incidents;
+
+/// Raises every query's threshold to at least `above`.
+pub fn keep_above(level: &mut Level, above: f32) {
+    for query in level.frames.iter_mut().flat_map(|frame| &mut frame.queries) {
+        query.above = query.above.max(above);
+    }
+}
+
+/// Hands each frame's number and hits to `visit`, with the scene as it then stands.
+pub fn each_frame(
+    level: &Level,
+    engine: &mut Engine,
+    asked_for: Option<Backend>,
+    mut visit: impl FnMut(usize, &Scene, &Hits) -> Outcome,
+) -> Outcome {
+    let mut scene = level.scene()?;
+    for (index, frame) in level.frames.iter().enumerate() {
+        for &(object, placement) in &frame.moves {
+            scene.move_object(object, placement)?;
+        }
+        visit(index, &scene, engine.evaluate(&scene, &frame.queries)?)?;
+        check_incidents(engine, asked_for)?;
+    }
+    Ok(())
+}

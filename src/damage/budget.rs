@@ -1,0 +1,31 @@
+/// Bounds on how many pieces become objects. An island that is refused is reported as debris.
+///
+/// The default refuses nothing.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+#[non_exhaustive]
+pub struct Budget {
+    /// The most new objects from one object in one step.
+    pub pieces_per_split: u32,
+    /// The most new objects in one step.
+    pub pieces_per_frame: u32,
+    /// The most pieces in the world at once. Removing one makes room for another.
+    pub pieces_alive: u32,
+    /// The fewest fragments that a piece may have.
+    pub min_fragments: u32,
+    /// The least world-space volume that a piece may have, where its graph has volumes.
+    pub min_volume: f32,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self {
+            pieces_per_split: u32::MAX,
+            pieces_per_frame: u32::MAX,
+            pieces_alive: u32::MAX,
+            min_fragments: 0,
+            min_volume: 0.0,
+        }
+    }
+}

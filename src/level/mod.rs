@@ -1,0 +1,168 @@
+//! Level files: graphs, objects and frames of queries, as JSON.
+//!
+//! ```
+//! use shockfront::{Backend, Engine, level::Level};
+//!
+//! let level = Level::from_json(
+//!     r#"{"version": 1,
+//!         "graphs": [{"fragments": [[0,0,0], [1,0,0]],
+//!                     "bonds": [{"a": 0, "b": 1, "centroid": [0.5,0,0], "normal": [1,0,0], "area": 1}]}],
+//!         "objects": [{"graph": 0}],
+//!         "frames": [{"queries": [{"kind": "radial", "center": [0,0,0], "min_radius": 1, "max_radius": 2}]}]}"#,
+//! )?;
+//! let mut engine = Engine::new(Backend::Cpu)?;
+//! assert_eq!(engine.evaluate(&level.scene()?, &level.frames[0].queries)?.len(), 1);
+//! # Ok::<(), shockfront::Error>(())
+//! ```
+
+mod census;
+mod query;
+mod schema;
+mod text;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use schema::graph_to_json;
+
+use crate::limits::require_within;
+use crate::{Budget, Error, Graph, Limits, Material, ObjectId, Placement, Query, Result, Scene};
+
+/// A level that has been read and checked.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Level {
+    /// The assets.
+    pub graphs: Vec<LevelGraph>,
+    /// The objects. In [`Self::scene`], each handle's `index` is the object's position here.
+    pub objects: Vec<LevelObject>,
+    /// What happens, in order.
+    pub frames: Vec<Frame>,
+    /// The material of whatever sets none of its own.
+    pub material: Material,
+    /// Bounds on pieces.
+    pub budget: Budget,
+    /// The seed of the pieces' bursts.
+    pub seed: u64,
+    /// The limits that it was read under, and that its scene has.
+    pub limits: Limits,
+}
+
+/// One entry of a level's `graphs`.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct LevelGraph {
+    /// A name for people; it may be empty.
+    pub name: String,
+    /// The graph.
+    pub graph: Graph,
+    /// The material of its objects.
+    pub material: Material,
+}
+
+/// One entry of a level's `objects`.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct LevelObject {
+    /// A position in [`Level::graphs`].
+    pub graph: usize,
+    /// Where it starts.
+    pub placement: Placement,
+    /// Its layer mask.
+    pub layers: u32,
+    /// Its material.
+    pub material: Material,
+    /// The materials of single bonds.
+    pub bond_materials: Vec<(u32, Material)>,
+    /// Its anchored fragments, in place of its graph's.
+    pub anchors: Option<Vec<u32>>,
+}
+
+/// One entry of a level's `frames`.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Frame {
+    /// New placements, which take effect before the queries.
+    pub moves: Vec<(ObjectId, Placement)>,
+    /// The batch.
+    pub queries: Vec<Query>,
+}
+
+impl Level {
+    /// Reads a level file under the default limits.
+    ///
+    /// # Errors
+    /// The file cannot be read, is not a level of version 1, or holds something that a scene or an
+    /// engine would refuse. The message names the item.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with_limits(path, Limits::default())
+    }
+
+    /// [`Self::load`] under other limits.
+    ///
+    /// # Errors
+    /// As for [`Self::load`].
+    pub fn load_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
+        let path = path.as_ref();
+        let unreadable = |error| Error::invalid(path.display(), error);
+        let file = File::open(path).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        let size = usize::try_from(size).unwrap_or(usize::MAX);
+        require_within("file_bytes", size, limits.file_bytes)?;
+        // A pipe reports no size, and may never end.
+        let mut bytes = Vec::with_capacity(size);
+        let most = (limits.file_bytes as u64).saturating_add(1);
+        file.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
+        Self::from_json_with_limits(bytes, limits).map_err(|error| error.within(path.display()))
+    }
+
+    /// Reads a level from JSON in UTF-8, or in UTF-16 with a byte-order mark.
+    ///
+    /// # Errors
+    /// As for [`Self::load`].
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
+        Self::from_json_with_limits(json, Limits::default())
+    }
+
+    /// [`Self::from_json`] under other limits.
+    ///
+    /// # Errors
+    /// As for [`Self::load`].
+    pub fn from_json_with_limits(json: impl AsRef<[u8]>, limits: Limits) -> Result<Self> {
+        require_within("file_bytes", json.as_ref().len(), limits.file_bytes)?;
+        let text = text::decode(json.as_ref())?;
+        require_within("nesting", text::nesting(&text), limits.nesting)?;
+        census::check(&text, &limits)?;
+        text::parse::<schema::LevelFile>(&text)?.into_level(limits)
+    }
+
+    /// The level's scene before its first frame.
+    ///
+    /// # Errors
+    /// The level was edited, since it was read, into one that a scene refuses.
+    pub fn scene(&self) -> Result<Scene> {
+        let mut scene = Scene::with_limits(self.limits);
+        let graphs = self.graphs.iter().map(|entry| scene.add_graph(entry.graph.clone()));
+        let graphs = graphs.collect::<Result<Vec<_>>>()?;
+        for (index, object) in self.objects.iter().enumerate() {
+            let graph = entry("graph", object.graph, &graphs)
+                .map_err(|error| error.within(format!("object {index}")))?;
+            let id = scene.add_object(*graph, object.placement)?;
+            scene.set_layers(id, object.layers)?;
+        }
+        Ok(scene)
+    }
+}
+
+fn entry<'a, T>(kind: &str, index: usize, list: &'a [T]) -> Result<&'a T> {
+    list.get(index).ok_or_else(|| {
+        let cause = format!("it does not exist: the level has {} {kind}s", list.len());
+        Error::invalid(format!("{kind} {index}"), cause)
+    })
+}
+
+/// The handle that a fresh scene gives to the object at this position.
+fn object_id(index: u32) -> ObjectId {
+    ObjectId::from_bits(index.into())
+}

@@ -1,0 +1,59 @@
+//! From a file's bytes to JSON values.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// Drops a byte-order mark. Windows PowerShell's `>` writes UTF-16, so that is read too.
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
+            .map(Cow::Borrowed)
+            .map_err(|error| Error::invalid("encoding", format!("{error}; save it as UTF-8"))),
+    }
+}
+
+fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'_, str>> {
+    let (pairs, odd_byte) = bytes.as_chunks();
+    let text: Option<String> =
+        char::decode_utf16(pairs.iter().map(|&pair| unit(pair))).map(|char| char.ok()).collect();
+    let text = text.filter(|_| odd_byte.is_empty());
+    text.map(Cow::Owned)
+        .ok_or_else(|| Error::invalid("encoding", "broken UTF-16; save it as UTF-8"))
+}
+
+/// The greatest depth of brackets outside strings.
+pub(super) fn nesting(text: &str) -> usize {
+    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) => {
+                depth += 1;
+                deepest = deepest.max(depth);
+            }
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    deepest
+}
+
+/// Tracking the path slows parsing, so it is done only to explain a failure.
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(|error| {
+        let mut reader = serde_json::Deserializer::from_str(text);
+        match serde_path_to_error::deserialize::<_, T>(&mut reader) {
+            Err(located) if located.path().iter().len() > 0 => {
+                Error::invalid(located.path(), error)
+            }
+            _ => Error::invalid("level", error),
+        }
+    })
+}

@@ -1,0 +1,123 @@
+use shockfront::level::{Level, graph_to_json};
+use shockfront::{Error, Limits, Material, Placement, Query, Region};
+
+use crate::support::scenes::{Dice, lattice};
+
+const LEVEL: &str = r#"{"version": 1,
+ "graphs":  [{"name": "pair", "fragments": [[0,0,0], [1,0,0]],
+              "bonds": [{"a": 0, "b": 1, "centroid": [0.5,0,0], "normal": [1,0,0], "area": 1}]}],
+ "objects": [{"graph": 0, "translation": [0,0,0], "rotation": [0,0,0,1], "scale": 1}],
+ "frames":  [{"queries": [{"kind": "radial", "center": [0,0,0], "min_radius": 0.25, "max_radius": 2}]}]}"#;
+
+fn edited(from: &str, to: &str) -> Result<Level, Error> {
+    assert!(LEVEL.contains(from), "{from}");
+    Level::from_json(LEVEL.replace(from, to))
+}
+
+#[test]
+fn a_byte_order_mark_crlf_and_utf_16_read_the_same() {
+    let windows = format!("\u{feff}{}", LEVEL.replace('\n', "\r\n"));
+    let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let big: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let plain = Level::from_json(LEVEL).unwrap();
+    for bytes in [windows.into_bytes(), little, big] {
+        let level = Level::from_json(bytes).unwrap();
+        assert_eq!(level.graphs[0].graph, plain.graphs[0].graph);
+        assert_eq!(level.frames[0].queries, [Query::radial([0.0; 3], 0.25, 2.0)]);
+    }
+}
+
+#[test]
+fn a_number_is_read_as_the_nearest_f32() {
+    // Just above halfway between two floats: through an f64 it would round down.
+    let level = edited("0.25", "1.00000005960464477540").unwrap();
+    let Region::Radial { falloff, .. } = level.frames[0].queries[0].region else { unreachable!() };
+    assert_eq!(falloff.min_radius, 1.0_f32.next_up());
+}
+
+#[test]
+fn each_mistake_is_named_with_its_place() {
+    for (from, to, message) in [
+        (r#""version": 1"#, r#""version": 2, "graphs": 7, "new": 0"#, "version: 2 is unknown"),
+        (r#""version": 1,"#, "", "version: it is missing"),
+        ("objects", "objcts", "unknown field `objcts`"),
+        ("translation", "position", "objects[0].position: unknown field `position`"),
+        ("area", "aera", "graphs[0].bonds[0].aera: unknown field"),
+        ("center", "centre", "frames[0].queries[0].centre: unknown field"),
+        ("center", "origin", "frames[0].queries[0]: missing field `center`"),
+        (r#""radial","#, r#""radial", "a": [0,0,0],"#, "this kind of query has no field `a`"),
+        ("radial", "blast", "frames[0].queries[0].kind: unknown variant `blast`"),
+        (r#""radial", "center""#, r#""spread", "point""#, "a spread must name its object"),
+        (
+            r#""radial","#,
+            r#""radial", "object": 1,"#,
+            "frame 0: query 0: object 1: it does not exist",
+        ),
+        ("0.25", "1e39", "frames[0].queries[0].min_radius: number out of range"),
+        ("0.25", "NaN", "frames[0].queries[0]"),
+        (r#""b": 1"#, r#""b": 5"#, "graph 0: bond 0: fragment 5: it does not exist"),
+        (r#""graph": 0"#, r#""graph": 1"#, "object 0: graph 1: it does not exist"),
+        (r#""scale": 1"#, r#""scale": 0"#, "object 0: scale: 0 is not above zero"),
+        (r#""scale": 1"#, r#""scale": 1, "scale": 2"#, "duplicate field `scale`"),
+        ("[0,0,0,1]", "[0,0,0,0]", "object 0: rotation: the quaternion is zero"),
+        (r#""scale": 1"#, r#""anchors": [2]"#, "object 0: anchors: fragment 2"),
+        (r#""scale": 1"#, r#""material": {"toughness": -1}"#, "objects[0].material: toughness: -1"),
+        ("}]}]}", "}]}]} x", "trailing characters"),
+    ] {
+        let error = edited(from, to).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn every_truncation_is_an_error() {
+    for len in 0..LEVEL.len() {
+        assert!(Level::from_json(&LEVEL[..len]).is_err(), "{len}");
+    }
+}
+
+#[test]
+fn a_move_keeps_what_it_leaves_out() {
+    let frames = r#""frames": [{"moves": [{"object": 0, "translation": [1,0,0], "scale": 3}]},
+        {"moves": [{"object": 0, "translation": [2,0,0]}]}, "#;
+    let level = edited(r#""frames":  ["#, frames).unwrap();
+    assert_eq!(level.frames[1].moves[0].1, Placement::at([2.0, 0.0, 0.0]).with_scale(3.0));
+}
+
+#[test]
+fn a_material_sets_only_the_fields_that_it_names() {
+    let level = edited(r#""scale": 1"#, r#""material": {"toughness_per_area": 4}"#).unwrap();
+    assert_eq!(level.objects[0].material, Material::toughness_per_area(4.0));
+    assert_eq!(level.material, Material::default());
+}
+
+#[test]
+fn a_written_graph_reads_back_to_the_same_bits() {
+    let graph = lattice(&mut Dice::new(3), [4, 3, 2], 0.2).with_volumes([0.1; 24]).unwrap();
+    let graph = graph.with_anchors([3]).unwrap().with_names(vec!["\"é[".to_owned(); 24]).unwrap();
+    let json = format!(r#"{{"version": 1, "graphs": [{}]}}"#, graph_to_json("rock", &graph));
+    assert_eq!(Level::from_json(json).unwrap().graphs[0].graph, graph);
+}
+
+#[test]
+fn a_level_is_read_at_each_limit_and_refused_one_past_it() {
+    type Field = fn(&mut Limits) -> &mut usize;
+    let fields: [(&str, usize, Field); 8] = [
+        ("file_bytes", LEVEL.len(), |limits| &mut limits.file_bytes),
+        ("nesting", 6, |limits| &mut limits.nesting),
+        ("graphs", 1, |limits| &mut limits.graphs),
+        ("fragments", 2, |limits| &mut limits.fragments),
+        ("bonds", 1, |limits| &mut limits.bonds),
+        ("objects", 1, |limits| &mut limits.objects),
+        ("frames", 1, |limits| &mut limits.frames),
+        ("queries", 1, |limits| &mut limits.queries),
+    ];
+    for (name, needed, field) in fields {
+        let mut limits = Limits::default();
+        *field(&mut limits) = needed;
+        assert!(Level::from_json_with_limits(LEVEL, limits).is_ok(), "{name}");
+        *field(&mut limits) -= 1;
+        let refusal = Level::from_json_with_limits(LEVEL, limits).unwrap_err();
+        assert_eq!(refusal, Error::Limit { name, limit: needed - 1 });
+    }
+}

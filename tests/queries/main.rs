@@ -1,0 +1,9 @@
+//! Scenes, queries and level files, on the reference and the CPU.
+
+mod behaviour;
+mod equality;
+mod input;
+#[cfg(feature = "level")]
+mod level;
+#[path = "../support/mod.rs"]
+mod support;
