@@ -1,0 +1,54 @@
+//! The time to fracture shapes and import models, each at two sizes to show how it grows.
+
+use std::hint::black_box;
+
+use criterion::{BenchmarkId, Criterion, SamplingMode};
+use shockfront::author::{Cell, Fracture, Fractured, Import, Mesh};
+
+const WALL: [f32; 3] = [4.0, 3.0, 0.5];
+const TRIANGLES_IN_PIECE: usize = 1000;
+
+/// A cell as an artist's export has it: shrunken, finely divided, and with no vertex shared.
+fn detailed(cell: &Cell) -> Mesh {
+    let coarse = Mesh::from_cell("", cell);
+    let shrunken = |id: u32| {
+        let point = coarse.points()[id as usize];
+        [0, 1, 2].map(|axis| point[axis] + 0.002 * (cell.centre()[axis] - point[axis]))
+    };
+    let mut triangles: std::collections::VecDeque<[[f32; 3]; 3]> =
+        coarse.triangles().iter().map(|corners| corners.map(shrunken)).collect();
+    while triangles.len() < TRIANGLES_IN_PIECE {
+        let [a, b, c] = triangles.pop_front().unwrap();
+        let [ab, bc, ca] =
+            [(a, b), (b, c), (c, a)].map(|(p, q)| [0, 1, 2].map(|i| p[i].midpoint(q[i])));
+        triangles.extend([[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]);
+    }
+    let indices = (0..triangles.len() as u32).map(|id| [0, 1, 2].map(|corner| 3 * id + corner));
+    Mesh::new("", triangles.into_iter().flatten(), indices).unwrap()
+}
+
+fn main() {
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    let mut group = criterion.benchmark_group("author");
+    group.sampling_mode(SamplingMode::Flat);
+    let mut time = |name: &str, size: usize, work: &dyn Fn() -> usize| {
+        group.bench_function(BenchmarkId::new(name, size), |b| b.iter(|| black_box(work())));
+    };
+    for pieces in [1000, 4000] {
+        let uniform = Fracture::cuboid(WALL).pieces(pieces);
+        let clustered = uniform.clone().clustered([0.0; 3], 1.0);
+        let wall = uniform.build().unwrap();
+        let file = wall.to_glb();
+        time("fracture", pieces, &|| uniform.build().unwrap().cells().len());
+        time("clustered", pieces, &|| clustered.build().unwrap().cells().len());
+        time("cells", pieces, &|| Fractured::from_cells(wall.cells().to_vec()).unwrap().cells().len());
+        time("glb", pieces, &|| Import::new().gltf_bytes(&file).unwrap().graph.bonds().len());
+    }
+    for pieces in [50, 200] {
+        let wall = Fracture::cuboid(WALL).pieces(pieces).build().unwrap();
+        let meshes: Vec<Mesh> = wall.cells().iter().map(detailed).collect();
+        time("meshes", pieces, &|| Import::new().meshes(&meshes).unwrap().graph.bonds().len());
+    }
+    group.finish();
+    criterion.final_summary();
+}
