@@ -41,7 +41,9 @@ fn main() {
         let file = wall.to_glb();
         time("fracture", pieces, &|| uniform.build().unwrap().cells().len());
         time("clustered", pieces, &|| clustered.build().unwrap().cells().len());
-        time("cells", pieces, &|| Fractured::from_cells(wall.cells().to_vec()).unwrap().cells().len());
+        time("cells", pieces, &|| {
+            Fractured::from_cells(wall.cells().to_vec()).unwrap().cells().len()
+        });
         time("glb", pieces, &|| Import::new().gltf_bytes(&file).unwrap().graph.bonds().len());
     }
     for pieces in [50, 200] {

@@ -16,6 +16,7 @@
 //! ```
 
 mod census;
+mod model;
 mod query;
 mod schema;
 mod text;
@@ -47,6 +48,8 @@ pub struct Level {
     pub seed: u64,
     /// The limits that it was read under, and that its scene has.
     pub limits: Limits,
+    /// Likely mistakes in the models that it names.
+    pub warnings: Vec<String>,
 }
 
 /// One entry of a level's `graphs`.
@@ -114,7 +117,7 @@ impl Level {
         let mut bytes = Vec::with_capacity(size);
         let most = (limits.file_bytes as u64).saturating_add(1);
         file.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
-        Self::from_json_with_limits(bytes, limits).map_err(|error| error.within(path.display()))
+        Self::read(&bytes, limits, path.parent()).map_err(|error| error.within(path.display()))
     }
 
     /// Reads a level from JSON in UTF-8, or in UTF-16 with a byte-order mark.
@@ -130,11 +133,16 @@ impl Level {
     /// # Errors
     /// As for [`Self::load`].
     pub fn from_json_with_limits(json: impl AsRef<[u8]>, limits: Limits) -> Result<Self> {
-        require_within("file_bytes", json.as_ref().len(), limits.file_bytes)?;
-        let text = text::decode(json.as_ref())?;
+        Self::read(json.as_ref(), limits, None)
+    }
+
+    /// Models are named relative to `folder`.
+    fn read(json: &[u8], limits: Limits, folder: Option<&Path>) -> Result<Self> {
+        require_within("file_bytes", json.len(), limits.file_bytes)?;
+        let text = text::decode(json)?;
         require_within("nesting", text::nesting(&text), limits.nesting)?;
         census::check(&text, &limits)?;
-        text::parse::<schema::LevelFile>(&text)?.into_level(limits)
+        text::parse::<schema::LevelFile>(&text)?.into_level(limits, folder)
     }
 
     /// The level's scene before its first frame.

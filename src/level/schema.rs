@@ -1,11 +1,14 @@
 //! The fields of a level file, and their checks.
 
+use std::path::{Path, PathBuf};
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::query::QueryEntry;
-use super::{Frame, Level, LevelGraph, LevelObject, entry, object_id};
+use super::{Frame, Level, LevelGraph, LevelObject, entry, model, object_id};
 use crate::error::{require_id, require_non_negative};
+use crate::limits::require_within;
 use crate::vector::Vec3;
 use crate::{Bond, Budget, Error, Graph, Limits, Material, Placement, Result, Toughness};
 
@@ -34,8 +37,11 @@ pub(super) struct LevelFile {
 struct GraphEntry {
     #[serde(default)]
     name: String,
-    fragments: Vec<Vec3>,
-    bonds: Vec<Bond>,
+    fragments: Option<Vec<Vec3>>,
+    bonds: Option<Vec<Bond>>,
+    model: Option<PathBuf>,
+    gap: Option<f32>,
+    scale: Option<Vec3>,
     volumes: Option<Vec<f32>>,
     names: Option<Vec<String>>,
     #[serde(default)]
@@ -131,25 +137,50 @@ fn each<T, U>(kind: &str, list: Vec<T>, mut convert: impl FnMut(T) -> Result<U>)
 }
 
 impl LevelFile {
-    pub(super) fn into_level(self, limits: Limits) -> Result<Level> {
+    pub(super) fn into_level(self, limits: Limits, folder: Option<&Path>) -> Result<Level> {
         require_non_negative("budget: min_volume", self.budget.min_volume)?;
-        let graphs = each("graph", self.graphs, GraphEntry::build)?;
+        let (mut warnings, mut fragments, mut bonds) = (Vec::new(), 0, 0);
+        let graphs = each("graph", self.graphs, |entry| {
+            let entry = entry.build(folder, &mut warnings)?;
+            // The census cannot see into models.
+            fragments += entry.graph.fragments().len();
+            bonds += entry.graph.bonds().len();
+            require_within("fragments", fragments, limits.fragments)?;
+            require_within("bonds", bonds, limits.bonds)?;
+            Ok(entry)
+        })?;
         let objects = each("object", self.objects, |object| object.build(&graphs))?;
         let mut placements: Vec<_> = objects.iter().map(|object| object.placement).collect();
         let frames = each("frame", self.frames, |frame| frame.build(&mut placements))?;
         let (material, budget, seed) = (self.material.0, self.budget, self.seed);
-        Ok(Level { graphs, objects, frames, material, budget, seed, limits })
+        Ok(Level { graphs, objects, frames, material, budget, seed, limits, warnings })
     }
 }
 
 impl GraphEntry {
-    fn build(self) -> Result<LevelGraph> {
-        let mut graph = Graph::new(self.fragments, self.bonds)?.with_anchors(self.anchors)?;
+    fn build(self, folder: Option<&Path>, warnings: &mut Vec<String>) -> Result<LevelGraph> {
+        let graph = match (self.fragments, self.bonds, self.model, self.gap) {
+            (Some(fragments), Some(bonds), None, None) => Graph::new(fragments, bonds)?,
+            (None, None, Some(path), gap) => {
+                let (graph, found) =
+                    model::import(&model::require_folder(folder)?.join(path), gap)?;
+                warnings.extend(found);
+                graph
+            }
+            _ => {
+                let cause = "give either `fragments` and `bonds`, or a `model` and perhaps a `gap`";
+                return Err(Error::invalid("fields", cause));
+            }
+        };
+        let mut graph = graph.with_anchors(self.anchors)?;
         if let Some(volumes) = self.volumes {
             graph = graph.with_volumes(volumes)?;
         }
         if let Some(names) = self.names {
             graph = graph.with_names(names)?;
+        }
+        if let Some(scale) = self.scale {
+            graph = model::scaled(&graph, scale)?;
         }
         Ok(LevelGraph { name: self.name, graph, material: self.material.0 })
     }

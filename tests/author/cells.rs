@@ -1,7 +1,7 @@
 use shockfront::Bond;
 use shockfront::author::{Cell, Fractured};
 
-use crate::support::*;
+use crate::common::*;
 
 fn bonds(cells: impl IntoIterator<Item = Cell>) -> Vec<Bond> {
     Fractured::from_cells(cells).unwrap().graph().bonds().to_vec()

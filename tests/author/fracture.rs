@@ -1,6 +1,6 @@
 use shockfront::author::{Cell, Fracture, Fractured};
 
-use crate::support::*;
+use crate::common::*;
 
 const WALL: [f32; 3] = [2.0, 1.5, 0.25];
 const WALL_VOLUME: f32 = 6.0;

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use shockfront::author::{Fracture, Import, Warning};
 
+use crate::common::*;
 use crate::model::Model;
-use crate::support::*;
 
 #[test]
 fn each_mesh_node_is_a_named_fragment_at_its_centre_of_mass() {

@@ -1,10 +1,14 @@
-//! Graphs from cells, shapes, meshes and glTF files.
+//! Graphs from cells, shapes, meshes and glTF files, and pictures of them.
 
 mod cells;
+mod commands;
+mod common;
 mod fracture;
 mod gltf_files;
+mod levels;
 mod meshes;
 mod model;
 mod real_assets;
 mod scale;
+#[path = "../support/mod.rs"]
 mod support;

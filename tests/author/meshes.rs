@@ -1,6 +1,6 @@
 use shockfront::author::{Cell, Fracture, Import, Imported, Mesh, Warning};
 
-use crate::support::*;
+use crate::common::*;
 
 fn import(meshes: &[Mesh]) -> Imported {
     Import::new().meshes(meshes).unwrap()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use shockfront::author::{Import, Imported};
 
-use crate::support::cube_mesh;
+use crate::common::cube_mesh;
 
 #[derive(Clone)]
 pub struct Model {

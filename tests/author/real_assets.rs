@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use shockfront::author::{Cell, Fractured, Import};
-use shockfront::{Bond, Graph};
+use shockfront::{Backend, Bond, Graph, Placement, Query, Scene};
 
-use crate::support::*;
+use crate::common::*;
+use crate::support::{assert_equal_to_reference, cpu_engines, engine};
 
 /// Each model's file, pieces, least contacts and islands.
 const MODELS: [(&str, usize, usize, usize); 4] = [
@@ -48,6 +49,26 @@ fn artists_models_import_into_their_islands() {
         assert_eq!(found, (pieces, islands), "{file}");
         assert!(10 * graph.bonds().len() >= 9 * contacts, "{file}");
         assert_eq!(imported.warnings.len(), usize::from(islands > 1), "{:?}", imported.warnings);
+    }
+}
+
+#[test]
+#[ignore = "needs SHOCKFRONT_ASSETS"]
+fn explosions_on_artists_models_are_equal_on_every_backend() {
+    let mut engines = cpu_engines();
+    engines.extend(cfg!(feature = "gpu").then(|| engine(Backend::Gpu)));
+    for (file, ..) in MODELS {
+        let graph = Import::new().gltf_file(asset(&format!("models/{file}"))).unwrap().graph;
+        let (at, bonds) = (graph.bonds()[0].centroid, graph.bonds().len());
+        let mut scene = Scene::new();
+        let graph = scene.add_graph(graph).unwrap();
+        let object = scene.add_object(graph, Placement::IDENTITY).unwrap();
+        let queries = [
+            Query::radial(at, 0.1, 4.0),
+            Query::directional(at, [1.0, 2.0, 3.0], 0.1, 1.0),
+            Query::spread(object, at, 0.1, 2.0),
+        ];
+        assert!(assert_equal_to_reference(&mut engines, &scene, &queries) > bonds, "{file}");
     }
 }
 

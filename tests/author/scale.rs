@@ -1,6 +1,6 @@
 use shockfront::author::{Cell, Fracture, Fractured, scaled};
 
-use crate::support::*;
+use crate::common::*;
 
 #[test]
 fn a_scaled_graph_is_the_graph_of_the_scaled_cells() {

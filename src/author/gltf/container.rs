@@ -29,6 +29,10 @@ fn too_large(item: &str) -> Error {
 }
 
 fn read_start(path: &Path, most: usize) -> Result<Vec<u8>, String> {
+    // Opening a pipe or reading a device may never end.
+    if path.metadata().is_ok_and(|file| !file.is_file()) {
+        return Err("it is not a regular file".into());
+    }
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(most as u64).read_to_end(&mut bytes))

@@ -11,7 +11,7 @@ mod schema;
 
 use std::path::Path;
 
-use super::{Import, Imported, Warning};
+use super::{Import, Imported, Mesh, Warning};
 use crate::{Error, Result};
 
 /// Extensions that leave no plain geometry to read.
@@ -28,9 +28,7 @@ impl Import {
     /// The file or one of its buffers is unreadable, truncated, inconsistent or compressed, or the
     /// scene has no triangles.
     pub fn gltf_file(self, path: impl AsRef<Path>) -> Result<Imported> {
-        let path = path.as_ref();
-        let pieces = container::read_file(path).and_then(|bytes| read(&bytes, path.parent()));
-        self.pieces(pieces.map_err(|error| error.within(path.display()))?)
+        self.pieces(read_file(path.as_ref())?)
     }
 
     /// As [`gltf_file`](Self::gltf_file), for a file in memory whose buffers are all embedded.
@@ -48,6 +46,21 @@ impl Import {
         }
         Ok(imported)
     }
+}
+
+impl Mesh {
+    /// The meshes that [`Import::gltf_file`] would bond, in the same order and space.
+    ///
+    /// # Errors
+    /// As for [`Import::gltf_file`].
+    pub fn from_gltf_file(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+        Ok(read_file(path.as_ref())?.meshes)
+    }
+}
+
+fn read_file(path: &Path) -> Result<nodes::Pieces> {
+    let pieces = container::read_file(path).and_then(|bytes| read(&bytes, path.parent()));
+    pieces.map_err(|error| error.within(path.display()))
 }
 
 fn read(bytes: &[u8], folder: Option<&Path>) -> Result<nodes::Pieces> {

@@ -5,8 +5,8 @@ use crate::Bond;
 use crate::author::contact::Contact;
 use crate::author::geometry::{Clipper, Plane};
 
-/// The cosine of the widest angle, about 25 degrees, at which two triangles face each other.
-const FACING: f64 = 0.9;
+/// The cosine of the widest angle, about 14 degrees, at which two triangles face each other.
+const FACING: f64 = 0.97;
 
 pub(super) fn bond(pieces: &[Piece], (a, b): (usize, usize), gap: f64) -> Option<Bond> {
     let (first, second) = (&pieces[a], &pieces[b]);

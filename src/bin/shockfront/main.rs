@@ -2,11 +2,15 @@
 
 mod bench;
 mod failure;
+mod files;
+mod fracture;
+mod import;
 mod islands;
 mod options;
 mod output;
 mod play;
 mod run;
+mod view;
 
 use std::process::ExitCode;
 
@@ -34,6 +38,9 @@ enum Command {
     Run(run::Args),
     Islands(islands::Args),
     Bench(bench::Args),
+    Import(import::Args),
+    Fracture(fracture::Args),
+    View(view::Args),
 }
 
 fn dispatch(Cli { command, options }: Cli) -> Outcome {
@@ -42,6 +49,9 @@ fn dispatch(Cli { command, options }: Cli) -> Outcome {
         Some(Command::Run(args)) => run::main(&args, &options),
         Some(Command::Islands(args)) => islands::main(&args, &options),
         Some(Command::Bench(args)) => bench::main(&args, &options),
+        Some(Command::Import(args)) => import::main(&args),
+        Some(Command::Fracture(args)) => fracture::main(&args),
+        Some(Command::View(args)) => view::main(&args, &options),
     }
 }
 

@@ -61,6 +61,12 @@ pub fn parse_severity(text: &str) -> Result<f32, String> {
     number.ok_or_else(|| "expected a finite number, such as 0.5".to_owned())
 }
 
+pub fn parse_vector(text: &str) -> Result<[f32; 3], String> {
+    let numbers: Option<Vec<f32>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    let vector = numbers.and_then(|numbers| numbers.try_into().ok());
+    vector.ok_or_else(|| "expected three numbers, such as 4,3,0.5".to_owned())
+}
+
 impl Options {
     /// The backend, if one was named.
     pub fn backend(&self) -> Option<Backend> {
@@ -81,7 +87,9 @@ impl Options {
     }
 
     pub fn load(&self, path: &Path) -> Outcome<Level> {
-        Ok(Level::load_with_limits(path, self.limits())?)
+        let level = Level::load_with_limits(path, self.limits())?;
+        level.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+        Ok(level)
     }
 
     /// Starts the engine, and says which backend it took.

@@ -30,3 +30,8 @@ pub fn progress_beside_output(label: &str, steps: usize) -> ProgressBar {
 pub fn grouped(count: usize) -> impl Display {
     indicatif::HumanCount(count as u64).to_string()
 }
+
+/// `1 bond` or `1,234 bonds`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}

@@ -1,7 +1,5 @@
 //! A list of marks, and its two file formats.
 
-use std::fmt::Write;
-
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 pub type Colour = [u8; 3];
@@ -22,12 +20,12 @@ pub struct Stroke {
 pub struct Drawing {
     pub size: [usize; 2],
     pub strokes: Vec<Stroke>,
-    /// ASCII text, by its top left corner.
+    /// ASCII text with no markup characters, by its top left corner.
     pub labels: Vec<(Point, String)>,
 }
 
 impl Drawing {
-    pub fn to_svg(&self) -> Result<String, std::fmt::Error> {
+    pub fn to_svg(&self) -> String {
         let [width, height] = self.size;
         let hex = |[r, g, b]: Colour| format!("#{r:02x}{g:02x}{b:02x}");
         let mut svg = format!(
@@ -38,13 +36,17 @@ impl Drawing {
         );
         for &Stroke { ends: [[x, y], [to_x, to_y]], width, colour } in &self.strokes {
             let (path, colour) = (format!("M{x:.1} {y:.1}L{to_x:.1} {to_y:.1}"), hex(colour));
-            writeln!(svg, r#"<path d="{path}" stroke="{colour}" stroke-width="{width:.1}"/>"#)?;
+            svg +=
+                &format!("<path d=\"{path}\" stroke=\"{colour}\" stroke-width=\"{width:.1}\"/>\n");
         }
         for ([x, y], text) in &self.labels {
-            let (baseline, text) = (y + 12.0, text.replace('&', "&amp;").replace('<', "&lt;"));
-            writeln!(svg, r#"<text x="{x}" y="{baseline}" fill="{}">{text}</text>"#, hex(INK))?;
+            svg += &format!(
+                "<text x=\"{x}\" y=\"{}\" fill=\"{}\">{text}</text>\n",
+                y + 12.0,
+                hex(INK)
+            );
         }
-        Ok(svg + "</svg>\n")
+        svg + "</svg>\n"
     }
 
     pub fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
@@ -100,10 +102,11 @@ impl Canvas {
     }
 
     fn label(&mut self, [left, top]: Point, text: &str) {
-        let letters = text.chars().map(|c| get_raster(c, FontWeight::Regular, RasterHeight::Size16));
+        let letters =
+            text.chars().map(|c| get_raster(c, FontWeight::Regular, RasterHeight::Size16));
         for (place, letter) in letters.flatten().enumerate() {
             let left = left as usize + place * letter.width();
-            for (y, row) in letter.raster().iter().enumerate() {
+            for (y, row) in letter.rows().enumerate() {
                 for (x, &cover) in row.iter().enumerate() {
                     self.paint([left + x, top as usize + y], INK, f32::from(cover) / 255.0);
                 }

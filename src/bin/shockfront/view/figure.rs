@@ -12,7 +12,8 @@ const CAPTION_HEIGHT: f32 = 30.0;
 const KEY_HEIGHT: f32 = 30.0;
 const UNTOUCHED: Colour = [0xc9, 0xce, 0xd6];
 /// Darker as severity rises, so that the order survives colour blindness and grey print.
-const HEAT: [Colour; 4] = [[0xf7, 0xd1, 0x3d], [0xf3, 0x78, 0x19], [0xc2, 0x2b, 0x45], [0x4a, 0x0c, 0x6b]];
+const HEAT: [Colour; 4] =
+    [[0xf7, 0xd1, 0x3d], [0xf3, 0x78, 0x19], [0xc2, 0x2b, 0x45], [0x4a, 0x0c, 0x6b]];
 /// An object's largest island.
 const BODY: Colour = [0x8a, 0x9b, 0xb0];
 /// Paul Tol's vibrant scheme, and two of his bright one.
@@ -104,9 +105,11 @@ impl Figure {
     }
 
     fn draw_islands(&self, page: &mut Page) {
-        let colour = |id: usize| self.fragments[id].piece.map_or(BODY, |n| PIECES[n % PIECES.len()]);
+        let colour =
+            |id: usize| self.fragments[id].piece.map_or(BODY, |n| PIECES[n % PIECES.len()]);
         let whole = self.bonds.iter().filter(|bond| !bond.is_broken);
-        let lines = whole.flat_map(|bond| self.halves(bond).map(|half| (half, 0.8, bond.fragments[0])));
+        let lines =
+            whole.flat_map(|bond| self.halves(bond).map(|half| (half, 0.8, bond.fragments[0])));
         let dots = self.fragments.iter().enumerate().map(|(id, f)| ([f.centre; 2], 4.0, id));
         let mut marks: Vec<_> = lines.chain(dots).collect();
         // Loose pieces go on top, or a thick object would hide them. Otherwise far to near.

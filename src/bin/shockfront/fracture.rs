@@ -1,0 +1,70 @@
+use std::path::PathBuf;
+
+use shockfront::author::{Fracture, Fractured, Mesh};
+
+use crate::failure::Outcome;
+use crate::options::parse_vector;
+use crate::{files, import};
+
+/// Break a box, a hull or a brick wall into pieces, and print its bond graph as JSON
+#[derive(clap::Args)]
+pub struct Args {
+    /// The whole width, height and depth of a box centred on the origin
+    #[arg(long = "box", value_name = "X,Y,Z", value_parser = parse_vector, default_value = "1,1,1")]
+    size: [f32; 3],
+    /// Break the convex hull of a .glb or .gltf model instead
+    #[arg(long, value_name = "MODEL", conflicts_with = "size")]
+    hull: Option<PathBuf>,
+    /// The number of Voronoi pieces
+    #[arg(long, value_name = "N", default_value_t = 32)]
+    pieces: usize,
+    /// The same seed gives the same pieces on every machine
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Make small pieces round this point
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_vector, allow_hyphen_values = true)]
+    cluster: Option<[f32; 3]>,
+    /// The radius that holds three pieces in four
+    #[arg(long, value_name = "R", requires = "cluster", default_value_t = 0.5)]
+    radius: f32,
+    /// Fill the box with bricks of about this length, height and depth instead
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_vector)]
+    #[arg(conflicts_with_all = ["hull", "pieces", "seed", "cluster"])]
+    bricks: Option<[f32; 3]>,
+    /// Also write the pieces to this .glb or .gltf file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn main(args: &Args) -> Outcome {
+    let pieces = args.pieces()?;
+    if let Some(path) = &args.output {
+        let is_binary = files::is_first_format(path, ["glb", "gltf"])?;
+        files::write(path, &if is_binary { pieces.to_glb() } else { pieces.to_gltf().into() })?;
+    }
+    let name = args.output.as_ref().and_then(|path| path.file_stem());
+    import::print_graph(
+        &name.map_or("fracture".into(), |name| name.to_string_lossy()),
+        pieces.graph(),
+    )
+}
+
+impl Args {
+    fn pieces(&self) -> shockfront::Result<Fractured> {
+        let half_extents = self.size.map(|size| size / 2.0);
+        if let Some(brick) = self.bricks {
+            return Fractured::brick_wall(half_extents, brick);
+        }
+        let shape = match &self.hull {
+            Some(model) => {
+                Fracture::hull(Mesh::from_gltf_file(model)?.iter().flat_map(Mesh::points).copied())
+            }
+            None => Fracture::cuboid(half_extents),
+        };
+        let recipe = shape.pieces(self.pieces).seed(self.seed);
+        match self.cluster {
+            Some(point) => recipe.clustered(point, self.radius).build(),
+            None => recipe.build(),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Pictures of graphs and frames.
+
+mod camera;
+mod drawing;
+mod figure;
+mod outline;
+mod subject;
+
+use std::path::{Path, PathBuf};
+
+use serde::de::IgnoredAny;
+use shockfront::Graph;
+use shockfront::level::Level;
+
+use crate::failure::{Failure, Outcome};
+use crate::files::{self, has_extension};
+use crate::import;
+use crate::options::{Options, parse_severity};
+use crate::output::note;
+use camera::Viewpoint;
+
+/// Draw a graph, a model or a frame of a level: bonds by severity, and islands by colour
+#[derive(clap::Args)]
+pub struct Args {
+    /// A level file, a graph as `import` prints it, or a .glb or .gltf model
+    input: PathBuf,
+    /// The picture to write: .png or .svg
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+    /// The frame to draw, counting from 0 [default: the first]
+    #[arg(long, value_name = "N")]
+    frame: Option<usize>,
+    /// Sever every hit of T or more, up to and including that frame
+    #[arg(long, value_name = "T", value_parser = parse_severity, default_value_t = 0.5)]
+    above: f32,
+    /// Draw only this object; may be repeated
+    #[arg(long, value_name = "N")]
+    object: Vec<usize>,
+    /// Where to look from
+    #[arg(long, default_value = "corner")]
+    from: Viewpoint,
+    /// The picture's width
+    #[arg(long, value_name = "PIXELS", default_value_t = 1400)]
+    #[arg(value_parser = clap::value_parser!(u16).range(800..=8000))]
+    width: u16,
+}
+
+pub fn main(args: &Args, options: &Options) -> Outcome {
+    let is_png = files::is_first_format(&args.output, ["png", "svg"])?;
+    let figure = match read_graph(&args.input, options)? {
+        Some(_) if args.frame.is_some() || !args.object.is_empty() => {
+            return Err(Failure::Input("--frame and --object need a level, not a graph".into()));
+        }
+        Some(graph) => subject::of_graph(&graph),
+        None => subject::of_level(&options.load(&args.input)?, args, options)?,
+    };
+    let drawing = figure.draw(args.from, args.width.into());
+    let bytes = if is_png {
+        drawing.to_png().map_err(|error| Failure::Run(format!("cannot encode the PNG: {error}")))?
+    } else {
+        drawing.to_svg().into()
+    };
+    files::write(&args.output, &bytes)?;
+    note(format_args!("wrote {}: {}", args.output.display(), figure.island_caption));
+    Ok(())
+}
+
+/// The graph in a model or graph file. Anything else is left to the level reader and its errors.
+fn read_graph(path: &Path, options: &Options) -> Outcome<Option<Graph>> {
+    #[derive(serde::Deserialize)]
+    struct GraphFile {
+        #[serde(rename = "fragments")]
+        _fragments: IgnoredAny,
+    }
+    if has_extension(path, "glb") || has_extension(path, "gltf") {
+        return import::from_model(path, None).map(Some);
+    }
+    let json = files::read_json(path).ok();
+    let Some(json) = json.filter(|json| serde_json::from_slice::<GraphFile>(json).is_ok()) else {
+        return Ok(None);
+    };
+    let level = [br#"{"version": 1, "graphs": ["#, &json[..], b"]}"].concat();
+    Ok(Level::from_json_with_limits(level, options.limits())?.graphs.pop().map(|entry| entry.graph))
+}

@@ -1,0 +1,150 @@
+//! Works out what a picture shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shockfront::level::Level;
+use shockfront::{Graph, Placement};
+
+use super::Args;
+use super::figure::{Figure, Fragment, Link};
+use crate::failure::{Failure, Outcome};
+use crate::options::Options;
+use crate::output::{counted, grouped, note};
+use crate::{import, play};
+
+/// A picture of more fragments and bonds than this is a blur, and slow to open.
+const MOST_MARKS: usize = 200_000;
+
+/// What the frames did to one object.
+#[derive(Default)]
+struct Marks {
+    /// The strongest hit on each bond in the frame that is drawn.
+    severities: BTreeMap<u32, f32>,
+    broken: BTreeSet<u32>,
+}
+
+pub fn of_graph(graph: &Graph) -> Figure {
+    let mut figure = Figure::default();
+    let islands = add_object(&mut figure, graph, Placement::IDENTITY, &Marks::default());
+    figure.island_caption = import::summary(figure.fragments.len(), figure.bonds.len(), islands);
+    figure
+}
+
+pub fn of_level(level: &Level, args: &Args, options: &Options) -> Outcome<Figure> {
+    args.frame
+        .iter()
+        .try_for_each(|&frame| require_in_level("frame", frame, level.frames.len()))?;
+    args.object.iter().try_for_each(|&id| require_in_level("object", id, level.objects.len()))?;
+    let frame = args.frame.unwrap_or(0);
+    let mut played = level.clone();
+    played.frames.truncate(frame + 1);
+
+    let mut marks: BTreeMap<usize, Marks> = BTreeMap::new();
+    let mut reaches = Vec::new();
+    play::each_frame(&played, &mut options.engine(false)?, options.backend(), |index, _, hits| {
+        for reach in hits.reaches() {
+            let object = reach.object().index();
+            let marks = marks.entry(object).or_default();
+            marks.broken.extend(reach.above(args.above));
+            if index == frame {
+                reaches.push((reach.query(), object));
+                for (bond, severity) in reach.iter() {
+                    let strongest = marks.severities.entry(bond).or_default();
+                    *strongest = strongest.max(severity);
+                }
+            }
+        }
+        Ok(())
+    })?;
+
+    let mut placements: Vec<Placement> = level.objects.iter().map(|o| o.placement).collect();
+    for (object, placement) in played.frames.iter().flat_map(|frame| &frame.moves) {
+        placements[object.index()] = *placement;
+    }
+    let (mut figure, mut islands, untouched) = (Figure::default(), 0, Marks::default());
+    let shown = shown_objects(level, args, &reaches);
+    for &object in &shown {
+        let marks = marks.get(&object).unwrap_or(&untouched);
+        islands += add_object(&mut figure, graph_of(level, object), placements[object], marks);
+    }
+
+    // A miss is drawn, as it may be the answer; a query that only hit something else is not.
+    let mut is_relevant = BTreeMap::new();
+    for (query, object) in reaches {
+        *is_relevant.entry(query).or_default() |= shown.contains(&object);
+    }
+    let queries =
+        played.frames.last().into_iter().flat_map(|frame| frame.queries.iter().enumerate());
+    let relevant = queries.filter(|(id, _)| is_relevant.get(id).copied().unwrap_or(true));
+    figure.regions = relevant.map(|(_, query)| query.region).collect();
+
+    let reached = figure.bonds.iter().filter(|bond| bond.severity > 0.0).count();
+    let broken = figure.bonds.iter().filter(|bond| bond.is_broken).count();
+    let bonds = counted(figure.bonds.len(), "bond");
+    figure.severity_caption = format!("frame {frame} reaches {} of {bonds}", grouped(reached));
+    let (broken, islands) = (counted(broken, "bond"), counted(islands, "island"));
+    figure.island_caption = format!("{broken} severed at {} or more: {islands}", args.above);
+    Ok(figure)
+}
+
+fn require_in_level(kind: &str, index: usize, count: usize) -> Outcome {
+    if index < count {
+        return Ok(());
+    }
+    Err(Failure::Input(format!("{kind} {index}: the level has {}", counted(count, kind))))
+}
+
+fn graph_of(level: &Level, object: usize) -> &Graph {
+    &level.graphs[level.objects[object].graph].graph
+}
+
+/// The objects asked for, else all of a small level, else those that its first hitting query reached.
+fn shown_objects(level: &Level, args: &Args, reaches: &[(usize, usize)]) -> BTreeSet<usize> {
+    if !args.object.is_empty() {
+        return args.object.iter().copied().collect();
+    }
+    let size = |object| {
+        let graph = graph_of(level, object);
+        graph.fragments().len() + graph.bonds().len()
+    };
+    let all = 0..level.objects.len();
+    if all.clone().map(size).sum::<usize>() <= MOST_MARKS {
+        return all.collect();
+    }
+    let of_first_query = reaches.iter().take_while(|(query, _)| *query == reaches[0].0);
+    let mut candidates: Vec<usize> = of_first_query.map(|&(_, object)| object).collect();
+    if candidates.is_empty() {
+        candidates.extend(all);
+    }
+    let mut drawn = 0;
+    let has_room = |&object: &usize| {
+        let before = drawn;
+        drawn += size(object);
+        before < MOST_MARKS
+    };
+    let shown: BTreeSet<usize> = candidates.into_iter().take_while(has_room).collect();
+    let objects = counted(level.objects.len(), "object");
+    note(format_args!("warning: drawing {} of {objects}; choose with --object", shown.len()));
+    shown
+}
+
+/// Returns the number of the object's islands.
+fn add_object(figure: &mut Figure, graph: &Graph, placement: Placement, marks: &Marks) -> usize {
+    let first = figure.fragments.len();
+    let in_world = |point: [f32; 3]| placement.to_world(point).into();
+    let fragment = |&centre| Fragment { centre: in_world(centre), piece: None };
+    figure.fragments.extend(graph.fragments().iter().map(fragment));
+    figure.bonds.extend((0..).zip(graph.bonds()).map(|(id, bond)| Link {
+        fragments: [bond.a, bond.b].map(|fragment| first + fragment as usize),
+        centroid: in_world(bond.centroid),
+        severity: marks.severities.get(&id).copied().unwrap_or(0.0),
+        is_broken: marks.broken.contains(&id),
+    }));
+
+    let mut islands = graph.islands_without(|bond| marks.broken.contains(&bond));
+    islands.sort_by_key(|island| std::cmp::Reverse(island.len()));
+    for (piece, island) in islands.iter().skip(1).enumerate() {
+        island.iter().for_each(|&id| figure.fragments[first + id as usize].piece = Some(piece));
+    }
+    islands.len()
+}
