@@ -101,7 +101,12 @@ fn fracture_prints_the_graph_and_writes_its_pieces() {
     for file in ["wall.glb", "wall.gltf"] {
         let flags = "--box 4,2,1 --pieces 20 --seed 5 --cluster -1,0,0 --radius 0.8";
         assert_eq!(&folder.graph(&format!("fracture {flags} -o {file}")), expected.graph());
-        assert_same_bonds(&folder.graph(&format!("import {file}")), expected.graph(), 1e-3, 1e-3);
+        assert_same_bonds(
+            &folder.graph(&format!("import {file} --gap 0")),
+            expected.graph(),
+            1e-3,
+            1e-3,
+        );
     }
     let hull = folder.graph("fracture --hull pair.glb");
     assert_near([hull.volumes().unwrap().iter().sum()], [2.002], 1e-5);

@@ -155,6 +155,13 @@ fn an_intact_mesh_is_named_and_holds_nothing_together() {
 }
 
 #[test]
+fn a_pile_of_pieces_overlaps_but_has_no_intact_mesh() {
+    let mut pile: Vec<Mesh> = block_corners(-0.9).map(|corner| cube_mesh("", corner)).collect();
+    pile.push(cuboid("largest", [0.0; 3], [1.1; 3]));
+    assert!(matches!(&import(&pile).warnings[..], [Warning::Overlap(pairs)] if pairs.len() == 36));
+}
+
+#[test]
 fn a_piece_with_no_area_is_a_fragment_without_bonds() {
     let graph = import(&[soup("dot", [[[5.0; 3]; 3]]), cube_mesh("", [0.0; 3])]).graph;
     assert_eq!((graph.fragments()[0], graph.bonds()), ([5.0; 3], &[][..]));

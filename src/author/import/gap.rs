@@ -7,7 +7,7 @@ use super::{faces, pairs_within};
 
 /// Blender's Cell Fracture leaves 0.002 between pieces whatever their size. This is that, and half.
 const BLENDER_GAP: f64 = 0.003;
-const SAMPLED_PAIRS: usize = 128;
+const SAMPLED_PAIRS: usize = 48;
 
 /// A quarter more than the distance that nine tenths of the facing surfaces are within.
 pub(super) fn measure(pieces: &[Piece]) -> f64 {

@@ -41,6 +41,8 @@ pub(super) fn intact(pieces: &[Piece], overlaps: &[(usize, usize)], gap: f64) ->
     if small.len() < 2 || !spans_model(Bounds::around(small.iter().map(|&id| pieces[id].bounds))) {
         return Vec::new();
     }
+    let volume = |id: usize| pieces[id].volume(gap);
+    let volume_of_pieces: f32 = small.iter().map(|&id| volume(id)).sum();
     let doubles_pieces = |&id: &usize| {
         let whole = &pieces[id];
         let swallowed = overlaps.iter().filter(|&&(a, b)| a == id || b == id).count();
@@ -48,7 +50,9 @@ pub(super) fn intact(pieces: &[Piece], overlaps: &[(usize, usize)], gap: f64) ->
         let shells =
             small.iter().map(|&id| &pieces[id]).filter(|p| !(p.is_solid && whole.is_solid));
         let covered: f64 = shells.map(|shell| faces::contact(whole, shell, gap).area).sum();
-        2 * swallowed > small.len() || covered > 0.75 * whole.area
+        // In a pile of pieces that lost their positions, one may swallow many, but has no room for them.
+        let has_room = 2.0 * volume(id) > volume_of_pieces;
+        (has_room && 2 * swallowed > small.len()) || covered > 0.75 * whole.area
     };
     large.into_iter().filter(doubles_pieces).collect()
 }
