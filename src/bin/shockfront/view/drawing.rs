@@ -58,6 +58,8 @@ impl Drawing {
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
         encoder.set_color(png::ColorType::Rgb);
+        // Flat colours compress better as they are than as differences.
+        encoder.set_filter(png::Filter::NoFilter);
         let mut writer = encoder.write_header()?;
         writer.write_image_data(canvas.pixels.as_flattened())?;
         writer.finish()?;
