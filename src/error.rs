@@ -37,6 +37,9 @@ pub enum Error {
     /// The system refused the memory for a frame's hits.
     #[error("out of memory for the frame's hits")]
     OutOfMemory,
+    /// Every ticket is out: wait for one, or drop it.
+    #[error("all {0} frames are in flight: wait for a ticket first")]
+    RingFull(usize),
     /// The backend that was asked for cannot run here.
     #[error("the backend is unavailable: {0}")]
     Unavailable(String),

@@ -1,6 +1,10 @@
 //! Destruction queries over thousands of pre-fractured objects, with the same bits everywhere.
 #![allow(dead_code, unused_imports)]
 
+// The GPU's unit tests share their scenes with the integration tests.
+#[cfg(all(test, feature = "gpu"))]
+extern crate self as shockfront;
+
 mod arena;
 #[cfg(feature = "author")]
 pub mod author;
@@ -11,6 +15,8 @@ mod cpu;
 mod damage;
 mod engine;
 mod error;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod graph;
 mod hits;
 mod job;
@@ -25,7 +31,7 @@ mod vector;
 
 pub use cpu::SimdLevel;
 pub use damage::{Budget, Material, Toughness};
-pub use engine::{Backend, Config, Engine, Incident};
+pub use engine::{Backend, Config, DeviceStats, Engine, Fault, FrameStats, Incident, Ticket};
 pub use error::{Error, Result};
 pub use graph::{Bond, Graph};
 pub use hits::{Hit, Hits, Mismatch, Reach};

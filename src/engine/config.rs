@@ -6,7 +6,7 @@ use crate::SimdLevel;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub enum Backend {
-    /// A hardware GPU where there is one, and otherwise the CPU.
+    /// For each frame, whichever of the CPU and a hardware GPU has been faster on frames like it.
     #[default]
     Auto,
     /// Compute shaders, on a software adapter if there is no other.
@@ -29,7 +29,7 @@ impl fmt::Display for Backend {
 }
 
 /// How to build an [`Engine`](crate::Engine).
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Config {
     /// Where queries run.
@@ -40,6 +40,25 @@ pub struct Config {
     pub verify_every: u32,
     /// The CPU's instruction set: the fastest by default.
     pub simd: SimdLevel,
+    /// The most [tickets](crate::Ticket) that may be outstanding: 3 by default, and at least 1.
+    pub frames_in_flight: usize,
+    /// How to open a GPU.
+    #[cfg(feature = "gpu")]
+    pub gpu: crate::gpu::GpuOptions,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            backend: Backend::default(),
+            threads: 0,
+            verify_every: 0,
+            simd: SimdLevel::default(),
+            frames_in_flight: 3,
+            #[cfg(feature = "gpu")]
+            gpu: Default::default(),
+        }
+    }
 }
 
 impl From<Backend> for Config {
@@ -65,5 +84,18 @@ impl Config {
     #[must_use]
     pub fn with_simd(self, simd: SimdLevel) -> Self {
         Self { simd, ..self }
+    }
+
+    /// Sets [`Self::frames_in_flight`].
+    #[must_use]
+    pub fn with_frames_in_flight(self, frames_in_flight: usize) -> Self {
+        Self { frames_in_flight, ..self }
+    }
+
+    /// Sets [`Self::gpu`].
+    #[cfg(feature = "gpu")]
+    #[must_use]
+    pub fn with_gpu_options(self, gpu: crate::gpu::GpuOptions) -> Self {
+        Self { gpu, ..self }
     }
 }

@@ -7,6 +7,7 @@ use crate::{Backend, Mismatch};
 #[non_exhaustive]
 pub enum Incident {
     /// Verification caught a backend's result, and the reference's was returned in its place.
+    /// A GPU that was wrong is retired.
     Mismatch {
         /// The engine's count of frames before this one.
         frame: u64,
@@ -15,6 +16,54 @@ pub enum Incident {
         /// The first difference.
         mismatch: Mismatch,
     },
+    /// A frame that was meant for the GPU ran on the CPU.
+    Fallback {
+        /// The engine's count of frames before this one.
+        frame: u64,
+        /// Why.
+        fault: Fault,
+    },
+}
+
+/// Why the GPU could not finish a frame. All but [`TooLarge`](Self::TooLarge) retire it.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The device was lost or destroyed.
+    #[error("the device was lost")]
+    DeviceLost,
+    /// The device could not allocate a buffer.
+    #[error("the device is out of memory")]
+    OutOfMemory,
+    /// The device did not answer within the time limit.
+    #[error("the device did not answer in time")]
+    TimedOut,
+    /// A single graph, or one query on it, does not fit the device's limits.
+    #[error("a graph is too large for the device")]
+    TooLarge,
+    /// Verification caught a wrong result in another frame.
+    #[error("the device gave a wrong result")]
+    WrongResult,
+    /// wgpu or the driver reported an error, or the device's output made no sense.
+    #[error("the driver failed: {0}")]
+    Driver(String),
+}
+
+/// Incidents that the caller has yet to take.
+#[derive(Debug, Default)]
+pub(crate) struct Incidents(pub Vec<Incident>);
+
+impl Incidents {
+    /// A caller that never looks must not run out of memory.
+    const MOST: usize = 1024;
+
+    pub(crate) fn record(&mut self, incident: Incident) {
+        log::warn!("{incident}");
+        if self.0.len() == Self::MOST {
+            self.0.remove(0);
+        }
+        self.0.push(incident);
+    }
 }
 
 impl fmt::Display for Incident {
@@ -23,6 +72,7 @@ impl fmt::Display for Incident {
             Self::Mismatch { frame, backend, mismatch } => {
                 write!(f, "mismatch on the {backend} backend in frame {frame}: {mismatch}")
             }
+            Self::Fallback { frame, fault } => write!(f, "frame {frame} ran on the CPU: {fault}"),
         }
     }
 }

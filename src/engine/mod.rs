@@ -1,28 +1,58 @@
-//! The choice of backend, and verification.
+//! The choice of backend, frames in flight, fallback and verification.
 
 mod config;
 mod incident;
+#[cfg_attr(not(feature = "gpu"), path = "no_offload.rs")]
+mod offload;
+mod ring;
+#[cfg(feature = "gpu")]
+mod router;
+mod stats;
+
+use std::time::Instant;
 
 pub use config::{Backend, Config};
-pub use incident::Incident;
+pub use incident::{Fault, Incident};
+use offload::Offload;
+use ring::Ring;
+pub use ring::Ticket;
+pub use stats::{DeviceStats, FrameStats};
 
 use crate::cpu::Cpu;
-use crate::job::{Job, Planner};
+use crate::job::Planner;
 use crate::{Error, Hits, Mismatch, Query, Result, Scene, reference};
 
+/// Whether a call may block until the device has answered.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub(crate) enum Patience {
+    Poll,
+    Wait,
+}
+
+/// Where a frame's hits are wanted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub(crate) enum Delivery {
+    Host,
+    /// In device buffers, complete without a look from the host.
+    Device,
+}
+
 /// Evaluates batches of queries against a scene.
+///
+/// If the GPU fails, the frames that it had run on the CPU with the same results, and
+/// [`take_incidents`](Self::take_incidents) says so.
 #[derive(Debug)]
 pub struct Engine {
-    backend: Backend,
-    description: String,
-    verify_every: u32,
+    config: Config,
     frames: u64,
     planner: Planner,
-    job: Job,
     pub(crate) cpu: Cpu,
+    offload: Offload,
+    ring: Ring,
     hits: Hits,
-    expected: Hits,
-    incidents: Vec<Incident>,
+    stats: FrameStats,
 }
 
 impl Engine {
@@ -31,37 +61,52 @@ impl Engine {
     /// # Errors
     /// [`Backend::Gpu`] was asked for and cannot run. The other backends always start.
     pub fn new(config: impl Into<Config>) -> Result<Self> {
-        let config = config.into();
+        Self::build(config.into(), Offload::open)
+    }
+
+    fn build(
+        config: Config,
+        open: impl FnOnce(&mut Offload, &Config) -> Result<()>,
+    ) -> Result<Self> {
+        let mut offload = Offload::default();
+        match (open(&mut offload, &config), config.backend) {
+            (Err(error), Backend::Gpu) => return Err(error),
+            (Err(Error::Unavailable(reason)), Backend::Auto) => offload.status = reason,
+            _ => {}
+        }
         let cpu = Cpu::new(config.simd, config.threads);
-        let tuned = format!("cpu ({}, {} threads)", cpu.simd, cpu.team.size());
-        let (backend, description) = match config.backend {
-            Backend::Gpu => return Err(Error::Unavailable("built without a GPU backend".into())),
-            Backend::Auto => (Backend::Cpu, format!("{tuned}: built without a GPU backend")),
-            Backend::Cpu => (Backend::Cpu, tuned),
-            Backend::Reference => (Backend::Reference, "reference (brute force)".into()),
-        };
         Ok(Self {
-            backend,
-            description,
-            verify_every: config.verify_every,
             frames: 0,
             planner: Planner::new(cpu.simd.level),
-            job: Job::default(),
             cpu,
+            offload,
+            ring: Ring::new(config.frames_in_flight),
             hits: Hits::default(),
-            expected: Hits::default(),
-            incidents: Vec::new(),
+            stats: FrameStats::default(),
+            config,
         })
     }
 
-    /// The backend in use.
+    /// The backend in use: [`Backend::Cpu`] if a GPU is missing or retired, and [`Backend::Auto`]
+    /// while frames are being shared between the two.
     pub fn backend(&self) -> Backend {
-        self.backend
+        match self.config.backend {
+            Backend::Auto | Backend::Gpu if !self.offload.is_open() => Backend::Cpu,
+            backend => backend,
+        }
     }
 
     /// One line for a log: the backend in use, its hardware, and why it was chosen.
-    pub fn description(&self) -> &str {
-        &self.description
+    pub fn description(&self) -> String {
+        let cpu = format!("cpu ({}, {} threads)", self.cpu.simd, self.cpu.team.size());
+        let gpu = &self.offload.status;
+        match self.backend() {
+            Backend::Reference => "reference (brute force)".into(),
+            Backend::Gpu => gpu.clone(),
+            Backend::Auto => format!("auto, the faster for each frame of {cpu} and {gpu}"),
+            Backend::Cpu if gpu.is_empty() => cpu,
+            Backend::Cpu => format!("{cpu}: {gpu}"),
+        }
     }
 
     /// Evaluates one frame's queries, and waits for their hits.
@@ -70,33 +115,120 @@ impl Engine {
     /// A query has a number that is not finite or a stale handle, a spread names no object, or the
     /// frame goes past one of the scene's [`Limits`](crate::Limits).
     pub fn evaluate(&mut self, scene: &Scene, queries: &[Query]) -> Result<&Hits> {
-        if self.backend == Backend::Reference {
-            reference::brute_force(scene, queries, &mut self.hits)?;
+        self.begin(Ring::IMMEDIATE, scene, queries, Delivery::Host)?;
+        self.finish(Ring::IMMEDIATE)
+    }
+
+    /// Starts a frame and returns without waiting for it. Its hits are those of the scene as it is
+    /// now, whatever is moved or removed afterwards.
+    ///
+    /// ```
+    /// # use shockfront::{Backend, Engine, Query, Scene};
+    /// # let (scene, mut engine) = (Scene::new(), Engine::new(Backend::Cpu)?);
+    /// let ticket = engine.submit(&scene, &[Query::radial([0.0; 3], 1.0, 4.0)])?;
+    /// // The rest of the game's frame goes here.
+    /// let hits = engine.wait(ticket)?;
+    /// # assert!(hits.is_empty());
+    /// # Ok::<(), shockfront::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::RingFull`] if [`Config::frames_in_flight`] tickets are out, and those of
+    /// [`evaluate`](Self::evaluate).
+    pub fn submit(&mut self, scene: &Scene, queries: &[Query]) -> Result<Ticket> {
+        let slot = self.enqueue(scene, queries, Delivery::Host)?;
+        Ok(self.ring.ticket(slot))
+    }
+
+    /// Whether [`wait`](Self::wait) would return without waiting for a device. A frame on the CPU
+    /// is always ready, and is worked out in `wait`.
+    pub fn is_ready(&mut self, ticket: &Ticket) -> bool {
+        let Ok(index) = self.ring.slot_of(ticket) else { return true };
+        let (slot, start) = (&mut self.ring.slots[index], Instant::now());
+        let busy = self.offload.is_busy(index, &slot.job);
+        slot.cost += start.elapsed();
+        !busy
+    }
+
+    /// A submitted frame's hits. Tickets may be redeemed in any order.
+    ///
+    /// # Errors
+    /// The ticket is another engine's, or the frame has more hits than the scene's limit.
+    pub fn wait(&mut self, ticket: Ticket) -> Result<&Hits> {
+        self.finish(self.ring.slot_of(&ticket)?)
+    }
+
+    /// How the last finished frame was run.
+    pub fn stats(&self) -> &FrameStats {
+        &self.stats
+    }
+
+    /// The incidents since the last call, oldest first. Only the latest 1,024 are kept.
+    pub fn take_incidents(&mut self) -> Vec<Incident> {
+        std::mem::take(&mut self.offload.incidents.0)
+    }
+
+    fn enqueue(&mut self, scene: &Scene, queries: &[Query], delivery: Delivery) -> Result<usize> {
+        let slot = self.ring.vacancy(|slot| self.offload.release(slot, Patience::Poll))?;
+        self.begin(slot, scene, queries, delivery).map(|()| slot)
+    }
+
+    fn begin(
+        &mut self,
+        index: usize,
+        scene: &Scene,
+        queries: &[Query],
+        delivery: Delivery,
+    ) -> Result<()> {
+        let slot = &mut self.ring.slots[index];
+        slot.frame = self.frames;
+        if self.config.backend == Backend::Reference {
+            reference::brute_force(scene, queries, &mut slot.expected)?;
         } else {
-            let planned = self.planner.plan(scene, queries, &mut self.job);
-            let outcome = planned.and_then(|()| self.cpu.run(&self.job, &mut self.hits));
-            self.job.clear();
-            outcome?;
-            if self.frames.checked_rem(self.verify_every.into()) == Some(0) {
-                self.verify(scene, queries)?;
+            slot.is_checked = self.frames.checked_rem(self.config.verify_every.into()) == Some(0);
+            let mut planned = self.planner.plan(scene, queries, &mut slot.job);
+            if slot.is_checked && planned.is_ok() {
+                planned = reference::expected(scene, queries, &mut slot.expected);
             }
+            planned.inspect_err(|_| slot.job.clear())?;
+            let start = Instant::now();
+            self.offload.start(index, slot.frame, &slot.job, delivery);
+            slot.cost = start.elapsed();
         }
         self.frames += 1;
-        Ok(&self.hits)
-    }
-
-    /// The incidents since the last call, oldest first.
-    pub fn take_incidents(&mut self) -> Vec<Incident> {
-        std::mem::take(&mut self.incidents)
-    }
-
-    fn verify(&mut self, scene: &Scene, queries: &[Query]) -> Result<()> {
-        reference::expected(scene, queries, &mut self.expected)?;
-        if let Some(mismatch) = Mismatch::between(&self.expected, &self.hits) {
-            let (frame, backend) = (self.frames, self.backend);
-            self.incidents.push(Incident::Mismatch { frame, backend, mismatch });
-            std::mem::swap(&mut self.hits, &mut self.expected);
-        }
         Ok(())
+    }
+
+    fn finish(&mut self, index: usize) -> Result<&Hits> {
+        let slot = &mut self.ring.slots[index];
+        if self.config.backend == Backend::Reference {
+            std::mem::swap(&mut self.hits, &mut slot.expected);
+            self.stats.backend = Backend::Reference;
+            return Ok(&self.hits);
+        }
+        let start = Instant::now();
+        let (backend, outcome) = match self.offload.collect(index, &slot.job, &mut self.hits) {
+            Some(outcome) => (Backend::Gpu, outcome.map(Some)),
+            None => (Backend::Cpu, self.cpu.run(&slot.job, &mut self.hits).map(|()| None)),
+        };
+        self.offload.record_cost(backend, &slot.job, slot.cost + start.elapsed());
+        let pairs = slot.job.pairs.len();
+        slot.job.clear();
+        self.stats = FrameStats { backend, pairs, device: outcome? };
+
+        if slot.is_checked
+            && let Some(mismatch) = Mismatch::between(&slot.expected, &self.hits)
+        {
+            self.offload.incidents.record(Incident::Mismatch {
+                frame: slot.frame,
+                backend,
+                mismatch,
+            });
+            std::mem::swap(&mut self.hits, &mut slot.expected);
+            if backend == Backend::Gpu {
+                self.offload.retire(&Fault::WrongResult);
+            }
+        }
+        Ok(&self.hits)
     }
 }

@@ -1,0 +1,222 @@
+//! The engine's GPU: which frames it gets, and what happens to them when it fails.
+
+use std::time::Duration;
+
+use super::incident::Incidents;
+use super::router::{Router, Side};
+use super::{Delivery, Engine, Patience};
+use crate::gpu::{Flight, Gpu, Runner, drop_elsewhere};
+use crate::job::Job;
+use crate::{
+    Backend, Config, DeviceStats, Error, Fault, Hits, Incident, Query, Result, Scene, Ticket,
+};
+
+#[derive(Debug, Default)]
+struct Berth {
+    flight: Flight,
+    /// The frame whose results are still to come from the device.
+    awaited: Option<u64>,
+}
+
+#[derive(Debug)]
+struct Device {
+    runner: Runner,
+    /// One for each of the ring's slots.
+    berths: Vec<Berth>,
+    /// Only the `auto` backend has one.
+    router: Option<Router>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Offload {
+    device: Option<Device>,
+    /// The device in use, or why there is none.
+    pub status: String,
+    pub incidents: Incidents,
+}
+
+impl Offload {
+    pub(super) fn open(&mut self, config: &Config) -> Result<()> {
+        let opened = match config.backend {
+            Backend::Gpu => Gpu::open(&config.gpu),
+            Backend::Auto => Gpu::open_hardware(&config.gpu),
+            Backend::Cpu | Backend::Reference => Err(no_use_for_gpu(config.backend)),
+        };
+        self.adopt(opened?, config.backend)
+    }
+
+    fn adopt(&mut self, gpu: Gpu, backend: Backend) -> Result<()> {
+        let (adapter, probe) = (gpu.adapter(), gpu.probe());
+        let router = match backend {
+            Backend::Gpu => None,
+            Backend::Auto if adapter.is_software => {
+                return Err(Error::Unavailable(format!("{} is a software adapter", adapter.name)));
+            }
+            Backend::Auto => Some(Router::new(probe.round_trip)),
+            Backend::Cpu | Backend::Reference => return Err(no_use_for_gpu(backend)),
+        };
+        let status = format!("gpu: {adapter}, {} arithmetic", probe.arithmetic);
+        let runner = Runner::new(gpu).map_err(|fault| Error::Unavailable(fault.to_string()))?;
+        self.close();
+        self.device = Some(Device { runner, berths: Vec::new(), router });
+        self.status = status;
+        Ok(())
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.device.is_some()
+    }
+
+    /// Starts the job on the device, unless it is better left to the CPU.
+    pub(super) fn start(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
+        self.release(slot, Patience::Wait);
+        let Some(device) = &mut self.device else { return };
+        if let (Some(router), Delivery::Host) = (&mut device.router, delivery)
+            && router.choose(Router::work(job)) == Side::Cpu
+        {
+            return;
+        }
+        if device.berths.len() <= slot {
+            device.berths.resize_with(slot + 1, Berth::default);
+        }
+        device.berths[slot].awaited = Some(frame);
+        self.attempt(slot, |runner, flight| runner.start(job, delivery, flight));
+    }
+
+    /// Whether the slot's frame is still waiting for the device.
+    pub(super) fn is_busy(&mut self, slot: usize, job: &Job) -> bool {
+        self.attempt(slot, |runner, flight| runner.advance(job, flight, Patience::Poll))
+            == Some(false)
+    }
+
+    /// Waits for the slot's frame. `None` leaves it to the CPU.
+    pub(super) fn collect(
+        &mut self,
+        slot: usize,
+        job: &Job,
+        hits: &mut Hits,
+    ) -> Option<Result<DeviceStats>> {
+        let outcome = self.attempt(slot, |runner, flight| runner.collect(job, flight, hits));
+        self.release(slot, Patience::Poll);
+        outcome
+    }
+
+    /// Gives up the slot's frame, and says whether the device has finished with it.
+    pub(super) fn release(&mut self, slot: usize, patience: Patience) -> bool {
+        let Some(Device { runner, berths, .. }) = &mut self.device else { return true };
+        let Some(berth) = berths.get_mut(slot) else { return true };
+        berth.awaited = None;
+        runner.release(&mut berth.flight, patience).unwrap_or_else(|fault| {
+            self.retire(&fault);
+            true
+        })
+    }
+
+    pub(super) fn record_cost(&mut self, backend: Backend, job: &Job, cost: Duration) {
+        if let Some(Device { router: Some(router), .. }) = &mut self.device {
+            let side = if backend == Backend::Gpu { Side::Gpu } else { Side::Cpu };
+            router.record(side, Router::work(job), cost);
+        }
+    }
+
+    /// Stops using the device. The frames that it still owed run on the CPU.
+    pub(super) fn retire(&mut self, fault: &Fault) {
+        let Some(device) = self.device.take() else { return };
+        let mut frames: Vec<u64> = device.berths.iter().filter_map(|berth| berth.awaited).collect();
+        frames.sort_unstable();
+        for frame in frames {
+            self.incidents.record(Incident::Fallback { frame, fault: fault.clone() });
+        }
+        self.status = format!("the GPU was retired: {fault}");
+        if *fault == Fault::TimedOut {
+            drop_elsewhere(device);
+        }
+    }
+
+    /// Lets go of the device, waiting no longer than the time limit for the work that it has.
+    fn close(&mut self) {
+        for slot in 0..self.device.as_ref().map_or(0, |device| device.berths.len()) {
+            self.release(slot, Patience::Wait);
+        }
+        self.device = None;
+    }
+
+    /// One step of an awaited frame. `None` if there is no such frame, or it has just fallen back.
+    fn attempt<T>(
+        &mut self,
+        slot: usize,
+        step: impl FnOnce(&mut Runner, &mut Flight) -> Result<T, Fault>,
+    ) -> Option<T> {
+        let Device { runner, berths, .. } = self.device.as_mut()?;
+        let berth = berths.get_mut(slot)?;
+        let frame = berth.awaited?;
+        match step(runner, &mut berth.flight) {
+            Ok(value) => return Some(value),
+            Err(fault @ Fault::TooLarge) => {
+                berth.awaited = None;
+                self.incidents.record(Incident::Fallback { frame, fault });
+            }
+            Err(fault) => self.retire(&fault),
+        }
+        None
+    }
+}
+
+impl Drop for Offload {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+fn no_use_for_gpu(backend: Backend) -> Error {
+    Error::Unavailable(format!("the {backend} backend uses no GPU"))
+}
+
+impl Engine {
+    /// Starts an engine on a GPU that is already open, such as a game's own.
+    ///
+    /// # Errors
+    /// [`Backend::Gpu`] was asked for and the device has failed since it was opened. The other
+    /// backends always start, and go without the GPU if they cannot use it.
+    pub fn with_gpu(config: impl Into<Config>, gpu: Gpu) -> Result<Self> {
+        Self::build(config.into(), |offload, config| offload.adopt(gpu, config.backend))
+    }
+
+    /// The GPU, unless there is none or it was retired.
+    pub fn gpu(&self) -> Option<&Gpu> {
+        self.offload.device.as_ref().map(|device| device.runner.gpu())
+    }
+
+    /// Moves to another GPU, such as a game's new device after a loss. The scene needs nothing:
+    /// graphs are uploaded as frames use them. Frames that are in flight finish on the CPU.
+    ///
+    /// # Errors
+    /// The engine's backend cannot use this GPU.
+    pub fn set_gpu(&mut self, gpu: Gpu) -> Result<()> {
+        self.offload.adopt(gpu, self.config.backend)
+    }
+
+    /// Opens a GPU as [`Engine::new`] does, and [moves to it](Self::set_gpu).
+    ///
+    /// # Errors
+    /// There is none that the engine's backend can use.
+    pub fn revive_gpu(&mut self) -> Result<()> {
+        self.offload.open(&self.config)
+    }
+
+    pub(crate) fn submit_resident(
+        &mut self,
+        scene: &Scene,
+        queries: &[Query],
+    ) -> Result<(Ticket, Option<(&Job, &Flight)>)> {
+        let slot = self.enqueue(scene, queries, Delivery::Device)?;
+        let berth = self.offload.device.as_ref().map(|device| &device.berths[slot]);
+        let flight = berth.filter(|berth| berth.awaited.is_some()).map(|berth| &berth.flight);
+        Ok((self.ring.ticket(slot), flight.map(|flight| (&self.ring.slots[slot].job, flight))))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn runner(&self) -> &Runner {
+        &self.offload.device.as_ref().unwrap().runner
+    }
+}

@@ -1,0 +1,125 @@
+//! Decides from measured costs whether the CPU or the GPU gets a frame.
+//!
+//! A frame's cost is the time for which it held up the caller. That is the whole trip for a caller
+//! who waits at once, and only the host's share for one who keeps frames in flight.
+
+use std::time::Duration;
+
+use crate::job::Job;
+
+/// Trying the slower side again may take this share of the time.
+const EXPLORATION: f64 = 0.01;
+/// A side's first frames pay for uploads and growing buffers, so the best of these many counts.
+const FIRST_SAMPLES: u32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Side {
+    Cpu,
+    Gpu,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Estimate {
+    seconds_a_block: f64,
+    samples: u32,
+    /// Frames that went to the other side since the last sample.
+    passed_over: u32,
+}
+
+/// Costs are kept for each power of two of work, so no curve has to be assumed.
+#[derive(Debug)]
+pub(crate) struct Router {
+    classes: [[Estimate; 2]; usize::BITS as usize],
+    round_trip: Duration,
+}
+
+impl Router {
+    /// No frame is tried on the GPU while the CPU does it within `round_trip`.
+    pub(crate) fn new(round_trip: Duration) -> Self {
+        Self { classes: [Default::default(); usize::BITS as usize], round_trip }
+    }
+
+    /// The blocks of bonds in a job, and a few for each pair.
+    pub(crate) fn work(job: &Job) -> usize {
+        job.pairs.iter().map(|pair| job.targets[pair.target as usize].block_count() + 4).sum()
+    }
+
+    pub(crate) fn choose(&mut self, work: usize) -> Side {
+        let [cpu, gpu] = &mut self.classes[work.max(1).ilog2() as usize];
+        if cpu.samples < FIRST_SAMPLES
+            || cpu.seconds_a_block * work as f64 <= self.round_trip.as_secs_f64()
+        {
+            return Side::Cpu;
+        }
+        if gpu.samples < FIRST_SAMPLES {
+            return Side::Gpu;
+        }
+        let (faster, slower, sides) = if cpu.seconds_a_block <= gpu.seconds_a_block {
+            (cpu, gpu, [Side::Cpu, Side::Gpu])
+        } else {
+            (gpu, cpu, [Side::Gpu, Side::Cpu])
+        };
+        slower.passed_over += 1;
+        let earned = f64::from(slower.passed_over) * faster.seconds_a_block * EXPLORATION;
+        if earned < slower.seconds_a_block {
+            return sides[0];
+        }
+        slower.passed_over = 0;
+        sides[1]
+    }
+
+    pub(crate) fn record(&mut self, side: Side, work: usize, cost: Duration) {
+        let estimate = &mut self.classes[work.max(1).ilog2() as usize][side as usize];
+        let (old, new) = (estimate.seconds_a_block, cost.as_secs_f64() / work.max(1) as f64);
+        // Noise only ever adds time, so good news is believed sooner than bad.
+        estimate.seconds_a_block = match estimate.samples {
+            0 => new,
+            1..FIRST_SAMPLES => old.min(new),
+            _ if new < old => (old + new) / 2.0,
+            _ => old + (new.min(2.0 * old) - old) / 8.0,
+        };
+        estimate.samples = estimate.samples.saturating_add(1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The share of `frames` that go to the GPU, given each side's microseconds for `work`.
+    fn gpu_share(router: &mut Router, work: usize, [cpu, gpu]: [u64; 2], frames: u32) -> f64 {
+        let mut on_gpu = 0;
+        for _ in 0..frames {
+            let side = router.choose(work);
+            on_gpu += u32::from(side == Side::Gpu);
+            router.record(side, work, Duration::from_micros([cpu, gpu][side as usize]));
+        }
+        f64::from(on_gpu) / f64::from(frames)
+    }
+
+    #[test]
+    fn each_size_of_frame_goes_to_its_faster_side() {
+        let mut router = Router::new(Duration::from_micros(200));
+        assert_eq!(gpu_share(&mut router, 100, [50, 210], 1000), 0.0);
+        assert!(gpu_share(&mut router, 5_000, [300, 600], 1000) < 0.01);
+        assert!(gpu_share(&mut router, 800_000, [20_000, 4_000], 1000) > 0.99);
+        assert!(gpu_share(&mut router, 5_000, [300, 600], 1000) < 0.01);
+    }
+
+    #[test]
+    fn a_change_in_either_side_is_noticed() {
+        let mut router = Router::new(Duration::ZERO);
+        assert!(gpu_share(&mut router, 9_000, [2_000, 1_000], 500) > 0.95);
+        assert!(gpu_share(&mut router, 9_000, [2_000, 4_000], 500) < 0.05);
+        gpu_share(&mut router, 9_000, [2_000, 1_000], 500);
+        assert!(gpu_share(&mut router, 9_000, [2_000, 1_000], 500) > 0.95);
+    }
+
+    #[test]
+    fn one_slow_frame_does_not_change_the_choice() {
+        let mut router = Router::new(Duration::ZERO);
+        gpu_share(&mut router, 9_000, [2_000, 1_000], 20);
+        router.record(Side::Gpu, 9_000, Duration::from_secs(1));
+        assert_eq!(router.choose(9_000), Side::Gpu);
+    }
+}

@@ -1,0 +1,103 @@
+//! Long-lived device memory, in pages of at most one binding each.
+
+use std::ops::Range;
+
+use range_alloc::RangeAllocator;
+
+use super::context::Context;
+use super::layout::bytes_of;
+use crate::Fault;
+
+/// Word 0 of a page holds its number, which is how a shader knows the page that it is bound to.
+const PAGE_HEADER: u32 = 1;
+
+/// A run of words in a heap.
+#[derive(Clone, Debug)]
+pub(super) struct Allocation {
+    pub page: u32,
+    pub words: Range<u32>,
+}
+
+#[derive(Debug)]
+pub(super) struct Page {
+    pub buffer: wgpu::Buffer,
+    pub bindings: wgpu::BindGroup,
+    free: RangeAllocator<u32>,
+}
+
+/// A page doubles until it fills a binding, so most scenes need only one.
+#[derive(Debug)]
+pub(super) struct Heap {
+    label: &'static str,
+    layout: wgpu::BindGroupLayout,
+    pages: Vec<Page>,
+}
+
+impl Heap {
+    pub fn new(label: &'static str, layout: &wgpu::BindGroupLayout) -> Self {
+        Self { label, layout: layout.clone(), pages: Vec::new() }
+    }
+
+    pub fn page(&self, number: u32) -> &Page {
+        &self.pages[number as usize]
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.pages.iter().map(|page| page.buffer.size()).sum()
+    }
+
+    /// Takes `words`, at least one, from the space that the pages already have.
+    pub fn try_allocate(&mut self, words: u32) -> Option<Allocation> {
+        (0..).zip(&mut self.pages).find_map(|(number, page)| {
+            Some(Allocation { page: number, words: page.free.allocate_range(words).ok()? })
+        })
+    }
+
+    /// Takes `words`, at least one, growing the heap if need be. Their contents are arbitrary.
+    pub fn allocate(&mut self, context: &Context, words: u32) -> Result<Allocation, Fault> {
+        let needed = bytes_of::<u32>(words) + bytes_of::<u32>(PAGE_HEADER);
+        if needed > context.binding_limit {
+            return Err(Fault::TooLarge);
+        }
+        loop {
+            if let Some(allocation) = self.try_allocate(words) {
+                return Ok(allocation);
+            }
+            match self.pages.last_mut() {
+                Some(page) if page.buffer.size() < context.binding_limit => {
+                    let size = (page.buffer.size() + needed).min(context.binding_limit);
+                    let larger = context.storage(self.label, context.roomy(size));
+                    let mut encoder = context.encoder();
+                    encoder.copy_buffer_to_buffer(&page.buffer, 0, &larger, 0, page.buffer.size());
+                    context.queue.submit([encoder.finish()]);
+                    page.free.grow_to((larger.size() / 4) as u32);
+                    page.bindings = context.bind(&self.layout, &[&larger]);
+                    page.buffer = larger;
+                }
+                _ => {
+                    let buffer = context.storage(self.label, context.roomy(needed));
+                    context.queue.write_buffer(
+                        &buffer,
+                        0,
+                        &(self.pages.len() as u32).to_ne_bytes(),
+                    );
+                    self.pages.push(Page {
+                        free: RangeAllocator::new(PAGE_HEADER..(buffer.size() / 4) as u32),
+                        bindings: context.bind(&self.layout, &[&buffer]),
+                        buffer,
+                    });
+                }
+            }
+        }
+    }
+
+    /// Work that was already submitted may still read it: the queue keeps later writes after that.
+    pub fn free(&mut self, allocation: &Allocation) {
+        self.pages[allocation.page as usize].free.free_range(allocation.words.clone());
+    }
+
+    pub fn write(&self, context: &Context, allocation: &Allocation, words: &[u32]) {
+        let (page, offset) = (self.page(allocation.page), bytes_of::<u32>(allocation.words.start));
+        context.queue.write_buffer(&page.buffer, offset, bytemuck::cast_slice(words));
+    }
+}

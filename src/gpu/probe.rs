@@ -1,0 +1,179 @@
+//! Known-answer questions that decide which arithmetic a driver can be trusted with.
+
+use std::fmt;
+
+use wgpu::BufferUsages;
+
+use super::context::Context;
+use super::layout::{Answer, Question};
+use super::pipelines::Compiler;
+use super::shaders;
+use crate::Fault;
+
+/// How the shaders compute. Both ways give the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Arithmetic {
+    /// Hardware floats that the driver can neither fuse nor reorder, with extreme values redone in
+    /// integers.
+    Fenced,
+    /// Binary32 done in integers throughout: slower, but exact however the driver rounds.
+    Integer,
+}
+
+impl fmt::Display for Arithmetic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fenced => "fenced",
+            Self::Integer => "integer",
+        })
+    }
+}
+
+/// The operations of `probe.wgsl`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Operation {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Root,
+    MulAdd,
+    AddSub,
+    Compare,
+}
+
+/// An operation with its operands, and what it finds out about the driver.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sum {
+    pub topic: &'static str,
+    pub operation: Operation,
+    pub operands: [f32; 3],
+    /// Whether the guard may decline to answer.
+    pub extreme: bool,
+}
+
+impl Sum {
+    fn expected(&self) -> f32 {
+        let [a, b, c] = self.operands;
+        match self.operation {
+            Operation::Add => a + b,
+            Operation::Sub => a - b,
+            Operation::Mul => a * b,
+            Operation::Div => a / b,
+            Operation::Root => a.sqrt(),
+            Operation::MulAdd => b * c + a,
+            Operation::AddSub => (b + c) - b,
+            Operation::Compare => f32::from_bits(u32::from(a < b) + 2 * u32::from(a <= b)),
+        }
+    }
+
+    fn accepts(&self, answer: Answer) -> bool {
+        if answer.guard_tripped != 0 {
+            return self.extreme;
+        }
+        let expected = self.expected();
+        expected.to_bits() == answer.value
+            || expected.is_nan() && f32::from_bits(answer.value).is_nan()
+    }
+}
+
+/// The sums of the start-up probe.
+pub(super) fn sums() -> Vec<Sum> {
+    use Operation::*;
+    let mut sums = Vec::new();
+    let mut ask = |topic, operation, operands, extreme| {
+        sums.push(Sum { topic, operation, operands, extreme });
+    };
+    let half_ulp = f32::EPSILON / 2.0;
+    for step in 0..256_u32 {
+        // Three numbers in [1, 2), spread out by odd multipliers.
+        let [x, y, z] = [0x9e37_79b1_u32, 0x85eb_ca6b, 0xc2b2_ae35]
+            .map(|odd| f32::from_bits(0x3f80_0000 | (step.wrapping_mul(odd) >> 9)));
+        ask("ties", Add, [x, half_ulp, 0.0], false);
+        ask("ties", Sub, [-x, half_ulp, 0.0], false);
+        ask("ties", Mul, [x, 1.5, 0.0], false);
+        ask("rounding", Add, [x, y * 0.01, 0.0], false);
+        ask("rounding", Mul, [x, -y, 0.0], false);
+        ask("fusion", MulAdd, [-(x * y), x, y], false);
+        ask("reordering", AddSub, [0.0, x * 4096.0, y], false);
+        ask("division", Div, [x, y, 0.0], false);
+        ask("division", Div, [-1.0, z * 1e-9, 0.0], false);
+        ask("square root", Root, [x, 0.0, 0.0], false);
+        ask("square root", Root, [y * y * 1e9, 0.0, 0.0], false);
+        ask("comparison", Compare, [x - 1.5, y - 1.5, 0.0], false);
+        let least = f32::MIN_POSITIVE;
+        ask("subnormals", Sub, [x * least, y * least, 0.0], true);
+        ask("subnormals", Mul, [x * 1e-20, y * 1e-20, 0.0], true);
+        ask("subnormals", Div, [x * 1e-20, y * 1e20, 0.0], true);
+        ask("subnormals", Root, [z * 1e-40, 0.0, 0.0], true);
+        ask("subnormals", Compare, [x * 1e-40, y * 1e-40, 0.0], true);
+        ask("overflow", Mul, [x * 1e19, y * 2e19, 0.0], true);
+    }
+    sums
+}
+
+/// Has the device work out `sums`, and describes the first wrong answer.
+pub(super) fn first_error(
+    compiler: &Compiler,
+    arithmetic: Arithmetic,
+    sums: &[Sum],
+) -> Result<Option<String>, Fault> {
+    let shader = match arithmetic {
+        Arithmetic::Fenced => shaders::PROBE_FENCED,
+        Arithmetic::Integer => shaders::PROBE_INTEGER,
+    };
+    let context = compiler.context;
+    let words = context.guarded(|| answers(context, &compiler.pipeline(shader, &[]), sums))?;
+    let answers: &[Answer] = bytemuck::cast_slice(&words);
+    let wrong = sums.iter().zip(answers).find(|(sum, answer)| !sum.accepts(**answer));
+    Ok(wrong.map(|(sum, answer)| {
+        format!(
+            "{arithmetic} arithmetic fails on {}: {:?} of {:?} gave {:?} instead of {:?}",
+            sum.topic,
+            sum.operation,
+            sum.operands,
+            f32::from_bits(answer.value),
+            sum.expected()
+        )
+    }))
+}
+
+fn answers(
+    context: &Context,
+    pipeline: &wgpu::ComputePipeline,
+    sums: &[Sum],
+) -> Result<Vec<u32>, Fault> {
+    let group = 64;
+    let most = (context.binding_limit as usize / size_of::<Question>())
+        .min(context.workgroup_limit as usize * group);
+    let zeros = context.buffer("zeros", 16, BufferUsages::UNIFORM);
+    let mut words = Vec::new();
+    for sums in sums.chunks(most) {
+        let questions: Vec<_> = sums
+            .iter()
+            .map(|&Sum { operation, operands: [a, b, c], .. }| Question {
+                operation: operation as u32,
+                a,
+                b,
+                c,
+            })
+            .collect();
+        let bytes = (sums.len() * size_of::<Answer>()) as u64;
+        let input = context.storage("questions", size_of_val(&questions[..]) as u64);
+        let output = context.storage("answers", bytes);
+        let readback = context.readback("answers", bytes);
+        context.queue.write_buffer(&input, 0, bytemuck::cast_slice(&questions));
+        let bindings = context.bind(&pipeline.get_bind_group_layout(0), &[&zeros, &input, &output]);
+
+        let mut encoder = context.encoder();
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &bindings, &[]);
+        pass.dispatch_workgroups(sums.len().div_ceil(group) as u32, 1, 1);
+        drop(pass);
+        encoder.copy_buffer_to_buffer(&output, 0, &readback, 0, bytes);
+        words.extend(context.finish_and_read(encoder, &readback, bytes)?);
+    }
+    Ok(words)
+}

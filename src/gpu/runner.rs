@@ -1,0 +1,260 @@
+//! Runs jobs on a device: splits each into batches, follows them, and gathers their hits.
+
+use std::sync::Arc;
+
+use super::Gpu;
+use super::batch::{Batch, Forecast};
+use super::buffers::Scratch;
+use super::context::Context;
+use super::graphs::{Graphs, Residence};
+use super::input::Input;
+use super::layout;
+use crate::engine::{Delivery, Patience};
+use crate::job::Job;
+use crate::limits::require_within;
+use crate::{DeviceStats, Fault, Hits};
+
+/// Spare rounds of a finished walk cost little, but not nothing.
+const MOST_SPARE_ROUNDS: u32 = 128;
+
+/// What all of an engine's batches share.
+#[derive(Debug)]
+pub(super) struct Workshop {
+    pub gpu: Gpu,
+    pub context: Context,
+    pub graphs: Graphs,
+    pub scratch: Scratch,
+}
+
+/// A frame on the device.
+#[derive(Debug, Default)]
+pub(crate) struct Flight {
+    pub(super) batches: Vec<Batch>,
+    stats: DeviceStats,
+}
+
+impl Flight {
+    fn counted_hits(&self) -> usize {
+        self.batches.iter().filter_map(|batch| batch.hit_count).map(|count| count as usize).sum()
+    }
+}
+
+/// After any fault but [`Fault::TooLarge`], a runner must not be used again.
+#[derive(Debug)]
+pub(crate) struct Runner {
+    pub(super) shop: Workshop,
+    /// The last batch to be returned is the first to be taken.
+    idle: Vec<Batch>,
+    /// By the job's target.
+    residences: Vec<Option<Residence>>,
+    /// The share of the last frame's slots that were hits.
+    hit_rate: f64,
+    walk_rounds: u32,
+}
+
+impl Runner {
+    pub fn new(gpu: Gpu) -> Result<Self, Fault> {
+        let (context, pipelines) = (gpu.context().fork(gpu.time_limit), gpu.pipelines());
+        let scratch = context.guarded(|| Ok(Scratch::new(&context, pipelines)))?;
+        let graphs = Graphs::new(&pipelines.graph_group);
+        let shop = Workshop { gpu, context, graphs, scratch };
+        Ok(Self { shop, idle: Vec::new(), residences: Vec::new(), hit_rate: 0.0, walk_rounds: 1 })
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.shop.gpu
+    }
+
+    /// Starts `job`. Whatever the outcome, `flight` must later be [released](Self::release).
+    pub fn start(
+        &mut self,
+        job: &Job,
+        delivery: Delivery,
+        flight: &mut Flight,
+    ) -> Result<(), Fault> {
+        flight.stats = DeviceStats::default();
+        self.guarded(flight, |runner, flight| {
+            runner.split(job, flight)?;
+            for batch in &mut flight.batches {
+                let forecast = runner.forecast(&batch.input, delivery);
+                let Workshop { gpu, context, scratch, .. } = &mut runner.shop;
+                scratch.reserve(context, gpu.pipelines(), &batch.input);
+                batch.launch(&runner.shop, forecast, &mut flight.stats)?;
+                let may_be_unfinished = batch.input.surely_enough_rounds > batch.walk_rounds.into();
+                if delivery == Delivery::Device && may_be_unfinished {
+                    batch.is_counted(&runner.shop, Patience::Wait, &mut flight.stats)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Moves the frame on, and says whether it can be [collected](Self::collect).
+    pub fn advance(
+        &mut self,
+        job: &Job,
+        flight: &mut Flight,
+        patience: Patience,
+    ) -> Result<bool, Fault> {
+        self.guarded(flight, |runner, flight| {
+            let mut done = true;
+            for batch in &mut flight.batches {
+                done &= batch.is_counted(&runner.shop, patience, &mut flight.stats)?;
+            }
+            // Past the limit the frame is an error, and its hits are never given memory.
+            if done && flight.counted_hits() <= job.hit_limit {
+                for batch in &mut flight.batches {
+                    let count = batch.hit_count.unwrap_or(0);
+                    done &= batch.is_fetched(&runner.shop, count, patience, &mut flight.stats)?;
+                }
+            }
+            Ok(done)
+        })
+    }
+
+    /// Waits for the frame, and replaces `hits` with its own. The inner error is the frame's, and
+    /// would be the same on any backend.
+    pub fn collect(
+        &mut self,
+        job: &Job,
+        flight: &mut Flight,
+        hits: &mut Hits,
+    ) -> Result<crate::Result<DeviceStats>, Fault> {
+        self.advance(job, flight, Patience::Wait)?;
+        hits.begin(1);
+        let mut outcome = require_within("hits", flight.counted_hits(), job.hit_limit);
+        self.guarded(flight, |_, flight| {
+            for batch in &flight.batches {
+                if outcome.is_ok() {
+                    outcome =
+                        batch.read(|starts, found| gather(job, batch, starts, found, hits))??;
+                }
+            }
+            Ok(())
+        })?;
+        if outcome.is_err() {
+            hits.spans.clear();
+        }
+        hits.finish();
+        let stats = self.conclude(flight);
+        Ok(outcome.map(|()| stats))
+    }
+
+    /// Takes back a frame's buffers once the device has finished with them, and says if it has.
+    pub fn release(&mut self, flight: &mut Flight, patience: Patience) -> Result<bool, Fault> {
+        self.guarded(flight, |runner, flight| {
+            for batch in &mut flight.batches {
+                if !batch.has_answered(&runner.shop.context, patience)? {
+                    return Ok(false);
+                }
+            }
+            flight.batches.iter_mut().for_each(Batch::reset);
+            // Reversed, so that the next frame's batches get the buffers sized for their place.
+            runner.idle.extend(flight.batches.drain(..).rev());
+            Ok(true)
+        })
+    }
+
+    /// Learns from a finished frame, and returns its figures.
+    fn conclude(&mut self, flight: &mut Flight) -> DeviceStats {
+        let batches = || flight.batches.iter();
+        let slots: f64 = batches().map(|batch| f64::from(batch.input.slot_count())).sum();
+        if slots > 0.0 {
+            self.hit_rate = flight.counted_hits() as f64 / slots;
+        }
+        let rounds = batches().map(|batch| batch.walk_rounds).fold(self.walk_rounds, u32::max);
+        self.walk_rounds = rounds.min(MOST_SPARE_ROUNDS);
+        let buffers: u64 = batches().chain(&self.idle).map(|batch| batch.buffers.bytes()).sum();
+        flight.stats.bytes_held =
+            buffers + self.shop.scratch.bytes() + self.shop.graphs.heap.bytes();
+        std::mem::take(&mut flight.stats)
+    }
+
+    fn guarded<T>(
+        &mut self,
+        flight: &mut Flight,
+        work: impl FnOnce(&mut Self, &mut Flight) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        #[cfg(test)]
+        self.shop.context.sabotage.strike(&self.shop.context.device)?;
+        let compiled = Arc::clone(&self.shop.gpu.compiled);
+        let before = self.shop.context.resources_created();
+        let outcome = compiled.context.guarded(|| work(self, flight));
+        flight.stats.resources_created += self.shop.context.resources_created() - before;
+        outcome
+    }
+
+    /// Fills as many batches as the device's limits call for, uploading graphs that are new.
+    fn split(&mut self, job: &Job, flight: &mut Flight) -> Result<(), Fault> {
+        self.residences.clear();
+        self.residences.resize(job.targets.len(), None);
+        let Flight { batches, stats } = flight;
+        for &pair in &job.pairs {
+            let target = &job.targets[pair.target as usize];
+            let Some(query) = job.local(pair).filter(|_| target.block_count() > 0) else {
+                continue;
+            };
+            let Workshop { context, graphs, .. } = &mut self.shop;
+            let graph = match &mut self.residences[pair.target as usize] {
+                Some(known) => *known,
+                new => *new.insert(graphs.residence(
+                    context,
+                    &target.graph,
+                    &mut stats.bytes_uploaded,
+                )?),
+            };
+            let push = |batch: &mut Batch| {
+                batch.input.push(&self.shop.context, pair, target, &query, graph)
+            };
+            if !batches.last_mut().map_or(Ok(false), push)? {
+                batches.push(self.idle.pop().unwrap_or_else(|| Batch::new(&self.shop)));
+                batches.last_mut().map(push).transpose()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn forecast(&self, input: &Input, delivery: Delivery) -> Forecast {
+        let slots = input.slot_count();
+        let expected =
+            |margin: f64| ((f64::from(slots) * self.hit_rate * margin) as u32 + 64).min(slots);
+        let rounds = |most: u32| input.surely_enough_rounds.clamp(1, most.into()) as u32;
+        match delivery {
+            Delivery::Host => Forecast {
+                room_for_hits: expected(1.5),
+                hits_to_fetch: expected(1.125),
+                walk_rounds: rounds(self.walk_rounds),
+            },
+            Delivery::Device => Forecast {
+                room_for_hits: slots,
+                hits_to_fetch: 0,
+                walk_rounds: rounds(MOST_SPARE_ROUNDS),
+            },
+        }
+    }
+}
+
+/// Appends one batch's output to `hits`.
+fn gather(
+    job: &Job,
+    batch: &Batch,
+    starts: &[u32],
+    found: &[layout::Hit],
+    hits: &mut Hits,
+) -> Result<crate::Result<()>, Fault> {
+    for (pair, run) in batch.input.origins.iter().zip(starts.windows(2)) {
+        let reach = found
+            .get(run[0] as usize..run[1] as usize)
+            .ok_or_else(|| Fault::Driver("the device put hits outside its buffer".into()))?;
+        let (bonds, severities) = match hits.stores[0].room(reach.len()) {
+            Ok(room) => room,
+            Err(error) => return Ok(Err(error)),
+        };
+        for ((bond, severity), hit) in bonds.iter_mut().zip(severities).zip(reach) {
+            (*bond, *severity) = (hit.bond, hit.severity);
+        }
+        let object = job.targets[pair.target as usize].id;
+        hits.spans.push(hits.stores[0].commit(pair.query, object, reach.len()));
+    }
+    Ok(Ok(()))
+}

@@ -1,0 +1,63 @@
+//! A small frame through the real stages at start-up, since a compiler that passes the probe may
+//! still treat a larger shader differently. It also makes lazy drivers compile before the first frame.
+
+use std::time::{Duration, Instant};
+
+use super::Gpu;
+use super::runner::{Flight, Runner};
+use crate::engine::{Delivery, Patience};
+use crate::job::{Job, Planner};
+use crate::random::Random;
+use crate::{Bond, Fault, Graph, Hits, Mismatch, Placement, Query, Scene, SimdLevel, reference};
+
+/// How long a trivial frame takes, or the device's first wrong hit.
+pub(super) fn run(gpu: &Gpu) -> Result<Result<Duration, Mismatch>, Fault> {
+    let (job, expected) = frame().map_err(|error| Fault::Driver(error.to_string()))?;
+    let mut runner = Runner::new(gpu.clone())?;
+    let (mut flight, mut hits) = (Flight::default(), Hits::default());
+    let mut fastest = Duration::MAX;
+    // The first run uploads the graph and learns how many hits to expect.
+    for _ in 0..3 {
+        let start = Instant::now();
+        runner.start(&job, Delivery::Host, &mut flight)?;
+        runner.collect(&job, &mut flight, &mut hits)?.map_err(|_| Fault::OutOfMemory)?;
+        runner.release(&mut flight, Patience::Wait)?;
+        fastest = fastest.min(start.elapsed());
+        if let Some(mismatch) = Mismatch::between(&expected, &hits) {
+            return Ok(Err(mismatch));
+        }
+    }
+    Ok(Ok(fastest))
+}
+
+fn frame() -> crate::Result<(Job, Hits)> {
+    let mut random = Random::new(1);
+    let mut point = || [(); 3].map(|()| random.between(-1.0, 1.0));
+    let centres: Vec<_> = (0..40).map(|_| point()).collect();
+    let mut bonds: Vec<_> = (0..120)
+        .map(|id| {
+            let (a, b) = (id % 40, (id + 1 + id / 40) % 40);
+            Bond { a, b, centroid: point(), normal: [0.36, -0.48, 0.8], area: 1.0 }
+        })
+        .collect();
+    // A subnormal distance, for the guard to decline.
+    bonds[0].centroid = [1e-21, 0.0, 0.0];
+
+    let mut scene = Scene::new();
+    let graph = scene.add_graph(Graph::new(centres, bonds)?)?;
+    let object = scene.add_object(graph, Placement::IDENTITY)?;
+    let mut queries = vec![Query::radial([0.0; 3], 0.0, 3e-21)];
+    for _ in 0..3 {
+        queries.extend([
+            Query::radial(point(), 0.3, 1.9),
+            Query::capsule(point(), point(), 0.1, 1.3),
+            Query::directional(point(), point(), 0.2, 2.1).above(0.1),
+            Query::swept_quad([point(), point(), point(), point()]),
+            Query::spread(object, point(), 0.5, 4.7),
+        ]);
+    }
+    let (mut job, mut expected) = (Job::default(), Hits::default());
+    Planner::new(SimdLevel::default().level).plan(&scene, &queries, &mut job)?;
+    reference::brute_force(&scene, &queries, &mut expected)?;
+    Ok((job, expected))
+}

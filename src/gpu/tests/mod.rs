@@ -1,0 +1,36 @@
+//! Tests that need the shaders' text, or a way to make a device misbehave.
+
+mod audit;
+#[path = "../../../tests/gpu/device.rs"]
+mod device;
+mod faults;
+mod hostile;
+mod sabotage;
+#[allow(dead_code, reason = "other tests use the rest")]
+#[path = "../../../tests/support/scenes.rs"]
+mod scenes;
+mod translation;
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+pub(crate) use sabotage::Sabotage;
+
+/// Parses and validates WGSL with no capability beyond WebGPU's.
+fn parse(source: &str) -> (naga::Module, ModuleInfo) {
+    let module = naga::front::wgsl::parse_str(source)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+        .validate(&module)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    (module, info)
+}
+
+/// A replacement in the shaders' text.
+type Edit = (&'static str, &'static str);
+
+/// Applies the edits that fit this source. Each must fit the fenced mark stage, or it is stale.
+fn edited(source: String, edits: &[Edit]) -> String {
+    edits.iter().fold(source, |source, (from, to)| {
+        assert!(super::shaders::MARK_FENCED.source().contains(from), "`{from}` is gone");
+        source.replace(from, to)
+    })
+}
