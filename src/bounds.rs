@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x8, prelude::*};
 
-use crate::vector::Vec3;
+use crate::vector::{Vec3, per_axis};
 
 /// Distances under this square to zero or to a subnormal, so every bound is widened by it.
 pub(crate) const UNDERFLOW_MARGIN: f32 = 1e-18;
@@ -39,12 +39,12 @@ impl Aabb {
 
     #[inline]
     pub(crate) fn centre(&self) -> Vec3 {
-        [0, 1, 2].map(|axis| self.min[axis] * 0.5 + self.max[axis] * 0.5)
+        per_axis(|axis| self.min[axis] * 0.5 + self.max[axis] * 0.5)
     }
 
     #[inline]
     pub(crate) fn half_extents(&self) -> Vec3 {
-        [0, 1, 2].map(|axis| self.max[axis] * 0.5 - self.min[axis] * 0.5)
+        per_axis(|axis| self.max[axis] * 0.5 - self.min[axis] * 0.5)
     }
 }
 
@@ -82,11 +82,17 @@ impl Bound {
 
     #[inline]
     pub(crate) fn touches(&self, other: &Aabb) -> bool {
-        let [x, y, z] = [0, 1, 2].map(|axis| {
+        let [x, y, z] = per_axis(|axis| {
             let below = other.min[axis] - self.core.max[axis];
             greater(greater(below, self.core.min[axis] - other.max[axis]), 0.0)
         });
         x * x + y * y + z * z <= self.radius_squared
+    }
+
+    /// Whether even the box's furthest corner is within the bound.
+    #[inline]
+    pub(crate) fn contains(&self, other: &Aabb) -> bool {
+        self.touches(&Aabb { min: other.max, max: other.min })
     }
 
     /// [`Self::touches`] for eight boxes, one bit each.
@@ -120,8 +126,8 @@ impl EightBoxes {
     #[inline]
     pub(crate) fn get(&self, lane: usize) -> Aabb {
         Aabb {
-            min: [0, 1, 2].map(|axis| self.min[axis][lane]),
-            max: [0, 1, 2].map(|axis| self.max[axis][lane]),
+            min: per_axis(|axis| self.min[axis][lane]),
+            max: per_axis(|axis| self.max[axis][lane]),
         }
     }
 

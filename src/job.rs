@@ -56,12 +56,12 @@ pub(crate) struct Job {
 
 impl Job {
     /// The pair's query in its object's space, or `None` if it cannot touch the object.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn local(&self, pair: Pair) -> Option<LocalQuery> {
         let target = &self.targets[pair.target as usize];
         let local = LocalQuery::new(&self.queries[pair.query as usize], &target.placement)?;
         let bounds = target.part.as_ref().map_or(&target.graph.bounds, |part| &part.bounds);
-        local.bound().touches(bounds).then_some(local)
+        local.bound.touches(bounds).then_some(local)
     }
 
     /// Lets go of the graphs and parts, and keeps the buffers.

@@ -2,6 +2,12 @@
 
 pub(crate) type Vec3 = [f32; 3];
 
+/// `std::array::from_fn`, but certain to be inlined.
+#[inline(always)]
+pub(crate) fn per_axis<T>(mut value: impl FnMut(usize) -> T) -> [T; 3] {
+    [value(0), value(1), value(2)]
+}
+
 #[inline]
 pub(crate) fn add(u: Vec3, v: Vec3) -> Vec3 {
     [u[0] + v[0], u[1] + v[1], u[2] + v[2]]
@@ -15,6 +21,11 @@ pub(crate) fn sub(u: Vec3, v: Vec3) -> Vec3 {
 #[inline]
 pub(crate) fn scale(v: Vec3, k: f32) -> Vec3 {
     [v[0] * k, v[1] * k, v[2] * k]
+}
+
+#[inline]
+pub(crate) fn abs(v: Vec3) -> Vec3 {
+    per_axis(|axis| v[axis].abs())
 }
 
 #[inline]
@@ -35,7 +46,7 @@ pub(crate) fn distance(p: Vec3, q: Vec3) -> f32 {
 
 /// The distance in double precision, where no pair of finite points overflows. For bounds only.
 pub(crate) fn wide_distance(p: Vec3, q: Vec3) -> f64 {
-    let [x, y, z] = [0, 1, 2].map(|axis| f64::from(p[axis]) - f64::from(q[axis]));
+    let [x, y, z] = per_axis(|axis| f64::from(p[axis]) - f64::from(q[axis]));
     (x * x + y * y + z * z).sqrt()
 }
 

@@ -2,7 +2,7 @@
 
 use crate::bounds::{Aabb, Bound};
 use crate::scene::PLACEMENT_ERROR;
-use crate::vector::{self, Vec3, wide_distance};
+use crate::vector::{self, Vec3, per_axis, wide_distance};
 use crate::{Falloff, Region};
 
 /// A long diagonal capsule fills little of its box, so it is covered in up to this many stretches.
@@ -28,7 +28,7 @@ pub(super) fn bounds(region: &Region) -> impl Iterator<Item = Bound> {
     let padded = (radius + (radius + length) * f64::from(PLACEMENT_ERROR)) as f32 + end_rounding;
     let along = move |step: u32| {
         let t = f64::from(step) / f64::from(stretches);
-        [0, 1, 2].map(|axis| (f64::from(a[axis]) * (1.0 - t) + f64::from(b[axis]) * t) as f32)
+        per_axis(|axis| (f64::from(a[axis]) * (1.0 - t) + f64::from(b[axis]) * t) as f32)
     };
     (0..stretches).map(move |step| Bound::new(Aabb::around([along(step), along(step + 1)]), padded))
 }

@@ -3,6 +3,7 @@
 mod kernels;
 mod lanes;
 mod level;
+mod pack;
 mod reorder;
 mod spread;
 mod sweep;

@@ -1,14 +1,15 @@
 //! Runs a kernel over the blocks of one object that a query's bound touches.
 
-use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, mask32x8, prelude::*};
 
 use super::kernels::{Group, Kernel};
 use super::lanes::{GROUPS, LANES};
+use super::pack::{Ids, InOrder, Writer};
 use super::reorder::Reorder;
 use crate::Result;
-use crate::bits::ones;
+use crate::bits::{ids_below, ones};
 use crate::bounds::{Bound, EightBoxes};
-use crate::graph::{BLOCK, BondBlocks};
+use crate::graph::{BLOCK, Baked, BondBlocks};
 use crate::hits::Store;
 use crate::job::Target;
 use crate::query::LocalQuery;
@@ -16,7 +17,7 @@ use crate::scene::Part;
 
 /// Hits from spatially sorted blocks must be put back in id order. That pays while it leaves at
 /// most one block in this many to test.
-const REORDER_COST: usize = 3;
+const REORDER_COST: usize = 4;
 
 /// A block to test, and the lanes of it that count.
 #[derive(Debug, Clone, Copy)]
@@ -41,65 +42,89 @@ impl Sweep {
         reorder: &mut Reorder,
         store: &mut Store,
     ) -> Result<usize> {
-        let (graph, part, bound) = (&*target.graph, target.part.as_deref(), query.bound());
-        if let Some(sorted) = &graph.by_place {
-            self.select_touched(simd, &bound, K::boxes(&sorted.blocks));
-        }
-        let few_touched = self.selected.len() * REORDER_COST <= target.block_count();
-        let sorted = graph.by_place.as_ref().filter(|_| few_touched);
-        let (blocks, ids, out) = if let Some(sorted) = sorted {
-            (&sorted.blocks, Some(&sorted.ids[..]), reorder.room(self.selected.len() * BLOCK)?)
-        } else {
-            match part {
-                Some(part) => self.select_members(&bound, K::boxes(&graph.by_id), part),
-                None => self.select_touched(simd, &bound, K::boxes(&graph.by_id)),
+        let (graph, part, bound) = (&*target.graph, target.part.as_deref(), &query.bound);
+        if part.is_none() && bound.contains(&graph.bounds) {
+            let room = store.room(graph.by_id.len() * BLOCK)?;
+            if hits_every_bond(simd, kernel, query.floor, graph, room) {
+                return Ok(graph.bonds.len());
             }
-            (&graph.by_id, None, store.room(self.selected.len() * BLOCK)?)
-        };
-        let limits = (bound.radius_squared, query.floor);
-        let mut count = self.test_selected(simd, kernel, (blocks, ids), limits, out);
-        if sorted.is_none() {
-            return Ok(count);
         }
+        let mut sorted = graph.by_place.as_ref();
+        if let Some(by_place) = sorted {
+            let most = target.block_count() / REORDER_COST;
+            self.select_touched(simd, bound, K::boxes(&by_place.blocks), most);
+            sorted = sorted.filter(|_| self.selected.len() <= most);
+        }
+        match (sorted, part) {
+            (Some(_), _) => {}
+            (None, Some(part)) => self.select_members(simd, bound, K::boxes(&graph.by_id), part),
+            (None, None) => self.select_touched(simd, bound, K::boxes(&graph.by_id), usize::MAX),
+        }
+
+        if self.selected.is_empty() {
+            return Ok(0);
+        }
+        let room = self.selected.len() * BLOCK;
+        let Some(sorted) = sorted else {
+            return Ok(self.test(simd, kernel, query, (&graph.by_id, InOrder), store.room(room)?));
+        };
+        let blocks = (&sorted.blocks, &sorted.ids[..]);
+        let mut count = self.test(simd, kernel, query, blocks, reorder.room(room)?);
         if let Some(part) = part {
             count = reorder.retain(count, |bond| part.has_bond(bond));
         }
         reorder.write(count, graph.bonds.len(), store)
     }
 
+    /// Gives up once more than `most` blocks are selected.
     #[inline(always)]
-    fn select_touched<S: Simd>(&mut self, simd: S, bound: &Bound, boxes: &[EightBoxes]) {
+    fn select_touched<S: Simd>(&mut self, simd: S, bound: &Bound, boxes: &[EightBoxes], most: usize) {
         self.selected.clear();
         for (eighth, boxes) in (0..).zip(boxes) {
-            for lane in ones(bound.touches_each(simd, boxes)) {
-                self.selected.push(Selected { block: 8 * eighth + lane, lanes: u32::MAX });
+            let select = |lane| Selected { block: 8 * eighth + lane, lanes: u32::MAX };
+            match bound.touches_each(simd, boxes) {
+                0 => continue,
+                0xff => self.selected.extend((0..8).map(select)),
+                some => self.selected.extend(ones(some).map(select)),
             }
-        }
-    }
-
-    fn select_members(&mut self, bound: &Bound, boxes: &[EightBoxes], part: &Part) {
-        self.selected.clear();
-        for word in part.bonds.iter().filter(|word| word.members != 0) {
-            if bound.touches(&boxes[word.index as usize / 8].get(word.index as usize % 8)) {
-                self.selected.push(Selected { block: word.index, lanes: word.members });
+            if self.selected.len() > most {
+                break;
             }
         }
     }
 
     #[inline(always)]
-    fn test_selected<S: Simd>(
+    fn select_members<S: Simd>(&mut self, simd: S, bound: &Bound, boxes: &[EightBoxes], part: &Part) {
+        self.selected.clear();
+        for words in part.bonds.chunk_by(|a, b| a.index / 8 == b.index / 8) {
+            let touched = bound.touches_each(simd, &boxes[words[0].index as usize / 8]);
+            for word in words {
+                if (word.members != 0) & (touched >> (word.index % 8) & 1 != 0) {
+                    self.selected.push(Selected { block: word.index, lanes: word.members });
+                }
+            }
+        }
+    }
+
+    /// Each block's hits are written during the next block's turn. Its square roots and divisions
+    /// have finished by then, so the processor never sits waiting for them.
+    #[inline(always)]
+    fn test<S: Simd>(
         &self,
         simd: S,
         kernel: &impl Kernel<S>,
-        (blocks, ids): (&BondBlocks, Option<&[[u32; BLOCK]]>),
-        (radius_squared, floor): (f32, f32),
+        query: &LocalQuery,
+        (blocks, ids): (&BondBlocks, impl Ids),
         (bonds, severities): (&mut [u32], &mut [f32]),
     ) -> usize {
-        let counting = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        let mut count = 0;
+        let zero = f32x8::splat(simd, 0.0);
+        let floor = f32x8::splat(simd, query.floor);
+        let radius_squared = f32x8::splat(simd, query.bound.radius_squared);
+        let severities = &mut severities[..bonds.len()];
+        let (mut waiting, mut waiting_block, mut count) = ([zero; GROUPS], 0, 0);
         for &Selected { block, lanes } in &self.selected {
             let block = block as usize;
-            let mut squared = [f32x8::splat(simd, 0.0); GROUPS];
+            let mut squared = [zero; GROUPS];
             let mut near = mask32x8::splat(simd, false);
             for (group, squared) in squared.iter_mut().enumerate() {
                 *squared = kernel.squared_distance(simd, Group { blocks, block, group });
@@ -108,26 +133,52 @@ impl Sweep {
             if !near.any_true() {
                 continue;
             }
-            let (bonds, severities) =
-                (&mut bonds[count..][..BLOCK], &mut severities[count..][..BLOCK]);
-            let mut kept = 0;
-            for (group, &squared) in squared.iter().enumerate() {
-                let first = group * LANES;
-                let severity = kernel.severity(simd, Group { blocks, block, group }, squared);
-                let mut hit = severity.simd_ge(floor);
-                if lanes != u32::MAX {
-                    hit &= mask32x8::from_bitmask(simd, u64::from(lanes >> first));
-                }
-                let id = match ids {
-                    Some(ids) => u32x8::from_slice(simd, &ids[block][first..][..LANES]),
-                    None => counting + (block * BLOCK + first) as u32,
-                };
-                id.compress(hit).store_slice(&mut bonds[kept..][..LANES]);
-                severity.compress(hit).store_slice(&mut severities[kept..][..LANES]);
-                kept += (hit.to_bitmask() as u8).count_ones() as usize;
+            let mut out = Writer::new(bonds, severities, count);
+            for (group, waiting) in waiting.iter_mut().enumerate() {
+                let severity = kernel.severity(simd, Group { blocks, block, group }, squared[group]);
+                out.write(simd, ids, (waiting_block, group), std::mem::replace(waiting, severity), floor);
             }
-            count += kept;
+            (waiting_block, count) = (block, count + out.kept);
+            if lanes != u32::MAX {
+                for (group, waiting) in waiting.iter_mut().enumerate() {
+                    let members = mask32x8::from_bitmask(simd, u64::from(lanes >> (group * LANES)));
+                    *waiting = members.select(*waiting, zero);
+                }
+            }
         }
-        count
+        let mut out = Writer::new(bonds, severities, count);
+        for (group, &waiting) in waiting.iter().enumerate() {
+            out.write(simd, ids, (waiting_block, group), waiting, floor);
+        }
+        count + out.kept
     }
+}
+
+/// The short way for an object that lies wholly inside a blast: nothing to cull or to pack, and
+/// no id to write but the last. Returns false as soon as it meets a bond that is not hit.
+#[inline(always)]
+fn hits_every_bond<S: Simd>(
+    simd: S,
+    kernel: &impl Kernel<S>,
+    floor: f32,
+    graph: &Baked,
+    (bonds, severities): (&mut [u32], &mut [f32]),
+) -> bool {
+    let (blocks, count) = (&graph.by_id, graph.bonds.len());
+    for (block, severities) in severities.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+        let mut hit = 0;
+        for group in 0..GROUPS {
+            let lanes = Group { blocks, block, group };
+            let severity = kernel.severity(simd, lanes, kernel.squared_distance(simd, lanes));
+            severity.store_slice(&mut severities[group * LANES..][..LANES]);
+            hit |= (severity.simd_ge(floor).to_bitmask() as u32) << (group * LANES);
+        }
+        if hit != u32::MAX && hit != ids_below(count, block) {
+            return false;
+        }
+    }
+    if let Some(last) = count.checked_sub(1) {
+        bonds[last] = last as u32;
+    }
+    true
 }

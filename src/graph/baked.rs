@@ -5,7 +5,7 @@ use crate::bounds::{Aabb, sort_by_place};
 use crate::vector::Vec3;
 
 /// Up to this many bonds, testing them all costs less than putting hits back in id order.
-const SMALL_GRAPH: usize = 1024;
+const SMALL_GRAPH: usize = 512;
 
 /// A graph's geometry in the layouts that the fast backends read. It never changes.
 #[derive(Debug)]

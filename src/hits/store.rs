@@ -57,6 +57,7 @@ impl Store {
     }
 
     /// Keeps the first `len` hits of the last [`Self::room`], whose ids ascend, as one pair's.
+    /// If the last id is `len - 1`, the others are implied and are not read.
     #[inline]
     pub(crate) fn commit(&mut self, query: u32, object: ObjectId, len: usize) -> Span {
         let counting = len > 0 && self.bonds[self.bonds_used + len - 1] as usize == len - 1;

@@ -11,11 +11,13 @@ pub(crate) struct LocalQuery {
     pub region: Region,
     /// The least severity that is a hit: the query's `above`, or the smallest positive number.
     pub floor: f32,
+    /// Holds the centroid of every bond that can be hit; for a blade, overlaps its segment's box.
+    pub bound: Bound,
 }
 
 impl LocalQuery {
     /// `None` if the query touches nothing there: it has no direction, or a point overflows.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(query: &Query, placement: &Placement) -> Option<Self> {
         let point = |world: Vec3| Some(placement.to_local(world)).filter(|&p| vector::is_finite(p));
         let radius = |world: f32| (world / placement.scale).clamp(f32::MIN, f32::MAX);
@@ -48,12 +50,13 @@ impl LocalQuery {
                 stop_at_broken,
             },
         };
-        Some(Self { region, floor: query.above.max(f32::from_bits(1)) })
+        let floor = query.above.max(f32::from_bits(1));
+        let unbounded = Self { region, floor, bound: Bound::new(Aabb::EVERYTHING, 0.0) };
+        Some(Self { bound: unbounded.find_bound(), ..unbounded })
     }
 
-    /// Holds the centroid of every bond that can be hit; for a blade, overlaps its segment's box.
-    #[inline]
-    pub(crate) fn bound(&self) -> Bound {
+    #[inline(always)]
+    fn find_bound(&self) -> Bound {
         match self.region {
             Region::Radial { center: point, falloff }
             | Region::Directional { origin: point, falloff, .. } => {
@@ -66,12 +69,12 @@ impl LocalQuery {
             }
             Region::SweptTriangle { corners } => Bound::new(Aabb::around(corners), 0.0),
             Region::SweptQuad { corners } => Bound::new(Aabb::around(corners), 0.0),
-            Region::Spread { .. } => Bound::new(Aabb::EVERYTHING, 0.0),
+            Region::Spread { .. } => self.bound,
         }
     }
 
     /// No distance beyond this gives a hit. A threshold brings it in from `max_radius`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn range(&self, falloff: Falloff) -> f32 {
         let Falloff { min_radius, max_radius } = falloff;
         let outer = min_radius.max(max_radius).max(0.0);
@@ -90,7 +93,7 @@ impl LocalQuery {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn unit(direction: Vec3) -> Option<Vec3> {
     let k = 1.0 / vector::dot(direction, direction).sqrt();
     (k.is_finite() && k > 0.0).then(|| vector::scale(direction, k))

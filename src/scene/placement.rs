@@ -56,7 +56,8 @@ impl Placement {
     /// A world-space point in the graph's space, exactly as a query is moved there.
     #[inline]
     pub fn to_local(&self, point: impl Into<[f32; 3]>) -> [f32; 3] {
-        self.unrotate(vector::sub(point.into(), self.translation)).map(|x| x / self.scale)
+        let turned = self.unrotate(vector::sub(point.into(), self.translation));
+        vector::per_axis(|axis| turned[axis] / self.scale)
     }
 
     pub(crate) fn rotate(&self, v: Vec3) -> Vec3 {
@@ -107,12 +108,12 @@ impl Placement {
             [2.0 * (x * z - w * y), 2.0 * (y * z + w * x), 1.0 - 2.0 * (x * x + y * y)],
         ];
         let (centre, half) = (local.centre(), local.half_extents());
-        let from_origin = vector::dot(vector::add(centre.map(f32::abs), half), [1.0; 3]);
+        let from_origin = vector::dot(vector::add(vector::abs(centre), half), [1.0; 3]);
         let slack = from_origin * PLACEMENT_ERROR + UNDERFLOW_MARGIN;
         let mut world = Aabb::EMPTY;
         for (axis, row) in rows.into_iter().enumerate() {
             let middle = self.translation[axis] + vector::dot(row, centre) * self.scale;
-            let reach = (vector::dot(row.map(f32::abs), half) + slack) * self.scale
+            let reach = (vector::dot(vector::abs(row), half) + slack) * self.scale
                 + middle.abs() * (2.0 * f32::EPSILON);
             (world.min[axis], world.max[axis]) = (middle - reach, middle + reach);
         }
