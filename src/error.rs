@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-use crate::{GraphId, ObjectId};
+use crate::{GraphId, LinkId, ObjectId};
 
 /// The result of any call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -23,6 +23,9 @@ pub enum Error {
     /// The graph was removed, or was never in this scene.
     #[error("{0} is not in the scene: the handle is stale")]
     StaleGraph(GraphId),
+    /// The link snapped or was removed, or was never in this world.
+    #[error("{0} is not in the world: the handle is stale")]
+    StaleLink(LinkId),
     /// Objects still use the graph.
     #[error("{0} is still used by {1} objects: remove them first")]
     GraphInUse(GraphId, usize),

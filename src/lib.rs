@@ -30,11 +30,14 @@ mod scene;
 mod vector;
 
 pub use cpu::SimdLevel;
-pub use damage::{Budget, Material, Toughness};
+pub use damage::{
+    Attachment, Budget, Event, Island, Joint, Link, Material, Piece, Snapshot, Split, Toughness,
+    World,
+};
 pub use engine::{Backend, Config, DeviceStats, Engine, Fault, FrameStats, Incident, Ticket};
 pub use error::{Error, Result};
 pub use graph::{Bond, Graph};
 pub use hits::{Hit, Hits, Mismatch, Reach};
 pub use limits::Limits;
 pub use query::{Falloff, Query, Region};
-pub use scene::{GraphId, ObjectId, Placement, Scene};
+pub use scene::{GraphId, LinkId, ObjectId, Placement, Scene};

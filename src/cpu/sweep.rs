@@ -78,7 +78,13 @@ impl Sweep {
 
     /// Gives up once more than `most` blocks are selected.
     #[inline(always)]
-    fn select_touched<S: Simd>(&mut self, simd: S, bound: &Bound, boxes: &[EightBoxes], most: usize) {
+    fn select_touched<S: Simd>(
+        &mut self,
+        simd: S,
+        bound: &Bound,
+        boxes: &[EightBoxes],
+        most: usize,
+    ) {
         self.selected.clear();
         for (eighth, boxes) in (0..).zip(boxes) {
             let select = |lane| Selected { block: 8 * eighth + lane, lanes: u32::MAX };
@@ -94,7 +100,13 @@ impl Sweep {
     }
 
     #[inline(always)]
-    fn select_members<S: Simd>(&mut self, simd: S, bound: &Bound, boxes: &[EightBoxes], part: &Part) {
+    fn select_members<S: Simd>(
+        &mut self,
+        simd: S,
+        bound: &Bound,
+        boxes: &[EightBoxes],
+        part: &Part,
+    ) {
         self.selected.clear();
         for words in part.bonds.chunk_by(|a, b| a.index / 8 == b.index / 8) {
             let touched = bound.touches_each(simd, &boxes[words[0].index as usize / 8]);
@@ -135,8 +147,15 @@ impl Sweep {
             }
             let mut out = Writer::new(bonds, severities, count);
             for (group, waiting) in waiting.iter_mut().enumerate() {
-                let severity = kernel.severity(simd, Group { blocks, block, group }, squared[group]);
-                out.write(simd, ids, (waiting_block, group), std::mem::replace(waiting, severity), floor);
+                let severity =
+                    kernel.severity(simd, Group { blocks, block, group }, squared[group]);
+                out.write(
+                    simd,
+                    ids,
+                    (waiting_block, group),
+                    std::mem::replace(waiting, severity),
+                    floor,
+                );
             }
             (waiting_block, count) = (block, count + out.kept);
             if lanes != u32::MAX {

@@ -29,6 +29,8 @@ pub struct Material {
     pub threshold: Option<f32>,
     /// A bond snaps when a reported force is above this.
     pub max_force: Option<f32>,
+    /// Mass for each unit of volume: 1 where none sets it. A bond's is ignored.
+    pub density: Option<f32>,
 }
 
 impl Material {
@@ -54,12 +56,19 @@ impl Material {
         Self { max_force: Some(force), ..self }
     }
 
+    /// Sets [`Self::density`].
+    #[must_use]
+    pub fn with_density(self, density: f32) -> Self {
+        Self { density: Some(density), ..self }
+    }
+
     /// Fills the unset fields from a wider level.
     pub(crate) fn or(self, wider: Self) -> Self {
         Self {
             toughness: self.toughness.or(wider.toughness),
             threshold: self.threshold.or(wider.threshold),
             max_force: self.max_force.or(wider.max_force),
+            density: self.density.or(wider.density),
         }
     }
 
@@ -68,6 +77,7 @@ impl Material {
             require_rating("toughness", value)?;
         }
         require_rating("max_force", self.max_force.unwrap_or(0.0))?;
+        require_non_negative("density", self.density.unwrap_or(0.0))?;
         require_non_negative("threshold", self.threshold.unwrap_or(0.0))
     }
 }

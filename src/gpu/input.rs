@@ -79,7 +79,7 @@ impl Input {
         query: &LocalQuery,
         graph: Residence,
     ) -> Result<bool, Fault> {
-        let bound = query.bound();
+        let bound = query.bound;
         let route = choose_route(target, query, &bound);
         let blocks = match route {
             Route::ByList => target.block_count(),

@@ -1,3 +1,4 @@
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Adjacency, BLOCK, Bond, BondBlocks, VectorBlock};
@@ -24,6 +25,8 @@ pub(crate) struct Baked {
     pub adjacency: Adjacency,
     /// Each fragment's island while no bond is broken; `None` if there is only one.
     pub islands: Option<Vec<u32>>,
+    /// A hash of the fragments and the bonds, once a state hash has needed it.
+    pub fingerprint: OnceLock<u64>,
 }
 
 /// The bonds in an order that makes each block compact, whatever order their ids are in.
@@ -49,10 +52,17 @@ impl Baked {
             by_id: BondBlocks::new(&fragments, &bonds),
             by_place: (bonds.len() > SMALL_GRAPH).then(|| SortedBonds::new(&fragments, &bonds)),
             islands: (island_count > 1).then_some(labels),
+            fingerprint: OnceLock::new(),
             adjacency,
             fragments,
             bonds,
         }
+    }
+
+    /// The fragment's island while no bond is broken.
+    #[inline]
+    pub(crate) fn island_of(&self, fragment: u32) -> u32 {
+        self.islands.as_ref().map_or(0, |labels| labels[fragment as usize])
     }
 }
 

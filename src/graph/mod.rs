@@ -174,6 +174,21 @@ impl Graph {
         islands
     }
 
+    /// Adds whichever of the two is given.
+    pub(crate) fn with_optional(
+        mut self,
+        volumes: Option<Vec<f32>>,
+        names: Option<Vec<String>>,
+    ) -> Result<Self> {
+        if let Some(volumes) = volumes {
+            self = self.with_volumes(volumes)?;
+        }
+        match names {
+            Some(names) => self.with_names(names),
+            None => Ok(self),
+        }
+    }
+
     /// The ids checked, sorted and without repeats.
     pub(crate) fn anchor_set(&self, ids: impl IntoIterator<Item = u32>) -> Result<Arc<[u32]>> {
         let mut ids: Vec<u32> = ids.into_iter().collect();

@@ -28,7 +28,10 @@ use std::path::Path;
 pub use schema::graph_to_json;
 
 use crate::limits::require_within;
-use crate::{Budget, Error, Graph, Limits, Material, ObjectId, Placement, Query, Result, Scene};
+use crate::{
+    Budget, Engine, Error, Graph, Limits, Material, ObjectId, Placement, Query, Result, Scene,
+    World,
+};
 
 /// A level that has been read and checked.
 #[derive(Debug, Clone, Default)]
@@ -160,6 +163,38 @@ impl Level {
             scene.set_layers(id, object.layers)?;
         }
         Ok(scene)
+    }
+
+    /// The level's world before its first frame, with its materials, anchors, budget and seed.
+    ///
+    /// # Errors
+    /// As for [`Self::scene`].
+    pub fn world(&self, engine: Engine) -> Result<World> {
+        let scene = self.scene()?;
+        let graphs: Vec<_> = scene.graphs().collect();
+        let objects: Vec<_> = scene.objects().collect();
+        let mut world = World::from_scene(engine, scene);
+        world.set_seed(self.seed);
+        world.set_budget(self.budget)?;
+        world.set_material(self.material)?;
+        let is_set = |material: Material| material != Material::default();
+        for (id, graph) in graphs.into_iter().zip(&self.graphs) {
+            if is_set(graph.material) {
+                world.set_graph_material(id, graph.material)?;
+            }
+        }
+        for (id, object) in objects.into_iter().zip(&self.objects) {
+            if is_set(object.material) {
+                world.set_object_material(id, object.material)?;
+            }
+            for &(bond, material) in &object.bond_materials {
+                world.set_bond_material(id, bond, material)?;
+            }
+            if let Some(anchors) = &object.anchors {
+                world.set_anchors(id, anchors.iter().copied())?;
+            }
+        }
+        Ok(world)
     }
 }
 

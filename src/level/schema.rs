@@ -106,6 +106,7 @@ struct MaterialFields {
     unbreakable: bool,
     threshold: Option<f32>,
     max_force: Option<f32>,
+    density: Option<f32>,
 }
 
 impl TryFrom<MaterialFields> for MaterialEntry {
@@ -121,8 +122,8 @@ impl TryFrom<MaterialFields> for MaterialEntry {
                 return Err(Error::invalid("toughness", cause));
             }
         };
-        let material =
-            Material { toughness, threshold: fields.threshold, max_force: fields.max_force };
+        let MaterialFields { threshold, max_force, density, .. } = fields;
+        let material = Material { toughness, threshold, max_force, density };
         material.validate()?;
         Ok(Self(material))
     }
@@ -172,13 +173,8 @@ impl GraphEntry {
                 return Err(Error::invalid("fields", cause));
             }
         };
-        let mut graph = graph.with_anchors(self.anchors)?;
-        if let Some(volumes) = self.volumes {
-            graph = graph.with_volumes(volumes)?;
-        }
-        if let Some(names) = self.names {
-            graph = graph.with_names(names)?;
-        }
+        let mut graph =
+            graph.with_anchors(self.anchors)?.with_optional(self.volumes, self.names)?;
         if let Some(scale) = self.scale {
             graph = model::scaled(&graph, scale)?;
         }

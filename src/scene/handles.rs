@@ -43,3 +43,8 @@ handle! {
     /// An object in a scene. It goes stale when the object is removed. Hits follow its order.
     ObjectId, "object"
 }
+
+handle! {
+    /// A link in a world. It goes stale when the link snaps or is removed.
+    LinkId, "link"
+}

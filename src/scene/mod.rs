@@ -7,14 +7,14 @@ mod placement;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use handles::{GraphId, ObjectId};
+pub use handles::{GraphId, LinkId, ObjectId};
 pub(crate) use part::{BondWord, FragmentWord, Part};
 pub(crate) use placement::PLACEMENT_ERROR;
 pub use placement::Placement;
 
 use crate::arena::Arena;
 use crate::broadphase::Broadphase;
-use crate::limits::require_within;
+use crate::limits::{CEILING, require_within};
 use crate::{Error, Graph, Limits, Result};
 
 #[derive(Debug, Clone)]
@@ -202,6 +202,32 @@ impl Scene {
     #[inline]
     pub(crate) fn object_mut(&mut self, id: ObjectId) -> Result<&mut Object> {
         self.objects.get_mut(id.0).ok_or(Error::StaleObject(id))
+    }
+
+    /// A scene of graphs that count no users yet, and of objects whose placements are validated.
+    pub(crate) fn from_arenas(
+        graphs: Arena<SharedGraph>,
+        objects: Arena<Object>,
+        limits: Limits,
+    ) -> Result<Self> {
+        let mut scene = Self { graphs, objects, limits, ..Self::default() };
+        for (_, SharedGraph { graph, .. }) in scene.graphs.iter() {
+            scene.fragment_total += graph.fragments().len();
+            scene.bond_total += graph.bonds().len();
+        }
+        require_within("fragments", scene.fragment_total, limits.fragments)?;
+        require_within("bonds", scene.bond_total, limits.bonds)?;
+        for id in scene.objects().collect::<Vec<_>>() {
+            let graph = scene.graph_of(id)?;
+            scene.graphs.get_mut(graph.0).ok_or(Error::StaleGraph(graph))?.users += 1;
+            scene.update_bounds(id)?;
+        }
+        Ok(scene)
+    }
+
+    /// How many more objects the limit allows.
+    pub(crate) fn room_for_objects(&self) -> usize {
+        self.limits.objects.min(CEILING).saturating_sub(self.objects.len())
     }
 
     /// Adds an object whose placement is already validated.

@@ -54,9 +54,26 @@ impl Part {
         position(&self.bonds, bond, |word| word.index).map(|at| &self.bonds[at])
     }
 
+    /// Returns whether it was intact.
+    pub(crate) fn break_bond(&mut self, bond: u32) -> bool {
+        let was_intact = self.is_intact(bond);
+        if let Some(at) = position(&self.bonds, bond, |word| word.index) {
+            self.bonds[at].intact &= !bit(bond);
+        }
+        was_intact
+    }
+
+    /// Leaves its bonds to the caller.
     #[inline]
-    pub(crate) fn bond_word_mut(&mut self, bond: u32) -> Option<&mut BondWord> {
-        position(&self.bonds, bond, |word| word.index).map(|at| &mut self.bonds[at])
+    pub(crate) fn remove_fragment(&mut self, fragment: u32) {
+        if let Some(at) = position(&self.fragments, fragment, |word| word.index) {
+            self.fragments[at].members &= !bit(fragment);
+        }
+    }
+
+    /// Ascending.
+    pub(crate) fn intact_bonds(&self) -> impl Iterator<Item = u32> {
+        self.bonds.iter().flat_map(|word| ones(word.intact).map(|at| word.index * 32 + at))
     }
 
     #[inline]

@@ -1,0 +1,226 @@
+//! Accumulated damage: one sum for each bond of each damaged family.
+
+use std::sync::Arc;
+
+use super::strength::{Gauge, Strength};
+use crate::graph::Baked;
+use crate::{Engine, ObjectId, Query, Reach, Result, Scene};
+
+/// An object that the caller added, and all the pieces that came off it. No two of them have a
+/// bond in common, so they share one list of sums.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct FamilyId(pub u32);
+
+#[derive(Debug, Clone, Default)]
+struct Family {
+    /// Its objects; a slot with none is free.
+    members: u32,
+    /// `None` until it is damaged. Snapshots share a list until it next changes.
+    sums: Option<Arc<[u32]>>,
+}
+
+/// Every family's sums, on the host.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Families {
+    slots: Vec<Family>,
+    free: Vec<u32>,
+}
+
+impl Families {
+    pub(crate) fn sums(&self, family: FamilyId) -> Option<&[u32]> {
+        self.slots[family.0 as usize].sums.as_deref()
+    }
+
+    /// Allocates the sums if the family has none.
+    pub(crate) fn sums_mut(&mut self, family: FamilyId, bonds: usize) -> &mut [u32] {
+        let sums = &mut self.slots[family.0 as usize].sums;
+        Arc::make_mut(sums.get_or_insert_with(|| std::iter::repeat_n(0, bonds).collect()))
+    }
+}
+
+/// How one object takes damage.
+#[derive(Debug, Clone)]
+pub(crate) struct Victim<'a> {
+    pub family: FamilyId,
+    pub graph: &'a Baked,
+    pub strength: Strength,
+}
+
+/// Damage dealt to one bond by the caller, and not by a query. The threshold still applies.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Direct {
+    pub object: ObjectId,
+    pub bond: u32,
+    /// Finite.
+    pub damage: f32,
+}
+
+/// The bonds whose sums reached their capacity, in any order. Repeats do no harm.
+#[derive(Debug, Default)]
+pub(crate) struct Breaks {
+    pub bonds: Vec<u32>,
+    /// An object, and where some of its bonds are in `bonds`.
+    pub runs: Vec<(ObjectId, std::ops::Range<usize>)>,
+}
+
+impl Breaks {
+    pub(crate) fn clear(&mut self) {
+        self.bonds.clear();
+        self.runs.clear();
+    }
+
+    #[inline]
+    pub(crate) fn extend(&mut self, object: ObjectId, bonds: &[u32]) {
+        if !bonds.is_empty() {
+            self.runs.push((object, self.bonds.len()..self.bonds.len() + bonds.len()));
+            self.bonds.extend_from_slice(bonds);
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    families: Families,
+}
+
+impl Ledger {
+    /// A new, undamaged family of one object.
+    pub(crate) fn found(&mut self) -> FamilyId {
+        let Families { slots, free } = &mut self.families;
+        let index = free.pop().unwrap_or_else(|| {
+            slots.push(Family::default());
+            slots.len() as u32 - 1
+        });
+        slots[index as usize].members = 1;
+        FamilyId(index)
+    }
+
+    #[inline]
+    pub(crate) fn join(&mut self, family: FamilyId) {
+        self.families.slots[family.0 as usize].members += 1;
+    }
+
+    /// The sums go with the last member.
+    pub(crate) fn leave(&mut self, family: FamilyId) {
+        let slot = &mut self.families.slots[family.0 as usize];
+        slot.members -= 1;
+        if slot.members == 0 {
+            slot.sums = None;
+            self.families.free.push(family.0);
+        }
+    }
+
+    /// Every family's current sums.
+    pub(crate) fn settle(&mut self, _engine: &mut Engine) -> Result<&Families> {
+        Ok(&self.families)
+    }
+
+    /// One family's current sums, or `None` if it is undamaged.
+    pub(crate) fn read(&mut self, engine: &mut Engine, family: FamilyId) -> Result<Option<&[u32]>> {
+        Ok(self.settle(engine)?.sums(family))
+    }
+
+    /// One family's sums, to change. Call [`Self::read`] on it first, in the same frame.
+    pub(crate) fn edit(&mut self, family: FamilyId, bonds: usize) -> &mut [u32] {
+        self.families.sums_mut(family, bonds)
+    }
+
+    /// The sums of a ledger that has never applied a frame.
+    pub(crate) fn into_families(self) -> Families {
+        self.families
+    }
+
+    /// Replaces every sum.
+    pub(crate) fn restore(&mut self, families: Families) {
+        self.families = families;
+    }
+
+    /// Adds one frame's damage, and appends what broke. After an error, no sum has changed.
+    ///
+    /// `victim` answers for every object of the scene, with `None` if it cannot break.
+    pub(crate) fn apply<'a>(
+        &mut self,
+        engine: &mut Engine,
+        (scene, queries, direct): (&Scene, &[Query], &[Direct]),
+        victim: impl Fn(ObjectId) -> Option<Victim<'a>>,
+        breaks: &mut Breaks,
+    ) -> Result<()> {
+        for reach in engine.evaluate(scene, queries)?.reaches() {
+            if let Some(victim) = victim(reach.object()) {
+                self.families.take_reach(&victim, reach, queries[reach.query()].damage, breaks);
+            }
+        }
+        for run in direct.chunk_by(|a, b| a.object == b.object) {
+            if let Some(victim) = victim(run[0].object) {
+                let hits = run.iter().map(|direct| (direct.bond, direct.damage));
+                self.families.take_each(&victim, run[0].object, hits, breaks);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Hits converted to units at a time: enough to vectorise, and few enough for the stack.
+const CHUNK: usize = 256;
+
+impl Families {
+    fn take_reach(&mut self, victim: &Victim, reach: Reach, damage: f32, breaks: &mut Breaks) {
+        let Some(gauge) = victim.strength.shared_gauge() else {
+            let hits = reach.iter().map(|(bond, severity)| (bond, damage * severity));
+            return self.take_each(victim, reach.object(), hits, breaks);
+        };
+        let harmless = |&severity: &f32| gauge.units(damage * severity) == 0;
+        if self.sums(victim.family).is_none() && reach.severities().iter().all(harmless) {
+            return;
+        }
+        let sums = self.sums_mut(victim.family, victim.graph.bonds.len());
+        let (mut units, mut broken) = ([0; CHUNK], [0; CHUNK]);
+        for (bonds, severities) in reach.bonds().chunks(CHUNK).zip(reach.severities().chunks(CHUNK))
+        {
+            for (units, &severity) in units.iter_mut().zip(severities) {
+                *units = gauge.units(damage * severity);
+            }
+            let mut count = 0;
+            for (&bond, &units) in bonds.iter().zip(&units) {
+                broken[count % CHUNK] = bond;
+                count += usize::from(add(&mut sums[bond as usize], units, &gauge));
+            }
+            breaks.extend(reach.object(), &broken[..count]);
+        }
+    }
+
+    fn take_each(
+        &mut self,
+        victim: &Victim,
+        object: ObjectId,
+        hits: impl Iterator<Item = (u32, f32)>,
+        breaks: &mut Breaks,
+    ) {
+        let measured = hits.filter_map(|(bond, damage)| {
+            let gauge = victim.strength.gauge(victim.graph, bond)?;
+            Some((bond, gauge.units(damage), gauge))
+        });
+        let mut harmful = measured.filter(|&(_, units, _)| units > 0).peekable();
+        if harmful.peek().is_none() {
+            return;
+        }
+        let sums = self.sums_mut(victim.family, victim.graph.bonds.len());
+        let first = breaks.bonds.len();
+        for (bond, units, gauge) in harmful {
+            if add(&mut sums[bond as usize], units, &gauge) {
+                breaks.bonds.push(bond);
+            }
+        }
+        if breaks.bonds.len() > first {
+            breaks.runs.push((object, first..breaks.bonds.len()));
+        }
+    }
+}
+
+/// Returns whether this is what brought the sum to its capacity.
+#[inline(always)]
+fn add(sum: &mut u32, units: u32, gauge: &Gauge) -> bool {
+    let before = *sum;
+    *sum = (before + units).min(gauge.capacity);
+    (before < gauge.capacity) & (*sum == gauge.capacity)
+}

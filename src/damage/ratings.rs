@@ -1,0 +1,99 @@
+//! Setting materials, at each of the four levels.
+
+use super::state::State;
+use crate::{GraphId, Material, ObjectId, Result, World};
+
+impl World {
+    /// Sets the material of whatever has none of its own.
+    ///
+    /// At every level, bonds keep the damage that they have. One that is now past its toughness
+    /// breaks in the next step, and one that is now unbreakable is mended.
+    ///
+    /// # Errors
+    /// A field is negative or NaN, or the threshold or the density is infinite.
+    pub fn set_material(&mut self, material: Material) -> Result<()> {
+        let affected: Vec<_> = self.scene().objects().collect();
+        self.change_material(material, &affected, |state| Ok(&mut state.material))
+    }
+
+    /// Sets the material of a graph's objects.
+    ///
+    /// # Errors
+    /// The handle is stale, or the material is one that [`Self::set_material`] refuses.
+    pub fn set_graph_material(&mut self, graph: GraphId, material: Material) -> Result<()> {
+        let scene = self.scene();
+        scene.graph(graph)?;
+        let affected: Vec<_> =
+            scene.objects().filter(|&id| scene.graph_of(id) == Ok(graph)).collect();
+        self.change_material(material, &affected, |state| {
+            Ok(&mut state.graph_materials[graph.index()])
+        })
+    }
+
+    /// Sets one object's material. Its later pieces inherit it.
+    ///
+    /// # Errors
+    /// The handle is stale, or the material is one that [`Self::set_material`] refuses.
+    pub fn set_object_material(&mut self, object: ObjectId, material: Material) -> Result<()> {
+        self.change_material(material, &[object], |state| {
+            Ok(&mut state.traits_mut(object)?.material)
+        })
+    }
+
+    /// Sets the material of one bond of one object.
+    ///
+    /// # Errors
+    /// The handle is stale, the graph has no such bond, or the material is one that
+    /// [`Self::set_material`] refuses.
+    pub fn set_bond_material(
+        &mut self,
+        object: ObjectId,
+        bond: u32,
+        material: Material,
+    ) -> Result<()> {
+        self.state.require_bond(object, bond)?;
+        self.change_material(material, &[object], |state| {
+            Ok(state.traits_mut(object)?.bond_materials.entry(bond).or_default())
+        })
+    }
+
+    /// A sum's unit follows its bond's toughness, so the sums of the affected objects are converted.
+    fn change_material(
+        &mut self,
+        material: Material,
+        affected: &[ObjectId],
+        place: impl FnOnce(&mut State) -> Result<&mut Material>,
+    ) -> Result<()> {
+        material.validate()?;
+        let Self { state, ledger, engine, .. } = self;
+        let mut damaged = Vec::new();
+        for &id in affected {
+            let family = state.body(id)?.family;
+            if ledger.read(engine, family)?.is_some() {
+                damaged.push((id, family, state.strength_of(id)?));
+            }
+        }
+        *place(state)? = material;
+
+        for (id, family, before) in damaged {
+            let (after, graph) = (state.strength_of(id)?, state.graph_of(id)?.baked.clone());
+            if after == before {
+                continue;
+            }
+            for (bond, sum) in (0..).zip(ledger.edit(family, graph.bonds.len())) {
+                if *sum == 0 || !state.is_intact(id, bond) {
+                    continue;
+                }
+                let damage = before.gauge(&graph, bond).map_or(0.0, |gauge| gauge.damage(*sum));
+                *sum = after.gauge(&graph, bond).map_or(0, |gauge| {
+                    let units = gauge.units_of_sum(damage);
+                    if units >= gauge.capacity {
+                        state.pending.severed.push((id, bond));
+                    }
+                    units.min(gauge.capacity - 1)
+                });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! Damage in fixed point. Integer sums do not depend on the order of hits.
+//!
+//! A bond's unit is the power of two that puts its toughness between 2^29 and 2^30 units. So the
+//! toughness is a whole number of units, and so is any hit of at least 1/64 of it.
+
+use crate::graph::Baked;
+use crate::{Material, Toughness};
+
+/// More than any capacity, and small enough that adding it to a sum cannot overflow.
+pub(crate) const MOST_UNITS: u32 = 1 << 30;
+
+/// One bond's toughness and threshold, ready to measure hits.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Gauge {
+    /// The toughness in units: its significand, shifted left by 6.
+    pub capacity: u32,
+    threshold: f32,
+    /// Units in a damage of 1, as two factors: one `f32` cannot hold every such power of two.
+    scale: [f32; 2],
+}
+
+impl Gauge {
+    /// `None` for a bond that cannot break. A toughness of zero counts as the least above zero.
+    #[inline]
+    pub(crate) fn new(toughness: f32, threshold: f32) -> Option<Self> {
+        if !toughness.is_finite() {
+            return None;
+        }
+        let wide = f64::from(toughness.max(f32::from_bits(1))).to_bits();
+        let shift = 29 - ((wide >> 52) as i32 - 1023);
+        let power = |exponent: i32| f32::from_bits(((exponent + 127) as u32) << 23);
+        let capacity = (1 << 29) | (wide >> 23) as u32 & ((1 << 29) - 1);
+        Some(Self { capacity, threshold, scale: [power(shift / 2), power(shift - shift / 2)] })
+    }
+
+    /// What is left of a hit above the threshold, rounded down to units.
+    #[inline(always)]
+    pub(crate) fn units(&self, damage: f32) -> u32 {
+        let scaled = (damage - self.threshold) * self.scale[0] * self.scale[1];
+        let positive = if scaled > 0.0 { scaled } else { 0.0 };
+        (if positive < MOST_UNITS as f32 { positive } else { MOST_UNITS as f32 }) as i32 as u32
+    }
+
+    /// The damage that a sum stands for.
+    pub(crate) fn damage(&self, units: u32) -> f64 {
+        f64::from(units) / self.units_in_one()
+    }
+
+    /// The inverse of [`Self::damage`], rounded down.
+    pub(crate) fn units_of_sum(&self, damage: f64) -> u32 {
+        (damage * self.units_in_one()) as u32
+    }
+
+    fn units_in_one(&self) -> f64 {
+        f64::from(self.scale[0]) * f64::from(self.scale[1])
+    }
+}
+
+/// A bond with a material of its own. Its area is already in its toughness.
+#[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct BondStrength {
+    pub bond: u32,
+    pub toughness: f32,
+    pub threshold: f32,
+}
+
+/// The strength of all of one object's bonds, with every wider level of material folded in.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Strength {
+    /// Infinite if unbreakable, and then never per area.
+    pub toughness: f32,
+    pub per_area: bool,
+    pub threshold: f32,
+    /// Ascending by bond.
+    pub overrides: Vec<BondStrength>,
+}
+
+impl Strength {
+    pub(crate) fn new(material: Material) -> Self {
+        let (toughness, per_area) = match material.toughness {
+            Some(Toughness::PerBond(toughness)) => (toughness, false),
+            Some(Toughness::PerArea(toughness)) => (toughness, toughness.is_finite()),
+            None => (f32::INFINITY, false),
+        };
+        let threshold = material.threshold.unwrap_or(0.0);
+        Self { toughness, per_area, threshold, overrides: Vec::new() }
+    }
+
+    /// Whether no bond can break.
+    pub(crate) fn is_unbreakable(&self) -> bool {
+        self.toughness.is_infinite() && self.overrides.is_empty()
+    }
+
+    /// The gauge of every bond, if they all have the same.
+    pub(crate) fn shared_gauge(&self) -> Option<Gauge> {
+        Gauge::new(self.toughness, self.threshold)
+            .filter(|_| !self.per_area && self.overrides.is_empty())
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, graph: &Baked, bond: u32) -> BondStrength {
+        if let Ok(found) = self.overrides.binary_search_by_key(&bond, |own| own.bond) {
+            return self.overrides[found];
+        }
+        let area = if self.per_area { graph.bonds[bond as usize].area } else { 1.0 };
+        BondStrength { bond, toughness: self.toughness * area, threshold: self.threshold }
+    }
+
+    #[inline]
+    pub(crate) fn gauge(&self, graph: &Baked, bond: u32) -> Option<Gauge> {
+        let BondStrength { toughness, threshold, .. } = self.of(graph, bond);
+        Gauge::new(toughness, threshold)
+    }
+}

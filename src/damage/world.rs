@@ -1,0 +1,231 @@
+use std::fmt;
+
+use super::ledger::Ledger;
+use super::state::{Body, State, set_slot};
+use super::step::Workspace;
+use crate::error::require_non_negative;
+use crate::{
+    Budget, Engine, Graph, GraphId, Hits, Island, Material, ObjectId, Placement, Query, Result,
+    Scene,
+};
+
+/// A scene whose objects take damage, break and come apart.
+///
+/// ```
+/// use shockfront::{Backend, Bond, Engine, Event, Graph, Material, Placement, Query, World};
+///
+/// let bond = Bond { a: 0, b: 1, centroid: [0.5, 0.0, 0.0], normal: [1.0, 0.0, 0.0], area: 1.0 };
+/// let mut world = World::new(Engine::new(Backend::Cpu)?);
+/// let pair = world.add_graph(Graph::new([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0]], [bond])?)?;
+/// let object = world.add_object(pair, Placement::IDENTITY)?;
+/// world.set_material(Material::toughness(10.0))?;
+///
+/// let blast = Query::radial([0.0, 0.0, 0.0], 1.0, 2.0);
+/// assert_eq!(world.step(&[blast.with_damage(3.0)])?, []);
+/// assert_eq!(world.step(&[blast.with_damage(7.0)])?[0], Event::BondBroken { object, bond: 0 });
+/// assert_eq!(world.scene().object_count(), 2);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
+pub struct World {
+    pub(super) state: State,
+    pub(super) ledger: Ledger,
+    pub(super) engine: Engine,
+    pub(super) workspace: Workspace,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new(engine: Engine) -> Self {
+        Self::from_scene(engine, Scene::new())
+    }
+
+    /// A world that starts with a scene's graphs, objects and limits. Their handles stay good.
+    pub fn from_scene(engine: Engine, scene: Scene) -> Self {
+        let mut ledger = Ledger::default();
+        let mut bodies = Vec::with_capacity(scene.objects.slot_count());
+        for id in scene.objects() {
+            set_slot(&mut bodies, id.index(), Body { family: ledger.found(), ..Body::default() });
+        }
+        let graph_materials = vec![Material::default(); scene.graphs.slot_count()];
+        let state = State { scene, bodies, graph_materials, ..State::default() };
+        Self { state, ledger, engine, workspace: Workspace::default() }
+    }
+
+    /// The graphs and the objects, pieces included.
+    pub fn scene(&self) -> &Scene {
+        &self.state.scene
+    }
+
+    /// The engine that runs the queries.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// The engine, for its incidents or to bring its GPU back.
+    pub fn engine_mut(&mut self) -> &mut Engine {
+        &mut self.engine
+    }
+
+    /// The steps taken so far.
+    pub fn frame(&self) -> u64 {
+        self.state.frame
+    }
+
+    /// The pieces that are objects now.
+    pub fn piece_count(&self) -> usize {
+        self.state.pieces_alive as usize
+    }
+
+    /// Sets the seed that each split's seed is derived from: 0 by default.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.state.seed = seed;
+    }
+
+    /// Bounds the pieces of later steps.
+    ///
+    /// # Errors
+    /// `min_volume` is negative or not finite.
+    pub fn set_budget(&mut self, budget: Budget) -> Result<()> {
+        require_non_negative("min_volume", budget.min_volume)?;
+        self.state.budget = budget;
+        Ok(())
+    }
+
+    /// Adds a graph for objects to share.
+    ///
+    /// # Errors
+    /// As for [`Scene::add_graph`].
+    pub fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
+        let id = self.state.scene.add_graph(graph)?;
+        set_slot(&mut self.state.graph_materials, id.index(), Material::default());
+        Ok(id)
+    }
+
+    /// Removes a graph and hands it back.
+    ///
+    /// # Errors
+    /// As for [`Scene::remove_graph`].
+    pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
+        self.state.scene.remove_graph(id)
+    }
+
+    /// Places a graph in the world, whole and undamaged.
+    ///
+    /// # Errors
+    /// As for [`Scene::add_object`].
+    pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
+        let id = self.state.scene.add_object(graph, placement)?;
+        let body = Body { family: self.ledger.found(), ..Body::default() };
+        set_slot(&mut self.state.bodies, id.index(), body);
+        Ok(id)
+    }
+
+    /// Gives an object or a piece a new placement. A piece keeps its graph's origin.
+    ///
+    /// # Errors
+    /// As for [`Scene::move_object`].
+    pub fn move_object(&mut self, id: ObjectId, placement: Placement) -> Result<()> {
+        self.state.scene.move_object(id, placement)
+    }
+
+    /// Sets an object's layers. Its later pieces inherit them.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn set_layers(&mut self, id: ObjectId, layers: u32) -> Result<()> {
+        self.state.scene.set_layers(id, layers)
+    }
+
+    /// Fixes these fragments of one object to the world, in place of its graph's anchors.
+    ///
+    /// # Errors
+    /// The handle is stale, or a fragment does not exist.
+    pub fn set_anchors(
+        &mut self,
+        id: ObjectId,
+        fragments: impl IntoIterator<Item = u32>,
+    ) -> Result<()> {
+        let anchors = self.state.graph_of(id)?.anchor_set(fragments).map_err(|e| e.within(id))?;
+        self.state.traits_mut(id)?.anchors = Some(anchors);
+        Ok(())
+    }
+
+    /// Removes an object or a piece, and its links.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn remove_object(&mut self, id: ObjectId) -> Result<()> {
+        self.state.scene.remove_object(id)?;
+        let body = std::mem::take(&mut self.state.bodies[id.index()]);
+        self.ledger.leave(body.family);
+        self.state.pieces_alive -= u32::from(body.is_piece);
+        self.state.remove_links_to(id);
+        self.state.pending.forget(id);
+        Ok(())
+    }
+
+    /// What the queries reach, with no damage done.
+    ///
+    /// # Errors
+    /// As for [`Engine::evaluate`].
+    pub fn evaluate(&mut self, queries: &[Query]) -> Result<&Hits> {
+        self.engine.evaluate(&self.state.scene, queries)
+    }
+
+    /// Whether the object has this bond, unbroken.
+    ///
+    /// # Errors
+    /// The handle is stale, or the graph has no such bond.
+    pub fn is_intact(&self, id: ObjectId, bond: u32) -> Result<bool> {
+        self.state.require_bond(id, bond)?;
+        Ok(self.state.is_intact(id, bond))
+    }
+
+    /// The damage that an intact bond has accumulated, or `None` if it is not intact.
+    /// On a GPU this waits for a readback.
+    ///
+    /// # Errors
+    /// The handle is stale, or the graph has no such bond.
+    pub fn damage(&mut self, id: ObjectId, bond: u32) -> Result<Option<f32>> {
+        if !self.is_intact(id, bond)? {
+            return Ok(None);
+        }
+        let gauge = self.state.strength_of(id)?.gauge(&self.state.graph_of(id)?.baked, bond);
+        let sums = self.ledger.read(&mut self.engine, self.state.body(id)?.family)?;
+        let damage = gauge.zip(sums).map(|(gauge, sums)| gauge.damage(sums[bond as usize]));
+        Ok(Some(damage.unwrap_or(0.0) as f32))
+    }
+
+    /// An object's islands, by lowest fragment id. There is one, unless its graph began as several.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn islands(&self, id: ObjectId) -> Result<Vec<Island>> {
+        let (graph, anchors) = (self.state.graph_of(id)?, self.state.anchors_of(id)?);
+        let mut fragments: Vec<u32> = match &self.state.scene.object(id)?.part {
+            Some(part) => part.fragment_ids().collect(),
+            None => (0..graph.fragments().len() as u32).collect(),
+        };
+        // Every step detaches what came loose, so only the graph's own islands are left.
+        let label = |&fragment: &u32| graph.baked.island_of(fragment);
+        fragments.sort_by_key(label);
+        let density = self.state.density_of(id)?;
+        let describe = |fragments: &[u32]| {
+            let anchored = fragments.iter().any(|id| anchors.binary_search(id).is_ok());
+            Island::new(graph, fragments, anchored, density)
+        };
+        let mut islands: Vec<_> =
+            fragments.chunk_by(|a, b| label(a) == label(b)).map(describe).collect();
+        islands.sort_by_key(|island| island.fragments()[0]);
+        Ok(islands)
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("frame", &self.state.frame)
+            .field("scene", &self.state.scene)
+            .finish_non_exhaustive()
+    }
+}
