@@ -137,6 +137,26 @@ fn view_colours_bonds_by_severity_and_fragments_by_island() {
 }
 
 #[test]
+fn view_breaks_by_damage_and_follows_pieces_where_the_level_has_toughness() {
+    let folder = Folder::new();
+    let row: Vec<Value> = (0..5).map(|x| json!({"mesh": 0, "translation": [x, 0, 0]})).collect();
+    folder.write("pair.glb", Model::of_cubes(row.into()).glb());
+    let blast = |x| {
+        let query = json!({"kind": "radial", "center": [x, 0.5, 0.5], "min_radius": 0.1,
+                           "max_radius": 0.2, "damage": 6});
+        json!({"queries": [query]})
+    };
+    let mut level: Value = level(json!([2, 2, 1, 1].map(blast))).parse().unwrap();
+    level["material"] = json!({"toughness": 10});
+    folder.write("level.json", level.to_string());
+    for (frame, outcome) in [(0, "0 bonds"), (1, "1 bond"), (2, "1 bond"), (3, "2 bonds")] {
+        let line = format!("view level.json --backend cpu --object 0 --frame {frame} -o out.svg");
+        let (_, notes) = folder.run(&line, 0);
+        assert!(notes.contains(&format!("{outcome} broken by damage")), "{notes}");
+    }
+}
+
+#[test]
 fn view_draws_models_graphs_and_empty_levels() {
     let folder = Folder::new();
     folder.write("apart.json", folder.run("import pair.glb --gap 0", 0).0);

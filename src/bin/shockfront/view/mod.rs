@@ -4,6 +4,7 @@ mod camera;
 mod drawing;
 mod figure;
 mod outline;
+mod replay;
 mod subject;
 
 use std::path::{Path, PathBuf};
@@ -30,9 +31,10 @@ pub struct Args {
     /// The frame to draw, counting from 0 [default: the first]
     #[arg(long, value_name = "N")]
     frame: Option<usize>,
-    /// Sever every hit of T or more, up to and including that frame
-    #[arg(long, value_name = "T", value_parser = parse_severity, default_value_t = 0.5)]
-    above: f32,
+    /// Sever every hit of T or more, up to and including that frame [default: break bonds by
+    /// the level's materials, or at 0.5 if it sets no toughness]
+    #[arg(long, value_name = "T", value_parser = parse_severity)]
+    above: Option<f32>,
     /// Draw only this object; may be repeated
     #[arg(long, value_name = "N")]
     object: Vec<usize>,

@@ -7,21 +7,16 @@ use shockfront::{Graph, Placement};
 
 use super::Args;
 use super::figure::{Figure, Fragment, Link};
+use super::replay::{Marks, Replay, has_toughness};
 use crate::failure::{Failure, Outcome};
+use crate::import;
 use crate::options::Options;
 use crate::output::{counted, grouped, note};
-use crate::{import, play};
 
 /// A picture of more fragments and bonds than this is a blur, and slow to open.
 const MOST_MARKS: usize = 200_000;
-
-/// What the frames did to one object.
-#[derive(Default)]
-struct Marks {
-    /// The strongest hit on each bond in the frame that is drawn.
-    severities: BTreeMap<u32, f32>,
-    broken: BTreeSet<u32>,
-}
+/// The severity that severs a bond in a level where nothing would otherwise break.
+const DEFAULT_SEVERING: f32 = 0.5;
 
 pub fn of_graph(graph: &Graph) -> Figure {
     let mut figure = Figure::default();
@@ -39,23 +34,11 @@ pub fn of_level(level: &Level, args: &Args, options: &Options) -> Outcome<Figure
     let mut played = level.clone();
     played.frames.truncate(frame + 1);
 
-    let mut marks: BTreeMap<usize, Marks> = BTreeMap::new();
-    let mut reaches = Vec::new();
-    play::each_frame(&played, &mut options.engine(false)?, options.backend(), |index, _, hits| {
-        for reach in hits.reaches() {
-            let object = reach.object().index();
-            let marks = marks.entry(object).or_default();
-            marks.broken.extend(reach.above(args.above));
-            if index == frame {
-                reaches.push((reach.query(), object));
-                for (bond, severity) in reach.iter() {
-                    let strongest = marks.severities.entry(bond).or_default();
-                    *strongest = strongest.max(severity);
-                }
-            }
-        }
-        Ok(())
-    })?;
+    let above = args.above.or((!has_toughness(level)).then_some(DEFAULT_SEVERING));
+    let Replay { marks, reaches, .. } = match above {
+        Some(above) => Replay::severing(&played, above, options)?,
+        None => Replay::damaging(&played, options)?,
+    };
 
     let mut placements: Vec<Placement> = level.objects.iter().map(|o| o.placement).collect();
     for (object, placement) in played.frames.iter().flat_map(|frame| &frame.moves) {
@@ -83,7 +66,10 @@ pub fn of_level(level: &Level, args: &Args, options: &Options) -> Outcome<Figure
     let bonds = counted(figure.bonds.len(), "bond");
     figure.severity_caption = format!("frame {frame} reaches {} of {bonds}", grouped(reached));
     let (broken, islands) = (counted(broken, "bond"), counted(islands, "island"));
-    figure.island_caption = format!("{broken} severed at {} or more: {islands}", args.above);
+    figure.island_caption = match above {
+        Some(above) => format!("{broken} severed at {above} or more: {islands}"),
+        None => format!("{broken} broken by damage: {islands}"),
+    };
     Ok(figure)
 }
 

@@ -1,0 +1,105 @@
+//! Plays a level up to the frame that is drawn, and records what happened to each bond.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shockfront::level::Level;
+use shockfront::{Event, Hits, ObjectId};
+
+use crate::failure::Outcome;
+use crate::options::{Options, check_incidents};
+use crate::play;
+
+/// What the frames did to one of the level's objects, its pieces included.
+#[derive(Default)]
+pub struct Marks {
+    /// The strongest hit on each bond in the last frame.
+    pub severities: BTreeMap<u32, f32>,
+    pub broken: BTreeSet<u32>,
+}
+
+#[derive(Default)]
+pub struct Replay {
+    pub marks: BTreeMap<usize, Marks>,
+    /// The last frame's (query, object) pairs that have a hit, by query.
+    pub reaches: Vec<(usize, usize)>,
+    /// The level's object that each piece came from.
+    origins: BTreeMap<ObjectId, usize>,
+}
+
+pub fn has_toughness(level: &Level) -> bool {
+    let of_bonds = level.objects.iter().flat_map(|object| &object.bond_materials);
+    (level.graphs.iter().map(|graph| graph.material))
+        .chain(level.objects.iter().map(|object| object.material))
+        .chain(of_bonds.map(|&(_, material)| material))
+        .chain([level.material])
+        .any(|material| material.toughness.is_some())
+}
+
+impl Replay {
+    /// Breaks what `islands` would.
+    pub fn severing(level: &Level, above: f32, options: &Options) -> Outcome<Self> {
+        let mut replay = Self::default();
+        play::each_frame(
+            level,
+            &mut options.engine(false)?,
+            options.backend(),
+            |frame, _, hits| {
+                for reach in hits.reaches() {
+                    replay.marks_of(reach.object()).broken.extend(reach.above(above));
+                }
+                if frame + 1 == level.frames.len() {
+                    replay.record(hits);
+                }
+                Ok(())
+            },
+        )?;
+        Ok(replay)
+    }
+
+    /// Breaks what `simulate` would.
+    pub fn damaging(level: &Level, options: &Options) -> Outcome<Self> {
+        let (mut replay, mut world) = (Self::default(), level.world(options.engine(false)?)?);
+        for (index, frame) in level.frames.iter().enumerate() {
+            for &(object, placement) in &frame.moves {
+                world.move_object(object, placement)?;
+            }
+            if index + 1 == level.frames.len() {
+                replay.record(world.evaluate(&frame.queries)?);
+            }
+            world.step(&frame.queries)?.iter().for_each(|event| replay.follow(event));
+            check_incidents(world.engine_mut(), options.backend())?;
+        }
+        Ok(replay)
+    }
+
+    fn origin(&self, object: ObjectId) -> usize {
+        self.origins.get(&object).copied().unwrap_or(object.index())
+    }
+
+    fn marks_of(&mut self, object: ObjectId) -> &mut Marks {
+        self.marks.entry(self.origin(object)).or_default()
+    }
+
+    fn record(&mut self, hits: &Hits) {
+        for reach in hits.reaches() {
+            self.reaches.push((reach.query(), self.origin(reach.object())));
+            let marks = self.marks_of(reach.object());
+            for (bond, severity) in reach.iter() {
+                let strongest = marks.severities.entry(bond).or_default();
+                *strongest = strongest.max(severity);
+            }
+        }
+    }
+
+    fn follow(&mut self, event: &Event) {
+        match event {
+            Event::BondBroken { object, bond } => _ = self.marks_of(*object).broken.insert(*bond),
+            Event::ObjectSplit(split) => {
+                let origin = self.origin(split.object);
+                let pieces = split.pieces.iter().filter_map(|piece| piece.object);
+                self.origins.extend(pieces.map(|piece| (piece, origin)));
+            }
+            _ => {}
+        }
+    }
+}
