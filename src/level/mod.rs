@@ -19,6 +19,8 @@ mod census;
 mod model;
 mod query;
 mod schema;
+#[cfg(feature = "author")]
+mod standard;
 mod text;
 
 use std::fs::File;
@@ -26,11 +28,13 @@ use std::io::Read;
 use std::path::Path;
 
 pub use schema::graph_to_json;
+#[cfg(feature = "author")]
+pub use standard::Standard;
 
 use crate::limits::require_within;
 use crate::{
-    Budget, Engine, Error, Graph, Limits, Material, ObjectId, Placement, Query, Result, Scene,
-    World,
+    Budget, Engine, Error, Event, Graph, Joint, Limits, Material, ObjectId, Placement, Query,
+    Result, Scene, World,
 };
 
 /// A level that has been read and checked.
@@ -91,8 +95,26 @@ pub struct LevelObject {
 pub struct Frame {
     /// New placements, which take effect before the queries.
     pub moves: Vec<(ObjectId, Placement)>,
+    /// The force reported on each (object, bond). Only a world has a use for them.
+    pub forces: Vec<(ObjectId, u32, f32)>,
     /// The batch.
     pub queries: Vec<Query>,
+}
+
+impl Frame {
+    /// Makes the moves, reports the forces and takes the step, in a world from [`Level::world`].
+    ///
+    /// # Errors
+    /// As for [`World::step`], or the frame names an object that the world lacks.
+    pub fn step<'a>(&self, world: &'a mut World) -> Result<&'a [Event]> {
+        for &(object, placement) in &self.moves {
+            world.move_object(object, placement)?;
+        }
+        for &(object, bond, force) in &self.forces {
+            world.report_force(Joint::Bond(object, bond), force)?;
+        }
+        world.step(&self.queries)
+    }
 }
 
 impl Level {

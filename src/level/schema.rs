@@ -81,7 +81,17 @@ struct FrameEntry {
     #[serde(default)]
     moves: Vec<MoveEntry>,
     #[serde(default)]
+    forces: Vec<ForceEntry>,
+    #[serde(default)]
     queries: Vec<QueryEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ForceEntry {
+    object: u32,
+    bond: u32,
+    force: f32,
 }
 
 #[derive(Deserialize)]
@@ -152,7 +162,9 @@ impl LevelFile {
         })?;
         let objects = each("object", self.objects, |object| object.build(&graphs))?;
         let mut placements: Vec<_> = objects.iter().map(|object| object.placement).collect();
-        let frames = each("frame", self.frames, |frame| frame.build(&mut placements))?;
+        let bonds_of =
+            |object| Ok(graphs[entry("object", object, &objects)?.graph].graph.bonds().len());
+        let frames = each("frame", self.frames, |frame| frame.build(&mut placements, bonds_of))?;
         let (material, budget, seed) = (self.material.0, self.budget, self.seed);
         Ok(Level { graphs, objects, frames, material, budget, seed, limits, warnings })
     }
@@ -204,7 +216,11 @@ impl ObjectEntry {
 
 impl FrameEntry {
     /// `placements` follows the objects from frame to frame: a move keeps what it leaves out.
-    fn build(self, placements: &mut [Placement]) -> Result<Frame> {
+    fn build(
+        self,
+        placements: &mut [Placement],
+        bonds_of: impl Fn(usize) -> Result<usize>,
+    ) -> Result<Frame> {
         let moves = each("move", self.moves, |step| {
             let before = *entry("object", step.object as usize, placements)?;
             let after = place(before, step.translation, step.rotation, step.scale)?;
@@ -215,7 +231,12 @@ impl FrameEntry {
             query.object.map(|id| entry("object", id.index(), placements)).transpose()?;
             Ok(query)
         })?;
-        Ok(Frame { moves, queries })
+        let forces = each("force", self.forces, |ForceEntry { object, bond, force }| {
+            require_id("bond", bond, bonds_of(object as usize)?)?;
+            require_non_negative("force", force)?;
+            Ok((object_id(object), bond, force))
+        })?;
+        Ok(Frame { moves, forces, queries })
     }
 }
 

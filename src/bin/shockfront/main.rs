@@ -1,6 +1,8 @@
 //! The `shockfront` command line. Data goes to standard output, and all else to standard error.
 
 mod bench;
+mod demo;
+mod devices;
 mod failure;
 mod files;
 mod fracture;
@@ -9,7 +11,9 @@ mod islands;
 mod options;
 mod output;
 mod play;
+mod report;
 mod run;
+mod simulate;
 mod view;
 
 use std::process::ExitCode;
@@ -35,9 +39,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Blow up a city of 10,000 objects, check every hit against the reference, and sum up
+    Demo,
     Run(run::Args),
+    Simulate(simulate::Args),
     Islands(islands::Args),
     Bench(bench::Args),
+    /// List each graphics adapter, whether it would be used, and if not, why
+    Devices,
+    Report(report::Args),
     Import(import::Args),
     Fracture(fracture::Args),
     View(view::Args),
@@ -45,7 +55,10 @@ enum Command {
 
 fn dispatch(Cli { command, options }: Cli) -> Outcome {
     match command {
-        None => Ok(()),
+        None | Some(Command::Demo) => demo::main(&options),
+        Some(Command::Simulate(args)) => simulate::main(&args, &options),
+        Some(Command::Devices) => devices::main(&options),
+        Some(Command::Report(args)) => report::main(&args, &options),
         Some(Command::Run(args)) => run::main(&args, &options),
         Some(Command::Islands(args)) => islands::main(&args, &options),
         Some(Command::Bench(args)) => bench::main(&args, &options),

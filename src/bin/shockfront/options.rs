@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use clap::ValueEnum;
+#[cfg(feature = "gpu")]
+use shockfront::gpu::{Arithmetic, GpuOptions};
 use shockfront::level::Level;
 use shockfront::{Backend, Config, Engine, Incident, Limits};
 
@@ -18,6 +20,10 @@ pub struct Options {
     /// CPU threads; 0 means one for each core
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     pub threads: usize,
+    /// The only arithmetic to accept on a GPU [default: the fastest that its probe finds exact]
+    #[cfg(feature = "gpu")]
+    #[arg(long, global = true)]
+    arithmetic: Option<ArithmeticName>,
     /// Change a limit: file_bytes, nesting, graphs, fragments, bonds, objects, frames, queries,
     /// pairs or hits
     #[arg(long, global = true, value_name = "NAME=N", value_parser = parse_limit)]
@@ -34,6 +40,15 @@ enum BackendName {
     Cpu,
     /// Brute force: slow, and there to check the others
     Reference,
+}
+
+#[cfg(feature = "gpu")]
+#[derive(Clone, Copy, ValueEnum)]
+enum ArithmeticName {
+    /// The hardware's floats, kept from fusing and corrected in integers
+    Fenced,
+    /// Floats worked out in integers: slower, and exact on any driver
+    Integer,
 }
 
 type LimitField = fn(&mut Limits) -> &mut usize;
@@ -92,11 +107,30 @@ impl Options {
         Ok(level)
     }
 
+    #[cfg(feature = "gpu")]
+    pub fn gpu(&self) -> GpuOptions {
+        match self.arithmetic {
+            Some(ArithmeticName::Fenced) => {
+                GpuOptions::default().with_arithmetic(Arithmetic::Fenced)
+            }
+            Some(ArithmeticName::Integer) => {
+                GpuOptions::default().with_arithmetic(Arithmetic::Integer)
+            }
+            None => GpuOptions::default(),
+        }
+    }
+
+    pub fn config(&self, backend: Backend) -> Config {
+        let config = Config::from(backend).with_threads(self.threads);
+        #[cfg(feature = "gpu")]
+        let config = config.with_gpu_options(self.gpu());
+        config
+    }
+
     /// Starts the engine, and says which backend it took.
     pub fn engine(&self, verify: bool) -> Outcome<Engine> {
-        let config = Config::from(self.backend().unwrap_or_default());
-        let engine =
-            Engine::new(config.with_threads(self.threads).with_verify_every(verify.into()))?;
+        let config = self.config(self.backend().unwrap_or_default());
+        let engine = Engine::new(config.with_verify_every(verify.into()))?;
         note(format_args!("backend: {}", engine.description()));
         Ok(engine)
     }

@@ -27,7 +27,7 @@ pub fn progress_beside_output(label: &str, steps: usize) -> ProgressBar {
 }
 
 /// 1234567 as `1,234,567`.
-pub fn grouped(count: usize) -> impl Display {
+pub fn grouped(count: usize) -> String {
     indicatif::HumanCount(count as u64).to_string()
 }
 

@@ -1,7 +1,7 @@
-//! Plays a level's frames without breaking anything.
+//! Plays a level's frames.
 
 use shockfront::level::Level;
-use shockfront::{Backend, Engine, Hits, Scene};
+use shockfront::{Backend, Engine, Event, Hits, Scene, World};
 
 use crate::failure::Outcome;
 use crate::options::check_incidents;
@@ -27,6 +27,20 @@ pub fn each_frame(
         }
         visit(index, &scene, engine.evaluate(&scene, &frame.queries)?)?;
         check_incidents(engine, asked_for)?;
+    }
+    Ok(())
+}
+
+/// Hands each frame's number and events to `visit`.
+pub fn each_step(
+    level: &Level,
+    world: &mut World,
+    asked_for: Option<Backend>,
+    mut visit: impl FnMut(usize, &[Event]) -> Outcome,
+) -> Outcome {
+    for (index, frame) in level.frames.iter().enumerate() {
+        visit(index, frame.step(world)?)?;
+        check_incidents(world.engine_mut(), asked_for)?;
     }
     Ok(())
 }

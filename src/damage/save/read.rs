@@ -70,9 +70,31 @@ struct Objects {
     bodies: Vec<Body>,
     ledger: Ledger,
     /// By the save's numbering.
-    families: Vec<(FamilyId, GraphId)>,
+    families: Vec<Family>,
     /// Each object's (bond, sum) pairs, in the order of the objects.
     damage: Vec<Vec<(u32, u32)>>,
+}
+
+struct Family {
+    id: FamilyId,
+    graph: GraphId,
+    /// The fragments of its members so far, by word; `None` once one of them is whole.
+    taken: Option<BTreeMap<u32, u32>>,
+}
+
+impl Family {
+    /// Members share their sums of damage, so no two may have the same fragment.
+    fn admit(&mut self, graph: GraphId, part: Option<&Part>) -> Option<FamilyId> {
+        let taken = self.taken.as_mut().filter(|_| graph == self.graph)?;
+        let disjoint = match part {
+            Some(part) => part.fragments.iter().all(|word| {
+                let taken = taken.entry(word.index).or_default();
+                std::mem::replace(taken, *taken | word.members) & word.members == 0
+            }),
+            None => self.taken.take()?.is_empty(),
+        };
+        disjoint.then_some(self.id)
+    }
 }
 
 impl Objects {
@@ -87,17 +109,18 @@ impl Objects {
         let part = input.option(|input| part(input, graph))?.map(Arc::new);
         let (placement, layers): (Placement, u32) = input.take()?;
         let (is_piece, number): (bool, u32) = input.take()?;
-        let family = match self.families.get(number as usize) {
-            Some(&(family, graph)) if graph == id => {
-                self.ledger.join(family);
-                family
-            }
-            None if number as usize == self.families.len() => {
-                self.families.push((self.ledger.found(), id));
-                self.families[number as usize].0
-            }
-            _ => return Err(corrupt("an object is in the wrong family")),
-        };
+        if number as usize == self.families.len() {
+            self.families.push(Family {
+                id: self.ledger.found(),
+                graph: id,
+                taken: Some(BTreeMap::new()),
+            });
+        } else if let Some(family) = self.families.get(number as usize) {
+            self.ledger.join(family.id);
+        }
+        let family = self.families.get_mut(number as usize);
+        let family = (family.and_then(|family| family.admit(id, part.as_deref())))
+            .ok_or_else(|| corrupt("an object does not fit its family"))?;
         let traits = input.option(|input| traits(input, graph))?.map(Arc::new);
         set_slot(&mut self.bodies, slot, Body { traits, family, is_piece });
         self.damage.push(input.take()?);

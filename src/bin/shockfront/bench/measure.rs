@@ -1,10 +1,11 @@
 //! Times one level on one engine.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use shockfront::level::Level;
-use shockfront::{Backend, Engine};
+use shockfront::{Backend, DeviceStats, Engine};
 
 use crate::failure::Outcome;
 use crate::options::check_incidents;
@@ -26,6 +27,40 @@ pub struct Measurement {
     /// All the bonds of each object that a query hit, over the median time.
     pub bonds_per_second: f64,
     pub hash: String,
+    /// Whether the `gpu` backend was a CPU imitating one.
+    pub software_adapter: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<DeviceCosts>,
+}
+
+/// Means over the timed frames that ran on the GPU.
+#[derive(Serialize, Default)]
+pub struct DeviceCosts {
+    pub frames: u64,
+    pub bytes_uploaded: u64,
+    pub bytes_read_back: u64,
+    pub dispatches: u64,
+    pub stage_ms: BTreeMap<&'static str, f64>,
+}
+
+impl DeviceCosts {
+    fn add(&mut self, frame: &DeviceStats) {
+        self.frames += 1;
+        self.bytes_uploaded += frame.bytes_uploaded;
+        self.bytes_read_back += frame.bytes_read_back;
+        self.dispatches += frame.dispatches as u64;
+        for &(stage, time) in &frame.stage_times {
+            *self.stage_ms.entry(stage).or_default() += time.as_secs_f64() * 1e3;
+        }
+    }
+
+    fn mean(mut self) -> Option<Self> {
+        for total in [&mut self.bytes_uploaded, &mut self.bytes_read_back, &mut self.dispatches] {
+            *total = total.checked_div(self.frames)?;
+        }
+        self.stage_ms.values_mut().for_each(|total| *total /= self.frames as f64);
+        Some(self)
+    }
 }
 
 /// One pass warms the engine up and hashes the hits. Timed passes follow until `budget` is spent.
@@ -48,9 +83,12 @@ pub fn measure(
     let (mut frame_times, mut pass_times) = (Vec::new(), Vec::new());
     let start = level.scene()?;
     // A scene builds its broadphase on first use, which is loading and not a frame's work.
-    engine.evaluate(&start, level.frames.first().map_or(&[], |frame| &frame.queries))?;
+    if backend != Backend::Reference {
+        engine.evaluate(&start, level.frames.first().map_or(&[], |frame| &frame.queries))?;
+    }
     let has_moves = level.frames.iter().any(|frame| !frame.moves.is_empty());
     let mut scene = start.clone();
+    let mut device = DeviceCosts::default();
     let began = Instant::now();
     while pass_times.is_empty() || (began.elapsed() < budget && frame_times.len() < 1_000_000) {
         let mut pass = 0.0;
@@ -63,6 +101,7 @@ pub fn measure(
             let milliseconds = handed_over.elapsed().as_secs_f64() * 1e3;
             frame_times.push(milliseconds);
             pass += milliseconds;
+            engine.stats().device.iter().for_each(|frame| device.add(frame));
         }
         pass_times.push(pass / frames as f64);
         check_incidents(engine, Some(backend))?;
@@ -77,7 +116,7 @@ pub fn measure(
     Ok(Measurement {
         level: name.to_owned(),
         backend: backend.to_string(),
-        description: engine.description().to_owned(),
+        description: engine.description(),
         passes: pass_times.len(),
         hits: hits / frames,
         frame_ms,
@@ -85,6 +124,11 @@ pub fn measure(
         p99_frame_ms: percentile(&mut frame_times, 99),
         bonds_per_second: if bonds == 0 { 0.0 } else { (bonds / frames) as f64 * 1e3 / frame_ms },
         hash: format!("{hash:016x}"),
+        #[cfg(feature = "gpu")]
+        software_adapter: engine.gpu().is_some_and(|gpu| gpu.adapter().is_software),
+        #[cfg(not(feature = "gpu"))]
+        software_adapter: false,
+        device: device.mean(),
     })
 }
 

@@ -1,28 +1,165 @@
+mod crossover;
 mod measure;
+mod table;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::failure::Outcome;
-use crate::options::Options;
-use crate::output;
+pub use crossover::crossover;
+pub use measure::{Measurement, measure};
+use shockfront::level::{Level, Standard};
+use shockfront::{Backend, Engine, Error};
+pub use table::write_table;
+
+use crate::failure::{Failure, Outcome};
+use crate::options::{Options, parse_severity};
+use crate::{output, play};
+
+/// Brute force joins a table unasked only if a pass tests no more bonds than this: a few seconds.
+const MOST_BRUTE_FORCE: usize = 800_000_000;
 
 /// Time the backends side by side
+///
+/// A frame runs from handing over the queries to every hit being readable, broadphase included.
+/// A pass is the mean over the level's frames.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A level file
-    level: PathBuf,
+    /// A level file, or one of the generated levels: skirmish, city, metropolis, barrage, towers
+    /// [default: all five; with --backend and --json, city]
+    level: Option<PathBuf>,
+    /// Print JSON: one object with --backend, otherwise a list
+    #[arg(long)]
+    json: bool,
+    /// Keep only hits with at least this severity
+    #[arg(long, value_name = "T", value_parser = parse_severity, allow_negative_numbers = true)]
+    above: Option<f32>,
+    /// Time ever larger batches of barrage's blasts, to find where the GPU overtakes the CPU
+    #[arg(long, conflicts_with = "level")]
+    crossover: bool,
+    #[command(flatten)]
+    budget: Budget,
+}
+
+#[derive(clap::Args)]
+pub struct Budget {
+    /// How long to time each level on each backend; one pass is always made
+    #[arg(long, default_value = "1", value_parser = parse_seconds)]
+    pub seconds: Duration,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or_else(|| "expected a number of seconds, such as 0.5".to_owned())
+}
+
+pub type NamedLevel = (String, Level);
+
+pub fn standard_levels(which: &[Standard], options: &Options) -> Outcome<Vec<NamedLevel>> {
+    let generate = |standard: &Standard| {
+        let mut level = standard.generate(1)?;
+        level.limits = options.limits();
+        Ok((standard.to_string(), level))
+    };
+    which.iter().map(generate).collect()
 }
 
 pub fn main(args: &Args, options: &Options) -> Outcome {
-    let level = options.load(&args.level)?;
-    let mut engine = options.engine(false)?;
-    let named = (&*args.level.to_string_lossy(), &level);
-    let backend = options.backend().unwrap_or_default();
-    let measurement = measure::measure(named, (backend, &mut engine), Duration::from_secs(1))?;
+    let single = args.json && options.backend().is_some() && !args.crossover;
+    let mut levels = match &args.level {
+        _ if args.crossover => crossover(options)?,
+        None if single => standard_levels(&[Standard::City], options)?,
+        None => standard_levels(Standard::ALL, options)?,
+        Some(path) => {
+            match Standard::ALL.iter().find(|name| path.to_str() == Some(&name.to_string())) {
+                Some(&standard) if !path.is_file() => standard_levels(&[standard], options)?,
+                _ => vec![(path.display().to_string(), options.load(path)?)],
+            }
+        }
+    };
+    for (_, level) in &mut levels {
+        play::keep_above(level, args.above.unwrap_or(0.0));
+    }
+    let mut engines = engines(options)?;
+    if options.backend().is_none() && !args.crossover {
+        engines.push((Backend::Reference, Engine::new(Backend::Reference)?));
+    }
+    let rows = measure_all(&levels, &mut engines, args.budget.seconds)?;
+
     let mut out = output::stdout();
-    serde_json::to_writer(&mut out, &measurement).map_err(io::Error::from)?;
-    writeln!(out)?;
-    Ok(out.flush()?)
+    if args.json {
+        let json =
+            if single { serde_json::to_string(&rows[0]) } else { serde_json::to_string(&rows) };
+        writeln!(out, "{}", json.map_err(io::Error::from)?)?;
+    } else {
+        write_table(&mut out, &rows)?;
+    }
+    out.flush()?;
+    require_agreement(&rows)
+}
+
+/// The backend that was named, or else the CPU and whatever GPU there is.
+pub fn engines(options: &Options) -> Outcome<Vec<(Backend, Engine)>> {
+    let named = options.backend();
+    let mut engines = Vec::new();
+    for backend in named.map_or(vec![Backend::Cpu, Backend::Gpu, Backend::Auto], |one| vec![one]) {
+        let config = options.config(backend);
+        #[cfg(feature = "gpu")]
+        let config = config.with_gpu_options(options.gpu().with_timestamps(true));
+        match Engine::new(config) {
+            // Without a hardware GPU, `auto` would repeat the CPU's row.
+            Ok(engine) if named.is_none() && engine.backend() != backend => {}
+            Ok(engine) => {
+                output::note(format_args!("backend: {}", engine.description()));
+                engines.push((backend, engine));
+            }
+            Err(Error::Unavailable(why)) if named.is_none() => {
+                output::note(format_args!("no {backend} rows: {why}"));
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(engines)
+}
+
+pub fn measure_all(
+    levels: &[NamedLevel],
+    engines: &mut [(Backend, Engine)],
+    budget: Duration,
+) -> Outcome<Vec<Measurement>> {
+    let progress = output::progress("timing", levels.len() * engines.len());
+    let (mut rows, has_others) = (Vec::new(), engines.len() > 1);
+    for (name, level) in levels {
+        for (backend, engine) in engines.iter_mut() {
+            progress.set_message(format!("timing {name} on {backend}"));
+            if *backend == Backend::Reference && has_others && bond_tests(level) > MOST_BRUTE_FORCE
+            {
+                let note = format!(
+                    "no reference row for {name}: it is slow; ask with --backend reference"
+                );
+                progress.suspend(|| output::note(note));
+            } else {
+                rows.push(measure((name, level), (*backend, engine), budget)?);
+            }
+            progress.inc(1);
+        }
+    }
+    Ok(rows)
+}
+
+fn bond_tests(level: &Level) -> usize {
+    let bonds =
+        level.objects.iter().map(|object| level.graphs[object.graph].graph.bonds().len() + 1);
+    bonds.sum::<usize>().saturating_mul(level.frames.iter().map(|frame| frame.queries.len()).sum())
+}
+
+pub fn require_agreement(rows: &[Measurement]) -> Outcome {
+    match rows.iter().zip(rows.iter().skip(1)).find(|(a, b)| a.level == b.level && a.hash != b.hash)
+    {
+        Some((a, b)) => Err(Failure::Run(format!(
+            "on {}, the hits of the {} and {} backends differ; `run --verify` names the first",
+            a.level, a.backend, b.backend
+        ))),
+        None => Ok(()),
+    }
 }

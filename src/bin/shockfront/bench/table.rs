@@ -1,0 +1,57 @@
+use std::io::{self, Write};
+
+use super::Measurement;
+use crate::output::grouped;
+
+pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()> {
+    let width = rows.iter().map(|row| row.level.chars().count()).fold(5, usize::max);
+    writeln!(
+        out,
+        "{:width$}  {:14} {:>11} {:>10} {:>10} {:>10} {:>10}  hash",
+        "level", "backend", "hits/frame", "median ms", "best ms", "p99 ms", "Mbonds/s"
+    )?;
+    for row in rows {
+        writeln!(
+            out,
+            "{:width$}  {:14} {:>11} {:>10.3} {:>10.3} {:>10.3} {:>10.0}  {}",
+            row.level,
+            format!("{}{}", row.backend, if row.software_adapter { " (software)" } else { "" }),
+            grouped(row.hits),
+            row.frame_ms,
+            row.best_frame_ms,
+            row.p99_frame_ms,
+            row.bonds_per_second / 1e6,
+            row.hash
+        )?;
+    }
+    let mut on_device = rows.iter().filter_map(|row| Some((row, row.device.as_ref()?))).peekable();
+    if on_device.peek().is_some() {
+        let heading = ["level", "backend", "bytes up", "bytes back", "dispatches"];
+        let [level, backend, up, back, dispatches] = heading;
+        writeln!(
+            out,
+            "\n{level:width$}  {backend:7} {up:>11} {back:>12} {dispatches:>10}  stage ms"
+        )?;
+    }
+    for (row, device) in on_device {
+        let stages: Vec<_> =
+            device.stage_ms.iter().map(|(name, ms)| format!("{name} {ms:.3}")).collect();
+        writeln!(
+            out,
+            "{:width$}  {:7} {:>11} {:>12} {:>10}  {}",
+            row.level,
+            row.backend,
+            grouped(device.bytes_uploaded as usize),
+            grouped(device.bytes_read_back as usize),
+            device.dispatches,
+            if stages.is_empty() { "no timestamp queries".into() } else { stages.join(", ") }
+        )?;
+    }
+    if rows.iter().any(|row| row.software_adapter) {
+        writeln!(
+            out,
+            "\nA software adapter is the CPU imitating a GPU. Its times say nothing about a GPU's."
+        )?;
+    }
+    Ok(())
+}

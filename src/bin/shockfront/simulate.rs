@@ -1,0 +1,99 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+use shockfront::{Event, Joint, Piece};
+
+use crate::failure::Outcome;
+use crate::options::Options;
+use crate::{output, play};
+
+/// Play a level with damage, and print what breaks as JSON lines, then the state hash
+#[derive(clap::Args)]
+pub struct Args {
+    /// A level file. Nothing breaks unless it has a `material` with a toughness
+    level: PathBuf,
+    /// Check every frame against the reference
+    #[arg(long)]
+    verify: bool,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    frame: usize,
+    #[serde(flatten)]
+    event: Record<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Record<'a> {
+    BondBroken { object: usize, bond: u32 },
+    JointBroken { object: usize, bond: u32, force: f32 },
+    ObjectSplit { object: usize, anchored: bool, seed: u32, pieces: Vec<PieceRecord<'a>> },
+}
+
+#[derive(Serialize)]
+struct PieceRecord<'a> {
+    object: Option<usize>,
+    fragments: &'a [u32],
+    anchored: bool,
+    mass: Option<f32>,
+    center_of_mass: [f32; 3],
+    burst_velocity: [f32; 3],
+}
+
+impl<'a> From<&'a Piece> for PieceRecord<'a> {
+    fn from(Piece { object, island, burst_velocity, .. }: &'a Piece) -> Self {
+        Self {
+            object: object.map(|id| id.index()),
+            fragments: island.fragments(),
+            anchored: island.anchored,
+            mass: island.mass,
+            center_of_mass: island.centre_of_mass,
+            burst_velocity: *burst_velocity,
+        }
+    }
+}
+
+/// `None` for what a level cannot cause: it has no links.
+fn record(event: &Event) -> Option<Record<'_>> {
+    Some(match *event {
+        Event::BondBroken { object, bond } => Record::BondBroken { object: object.index(), bond },
+        Event::JointBroken { joint: Joint::Bond(object, bond), force } => {
+            Record::JointBroken { object: object.index(), bond, force }
+        }
+        Event::ObjectSplit(ref split) => Record::ObjectSplit {
+            object: split.object.index(),
+            anchored: split.anchored,
+            seed: split.seed,
+            pieces: split.pieces.iter().map(PieceRecord::from).collect(),
+        },
+        _ => return None,
+    })
+}
+
+pub fn main(args: &Args, options: &Options) -> Outcome {
+    let level = options.load(&args.level)?;
+    let mut world = level.world(options.engine(args.verify)?)?;
+    let progress = output::progress_beside_output("frames", level.frames.len());
+    let mut out = output::stdout();
+    let mut anything_broke = false;
+    play::each_step(&level, &mut world, options.backend(), |frame, events| {
+        for event in events.iter().filter_map(record) {
+            serde_json::to_writer(&mut out, &Line { frame, event }).map_err(io::Error::from)?;
+            writeln!(out)?;
+        }
+        anything_broke |= !events.is_empty();
+        progress.inc(1);
+        Ok(())
+    })?;
+    drop(progress);
+    writeln!(out, r#"{{"state_hash":"{:016x}"}}"#, world.state_hash()?)?;
+    if !anything_broke {
+        output::note(
+            "note: nothing broke; bonds are unbreakable until a `material` sets a `toughness`",
+        );
+    }
+    Ok(out.flush()?)
+}

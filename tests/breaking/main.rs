@@ -1,0 +1,51 @@
+//! Strength, islands, pieces, joints, rollback and saves.
+
+mod joints;
+mod model;
+mod pieces;
+mod saves;
+mod strength;
+#[path = "../support/mod.rs"]
+mod support;
+
+use shockfront::{Backend, Event, Graph, Material, ObjectId, Placement, Query, Split, World};
+
+fn empty_world() -> World {
+    World::new(support::engine(Backend::Cpu))
+}
+
+/// One object at the origin, of toughness 10.
+fn world_of(graph: Graph) -> (World, ObjectId) {
+    let mut world = empty_world();
+    let graph = world.add_graph(graph).unwrap();
+    world.set_material(Material::toughness(10.0)).unwrap();
+    let object = world.add_object(graph, Placement::IDENTITY).unwrap();
+    (world, object)
+}
+
+/// Severity 1 on one bond of a chain at the origin.
+fn hit(bond: u32, damage: f32) -> Query {
+    Query::radial([bond as f32 + 0.5, 0.0, 0.0], 0.1, 0.2).with_damage(damage)
+}
+
+fn broken_bonds(events: &[Event]) -> Vec<u32> {
+    let bond = |event: &Event| match *event {
+        Event::BondBroken { bond, .. } => Some(bond),
+        _ => None,
+    };
+    events.iter().filter_map(bond).collect()
+}
+
+fn splits(events: &[Event]) -> Vec<Split> {
+    let split = |event: &Event| match event {
+        Event::ObjectSplit(split) => Some((**split).clone()),
+        _ => None,
+    };
+    events.iter().filter_map(split).collect()
+}
+
+/// Severs the bonds in one step.
+fn cut(world: &mut World, object: ObjectId, bonds: &[u32]) -> Vec<Split> {
+    bonds.iter().for_each(|&bond| world.sever(object, bond).unwrap());
+    splits(world.step(&[]).unwrap())
+}

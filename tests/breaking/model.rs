@@ -1,0 +1,134 @@
+//! Seeded runs, against a plain model and across backends.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use shockfront::{Backend, Event, Graph, Placement, World};
+
+use crate::support::scenes::{self, Dice};
+use crate::support::{cpu_engines, engine, worlds};
+use crate::{cut, empty_world, splits};
+
+/// A lattice with a third of its bonds missing, so that it often begins as several islands.
+fn ruin(dice: &mut Dice) -> Graph {
+    let size = dice.pick(&[[6, 5, 1], [5, 5, 4], [30, 2, 2]]);
+    let whole = scenes::lattice(dice, size, 0.1);
+    let count = whole.fragments().len();
+    let anchors: Vec<u32> = (0..dice.below(4)).map(|_| dice.below(count) as u32).collect();
+    let bonds = &whole.bonds()[whole.bonds().len() / dice.pick(&[3, 99])..];
+    Graph::new(whole.fragments().to_vec(), bonds).unwrap().with_anchors(anchors).unwrap()
+}
+
+#[test]
+fn the_incremental_search_equals_a_walk_of_the_whole_graph() {
+    let mut pieces_seen = 0;
+    for seed in 0..150 {
+        let dice = &mut Dice::new(seed);
+        let (graph, mut world) = (ruin(dice), empty_world());
+        let id = world.add_graph(graph.clone()).unwrap();
+        let root = world.add_object(id, Placement::IDENTITY).unwrap();
+        let mut owner = vec![root; graph.fragments().len()];
+        let mut severed = BTreeSet::new();
+        for _ in 0..25 {
+            let before = graph.islands_without(|bond| severed.contains(&bond));
+            for _ in 0..dice.pick(&[1, 4, 30]) {
+                let bond = dice.below(graph.bonds().len());
+                world.sever(owner[graph.bonds()[bond].a as usize], bond as u32).unwrap();
+                severed.insert(bond as u32);
+            }
+            let after = graph.islands_without(|bond| severed.contains(&bond));
+            let anchored = |island: &[u32]| island.iter().any(|id| graph.anchors().contains(id));
+            let mut expected = BTreeMap::new();
+            for old in &before {
+                let mut parts: Vec<_> = after.iter().filter(|new| old.contains(&new[0])).collect();
+                parts.sort_by_key(|part| Reverse((anchored(part), part.len())));
+                let leaving = parts[1..].iter().map(|&part| (part.clone(), anchored(part)));
+                expected
+                    .extend(leaving.map(|(part, held)| ((owner[part[0] as usize], part), held)));
+            }
+
+            let mut actual = Vec::new();
+            for split in cut(&mut world, root, &[]) {
+                for piece in &split.pieces {
+                    let fragments = piece.island.fragments();
+                    actual.push(((split.object, fragments.to_vec()), piece.island.anchored));
+                    fragments.iter().for_each(|&id| owner[id as usize] = piece.object.unwrap());
+                }
+            }
+            pieces_seen += actual.len();
+            assert_eq!(actual, expected.into_iter().collect::<Vec<_>>(), "seed {seed}");
+            for (id, bond) in (0..).zip(graph.bonds()) {
+                assert_eq!(world.is_intact(owner[bond.a as usize], id), Ok(!severed.contains(&id)));
+            }
+        }
+    }
+    assert!(pieces_seen > 3000);
+}
+
+#[test]
+fn every_backend_gives_the_same_events_and_state() {
+    for seed in 0..4 {
+        let mut reference = worlds::town(engine(Backend::Reference), seed);
+        let expected = worlds::play(&mut reference, seed, 12);
+        assert!(expected.iter().map(|events| splits(events).len()).sum::<usize>() > 10);
+        for engine in cpu_engines() {
+            let mut world = worlds::town(engine, seed);
+            assert!(worlds::play(&mut world, seed, 12) == expected);
+            assert_eq!(world.state_hash(), reference.state_hash());
+        }
+        if seed == 1 {
+            assert_eq!(reference.state_hash(), Ok(worlds::GOLDEN_STATE_HASH));
+        }
+    }
+}
+
+#[test]
+fn queries_on_broken_objects_and_pieces_match_the_reference() {
+    for seed in 0..6 {
+        let mut world = worlds::town(engine(Backend::Cpu), seed);
+        worlds::play(&mut world, seed, 10);
+        let queries = scenes::batch(&mut Dice::new(seed), world.scene(), 90);
+        assert!(
+            crate::support::assert_equal_to_reference(&mut cpu_engines(), world.scene(), &queries)
+                > 1000
+        );
+    }
+}
+
+#[test]
+fn the_order_of_queries_makes_no_difference() {
+    let [mut first, mut second] = [0; 2].map(|_| worlds::town(engine(Backend::Cpu), 2));
+    for frame in 0..12 {
+        let queries = worlds::disturb(&mut first, &mut Dice::new(frame));
+        let mut shuffled = worlds::disturb(&mut second, &mut Dice::new(frame));
+        Dice::new(frame).shuffle(&mut shuffled);
+        assert_ne!(queries, shuffled);
+        assert!(first.step(&queries) == second.step(&shuffled));
+        assert_eq!(first.state_hash(), second.state_hash());
+    }
+}
+
+#[test]
+fn a_remote_copy_that_applies_the_events_has_the_same_pieces() {
+    let mut owner = worlds::town(engine(Backend::Cpu), 1);
+    // The remote's own seed and budget differ, and the events overrule them.
+    let mut remote = World::from_scene(engine(Backend::Cpu), owner.scene().clone());
+    for id in owner.scene().objects().collect::<Vec<_>>() {
+        owner.set_anchors(id, []).unwrap();
+    }
+    let (dice, mut debris) = (&mut Dice::new(8), 0);
+    for _ in 0..12 {
+        let queries = scenes::batch(dice, owner.scene(), 12);
+        let events: Vec<Event> = owner.step(&queries).unwrap().to_vec();
+        debris +=
+            splits(&events).iter().flat_map(|s| &s.pieces).filter(|p| p.object.is_none()).count();
+        assert!(remote.apply(&events).unwrap() == events);
+        assert_eq!(remote.structure_hash(), owner.structure_hash());
+    }
+    assert!(debris > 0);
+
+    let (before, object) = (remote.state_hash(), owner.scene().objects().next().unwrap());
+    let bonds = [0, u32::MAX].map(|bond| Event::BondBroken { object, bond });
+    assert!(remote.apply(&bonds).unwrap_err().to_string().starts_with("event 1: object 0: bond"));
+    assert_eq!(remote.state_hash(), before);
+}

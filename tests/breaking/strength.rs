@@ -1,0 +1,130 @@
+use shockfront::{Bond, Graph, Material, Placement, Query};
+
+use crate::support::scenes::chain;
+use crate::{broken_bonds, empty_world, hit, world_of};
+
+#[test]
+fn nothing_breaks_until_a_toughness_is_set() {
+    let mut world = empty_world();
+    let graph = world.add_graph(chain(2)).unwrap();
+    world.add_object(graph, Placement::IDENTITY).unwrap();
+    assert_eq!(world.step(&[hit(0, f32::MAX)]).unwrap(), []);
+}
+
+#[test]
+fn a_weak_hit_leaves_a_bond_whole_and_a_strong_one_breaks_it() {
+    let (mut world, object) = world_of(chain(4));
+    assert_eq!(broken_bonds(world.step(&[hit(0, 3.0), hit(2, 20.0)]).unwrap()), [2]);
+    assert_eq!(world.damage(object, 0), Ok(Some(3.0)));
+    assert_eq!(world.damage(object, 2), Ok(None));
+}
+
+#[test]
+fn a_bond_breaks_exactly_when_the_sum_reaches_its_toughness() {
+    let tiny = f32::from_bits(1);
+    for (toughness, each, hits) in
+        [(10.0, 1.0, 10), (1.0, 0.1, 10), (3.0 * tiny, tiny, 3), (3e38, 1.5e38, 2), (0.0, tiny, 1)]
+    {
+        let (mut world, _) = world_of(chain(2));
+        world.set_material(Material::toughness(toughness)).unwrap();
+        for _ in 1..hits {
+            assert_eq!(world.step(&[hit(0, each)]).unwrap(), [], "{toughness}");
+        }
+        assert_eq!(broken_bonds(world.step(&[hit(0, each)]).unwrap()), [0], "{toughness}");
+    }
+    let (mut world, _) = world_of(chain(2));
+    assert_eq!(world.step(&[hit(0, 10.0_f32.next_down())]).unwrap(), []);
+}
+
+#[test]
+fn hits_under_the_threshold_never_add_up_and_others_lose_it() {
+    let (mut world, object) = world_of(chain(2));
+    world.set_material(Material::toughness(10.0).with_threshold(4.0)).unwrap();
+    assert_eq!(world.step(&[hit(0, 4.0); 1000]).unwrap(), []);
+    assert_eq!(world.step(&[hit(0, 13.0)]).unwrap(), []);
+    assert_eq!(world.damage(object, 0), Ok(Some(9.0)));
+}
+
+#[test]
+fn many_huge_hits_in_one_frame_break_a_bond_once() {
+    let (mut world, _) = world_of(chain(2));
+    assert_eq!(broken_bonds(world.step(&[hit(0, f32::MAX); 64]).unwrap()), [0]);
+}
+
+#[test]
+fn the_narrowest_material_wins_field_by_field() {
+    let (mut world, object) = world_of(chain(5));
+    let graph = world.scene().graph_of(object).unwrap();
+    world.set_material(Material::toughness(100.0).with_threshold(1.0)).unwrap();
+    world.set_graph_material(graph, Material::toughness(50.0)).unwrap();
+    let other = world.add_object(graph, Placement::IDENTITY).unwrap();
+    world.set_object_material(object, Material::toughness(20.0)).unwrap();
+    world.set_bond_material(object, 0, Material::toughness(f32::INFINITY)).unwrap();
+    world.set_bond_material(other, 3, Material::toughness(5.0)).unwrap();
+    let all = Query::radial([0.0; 3], 9.0, 9.0);
+    assert_eq!(broken_bonds(world.step(&[all.with_damage(20.5)]).unwrap()), [3]);
+    assert_eq!(broken_bonds(world.step(&[all.with_damage(1.5)]).unwrap()), [1, 2, 3]);
+    assert_eq!(broken_bonds(world.step(&[all.with_damage(31.0)]).unwrap()), [0, 1, 2]);
+}
+
+#[test]
+fn toughness_per_area_breaks_small_faces_first() {
+    let plain = chain(4);
+    let sized =
+        plain.bonds().iter().zip([1.0, 0.25, 4.0]).map(|(&bond, area)| Bond { area, ..bond });
+    let graph = Graph::new(plain.fragments().to_vec(), sized.collect::<Vec<_>>()).unwrap();
+    let (mut world, _) = world_of(graph);
+    world.set_material(Material::toughness_per_area(8.0)).unwrap();
+    let all = Query::radial([0.0; 3], 9.0, 9.0);
+    assert_eq!(broken_bonds(world.step(&[all.with_damage(2.0)]).unwrap()), [1]);
+    assert_eq!(broken_bonds(world.step(&[all.with_damage(6.0)]).unwrap()), [0]);
+}
+
+#[test]
+fn a_change_of_material_keeps_the_damage() {
+    let (mut world, object) = world_of(chain(3));
+    world.step(&[hit(0, 6.0), hit(1, 3.0)]).unwrap();
+    world.set_object_material(object, Material::toughness(1000.0)).unwrap();
+    assert_eq!(world.damage(object, 0), Ok(Some(6.0)));
+    world.set_object_material(object, Material::toughness(5.0)).unwrap();
+    assert_eq!(broken_bonds(world.step(&[]).unwrap()), [0]);
+    assert_eq!(broken_bonds(world.step(&[hit(1, 2.0)]).unwrap()), [1]);
+}
+
+#[test]
+fn a_policy_and_direct_calls_deal_damage_too() {
+    let (mut world, object) = world_of(chain(6));
+    let all = Query::radial([0.0; 3], 9.0, 9.0);
+    let dealt = [f32::INFINITY, f32::NAN, -50.0, 6.0, 0.0];
+    assert_eq!(broken_bonds(world.step_with(&[all], |hit| dealt[hit.bond as usize]).unwrap()), [0]);
+    world.damage_bond(object, 3, 4.0).unwrap();
+    world.sever(object, 4).unwrap();
+    assert_eq!(broken_bonds(world.step(&[]).unwrap()), [3, 4]);
+}
+
+#[test]
+fn a_quad_damages_a_bond_on_its_diagonal_once() {
+    let (mut world, object) = world_of(chain(2));
+    let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|[y, z]| [0.5, y, z]);
+    world.step(&[Query::swept_quad(corners).with_damage(6.0)]).unwrap();
+    assert_eq!(world.damage(object, 0), Ok(Some(6.0)));
+}
+
+#[test]
+fn bad_input_is_refused_and_what_was_pending_is_kept() {
+    let (mut world, object) = world_of(chain(2));
+    world.damage_bond(object, 0, 10.0).unwrap();
+    let before = world.state_hash().unwrap();
+    let refusals = [
+        world.step(&[hit(0, 5.0), hit(0, f32::NAN)]).map(|_| ()),
+        world.sever(object, 1),
+        world.damage_bond(object, 0, -1.0),
+        world.set_material(Material::toughness(f32::NAN)),
+        world.set_object_material(object, Material::default().with_threshold(-1.0)),
+        world.set_bond_material(object, 7, Material::default()),
+        world.set_anchors(object, [2]),
+    ];
+    assert!(refusals.iter().all(Result::is_err), "{refusals:?}");
+    assert_eq!(world.state_hash(), Ok(before));
+    assert_eq!(broken_bonds(world.step(&[]).unwrap()), [0]);
+}

@@ -1,0 +1,73 @@
+//! A seeded run of destruction that uses every feature of a world.
+
+use shockfront::{Budget, Engine, Event, Joint, Material, ObjectId, Query, World};
+
+use super::scenes::{self, Dice};
+
+/// A town with materials at every level, and some anchors.
+pub fn town(engine: Engine, seed: u64) -> World {
+    let dice = &mut Dice::new(seed);
+    let mut world = World::from_scene(engine, scenes::town(dice, 34, [0.0; 3], 9.0));
+    world.set_seed(seed);
+    world
+        .set_material(Material::toughness(2.0).with_threshold(0.125).with_max_force(50.0))
+        .unwrap();
+    let graphs: Vec<_> = world.scene().graphs().collect();
+    world.set_graph_material(graphs[4], Material::toughness_per_area(1.3)).unwrap();
+    for id in world.scene().objects().collect::<Vec<_>>() {
+        match (dice.below(6), bond_count(&world, id)) {
+            (0, _) => world.set_object_material(id, Material::toughness(f32::INFINITY)).unwrap(),
+            (1, _) => world.set_object_material(id, Material::toughness(0.7)).unwrap(),
+            (2, _) => world.set_anchors(id, [0]).unwrap(),
+            (3, bonds @ 9..) => {
+                world.set_anchors(id, [0, 7]).unwrap();
+                for _ in 0..8 {
+                    let own = Material::toughness(dice.pick(&[0.0, 1e-41, 9.0, 1e30]));
+                    world.set_bond_material(id, dice.below(bonds) as u32, own).unwrap();
+                }
+            }
+            _ => {}
+        }
+    }
+    if seed % 2 == 1 {
+        let mut budget = Budget::default();
+        (budget.pieces_per_split, budget.pieces_alive) = (12, 150);
+        world.set_budget(budget).unwrap();
+    }
+    world
+}
+
+pub fn bond_count(world: &World, id: ObjectId) -> usize {
+    let scene = world.scene();
+    scene.graph(scene.graph_of(id).unwrap()).unwrap().bonds().len()
+}
+
+/// Moves, removes and directly damages a few objects, and returns the frame's queries.
+pub fn disturb(world: &mut World, dice: &mut Dice) -> Vec<Query> {
+    for _ in 0..6 {
+        let id = dice.pick(&world.scene().objects().collect::<Vec<_>>());
+        let bond = dice.below(bond_count(world, id).max(1)) as u32;
+        match (dice.below(6), bond_count(world, id)) {
+            (0, _) => world.remove_object(id).unwrap(),
+            (1, _) | (_, 0) => world.move_object(id, dice.placement([0.0; 3], 9.0)).unwrap(),
+            (2, _) => world.sever(id, bond).unwrap(),
+            (3, _) => world.report_force(Joint::Bond(id, bond), dice.between(0.0, 99.0)).unwrap(),
+            _ => world.damage_bond(id, bond, dice.between(0.0, 3.0)).unwrap(),
+        }
+    }
+    let queries = scenes::batch(dice, world.scene(), 12).into_iter();
+    queries.map(|query| query.with_damage(dice.between(0.0, 1.2))).collect()
+}
+
+/// Every frame's events.
+pub fn play(world: &mut World, seed: u64, frames: usize) -> Vec<Vec<Event>> {
+    let dice = &mut Dice::new(seed);
+    let frame = |_| {
+        let queries = disturb(world, dice);
+        world.step(&queries).unwrap().to_vec()
+    };
+    (0..frames).map(frame).collect()
+}
+
+/// The state hash after 12 frames of town 1, on every backend and machine.
+pub const GOLDEN_STATE_HASH: u64 = 0xecc2_f415_0a3a_8d5f;
