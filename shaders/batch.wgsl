@@ -33,9 +33,9 @@ struct Batch {
     // Places in `words`.
     walks: u32,
     fragment_runs: u32,
-    blows: u32,
-    direct_blows: u32,
-    direct_blow_count: u32,
+    attacks: u32,
+    // Direct blows, which fill `words` in a batch that has no pairs.
+    blow_count: u32,
 }
 
 struct Pair {

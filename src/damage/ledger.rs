@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::strength::{Gauge, Strength};
 use crate::graph::Baked;
-use crate::{Engine, ObjectId, Query, Reach, Result, Scene};
+use crate::{Engine, Hits, ObjectId, Query, Reach, Result, Scene};
 
 /// An object that the caller added, and all the pieces that came off it. No two of them have a
 /// bond in common, so they share one list of sums.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub(crate) struct FamilyId(pub u32);
 
 #[derive(Debug, Clone, Default)]
@@ -81,6 +81,8 @@ impl Breaks {
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
     families: Families,
+    #[cfg(feature = "gpu")]
+    mirror: super::mirror::Mirror,
 }
 
 impl Ledger {
@@ -107,11 +109,16 @@ impl Ledger {
         if slot.members == 0 {
             slot.sums = None;
             self.families.free.push(family.0);
+            #[cfg(feature = "gpu")]
+            self.mirror.forget(family);
         }
     }
 
     /// Every family's current sums.
-    pub(crate) fn settle(&mut self, _engine: &mut Engine) -> Result<&Families> {
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
+    pub(crate) fn settle(&mut self, engine: &mut Engine) -> Result<&Families> {
+        #[cfg(feature = "gpu")]
+        self.mirror.settle(engine, &mut self.families)?;
         Ok(&self.families)
     }
 
@@ -122,6 +129,8 @@ impl Ledger {
 
     /// One family's sums, to change. Call [`Self::read`] on it first, in the same frame.
     pub(crate) fn edit(&mut self, family: FamilyId, bonds: usize) -> &mut [u32] {
+        #[cfg(feature = "gpu")]
+        self.mirror.forget(family);
         self.families.sums_mut(family, bonds)
     }
 
@@ -132,6 +141,12 @@ impl Ledger {
 
     /// Replaces every sum.
     pub(crate) fn restore(&mut self, families: Families) {
+        #[cfg(feature = "gpu")]
+        self.mirror.restore(|family| {
+            let theirs =
+                families.slots.get(family.0 as usize).and_then(|slot| slot.sums.as_deref());
+            theirs.zip(self.families.sums(family)).is_some_and(|(a, b)| std::ptr::eq(a, b))
+        });
         self.families = families;
     }
 
@@ -145,17 +160,25 @@ impl Ledger {
         victim: impl Fn(ObjectId) -> Option<Victim<'a>>,
         breaks: &mut Breaks,
     ) -> Result<()> {
-        for reach in engine.evaluate(scene, queries)?.reaches() {
-            if let Some(victim) = victim(reach.object()) {
-                self.families.take_reach(&victim, reach, queries[reach.query()].damage, breaks);
+        let on_host = |families: &mut Families, hits: &Hits, breaks: &mut Breaks| {
+            for reach in hits.reaches() {
+                if let Some(victim) = victim(reach.object()) {
+                    families.take_reach(&victim, reach, queries[reach.query()].damage, breaks);
+                }
             }
-        }
-        for run in direct.chunk_by(|a, b| a.object == b.object) {
-            if let Some(victim) = victim(run[0].object) {
-                let hits = run.iter().map(|direct| (direct.bond, direct.damage));
-                self.families.take_each(&victim, run[0].object, hits, breaks);
+            for run in direct.chunk_by(|a, b| a.object == b.object) {
+                if let Some(victim) = victim(run[0].object) {
+                    let hits = run.iter().map(|direct| (direct.bond, direct.damage));
+                    families.take_each(&victim, run[0].object, hits, breaks);
+                }
             }
+        };
+        #[cfg(feature = "gpu")]
+        if self.mirror.is_needed(engine) {
+            let ours = (engine, &mut self.families, breaks);
+            return self.mirror.apply(ours, (scene, queries, direct), &victim, on_host);
         }
+        on_host(&mut self.families, engine.evaluate(scene, queries)?, breaks);
         Ok(())
     }
 }
@@ -189,7 +212,7 @@ impl Families {
         }
     }
 
-    fn take_each(
+    pub(super) fn take_each(
         &mut self,
         victim: &Victim,
         object: ObjectId,

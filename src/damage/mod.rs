@@ -1,5 +1,7 @@
 //! What breaks and what falls off: a layer over hits.
 
+#[cfg(feature = "gpu")]
+mod assault;
 mod budget;
 mod carve;
 mod event;
@@ -7,6 +9,8 @@ mod islands;
 mod joints;
 mod ledger;
 mod material;
+#[cfg(feature = "gpu")]
+mod mirror;
 mod ratings;
 mod rollback;
 mod save;
@@ -22,3 +26,9 @@ pub use joints::{Attachment, Joint, Link};
 pub use material::{Material, Toughness};
 pub use rollback::Snapshot;
 pub use world::World;
+#[cfg(feature = "gpu")]
+pub(crate) use {
+    assault::{Aimed, Assault},
+    ledger::FamilyId,
+    strength::Strength,
+};

@@ -8,14 +8,18 @@ mod ring;
 #[cfg(feature = "gpu")]
 mod router;
 mod stats;
+#[cfg(feature = "gpu")]
+mod step;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use config::{Backend, Config};
 pub use incident::{Fault, Incident};
 use offload::Offload;
 use ring::Ring;
 pub use ring::Ticket;
+#[cfg(feature = "gpu")]
+pub(crate) use router::{Router, Side};
 pub use stats::{DeviceStats, FrameStats};
 
 use crate::cpu::Cpu;
@@ -115,7 +119,8 @@ impl Engine {
     /// A query has a number that is not finite or a stale handle, a spread names no object, or the
     /// frame goes past one of the scene's [`Limits`](crate::Limits).
     pub fn evaluate(&mut self, scene: &Scene, queries: &[Query]) -> Result<&Hits> {
-        self.begin(Ring::IMMEDIATE, scene, queries, Delivery::Host)?;
+        self.plan(Ring::IMMEDIATE, scene, queries)?;
+        self.start(Ring::IMMEDIATE, Delivery::Host);
         self.finish(Ring::IMMEDIATE)
     }
 
@@ -170,18 +175,14 @@ impl Engine {
 
     fn enqueue(&mut self, scene: &Scene, queries: &[Query], delivery: Delivery) -> Result<usize> {
         let slot = self.ring.vacancy(|slot| self.offload.release(slot, Patience::Poll))?;
-        self.begin(slot, scene, queries, delivery).map(|()| slot)
+        self.plan(slot, scene, queries)?;
+        self.start(slot, delivery);
+        Ok(slot)
     }
 
-    fn begin(
-        &mut self,
-        index: usize,
-        scene: &Scene,
-        queries: &[Query],
-        delivery: Delivery,
-    ) -> Result<()> {
+    fn plan(&mut self, index: usize, scene: &Scene, queries: &[Query]) -> Result<()> {
         let slot = &mut self.ring.slots[index];
-        slot.frame = self.frames;
+        (slot.frame, slot.cost) = (self.frames, Duration::ZERO);
         if self.config.backend == Backend::Reference {
             reference::brute_force(scene, queries, &mut slot.expected)?;
         } else {
@@ -191,12 +192,15 @@ impl Engine {
                 planned = reference::expected(scene, queries, &mut slot.expected);
             }
             planned.inspect_err(|_| slot.job.clear())?;
-            let start = Instant::now();
-            self.offload.start(index, slot.frame, &slot.job, delivery);
-            slot.cost = start.elapsed();
         }
         self.frames += 1;
         Ok(())
+    }
+
+    fn start(&mut self, index: usize, delivery: Delivery) {
+        let (slot, start) = (&mut self.ring.slots[index], Instant::now());
+        self.offload.start(index, slot.frame, &slot.job, delivery);
+        slot.cost = start.elapsed();
     }
 
     fn finish(&mut self, index: usize) -> Result<&Hits> {

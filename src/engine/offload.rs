@@ -19,17 +19,23 @@ struct Berth {
 }
 
 #[derive(Debug)]
-struct Device {
-    runner: Runner,
+pub(super) struct Routers {
+    hits: Router,
+    pub damage: Router,
+}
+
+#[derive(Debug)]
+pub(super) struct Device {
+    pub runner: Runner,
     /// One for each of the ring's slots.
     berths: Vec<Berth>,
-    /// Only the `auto` backend has one.
-    router: Option<Router>,
+    /// Only the `auto` backend has them.
+    pub routers: Option<Routers>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Offload {
-    device: Option<Device>,
+    pub(super) device: Option<Device>,
     /// The device in use, or why there is none.
     pub status: String,
     pub incidents: Incidents,
@@ -47,18 +53,21 @@ impl Offload {
 
     fn adopt(&mut self, gpu: Gpu, backend: Backend) -> Result<()> {
         let (adapter, probe) = (gpu.adapter(), gpu.probe());
-        let router = match backend {
+        let routers = match backend {
             Backend::Gpu => None,
             Backend::Auto if adapter.is_software => {
                 return Err(Error::Unavailable(format!("{} is a software adapter", adapter.name)));
             }
-            Backend::Auto => Some(Router::new(probe.round_trip)),
+            Backend::Auto => Some(Routers {
+                hits: Router::new(probe.round_trip),
+                damage: Router::new(probe.round_trip),
+            }),
             Backend::Cpu | Backend::Reference => return Err(no_use_for_gpu(backend)),
         };
         let status = format!("gpu: {adapter}, {} arithmetic", probe.arithmetic);
         let runner = Runner::new(gpu).map_err(|fault| Error::Unavailable(fault.to_string()))?;
         self.close();
-        self.device = Some(Device { runner, berths: Vec::new(), router });
+        self.device = Some(Device { runner, berths: Vec::new(), routers });
         self.status = status;
         Ok(())
     }
@@ -70,17 +79,25 @@ impl Offload {
     /// Starts the job on the device, unless it is better left to the CPU.
     pub(super) fn start(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
         self.release(slot, Patience::Wait);
-        let Some(device) = &mut self.device else { return };
-        if let (Some(router), Delivery::Host) = (&mut device.router, delivery)
-            && router.choose(Router::work(job)) == Side::Cpu
+        if let (Some(routers), Delivery::Host) = (self.routers(), delivery)
+            && routers.hits.choose(Router::work(job)) == Side::Cpu
         {
             return;
         }
-        if device.berths.len() <= slot {
-            device.berths.resize_with(slot + 1, Berth::default);
-        }
-        device.berths[slot].awaited = Some(frame);
+        self.expect(slot, frame);
         self.attempt(slot, |runner, flight| runner.start(job, delivery, flight));
+    }
+
+    /// Notes that the device owes this frame, so that a fault is reported against it.
+    pub(super) fn expect(&mut self, slot: usize, frame: u64) {
+        if let Some(Device { berths, .. }) = &mut self.device {
+            berths.resize_with(berths.len().max(slot + 1), Berth::default);
+            berths[slot].awaited = Some(frame);
+        }
+    }
+
+    pub(super) fn routers(&mut self) -> Option<&mut Routers> {
+        self.device.as_mut()?.routers.as_mut()
     }
 
     /// Whether the slot's frame is still waiting for the device.
@@ -113,9 +130,9 @@ impl Offload {
     }
 
     pub(super) fn record_cost(&mut self, backend: Backend, job: &Job, cost: Duration) {
-        if let Some(Device { router: Some(router), .. }) = &mut self.device {
+        if let Some(routers) = self.routers() {
             let side = if backend == Backend::Gpu { Side::Gpu } else { Side::Cpu };
-            router.record(side, Router::work(job), cost);
+            routers.hits.record(side, Router::work(job), cost);
         }
     }
 
@@ -142,7 +159,7 @@ impl Offload {
     }
 
     /// One step of an awaited frame. `None` if there is no such frame, or it has just fallen back.
-    fn attempt<T>(
+    pub(super) fn attempt<T>(
         &mut self,
         slot: usize,
         step: impl FnOnce(&mut Runner, &mut Flight) -> Result<T, Fault>,

@@ -20,7 +20,7 @@ pub struct FrameStats {
 pub struct DeviceStats {
     /// Bytes sent to the device, including any graph's first upload.
     pub bytes_uploaded: u64,
-    /// Bytes brought back.
+    /// Bytes brought back. A step also counts the sums of damage read since the step before.
     pub bytes_read_back: u64,
     /// Bytes in the engine's device buffers, apart from those of other frames in flight.
     pub bytes_held: u64,

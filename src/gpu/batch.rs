@@ -1,9 +1,11 @@
 //! One batch's trip to the device and back, with the reruns that it may need.
 
+use bytemuck::Pod;
 use wgpu::{CommandEncoder, MapMode, SubmissionIndex};
 
 use super::buffers::{BatchBuffers, summary_bytes};
 use super::context::{Context, Mapping, read_mapped};
+use super::heap::Heap;
 use super::input::Input;
 use super::layout::{self, bytes_of};
 use super::runner::Workshop;
@@ -58,10 +60,11 @@ impl Batch {
         }
     }
 
-    /// Uploads the input and starts the work.
+    /// Uploads the input and starts the work. With `sums`, it deals damage and its hits are breaks.
     pub fn launch(
         &mut self,
         shop: &Workshop,
+        sums: Option<&Heap>,
         forecast: Forecast,
         stats: &mut DeviceStats,
     ) -> Result<(), Fault> {
@@ -77,7 +80,7 @@ impl Batch {
         self.fetched = forecast.hits_to_fetch.min(forecast.room_for_hits);
         self.walk_rounds = forecast.walk_rounds;
         self.hit_count = None;
-        let submission = self.run(shop, encoder, stats);
+        let submission = self.run(shop, sums, encoder, stats);
         let staging = &self.buffers.staging;
         self.staging =
             Some((Mapping::request(staging, MapMode::Write, staging.size()), submission));
@@ -99,6 +102,7 @@ impl Batch {
     pub fn is_counted(
         &mut self,
         shop: &Workshop,
+        sums: Option<&Heap>,
         patience: Patience,
         stats: &mut DeviceStats,
     ) -> Result<bool, Fault> {
@@ -107,14 +111,16 @@ impl Batch {
                 return Ok(false);
             }
             let summary = self.read_summary(&shop.context, stats)?;
-            if summary.hit_count > self.input.slot_count() {
+            let most =
+                if sums.is_some() { self.buffers.hit_capacity() } else { self.input.most_hits() };
+            if summary.hit_count > most {
                 return Err(Fault::Driver("the device counted more hits than bonds".into()));
             } else if summary.unfinished == 0 {
                 self.hit_count = Some(summary.hit_count);
                 stats.redone_bonds += summary.redone_bonds as usize;
             } else if self.walk_rounds < MOST_WALK_ROUNDS {
                 self.walk_rounds *= 4;
-                self.rerun(shop, stats);
+                self.rerun(shop, sums, stats);
             } else {
                 return Err(Fault::TooLarge);
             }
@@ -122,19 +128,18 @@ impl Batch {
         Ok(true)
     }
 
-    /// Whether all `count` hits are on the host. Sends for them if they are not.
+    /// Whether all the counted hits are on the host. Sends for them if they are not.
     pub fn is_fetched(
         &mut self,
         shop: &Workshop,
-        count: u32,
         patience: Patience,
         stats: &mut DeviceStats,
     ) -> Result<bool, Fault> {
-        if count > self.fetched {
+        if let Some(count) = self.hit_count.filter(|&count| count > self.fetched) {
             self.fetched = count;
             if count > self.buffers.hit_capacity() {
                 self.buffers.reserve_hits(&shop.context, count);
-                self.rerun(shop, stats);
+                self.rerun(shop, None, stats);
             } else {
                 self.fetch(&shop.context, shop.context.encoder(), stats);
             }
@@ -143,12 +148,12 @@ impl Batch {
     }
 
     /// Shows the fetched output to `read`: where each pair's hits start, and the hits.
-    pub fn read<T>(&self, read: impl FnOnce(&[u32], &[layout::Hit]) -> T) -> Result<T, Fault> {
+    pub fn read<H: Pod, T>(&self, read: impl FnOnce(&[u32], &[H]) -> T) -> Result<T, Fault> {
         read_mapped(&self.buffers.readback, self.readback_bytes(), |words| {
             let (summary, hits) = words[self.timer_bytes() as usize / 4..]
                 .split_at(summary_bytes(&self.input) as usize / 4);
             let starts = &summary[std::mem::offset_of!(layout::Summary, starts) / 4..];
-            read(starts, bytemuck::cast_slice(hits))
+            read(starts, &bytemuck::cast_slice(hits)[..self.hit_count.unwrap_or(0) as usize])
         })
     }
 
@@ -179,14 +184,15 @@ impl Batch {
         })
     }
 
-    fn rerun(&mut self, shop: &Workshop, stats: &mut DeviceStats) {
+    fn rerun(&mut self, shop: &Workshop, sums: Option<&Heap>, stats: &mut DeviceStats) {
         stats.reruns += 1;
-        self.run(shop, shop.context.encoder(), stats);
+        self.run(shop, sums, shop.context.encoder(), stats);
     }
 
     fn run(
         &mut self,
         shop: &Workshop,
+        sums: Option<&Heap>,
         mut encoder: CommandEncoder,
         stats: &mut DeviceStats,
     ) -> SubmissionIndex {
@@ -202,7 +208,10 @@ impl Batch {
             dispatches: &mut stats.dispatches,
         };
         stages.find_hits(self.walk_rounds);
-        stages.emit_hits();
+        match sums {
+            Some(sums) => stages.deal_damage(sums),
+            None => stages.emit_hits(),
+        }
         self.timer.iter().for_each(|timer| timer.resolve(&mut encoder));
         self.fetch(&shop.context, encoder, stats)
     }

@@ -124,6 +124,8 @@ impl BatchBuffers {
     }
 }
 
+/// Breaks name their objects, so a batch that deals damage has no starts.
 pub(super) fn summary_bytes(input: &Input) -> u64 {
-    bytes_of::<layout::Summary>(1) + bytes_of::<u32>(input.pairs.len())
+    let starts = if input.deals_damage() { 0 } else { input.pairs.len() };
+    bytes_of::<layout::Summary>(1) + bytes_of::<u32>(starts)
 }

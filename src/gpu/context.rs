@@ -198,19 +198,20 @@ impl Context {
         too_small
     }
 
-    /// Submits `encoder`, then waits for the first `bytes` of `readback` and returns them as words.
+    /// Submits `encoder`, then waits for the first `bytes` of `readback` and shows them to `read`.
     pub fn finish_and_read(
         &self,
         encoder: wgpu::CommandEncoder,
         readback: &Buffer,
         bytes: u64,
-    ) -> Result<Vec<u32>, Fault> {
+        read: impl FnOnce(&[u32]),
+    ) -> Result<(), Fault> {
         let submission = self.queue.submit([encoder.finish()]);
         let mapping = Mapping::request(readback, MapMode::Read, bytes);
         self.is_mapped(&mapping, &submission, Patience::Wait)?;
-        let words = read_mapped(readback, bytes, <[u32]>::to_vec)?;
+        read_mapped(readback, bytes, read)?;
         readback.unmap();
-        Ok(words)
+        Ok(())
     }
 }
 

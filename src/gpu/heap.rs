@@ -18,6 +18,16 @@ pub(super) struct Allocation {
     pub words: Range<u32>,
 }
 
+impl Allocation {
+    pub fn offset(&self) -> u64 {
+        bytes_of::<u32>(self.words.start)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        bytes_of::<u32>(self.words.len())
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Page {
     pub buffer: wgpu::Buffer,
@@ -97,7 +107,7 @@ impl Heap {
     }
 
     pub fn write(&self, context: &Context, allocation: &Allocation, words: &[u32]) {
-        let (page, offset) = (self.page(allocation.page), bytes_of::<u32>(allocation.words.start));
-        context.queue.write_buffer(&page.buffer, offset, bytemuck::cast_slice(words));
+        let buffer = &self.page(allocation.page).buffer;
+        context.queue.write_buffer(buffer, allocation.offset(), bytemuck::cast_slice(words));
     }
 }

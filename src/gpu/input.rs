@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use super::context::Context;
 use super::graphs::Residence;
+use super::heap::Allocation;
 use super::layout::{self, FRAGMENT_RUN, Kind, NONE, Route, TILE, append, bytes_of};
-use crate::bounds::{Aabb, Bound};
+use super::parts::{PartForm, write_part};
+use super::route::choose_route;
+use crate::bounds::Bound;
+use crate::damage::Strength;
 use crate::graph::BLOCK;
 use crate::job::{Pair, Target};
 use crate::query::LocalQuery;
-use crate::scene::{BondWord, Part};
 use crate::{Falloff, Fault, Region, vector};
 
 /// Keeps a dispatch far too short for a watchdog, and the scratch memory to 128 MiB.
@@ -19,15 +22,24 @@ const LOOP_BUDGET: u32 = 50_000;
 /// Covers the rounding of `may_reach` in `cull.wgsl`.
 const CULLING_MARGIN: f32 = 1.0 + 1.0 / (1 << 19) as f32;
 
-/// The ways in which a part is written into a batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum PartForm {
-    BondList { intact_only: bool },
-    BondBits { intact_only: bool },
-    FragmentBits,
+/// The damage that a pair's hits deal.
+#[derive(Clone, Copy)]
+pub(super) struct Attack<'a> {
+    pub damage: f32,
+    pub strength: &'a Strength,
+    pub sums: &'a Allocation,
 }
 
-/// One batch's input.
+/// A pair that can hit something, ready to be added to a batch.
+pub(super) struct Entry<'a> {
+    pub origin: Pair,
+    pub target: &'a Target,
+    pub query: LocalQuery,
+    pub graph: Residence,
+    pub attack: Option<Attack<'a>>,
+}
+
+/// One batch's input: pairs, or direct blows.
 #[derive(Debug, Default)]
 pub(super) struct Input {
     /// The job's pairs, without those that cannot hit.
@@ -39,11 +51,18 @@ pub(super) struct Input {
     pub fragment_runs: Vec<[u32; 2]>,
     /// The graph pages that the pairs use.
     pub pages: Vec<u32>,
+    /// The pages of graphs, if any, and of sums that damage needs together.
+    pub damage_pages: Vec<(Option<u32>, u32)>,
     pub block_count: u32,
+    pub blow_count: u32,
     /// Rounds that are sure to finish every walk. Almost always one is enough.
     pub surely_enough_rounds: u64,
     walk_words: u32,
+    /// (damage, place of the victim) for each pair.
+    attacks: Vec<[u32; 2]>,
+    /// What is already in `words`, by target.
     parts: HashMap<(u32, PartForm), u32>,
+    victims: HashMap<u32, u32>,
 }
 
 impl Input {
@@ -54,7 +73,11 @@ impl Input {
         self.walks.clear();
         self.fragment_runs.clear();
         self.pages.clear();
+        self.damage_pages.clear();
+        self.attacks.clear();
         self.parts.clear();
+        self.victims.clear();
+        self.blow_count = 0;
         (self.block_count, self.walk_words, self.surely_enough_rounds) = (0, 0, 0);
     }
 
@@ -66,26 +89,33 @@ impl Input {
         self.block_count * BLOCK as u32
     }
 
+    pub fn deals_damage(&self) -> bool {
+        !self.damage_pages.is_empty()
+    }
+
+    pub fn most_hits(&self) -> u32 {
+        self.slot_count() + self.blow_count
+    }
+
+    /// A little over the hits that there would be at this many for each that is possible.
+    pub fn expected_hits(&self, rate: f64) -> u32 {
+        ((f64::from(self.most_hits()) * rate) as u32 + 64).min(self.most_hits())
+    }
+
     pub fn work_bytes(&self) -> u64 {
         bytes_of::<u32>(self.walk_words + 2 * self.block_count + self.tile_count())
     }
 
-    /// Adds a pair whose target has bonds, or returns false if the batch is full.
-    pub fn push(
-        &mut self,
-        context: &Context,
-        origin: Pair,
-        target: &Target,
-        query: &LocalQuery,
-        graph: Residence,
-    ) -> Result<bool, Fault> {
+    /// Adds a pair, or returns false if the batch is full.
+    pub fn push(&mut self, context: &Context, entry: &Entry) -> Result<bool, Fault> {
+        let &Entry { origin, target, ref query, graph, attack } = entry;
         let bound = query.bound;
         let route = choose_route(target, query, &bound);
         let blocks = match route {
             Route::ByList => target.block_count(),
             Route::ById | Route::ByPlace => target.graph.by_id.len(),
         } as u32;
-        if !self.has_room(context, target, query, blocks) {
+        if !self.has_room(context, entry, blocks) {
             return if self.pairs.is_empty() { Err(Fault::TooLarge) } else { Ok(false) };
         }
 
@@ -136,13 +166,32 @@ impl Input {
         self.pairs.push(pair);
         self.origins.push(origin);
         self.block_count += blocks;
-        if !self.pages.contains(&graph.page) {
-            self.pages.push(graph.page);
+        include(&mut self.pages, graph.page);
+        if let Some(attack) = attack {
+            let victim = self.victim(origin.target, attack);
+            self.attacks.push([attack.damage.to_bits(), victim]);
+            include(&mut self.damage_pages, (Some(graph.page), attack.sums.page));
         }
         Ok(true)
     }
 
-    /// Moves the walks' tables into `words`, after which no pair can be added.
+    /// Gives an empty batch as many of `blows` as it can hold.
+    pub fn fill_with_blows(
+        &mut self,
+        context: &Context,
+        blows: impl Iterator<Item = layout::Blow>,
+    ) {
+        let room =
+            (context.binding_limit - bytes_of::<layout::Batch>(1)) / bytes_of::<layout::Blow>(1);
+        let most = room.min(u64::from(context.workgroup_limit) * u64::from(TILE));
+        for blow in blows.take(most as usize) {
+            include(&mut self.damage_pages, (None, blow.page));
+            append(&mut self.words, [blow]);
+            self.blow_count += 1;
+        }
+    }
+
+    /// Moves the tables into `words`, after which no pair can be added.
     pub fn close(&mut self, fenced: bool) -> layout::Batch {
         layout::Batch {
             fenced: fenced.into(),
@@ -153,18 +202,15 @@ impl Input {
             tile_starts: self.walk_words + 2 * self.block_count,
             walks: append(&mut self.words, self.walks.iter().copied()),
             fragment_runs: append(&mut self.words, self.fragment_runs.iter().copied()),
-            ..Default::default()
+            attacks: append(&mut self.words, self.attacks.iter().copied()),
+            blow_count: self.blow_count,
+            zero: 0,
         }
     }
 
     /// Whether every buffer and dispatch stays within the device's limits with one more pair.
-    fn has_room(
-        &self,
-        context: &Context,
-        target: &Target,
-        query: &LocalQuery,
-        blocks: u32,
-    ) -> bool {
+    fn has_room(&self, context: &Context, entry: &Entry, blocks: u32) -> bool {
+        let Entry { target, query, attack, .. } = entry;
         let is_spread = matches!(query.region, Region::Spread { .. });
         let fragments = if is_spread { target.graph.fragments.len() as u64 } else { 0 };
         let runs = self.fragment_runs.len() as u64 + fragments.div_ceil(FRAGMENT_RUN.into());
@@ -176,7 +222,12 @@ impl Input {
         let upload = bytes_of::<layout::Batch>(1)
             + bytes_of::<layout::Pair>(self.pairs.len() + 1)
             + bytes_of::<layout::Walk>(self.walks.len() + 1)
-            + bytes_of::<u32>(words + 2 * runs);
+            + bytes_of::<u32>(words + 2 * runs)
+            + attack.map_or(0, |attack| {
+                bytes_of::<[u32; 2]>(self.attacks.len() + 1)
+                    + bytes_of::<layout::Victim>(1)
+                    + bytes_of::<layout::BondStrength>(attack.strength.overrides.len())
+            });
         let walk_words = u64::from(self.walk_words + layout::WALK_HEADER) + 3 * fragments;
         let work = bytes_of::<u32>(walk_words + 2 * blocks + tiles);
         let hits = bytes_of::<[layout::Hit; BLOCK]>(blocks);
@@ -203,6 +254,28 @@ impl Input {
         self.walks.push(walk);
     }
 
+    /// Where the target's strength is in `words`.
+    fn victim(&mut self, target: u32, Attack { strength, sums, .. }: Attack) -> u32 {
+        *self.victims.entry(target).or_insert_with(|| {
+            let overrides = strength.overrides.iter().map(|own| layout::BondStrength {
+                bond: own.bond,
+                toughness: own.toughness,
+                threshold: own.threshold,
+            });
+            let victim = layout::Victim {
+                id: target,
+                page: sums.page,
+                sums: sums.words.start,
+                toughness: strength.toughness,
+                per_area: strength.per_area.into(),
+                threshold: strength.threshold,
+                overrides: append(&mut self.words, overrides),
+                override_count: strength.overrides.len() as u32,
+            };
+            append(&mut self.words, [victim])
+        })
+    }
+
     /// Where the target's part is in `words`, or `NONE` if the target is whole.
     fn part(&mut self, index: u32, target: &Target, form: PartForm) -> u32 {
         let Some(part) = &target.part else { return NONE };
@@ -221,57 +294,10 @@ impl layout::Pair {
     }
 }
 
-fn write_part(words: &mut Vec<u32>, target: &Target, part: &Part, form: PartForm) -> u32 {
-    let bonds = |intact_only: bool| {
-        let lanes = move |word: &BondWord| if intact_only { word.intact } else { word.members };
-        part.bonds.iter().map(move |word| [word.index, lanes(word)])
-    };
-    let mut bit_set = |len: usize, sparse: &mut dyn Iterator<Item = [u32; 2]>| {
-        let start = words.len();
-        words.resize(start + len, 0);
-        sparse.for_each(|[index, bits]| words[start + index as usize] = bits);
-        start as u32
-    };
-    match form {
-        PartForm::BondBits { intact_only } => {
-            bit_set(target.graph.by_id.len(), &mut bonds(intact_only))
-        }
-        PartForm::FragmentBits => bit_set(
-            target.graph.fragments.len().div_ceil(32),
-            &mut part.fragments.iter().map(|word| [word.index, word.members]),
-        ),
-        PartForm::BondList { intact_only } => append(words, bonds(intact_only)),
+fn include<T: PartialEq>(set: &mut Vec<T>, item: T) {
+    if !set.contains(&item) {
+        set.push(item);
     }
-}
-
-/// Spatial order culls better, but scatters its reads and writes. It pays when the query reaches
-/// a small share of a large graph.
-fn choose_route(target: &Target, query: &LocalQuery, bound: &Bound) -> Route {
-    let graph = &target.graph;
-    let mostly_whole = 2 * target.block_count() > graph.by_id.len();
-    let is_local = || match query.region {
-        Region::Spread { .. } => true,
-        _ => share_within(bound, &graph.bounds) < 0.75,
-    };
-    if graph.by_place.is_some() && mostly_whole && is_local() {
-        Route::ByPlace
-    } else if target.part.is_some() {
-        Route::ByList
-    } else {
-        Route::ById
-    }
-}
-
-/// Roughly the share of `bounds` that `bound` covers.
-fn share_within(bound: &Bound, bounds: &Aabb) -> f32 {
-    let radius = bound.radius_squared.sqrt();
-    let share = |axis: usize| {
-        let low = (bound.core.min[axis] - radius).max(bounds.min[axis]);
-        let high = (bound.core.max[axis] + radius).min(bounds.max[axis]);
-        // A flat axis gives NaN, which `min` turns into 1.
-        ((high - low) / (bounds.max[axis] - bounds.min[axis])).min(1.0)
-    };
-    (0..3).map(share).product()
 }
 
 /// The bits that `may_reach` compares with. Close to overflow they switch culling off.

@@ -62,9 +62,8 @@ shared_structs! {
         tile_starts: u32,
         walks: u32,
         fragment_runs: u32,
-        blows: u32,
-        direct_blows: u32,
-        direct_blow_count: u32,
+        attacks: u32,
+        blow_count: u32,
     }
 
     struct Pair {
@@ -126,6 +125,32 @@ shared_structs! {
         steps_per_round: u32,
         fragments: u32,
         bonds: u32,
+    }
+
+    struct Victim {
+        id: u32,
+        page: u32,
+        sums: u32,
+        toughness: f32,
+        per_area: u32,
+        threshold: f32,
+        overrides: u32,
+        override_count: u32,
+    }
+
+    struct BondStrength {
+        bond: u32,
+        toughness: f32,
+        threshold: f32,
+    }
+
+    struct Blow {
+        page: u32,
+        sum: u32,
+        units: u32,
+        capacity: u32,
+        bond: u32,
+        victim: u32,
     }
 
     struct Question {

@@ -7,16 +7,20 @@ mod adapter;
 mod batch;
 mod buffers;
 mod context;
+mod damage;
 mod graphs;
 mod heap;
 mod input;
 mod layout;
+mod parts;
 mod pipelines;
 mod probe;
+mod route;
 mod runner;
 mod self_test;
 mod shaders;
 mod stages;
+mod sums;
 #[cfg(test)]
 pub(crate) mod tests;
 mod timer;
@@ -28,10 +32,12 @@ use std::time::Duration;
 
 pub use adapter::{Adapter, DeviceReport, devices};
 use context::Context;
+pub(crate) use damage::Break;
 use pipelines::{Compiler, Pipelines};
 pub use probe::Arithmetic;
 pub(crate) use runner::{Flight, Runner};
 use shaders::Shader;
+pub(crate) use sums::DeviceSums;
 
 use crate::{Error, Fault, Result};
 
@@ -200,8 +206,8 @@ impl Gpu {
                 self.probe.round_trip = round_trip;
                 Ok(self)
             }
-            Err(mismatch) => {
-                Err(format!("{} arithmetic fails a test frame: {mismatch}", self.probe.arithmetic))
+            Err(error) => {
+                Err(format!("{} arithmetic fails a test frame: {error}", self.probe.arithmetic))
             }
         })
     }

@@ -19,13 +19,13 @@ pub(super) struct Compiler<'a> {
 
 impl Compiler<'_> {
     /// With no `groups`, the layout is derived from the shader.
-    pub fn pipeline(&self, shader: Shader, groups: &[&BindGroupLayout]) -> ComputePipeline {
+    pub fn pipeline(&self, shader: Shader, groups: &[Option<&BindGroupLayout>]) -> ComputePipeline {
         let (device, label) = (&self.context.device, Some(shader.name));
         let source = wgpu::ShaderSource::Wgsl((self.source)(&shader).into());
         let layout = (!groups.is_empty()).then(|| {
             device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
-                bind_group_layouts: &groups.iter().copied().map(Some).collect::<Vec<_>>(),
+                bind_group_layouts: groups,
                 immediate_size: 0,
             })
         });
@@ -68,6 +68,7 @@ pub(super) struct Pipelines {
     pub batch_group: BindGroupLayout,
     pub scratch_group: BindGroupLayout,
     pub graph_group: BindGroupLayout,
+    pub sums_group: BindGroupLayout,
     pub measure: ComputePipeline,
     pub choose: ComputePipeline,
     pub walk: ComputePipeline,
@@ -77,6 +78,8 @@ pub(super) struct Pipelines {
     pub count: ComputePipeline,
     pub scan: ComputePipeline,
     pub emit: ComputePipeline,
+    pub damage: ComputePipeline,
+    pub direct: ComputePipeline,
 }
 
 impl Pipelines {
@@ -86,9 +89,11 @@ impl Pipelines {
         let batch_group = compiler.group(&[BufferBindingType::Uniform, read, read, write, write]);
         let scratch_group = compiler.group(&[write, write]);
         let graph_group = compiler.group(&[read]);
-        let plain = |shader| compiler.pipeline(shader, &[&batch_group, &scratch_group]);
-        let paged =
-            |shader| compiler.pipeline(shader, &[&batch_group, &scratch_group, &graph_group]);
+        let sums_group = compiler.group(&[write]);
+        let [batch, scratch, graphs, sums] =
+            [&batch_group, &scratch_group, &graph_group, &sums_group].map(Some);
+        let plain = |shader| compiler.pipeline(shader, &[batch, scratch]);
+        let paged = |shader| compiler.pipeline(shader, &[batch, scratch, graphs]);
         Self {
             measure: paged(shaders::MEASURE),
             choose: paged(shaders::CHOOSE),
@@ -98,9 +103,12 @@ impl Pipelines {
             count: plain(shaders::COUNT),
             scan: plain(shaders::SCAN),
             emit: plain(shaders::EMIT),
+            damage: compiler.pipeline(shaders::DAMAGE, &[batch, scratch, graphs, sums]),
+            direct: compiler.pipeline(shaders::DIRECT, &[batch, scratch, None, sums]),
             batch_group,
             scratch_group,
             graph_group,
+            sums_group,
         }
     }
 }

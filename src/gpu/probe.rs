@@ -173,7 +173,7 @@ fn answers(
         pass.dispatch_workgroups(sums.len().div_ceil(group) as u32, 1, 1);
         drop(pass);
         encoder.copy_buffer_to_buffer(&output, 0, &readback, 0, bytes);
-        words.extend(context.finish_and_read(encoder, &readback, bytes)?);
+        context.finish_and_read(encoder, &readback, bytes, |read| words.extend(read))?;
     }
     Ok(words)
 }

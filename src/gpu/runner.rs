@@ -1,16 +1,18 @@
 //! Runs jobs on a device: splits each into batches, follows them, and gathers their hits.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Gpu;
 use super::batch::{Batch, Forecast};
 use super::buffers::Scratch;
 use super::context::Context;
 use super::graphs::{Graphs, Residence};
-use super::input::Input;
+use super::heap::Heap;
+use super::input::{Attack, Entry, Input};
 use super::layout;
 use crate::engine::{Delivery, Patience};
-use crate::job::Job;
+use crate::job::{Job, Pair};
 use crate::limits::require_within;
 use crate::{DeviceStats, Fault, Hits};
 
@@ -30,10 +32,16 @@ pub(super) struct Workshop {
 #[derive(Debug, Default)]
 pub(crate) struct Flight {
     pub(super) batches: Vec<Batch>,
-    stats: DeviceStats,
+    pub(super) stats: DeviceStats,
 }
 
 impl Flight {
+    /// The hits or breaks that it had, for each that it could have had.
+    pub(super) fn output_rate(&self) -> Option<f64> {
+        let most: f64 = self.batches.iter().map(|batch| f64::from(batch.input.most_hits())).sum();
+        (most > 0.0).then(|| self.counted_hits() as f64 / most)
+    }
+
     fn counted_hits(&self) -> usize {
         self.batches.iter().filter_map(|batch| batch.hit_count).map(|count| count as usize).sum()
     }
@@ -42,23 +50,35 @@ impl Flight {
 /// After any fault but [`Fault::TooLarge`], a runner must not be used again.
 #[derive(Debug)]
 pub(crate) struct Runner {
+    /// Unique in this process.
+    pub(super) id: u64,
     pub(super) shop: Workshop,
     /// The last batch to be returned is the first to be taken.
     idle: Vec<Batch>,
     /// By the job's target.
     residences: Vec<Option<Residence>>,
-    /// The share of the last frame's slots that were hits.
+    /// The [`Flight::output_rate`] of the last frame of each kind.
     hit_rate: f64,
+    pub(super) break_rate: f64,
     walk_rounds: u32,
 }
 
 impl Runner {
     pub fn new(gpu: Gpu) -> Result<Self, Fault> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (context, pipelines) = (gpu.context().fork(gpu.time_limit), gpu.pipelines());
         let scratch = context.guarded(|| Ok(Scratch::new(&context, pipelines)))?;
         let graphs = Graphs::new(&pipelines.graph_group);
         let shop = Workshop { gpu, context, graphs, scratch };
-        Ok(Self { shop, idle: Vec::new(), residences: Vec::new(), hit_rate: 0.0, walk_rounds: 1 })
+        Ok(Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            shop,
+            idle: Vec::new(),
+            residences: Vec::new(),
+            hit_rate: 0.0,
+            break_rate: 0.0,
+            walk_rounds: 1,
+        })
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -74,15 +94,12 @@ impl Runner {
     ) -> Result<(), Fault> {
         flight.stats = DeviceStats::default();
         self.guarded(flight, |runner, flight| {
-            runner.split(job, flight)?;
+            runner.split(job, |_| None, flight)?;
+            runner.launch(flight, None, |runner, input| runner.forecast(input, delivery))?;
             for batch in &mut flight.batches {
-                let forecast = runner.forecast(&batch.input, delivery);
-                let Workshop { gpu, context, scratch, .. } = &mut runner.shop;
-                scratch.reserve(context, gpu.pipelines(), &batch.input);
-                batch.launch(&runner.shop, forecast, &mut flight.stats)?;
                 let may_be_unfinished = batch.input.surely_enough_rounds > batch.walk_rounds.into();
                 if delivery == Delivery::Device && may_be_unfinished {
-                    batch.is_counted(&runner.shop, Patience::Wait, &mut flight.stats)?;
+                    batch.is_counted(&runner.shop, None, Patience::Wait, &mut flight.stats)?;
                 }
             }
             Ok(())
@@ -99,13 +116,12 @@ impl Runner {
         self.guarded(flight, |runner, flight| {
             let mut done = true;
             for batch in &mut flight.batches {
-                done &= batch.is_counted(&runner.shop, patience, &mut flight.stats)?;
+                done &= batch.is_counted(&runner.shop, None, patience, &mut flight.stats)?;
             }
             // Past the limit the frame is an error, and its hits are never given memory.
             if done && flight.counted_hits() <= job.hit_limit {
                 for batch in &mut flight.batches {
-                    let count = batch.hit_count.unwrap_or(0);
-                    done &= batch.is_fetched(&runner.shop, count, patience, &mut flight.stats)?;
+                    done &= batch.is_fetched(&runner.shop, patience, &mut flight.stats)?;
                 }
             }
             Ok(done)
@@ -136,6 +152,7 @@ impl Runner {
             hits.spans.clear();
         }
         hits.finish();
+        self.hit_rate = flight.output_rate().unwrap_or(self.hit_rate);
         let stats = self.conclude(flight);
         Ok(outcome.map(|()| stats))
     }
@@ -156,12 +173,8 @@ impl Runner {
     }
 
     /// Learns from a finished frame, and returns its figures.
-    fn conclude(&mut self, flight: &mut Flight) -> DeviceStats {
+    pub(super) fn conclude(&mut self, flight: &mut Flight) -> DeviceStats {
         let batches = || flight.batches.iter();
-        let slots: f64 = batches().map(|batch| f64::from(batch.input.slot_count())).sum();
-        if slots > 0.0 {
-            self.hit_rate = flight.counted_hits() as f64 / slots;
-        }
         let rounds = batches().map(|batch| batch.walk_rounds).fold(self.walk_rounds, u32::max);
         self.walk_rounds = rounds.min(MOST_SPARE_ROUNDS);
         let buffers: u64 = batches().chain(&self.idle).map(|batch| batch.buffers.bytes()).sum();
@@ -170,7 +183,7 @@ impl Runner {
         std::mem::take(&mut flight.stats)
     }
 
-    fn guarded<T>(
+    pub(super) fn guarded<T>(
         &mut self,
         flight: &mut Flight,
         work: impl FnOnce(&mut Self, &mut Flight) -> Result<T, Fault>,
@@ -185,48 +198,66 @@ impl Runner {
     }
 
     /// Fills as many batches as the device's limits call for, uploading graphs that are new.
-    fn split(&mut self, job: &Job, flight: &mut Flight) -> Result<(), Fault> {
+    pub(super) fn split<'a>(
+        &mut self,
+        job: &'a Job,
+        attack: impl Fn(Pair) -> Option<Attack<'a>>,
+        flight: &mut Flight,
+    ) -> Result<(), Fault> {
         self.residences.clear();
         self.residences.resize(job.targets.len(), None);
         let Flight { batches, stats } = flight;
-        for &pair in &job.pairs {
-            let target = &job.targets[pair.target as usize];
-            let Some(query) = job.local(pair).filter(|_| target.block_count() > 0) else {
+        for &origin in &job.pairs {
+            let target = &job.targets[origin.target as usize];
+            let Some(query) = job.local(origin).filter(|_| target.block_count() > 0) else {
                 continue;
             };
             let Workshop { context, graphs, .. } = &mut self.shop;
-            let graph = match &mut self.residences[pair.target as usize] {
+            let uploaded = &mut stats.bytes_uploaded;
+            let graph = match &mut self.residences[origin.target as usize] {
                 Some(known) => *known,
-                new => *new.insert(graphs.residence(
-                    context,
-                    &target.graph,
-                    &mut stats.bytes_uploaded,
-                )?),
+                new => *new.insert(graphs.residence(context, &target.graph, uploaded)?),
             };
-            let push = |batch: &mut Batch| {
-                batch.input.push(&self.shop.context, pair, target, &query, graph)
-            };
-            if !batches.last_mut().map_or(Ok(false), push)? {
-                batches.push(self.idle.pop().unwrap_or_else(|| Batch::new(&self.shop)));
-                batches.last_mut().map(push).transpose()?;
+            let entry = Entry { origin, target, query, graph, attack: attack(origin) };
+            // An empty batch takes any pair or fails, so this ends.
+            while !batches
+                .last_mut()
+                .map_or(Ok(false), |last| last.input.push(&self.shop.context, &entry))?
+            {
+                batches.push(self.idle_batch());
             }
         }
         Ok(())
     }
 
-    fn forecast(&self, input: &Input, delivery: Delivery) -> Forecast {
-        let slots = input.slot_count();
-        let expected =
-            |margin: f64| ((f64::from(slots) * self.hit_rate * margin) as u32 + 64).min(slots);
+    pub(super) fn idle_batch(&mut self) -> Batch {
+        self.idle.pop().unwrap_or_else(|| Batch::new(&self.shop))
+    }
+
+    pub(super) fn launch(
+        &mut self,
+        flight: &mut Flight,
+        sums: Option<&Heap>,
+        forecast: impl Fn(&Self, &Input) -> Forecast,
+    ) -> Result<(), Fault> {
+        for batch in &mut flight.batches {
+            let Workshop { gpu, context, scratch, .. } = &mut self.shop;
+            scratch.reserve(context, gpu.pipelines(), &batch.input);
+            batch.launch(&self.shop, sums, forecast(self, &batch.input), &mut flight.stats)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn forecast(&self, input: &Input, delivery: Delivery) -> Forecast {
         let rounds = |most: u32| input.surely_enough_rounds.clamp(1, most.into()) as u32;
         match delivery {
             Delivery::Host => Forecast {
-                room_for_hits: expected(1.5),
-                hits_to_fetch: expected(1.125),
+                room_for_hits: input.expected_hits(self.hit_rate * 1.5),
+                hits_to_fetch: input.expected_hits(self.hit_rate * 1.125),
                 walk_rounds: rounds(self.walk_rounds),
             },
             Delivery::Device => Forecast {
-                room_for_hits: slots,
+                room_for_hits: input.most_hits(),
                 hits_to_fetch: 0,
                 walk_rounds: rounds(MOST_SPARE_ROUNDS),
             },

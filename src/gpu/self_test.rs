@@ -5,13 +5,16 @@ use std::time::{Duration, Instant};
 
 use super::Gpu;
 use super::runner::{Flight, Runner};
+use crate::damage::{Aimed, Assault, FamilyId, Strength};
 use crate::engine::{Delivery, Patience};
 use crate::job::{Job, Planner};
 use crate::random::Random;
-use crate::{Bond, Fault, Graph, Hits, Mismatch, Placement, Query, Scene, SimdLevel, reference};
+use crate::{
+    Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, SimdLevel, reference,
+};
 
-/// How long a trivial frame takes, or the device's first wrong hit.
-pub(super) fn run(gpu: &Gpu) -> Result<Result<Duration, Mismatch>, Fault> {
+/// How long a trivial frame takes, or what the device got wrong.
+pub(super) fn run(gpu: &Gpu) -> Result<Result<Duration, String>, Fault> {
     let (job, expected) = frame().map_err(|error| Fault::Driver(error.to_string()))?;
     let mut runner = Runner::new(gpu.clone())?;
     let (mut flight, mut hits) = (Flight::default(), Hits::default());
@@ -24,10 +27,30 @@ pub(super) fn run(gpu: &Gpu) -> Result<Result<Duration, Mismatch>, Fault> {
         runner.release(&mut flight, Patience::Wait)?;
         fastest = fastest.min(start.elapsed());
         if let Some(mismatch) = Mismatch::between(&expected, &hits) {
-            return Ok(Err(mismatch));
+            return Ok(Err(mismatch.to_string()));
         }
     }
-    Ok(Ok(fastest))
+    let agrees = damage_agrees(&mut runner, job, &expected)?;
+    Ok(if agrees { Ok(fastest) } else { Err("its sums of damage differ from the CPU's".into()) })
+}
+
+fn damage_agrees(runner: &mut Runner, job: Job, hits: &Hits) -> Result<bool, Fault> {
+    let strength = Strength::new(Material::toughness_per_area(6.1).with_threshold(0.07));
+    let (family, direct) = (FamilyId(0), vec![Aimed { target: 0, bond: 1, damage: 0.3 }]);
+    let graph = &job.targets[0].graph;
+    let mut expected = vec![0; graph.bonds.len()];
+    let blows = hits.iter().map(|hit| (hit.bond, hit.severity));
+    for (bond, damage) in blows.chain(direct.iter().map(|aimed| (aimed.bond, aimed.damage))) {
+        if let Some(gauge) = strength.gauge(graph, bond) {
+            let sum = &mut expected[bond as usize];
+            *sum = (*sum + gauge.units(damage)).min(gauge.capacity);
+        }
+    }
+    let assault = Assault { job, victims: vec![Some((family, strength))], direct };
+    let (mut sums, mut agrees) = (runner.new_sums(), false);
+    runner.deal(&assault, &mut sums, |_| None, &mut Flight::default())?;
+    runner.read_sums(&mut sums, &mut [family], |_, actual| agrees = actual == expected)?;
+    Ok(agrees)
 }
 
 fn frame() -> crate::Result<(Job, Hits)> {
@@ -37,7 +60,7 @@ fn frame() -> crate::Result<(Job, Hits)> {
     let mut bonds: Vec<_> = (0..120)
         .map(|id| {
             let (a, b) = (id % 40, (id + 1 + id / 40) % 40);
-            Bond { a, b, centroid: point(), normal: [0.36, -0.48, 0.8], area: 1.0 }
+            Bond { a, b, centroid: point(), normal: [0.36, -0.48, 0.8], area: 0.9 }
         })
         .collect();
     // A subnormal distance, for the guard to decline.

@@ -49,6 +49,9 @@ pub const MARK_INTEGER: Shader = Shader::integer("mark", MARK);
 pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("batch", "count"));
 pub const SCAN: Shader = Shader::integer("scan", wgsl!("batch", "scan"));
 pub const EMIT: Shader = Shader::integer("emit", wgsl!("batch", "tile", "emit"));
+pub const DAMAGE: Shader =
+    Shader::integer("damage", wgsl!("batch", "graph", "tile", "sums", "damage"));
+pub const DIRECT: Shader = Shader::integer("direct_damage", wgsl!("batch", "sums", "direct"));
 
 /// Every shader, for the checks that translate or compile them all.
 #[cfg_attr(not(test), allow(dead_code))]
@@ -63,4 +66,6 @@ pub const ALL: &[Shader] = &[
     COUNT,
     SCAN,
     EMIT,
+    DAMAGE,
+    DIRECT,
 ];

@@ -2,6 +2,7 @@
 
 use wgpu::{BindGroup, CommandEncoder, ComputePass, ComputePipeline};
 
+use super::heap::Heap;
 use super::input::Input;
 use super::layout::TILE;
 use super::runner::Workshop;
@@ -20,6 +21,9 @@ impl Stages<'_> {
     /// Leaves each hit's mask bit and severity in the scratch buffers.
     pub fn find_hits(&mut self, walk_rounds: u32) {
         let (pipelines, input) = (self.shop.gpu.pipelines(), self.input);
+        if input.pairs.is_empty() {
+            return;
+        }
         if !input.walks.is_empty() {
             let runs = input.fragment_runs.len() as u32;
             let start = [(&pipelines.measure, runs), (&pipelines.choose, runs)];
@@ -41,6 +45,24 @@ impl Stages<'_> {
         let (pipelines, tiles) = (self.shop.gpu.pipelines(), self.input.tile_count());
         self.once("scan", [(&pipelines.count, tiles.div_ceil(TILE)), (&pipelines.scan, 1)]);
         self.once("emit", [(&pipelines.emit, tiles)]);
+    }
+
+    /// Adds the hits, or the direct blows, to `sums`, and lists the bonds that break.
+    pub fn deal_damage(&mut self, sums: &Heap) {
+        let (pipelines, graphs, input) =
+            (self.shop.gpu.pipelines(), &self.shop.graphs.heap, self.input);
+        let (pipeline, workgroups) = match input.blow_count {
+            0 => (&pipelines.damage, input.tile_count()),
+            blows => (&pipelines.direct, blows.div_ceil(TILE)),
+        };
+        *self.dispatches += input.damage_pages.len();
+        let mut pass = self.pass("damage");
+        pass.set_pipeline(pipeline);
+        for &(graph_page, sums_page) in &input.damage_pages {
+            pass.set_bind_group(2, graph_page.map(|page| &graphs.page(page).bindings), &[]);
+            pass.set_bind_group(3, &sums.page(sums_page).bindings, &[]);
+            pass.dispatch_workgroups(workgroups, 1, 1);
+        }
     }
 
     fn once<const N: usize>(&mut self, stage: &'static str, steps: [(&ComputePipeline, u32); N]) {

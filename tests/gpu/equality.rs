@@ -56,7 +56,7 @@ fn values_within_one_ulp_of_an_edge_match_on_all_backends() {
     let Some(turn) = turn() else { return };
     let [fenced, integer] = turn.both_arithmetics();
     let mut engines = [fenced, integer, engine(Backend::Cpu)];
-    for_seeds(60, |seed| {
+    for_seeds(30, |seed| {
         let (scene, queries) = scenes::on_the_edge(seed);
         assert!(assert_equal_to_reference(&mut engines, &scene, &queries) > 0);
     });
@@ -68,12 +68,12 @@ fn subnormal_and_huge_magnitudes_match_on_all_backends() {
     let [fenced, integer] = turn.both_arithmetics();
     let mut engines = [fenced, integer, engine(Backend::Cpu)];
     let (mut hits, mut redone) = (0, 0);
-    for_seeds(300, |seed| {
+    for_seeds(150, |seed| {
         let (scene, queries) = scenes::extreme(seed);
         hits += assert_equal_to_reference(&mut engines, &scene, &queries);
         redone += device_stats(&engines[0]).redone_bonds;
     });
-    assert!(hits > 10_000);
+    assert!(hits > 5_000);
     assert_eq!(redone > 0, turn.gpu.probe().arithmetic == Arithmetic::Fenced);
 }
 

@@ -1,5 +1,6 @@
 //! The GPU backend through the public API. `.ci/gpu` runs these on several drivers.
 
+mod damage;
 mod device;
 mod equality;
 mod frames;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::device::{Turn, engine_on, turn};
 use super::sabotage::Failure;
 use super::scenes::{self, Dice};
+use super::worlds;
 use crate::gpu::Gpu;
 use crate::{Backend, Engine, Fault, Hits, Incident, Query, Scene};
 
@@ -88,6 +89,27 @@ fn a_device_that_is_really_destroyed_before_during_or_after_a_frame_costs_no_fra
     }
 }
 
+#[test]
+fn a_device_lost_at_any_step_of_a_world_deals_every_frames_damage_once() {
+    let Some(turn) = turn() else { return };
+    let play = |engine: Engine| {
+        let mut world = worlds::town(engine, 1);
+        let early = worlds::play(&mut world, 1, 3);
+        let hash = world.state_hash().unwrap();
+        let late = worlds::play(&mut world, 2, 2);
+        ((early, hash, late, world.state_hash().unwrap()), world.engine().gpu().is_none())
+    };
+    let (expected, _) = play(Engine::new(Backend::Cpu).unwrap());
+    let strikes = (0..).take_while(|&steps| {
+        let engine = engine_on(turn.gpu.clone());
+        engine.runner().shop.context.sabotage.plan(Failure::Report(Fault::DeviceLost), steps);
+        let (outcome, retired) = play(engine);
+        assert!(outcome == expected, "after {steps} steps");
+        retired
+    });
+    assert!(strikes.count() >= 17);
+}
+
 fn impatient(turn: &Turn) -> Gpu {
     let mut gpu = turn.gpu.clone();
     gpu.time_limit = Duration::from_millis(50);
@@ -119,13 +141,36 @@ fn an_error_from_wgpu_becomes_a_fault() {
 }
 
 /// A software adapter stands in for hardware, which `auto` would otherwise refuse.
-#[test]
-fn auto_tries_both_sides_and_gives_the_same_hits_on_each() {
-    let Some(turn) = turn() else { return };
+fn auto(turn: &Turn) -> Engine {
     let mut gpu = turn.gpu.clone();
     gpu.adapter.is_software = false;
     gpu.probe.round_trip = Duration::ZERO;
-    let (play, mut engine) = (Play::new(), Engine::with_gpu(Backend::Auto, gpu).unwrap());
+    Engine::with_gpu(Backend::Auto, gpu).unwrap()
+}
+
+#[test]
+fn auto_moves_damage_between_the_sides_and_a_later_loss_replays_none_of_it_twice() {
+    let Some(turn) = turn() else { return };
+    let [on_cpu, shared] = [Engine::new(Backend::Cpu).unwrap(), auto(&turn)].map(|engine| {
+        let (mut world, dice) = (worlds::town(engine, 1), &mut Dice::new(1));
+        let (mut events, mut sides) = (Vec::new(), Vec::new());
+        for frame in 0..40 {
+            let queries = worlds::disturb(&mut world, dice);
+            events.extend_from_slice(world.step(&queries[..1 + frame % 3]).unwrap());
+            sides.push(world.engine().stats().backend);
+        }
+        *world.engine_mut() = Engine::new(Backend::Cpu).unwrap();
+        sides.dedup();
+        (events, world.state_hash().unwrap(), sides.len())
+    });
+    assert!(on_cpu.0 == shared.0 && on_cpu.1 == shared.1);
+    assert!(shared.2 > 4, "only {} changes of side", shared.2 - 1);
+}
+
+#[test]
+fn auto_tries_both_sides_and_gives_the_same_hits_on_each() {
+    let Some(turn) = turn() else { return };
+    let (play, mut engine) = (Play::new(), auto(&turn));
     assert_eq!(engine.backend(), Backend::Auto);
     let sides = [0; 6].map(|_| {
         assert_eq!(engine.evaluate(&play.scene, &play.frames[0].0).unwrap(), &play.frames[0].1);

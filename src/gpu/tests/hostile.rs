@@ -2,7 +2,7 @@
 
 use super::device::{Turn, engine_on, turn};
 use super::scenes::{self, Dice, GOLDEN_HASH, golden_hash};
-use super::{Edit, edited};
+use super::{Edit, edited, worlds};
 use crate::gpu::context::Context;
 use crate::gpu::pipelines::Compiler;
 use crate::gpu::probe::{self, Operation, Sum};
@@ -50,6 +50,8 @@ const NO_ROOT_FIX_UP: &[Edit] = &[(" + u32(excess > i32(guess)) - u32(excess <= 
 /// A fault that only the full mark stage has.
 const MISCOMPILED: &[Edit] =
     &[("severities[slot] = severity;", "severities[slot] = severity ^ u32(HAS_GUARD);")];
+
+const WRONG_DAMAGE: &[Edit] = &[("before + blow.units,", "before + blow.units + 1u,")];
 
 /// The integer arithmetic, renamed and made to round toward zero.
 fn chopping_arithmetic() -> String {
@@ -179,6 +181,21 @@ fn sampled_verification_returns_the_right_answer_and_retires_a_wrong_gpu() {
     assert_eq!(mismatch.expected.to_bits() ^ mismatch.actual.to_bits(), 1);
     assert_eq!(fallback, &Incident::Fallback { frame: 3, fault: Fault::WrongResult });
     assert_eq!(engine.backend(), Backend::Cpu);
+}
+
+#[test]
+fn wrong_damage_is_caught_at_start_up_and_by_verification() {
+    let Some(turn) = turn() else { return };
+    let driver = Driver::new(&turn, &[WRONG_DAMAGE]);
+    let refusal = driver.start(&GpuOptions::default()).unwrap_err();
+    assert!(refusal.ends_with("its sums of damage differ from the CPU's"), "{refusal}");
+
+    let config = Config::from(Backend::Gpu).with_verify_every(1);
+    let mut world = worlds::town(Engine::with_gpu(config, driver.unprobed()).unwrap(), 1);
+    worlds::play(&mut world, 1, 12);
+    assert_eq!(world.state_hash(), Ok(worlds::GOLDEN_STATE_HASH));
+    let incidents = world.engine_mut().take_incidents();
+    assert_eq!(incidents, [Incident::Fallback { frame: 0, fault: Fault::WrongResult }]);
 }
 
 #[test]

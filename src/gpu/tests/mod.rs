@@ -10,9 +10,13 @@ mod sabotage;
 #[path = "../../../tests/support/scenes.rs"]
 mod scenes;
 mod translation;
+#[path = "../../../tests/support/worlds.rs"]
+mod worlds;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 pub(crate) use sabotage::Sabotage;
+
+use super::shaders;
 
 /// Parses and validates WGSL with no capability beyond WebGPU's.
 fn parse(source: &str) -> (naga::Module, ModuleInfo) {
@@ -27,10 +31,13 @@ fn parse(source: &str) -> (naga::Module, ModuleInfo) {
 /// A replacement in the shaders' text.
 type Edit = (&'static str, &'static str);
 
-/// Applies the edits that fit this source. Each must fit the fenced mark stage, or it is stale.
+/// Applies the edits that fit this source. Each must fit some shader, or it is stale.
 fn edited(source: String, edits: &[Edit]) -> String {
     edits.iter().fold(source, |source, (from, to)| {
-        assert!(super::shaders::MARK_FENCED.source().contains(from), "`{from}` is gone");
+        assert!(
+            shaders::ALL.iter().any(|shader| shader.source().contains(from)),
+            "`{from}` is gone"
+        );
         source.replace(from, to)
     })
 }

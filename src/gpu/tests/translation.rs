@@ -5,6 +5,7 @@ use naga::{AddressSpace, Expression, Literal, Module, TypeInner};
 
 use super::parse;
 use super::scenes::Dice;
+use crate::Material;
 use crate::bounds::{Aabb, Bound};
 use crate::gpu::layout::{self, Kind, Route};
 use crate::gpu::probe::Operation;
@@ -76,6 +77,13 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("BY_PLACE", Route::ByPlace as u32),
         ("BY_LIST", Route::ByList as u32),
         ("COMPARE", Operation::Compare as u32),
+        (
+            "MOST_UNITS",
+            crate::damage::Strength::new(Material::toughness(0.0))
+                .shared_gauge()
+                .unwrap()
+                .units(1.0),
+        ),
         ("LEAST_DETERMINANT", 1e-12_f32.to_bits()),
     ] {
         assert_eq!(value(name), Some(in_rust), "{name}");
