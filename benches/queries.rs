@@ -3,13 +3,17 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use criterion::{
+    BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
+};
 use shockfront::level::{Level, Standard};
 use shockfront::{Backend, Engine, Region};
 
 fn engines(backends: &[Backend]) -> Vec<(String, Engine)> {
     let start = |&backend: &Backend| {
-        let engine = Engine::new(backend).inspect_err(|error| eprintln!("skipping {backend}: {error}")).ok()?;
+        let engine = Engine::new(backend)
+            .inspect_err(|error| eprintln!("skipping {backend}: {error}"))
+            .ok()?;
         let suffix = if engine.description().contains("software") { "-software" } else { "" };
         Some((format!("{backend}{suffix}"), engine))
     };
@@ -17,9 +21,15 @@ fn engines(backends: &[Backend]) -> Vec<(String, Engine)> {
 }
 
 /// One iteration is one frame, and its throughput is the bonds of the objects that were hit.
-fn time_level(criterion: &mut Criterion, (group, name): (&str, &str), level: &Level, engines: &mut [(String, Engine)]) {
+fn time_level(
+    criterion: &mut Criterion,
+    (group, name): (&str, &str),
+    level: &Level,
+    engines: &mut [(String, Engine)],
+) {
     let scene = level.scene().unwrap();
-    let bonds_of = |object| scene.graph(scene.graph_of(object).unwrap()).unwrap().bonds().len() as u64;
+    let bonds_of =
+        |object| scene.graph(scene.graph_of(object).unwrap()).unwrap().bonds().len() as u64;
     let mut cpu = Engine::new(Backend::Cpu).unwrap();
     let mut bonds = 0;
     for frame in &level.frames {
@@ -33,10 +43,18 @@ fn time_level(criterion: &mut Criterion, (group, name): (&str, &str), level: &Le
         let (mut frames, mut hashed) = (level.frames.iter().cycle(), false);
         group.bench_function(BenchmarkId::new(name, &*backend), |bencher| {
             if !std::mem::replace(&mut hashed, true) {
-                let hashes = level.frames.iter().map(|f| engine.evaluate(&scene, &f.queries).unwrap().hash());
-                eprintln!("\nhash {:016x}", hashes.fold(0, |all: u64, hash| all.rotate_left(7) ^ hash));
+                let hashes = level
+                    .frames
+                    .iter()
+                    .map(|f| engine.evaluate(&scene, &f.queries).unwrap().hash());
+                eprintln!(
+                    "\nhash {:016x}",
+                    hashes.fold(0, |all: u64, hash| all.rotate_left(7) ^ hash)
+                );
             }
-            bencher.iter(|| black_box(engine.evaluate(&scene, &frames.next().unwrap().queries).unwrap().len()));
+            bencher.iter(|| {
+                black_box(engine.evaluate(&scene, &frames.next().unwrap().queries).unwrap().len())
+            });
         });
     }
     group.finish();
@@ -49,7 +67,8 @@ fn kinds(criterion: &mut Criterion) {
         let mut level = skirmish.clone();
         let all = skirmish.frames.iter().flat_map(|frame| &frame.queries);
         level.frames.truncate(1);
-        level.frames[0].queries = all.filter(|query| kind_of(&query.region) == kind).take(16).copied().collect();
+        level.frames[0].queries =
+            all.filter(|query| kind_of(&query.region) == kind).take(16).copied().collect();
         time_level(criterion, ("16 queries", kind), &level, &mut engines);
     }
 }

@@ -34,12 +34,17 @@ fn timed(work: impl FnOnce()) -> Duration {
 /// Takes turns between the two, so that a busy moment slows both, and prints their medians.
 fn compare(title: &str, mut base: impl FnMut() -> Duration, mut other: impl FnMut() -> Duration) {
     let (mut bases, mut others): (Vec<_>, Vec<_>) = (0..41).map(|_| (base(), other())).unzip();
-    let [base, other] = [&mut bases, &mut others].map(|times| times.select_nth_unstable(20).1.as_secs_f64() * 1e3);
+    let [base, other] =
+        [&mut bases, &mut others].map(|times| times.select_nth_unstable(20).1.as_secs_f64() * 1e3);
     println!("{title:62} {other:9.4} ms / {base:9.4} ms = {:5.2}", other / base);
 }
 
 /// A level's mean frame, with `prepare` counted in it. The pass before it warms the caches.
-fn query_frames(level: &Level, threads: usize, mut prepare: impl FnMut(&mut Scene)) -> impl FnMut() -> Duration {
+fn query_frames(
+    level: &Level,
+    threads: usize,
+    mut prepare: impl FnMut(&mut Scene),
+) -> impl FnMut() -> Duration {
     let (mut scene, mut engine) = (level.scene().unwrap(), cpu(threads));
     move || {
         let mut pass = || {
@@ -64,7 +69,11 @@ fn held_by<T>(make: impl FnOnce() -> T) -> (T, f64) {
 }
 
 fn sizes(city: &Level, metropolis: &Level) {
-    compare("metropolis / city", query_frames(city, 1, |_| ()), query_frames(metropolis, 1, |_| ()));
+    compare(
+        "metropolis / city",
+        query_frames(city, 1, |_| ()),
+        query_frames(metropolis, 1, |_| ()),
+    );
     let [small, large] = [city, metropolis].map(|level| {
         let (scene, scene_bytes) = held_by(|| {
             let scene = level.scene().unwrap();
@@ -73,13 +82,20 @@ fn sizes(city: &Level, metropolis: &Level) {
         });
         let (_, engine_bytes) = held_by(|| {
             let mut engine = cpu(1);
-            level.frames.iter().for_each(|frame| _ = engine.evaluate(&scene, &frame.queries).unwrap());
+            level
+                .frames
+                .iter()
+                .for_each(|frame| _ = engine.evaluate(&scene, &frame.queries).unwrap());
             engine
         });
         println!("  {:.0} bytes an object", scene_bytes / level.objects.len() as f64);
         (scene_bytes + engine_bytes) / 1e6
     });
-    println!("{:62} {large:9.2} MB / {small:9.2} MB = {:5.2}", "metropolis / city, scene and engine", large / small);
+    println!(
+        "{:62} {large:9.2} MB / {small:9.2} MB = {:5.2}",
+        "metropolis / city, scene and engine",
+        large / small
+    );
 
     let idle = |objects| {
         let mut level = metropolis.clone();
@@ -92,7 +108,8 @@ fn sizes(city: &Level, metropolis: &Level) {
 
 /// Every object walks its own way, 5 cm a frame, and turns back after 10 m.
 fn motion(city: &Level) {
-    let starts: Vec<_> = city.scene().unwrap().objects().zip(city.objects.iter().map(|o| o.placement)).collect();
+    let starts: Vec<_> =
+        city.scene().unwrap().objects().zip(city.objects.iter().map(|o| o.placement)).collect();
     let mut frame = 0_i32;
     let move_all = |scene: &mut Scene| {
         frame += 1;
@@ -103,7 +120,11 @@ fn motion(city: &Level) {
             scene.move_object(id, Placement { translation, ..start }).unwrap();
         }
     };
-    compare("city: every object moving / still", query_frames(city, 1, |_| ()), query_frames(city, 1, move_all));
+    compare(
+        "city: every object moving / still",
+        query_frames(city, 1, |_| ()),
+        query_frames(city, 1, move_all),
+    );
 }
 
 fn bond_order(towers: &Level) {
@@ -117,7 +138,11 @@ fn bond_order(towers: &Level) {
         level
     };
     let shuffled = reordered(|id, _| xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes()));
-    compare("towers: shuffled bonds / as given", query_frames(towers, 1, |_| ()), query_frames(&shuffled, 1, |_| ()));
+    compare(
+        "towers: shuffled bonds / as given",
+        query_frames(towers, 1, |_| ()),
+        query_frames(&shuffled, 1, |_| ()),
+    );
 }
 
 /// The mean step over the level's frames, from an undamaged world each time.
@@ -127,14 +152,16 @@ fn steps(level: &Level, threads: usize) -> impl FnMut() -> Duration {
     let start = world.snapshot().unwrap();
     move || {
         world.restore(&start);
-        let pass = timed(|| level.frames.iter().for_each(|frame| _ = black_box(frame.step(&mut world).unwrap())));
+        let pass = timed(|| {
+            level.frames.iter().for_each(|frame| _ = black_box(frame.step(&mut world).unwrap()))
+        });
         pass / level.frames.len() as u32
     }
 }
 
 fn breaking(city: &Level) {
     let mut city = city.clone();
-    city.material = Material::toughness(0.92);
+    city.material = Material::toughness(0.975);
     let mut world = city.world(cpu(1)).unwrap();
     let (mut reached, mut broken) = (0, 0);
     for frame in &city.frames {
@@ -142,8 +169,11 @@ fn breaking(city: &Level) {
         let events = frame.step(&mut world).unwrap().iter();
         broken += events.filter(|event| matches!(event, Event::BondBroken { .. })).count();
     }
-    let (share, pieces) = (100.0 * broken as f64 / reached as f64, world.piece_count() / city.frames.len());
-    println!("city with damage: {share:.1}% of the reached bonds break, making {pieces} pieces a frame");
+    let (share, pieces) =
+        (100.0 * broken as f64 / reached as f64, world.piece_count() / city.frames.len());
+    println!(
+        "city with damage: {share:.1}% of the reached bonds break, making {pieces} pieces a frame"
+    );
     for threads in [1, 2] {
         let title = format!("city: step / query frame, on {threads} thread(s)");
         compare(&title, query_frames(&city, threads, |_| ()), steps(&city, threads));
@@ -152,7 +182,10 @@ fn breaking(city: &Level) {
     let mut world = city.world(cpu(1)).unwrap();
     let bonds: usize = city.objects.iter().map(|o| city.graphs[o.graph].graph.bonds().len()).sum();
     let (_, bytes) = held_by(|| dent_everything(&mut world));
-    println!("  {:.2} bytes a bond with every object damaged and one bond of each broken", bytes / bonds as f64);
+    println!(
+        "  {:.2} bytes a bond with every object damaged and one bond of each broken",
+        bytes / bonds as f64
+    );
 }
 
 fn dent_everything(world: &mut World) {
@@ -172,15 +205,21 @@ fn chipping(towers: &Level) {
     let mut fragment = 0;
     let chip = || {
         fragment += 1;
-        let touching = (0..).zip(tower.bonds()).filter(|(_, bond)| bond.a == fragment || bond.b == fragment);
+        let touching =
+            (0..).zip(tower.bonds()).filter(|(_, bond)| bond.a == fragment || bond.b == fragment);
         touching.for_each(|(bond, _)| world.sever(id, bond).unwrap());
         timed(|| _ = black_box(world.step(&[]).unwrap()))
     };
-    compare("tower: knocking a fragment off / walking all of it", || timed(|| _ = black_box(tower.islands())), chip);
+    compare(
+        "tower: knocking a fragment off / walking all of it",
+        || timed(|| _ = black_box(tower.islands())),
+        chip,
+    );
 }
 
 fn main() {
-    let [city, metropolis, towers] = [Standard::City, Standard::Metropolis, Standard::Towers].map(level);
+    let [city, metropolis, towers] =
+        [Standard::City, Standard::Metropolis, Standard::Towers].map(level);
     println!("{}", cpu(1).description());
     sizes(&city, &metropolis);
     motion(&city);

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::carve::is_set;
+use crate::bits::ones;
 use crate::graph::Baked;
 use crate::scene::Part;
 
@@ -47,7 +48,8 @@ pub(super) struct Search {
     /// By fragment; all `UNSEEN` between searches.
     front_of: Vec<u32>,
     fronts: Vec<Front>,
-    seed_marks: Vec<u32>,
+    /// By fragment, the bonds that it has just lost; all zero between searches.
+    lost: Vec<u32>,
     seeds: Vec<u32>,
     /// Every fragment seen, in the order of expansion.
     queue: Vec<u32>,
@@ -62,19 +64,22 @@ impl Search {
         let graph = subject.graph;
         if self.front_of.len() < graph.fragments.len() {
             self.front_of.resize(graph.fragments.len(), UNSEEN);
-            self.seed_marks.resize(graph.centres.len(), 0);
+            self.lost.resize(graph.centres.len() * 32, 0);
         }
         self.loose.clear();
         self.fragments.clear();
         broken.for_each(|bond| {
             let bond = &graph.bonds[bond as usize];
-            self.seed_marks[bond.a as usize / 32] |= 1 << (bond.a % 32);
-            self.seed_marks[bond.b as usize / 32] |= 1 << (bond.b % 32);
+            self.lost[bond.a as usize] += 1;
+            self.lost[bond.b as usize] += 1;
         });
         let mut seeds = std::mem::take(&mut self.seeds);
         for word in &subject.part.fragments {
-            let marks = std::mem::take(&mut self.seed_marks[word.index as usize]);
-            seeds.extend(crate::bits::ones(marks).map(|bit| word.index * 32 + bit));
+            let lost = &self.lost[word.index as usize * 32..][..32];
+            let marks = (0..)
+                .zip(lost)
+                .fold(0_u32, |marks, (bit, &lost)| marks | u32::from(lost != 0) << bit);
+            seeds.extend(ones(marks).map(|bit| word.index * 32 + bit));
         }
         // Islands that the graph began with were never joined, so each is searched on its own.
         if graph.islands.is_some() {
@@ -90,13 +95,16 @@ impl Search {
 
     /// Adds all but one of the islands that one connected piece has become.
     fn divide(&mut self, subject: Subject, seeds: &[u32]) {
-        let Subject { graph, part, intact, anchors } = subject;
+        let Subject { graph, part, anchors, .. } = subject;
         let (first_island, first_fragment) = (self.loose.len(), self.fragments.len());
         self.fronts.clear();
         self.queue.clear();
         self.expanded = 0;
         for &seed in seeds {
-            if graph.adjacency.of(seed).iter().any(|edge| is_set(intact, edge.bond)) {
+            // Inside a blast, most fragments lose every bond at once and need no front.
+            if (std::mem::take(&mut self.lost[seed as usize]) as usize)
+                < graph.adjacency.of(seed).len()
+            {
                 self.front_of[seed as usize] = self.fronts.len() as u32;
                 self.fronts.push(Front { parent: self.fronts.len() as u32, open: 1 });
                 self.queue.push(seed);

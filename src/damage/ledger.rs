@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::strength::{Gauge, Strength};
+use super::strength::Strength;
 use crate::graph::Baked;
 use crate::{Engine, Hits, ObjectId, Query, Reach, Result, Scene};
 
@@ -71,9 +71,15 @@ impl Breaks {
 
     #[inline]
     pub(crate) fn extend(&mut self, object: ObjectId, bonds: &[u32]) {
-        if !bonds.is_empty() {
-            self.runs.push((object, self.bonds.len()..self.bonds.len() + bonds.len()));
-            self.bonds.extend_from_slice(bonds);
+        self.bonds.extend_from_slice(bonds);
+        self.close_run(object, self.bonds.len() - bonds.len());
+    }
+
+    /// Gives the bonds from `first` on to an object.
+    #[inline]
+    pub(crate) fn close_run(&mut self, object: ObjectId, first: usize) {
+        if first < self.bonds.len() {
+            self.runs.push((object, first..self.bonds.len()));
         }
     }
 }
@@ -183,9 +189,6 @@ impl Ledger {
     }
 }
 
-/// Hits converted to units at a time: enough to vectorise, and few enough for the stack.
-const CHUNK: usize = 256;
-
 impl Families {
     fn take_reach(&mut self, victim: &Victim, reach: Reach, damage: f32, breaks: &mut Breaks) {
         let Some(gauge) = victim.strength.shared_gauge() else {
@@ -197,19 +200,12 @@ impl Families {
             return;
         }
         let sums = self.sums_mut(victim.family, victim.graph.bonds.len());
-        let (mut units, mut broken) = ([0; CHUNK], [0; CHUNK]);
-        for (bonds, severities) in reach.bonds().chunks(CHUNK).zip(reach.severities().chunks(CHUNK))
-        {
-            for (units, &severity) in units.iter_mut().zip(severities) {
-                *units = gauge.units(damage * severity);
-            }
-            let mut count = 0;
-            for (&bond, &units) in bonds.iter().zip(&units) {
-                broken[count % CHUNK] = bond;
-                count += usize::from(add(&mut sums[bond as usize], units, &gauge));
-            }
-            breaks.extend(reach.object(), &broken[..count]);
-        }
+        let first = breaks.bonds.len();
+        let level = fearless_simd::Level::new();
+        fearless_simd::dispatch!(level, simd => {
+            super::accumulate::accumulate(simd, (&gauge, damage), reach, sums, &mut breaks.bonds);
+        });
+        breaks.close_run(reach.object(), first);
     }
 
     pub(super) fn take_each(
@@ -230,20 +226,10 @@ impl Families {
         let sums = self.sums_mut(victim.family, victim.graph.bonds.len());
         let first = breaks.bonds.len();
         for (bond, units, gauge) in harmful {
-            if add(&mut sums[bond as usize], units, &gauge) {
+            if gauge.add(&mut sums[bond as usize], units) {
                 breaks.bonds.push(bond);
             }
         }
-        if breaks.bonds.len() > first {
-            breaks.runs.push((object, first..breaks.bonds.len()));
-        }
+        breaks.close_run(object, first);
     }
-}
-
-/// Returns whether this is what brought the sum to its capacity.
-#[inline(always)]
-fn add(sum: &mut u32, units: u32, gauge: &Gauge) -> bool {
-    let before = *sum;
-    *sum = (before + units).min(gauge.capacity);
-    (before < gauge.capacity) & (*sum == gauge.capacity)
 }

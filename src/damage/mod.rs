@@ -1,5 +1,6 @@
 //! What breaks and what falls off: a layer over hits.
 
+mod accumulate;
 #[cfg(feature = "gpu")]
 mod assault;
 mod budget;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::ledger::{Breaks, Direct};
 use super::split::Splitter;
 use super::state::State;
-use crate::bits::ones;
 use crate::error::require_non_negative;
 use crate::scene::Part;
 use crate::{Event, Hit, Joint, ObjectId, Query, Result, Split, World};
@@ -17,8 +16,6 @@ pub(super) struct Workspace {
     breaks: Breaks,
     /// The same breaks with no repeats, and with those of joints: what islands are searched from.
     fresh: Breaks,
-    /// One bit for each bond of one object; all zero between objects.
-    marks: Vec<u32>,
     splitter: Splitter,
     splits: Vec<Split>,
 }
@@ -172,33 +169,21 @@ impl State {
 }
 
 impl Workspace {
-    /// A bitmap puts each object's breaks in order and drops the repeats.
     fn break_bonds(&mut self, state: &mut State) {
         self.breaks.runs.sort_unstable_by_key(|(object, _)| *object);
         for runs in self.breaks.runs.chunk_by(|a, b| a.0 == b.0) {
             let object = runs[0].0;
-            let Ok(words) = state.graph_of(object).map(|graph| graph.baked.by_id.len()) else {
-                continue;
-            };
             let Some(part) = state.part_mut(object) else { continue };
-            if self.marks.len() < words {
-                self.marks.resize(words, 0);
-            }
-            for (_, range) in runs {
-                for &bond in &self.breaks.bonds[range.clone()] {
-                    self.marks[bond as usize / 32] |= 1 << (bond % 32);
-                }
-            }
             let first = self.fresh.bonds.len();
-            for word in &mut part.bonds {
-                let broken = word.intact & self.marks[word.index as usize];
-                word.intact &= !broken;
-                self.fresh.bonds.extend(ones(broken).map(|bit| word.index * 32 + bit));
+            for (_, range) in runs {
+                let reported = self.breaks.bonds[range.clone()].iter().copied();
+                self.fresh.bonds.extend(reported.filter(|&bond| part.break_bond(bond)));
             }
-            self.marks[..words].fill(0);
-            let broken = &self.fresh.bonds[first..];
+            // A stable sort merges the runs, which mostly ascend already.
+            let broken = &mut self.fresh.bonds[first..];
+            broken.sort();
             self.events.extend(broken.iter().map(|&bond| Event::BondBroken { object, bond }));
-            self.fresh.runs.push((object, first..self.fresh.bonds.len()));
+            self.fresh.close_run(object, first);
         }
     }
 

@@ -3,6 +3,8 @@
 //! A bond's unit is the power of two that puts its toughness between 2^29 and 2^30 units. So the
 //! toughness is a whole number of units, and so is any hit of at least 1/64 of it.
 
+use fearless_simd::{f32x8, i32x8, prelude::*};
+
 use crate::graph::Baked;
 use crate::{Material, Toughness};
 
@@ -39,6 +41,20 @@ impl Gauge {
         let scaled = (damage - self.threshold) * self.scale[0] * self.scale[1];
         let positive = if scaled > 0.0 { scaled } else { 0.0 };
         (if positive < MOST_UNITS as f32 { positive } else { MOST_UNITS as f32 }) as i32 as u32
+    }
+
+    /// [`Self::units`] for eight hits, none of them NaN.
+    #[inline(always)]
+    pub(crate) fn units_of_each<S: Simd>(&self, simd: S, damage: f32x8<S>) -> i32x8<S> {
+        let scaled = (damage - self.threshold) * self.scale[0] * self.scale[1];
+        scaled.max(f32x8::splat(simd, 0.0)).min(MOST_UNITS as f32).to_int()
+    }
+
+    /// Returns whether this is what brought the sum to its capacity.
+    #[inline(always)]
+    pub(crate) fn add(&self, sum: &mut u32, units: u32) -> bool {
+        let before = std::mem::replace(sum, (*sum + units).min(self.capacity));
+        (before < self.capacity) & (*sum == self.capacity)
     }
 
     /// The damage that a sum stands for.

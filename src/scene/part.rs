@@ -55,12 +55,12 @@ impl Part {
     }
 
     /// Returns whether it was intact.
+    #[inline]
     pub(crate) fn break_bond(&mut self, bond: u32) -> bool {
-        let was_intact = self.is_intact(bond);
-        if let Some(at) = position(&self.bonds, bond, |word| word.index) {
-            self.bonds[at].intact &= !bit(bond);
-        }
-        was_intact
+        position(&self.bonds, bond, |word| word.index).is_some_and(|at| {
+            let intact = &mut self.bonds[at].intact;
+            std::mem::replace(intact, *intact & !bit(bond)) & bit(bond) != 0
+        })
     }
 
     /// Leaves its bonds to the caller.

@@ -70,7 +70,7 @@ fn every_backend_gives_the_same_events_and_state() {
     for seed in 0..4 {
         let mut reference = worlds::town(engine(Backend::Reference), seed);
         let expected = worlds::play(&mut reference, seed, 12);
-        assert!(expected.iter().map(|events| splits(events).len()).sum::<usize>() > 10);
+        assert!(splits(&expected.concat()).iter().flat_map(|split| &split.pieces).count() > 10);
         for engine in cpu_engines() {
             let mut world = worlds::town(engine, seed);
             assert!(worlds::play(&mut world, seed, 12) == expected);

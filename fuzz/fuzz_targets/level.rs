@@ -1,0 +1,16 @@
+//! Any bytes are refused, or are a level that plays the same on both host backends.
+#![no_main]
+
+use shockfront::Backend;
+use shockfront::level::Level;
+use shockfront_fuzz::{backends_agree, engine, save_reads_back};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(level) = Level::from_json(bytes) else { return };
+    let mut world = level.world(engine(Backend::Cpu)).unwrap();
+    for frame in &level.frames {
+        backends_agree(&mut world, &frame.queries);
+        frame.step(&mut world).unwrap();
+    }
+    save_reads_back(&mut world);
+});
