@@ -13,7 +13,7 @@ fn detailed(cell: &Cell) -> Mesh {
     let coarse = Mesh::from_cell("", cell);
     let shrunken = |id: u32| {
         let point = coarse.points()[id as usize];
-        [0, 1, 2].map(|axis| point[axis] + 0.002 * (cell.centre()[axis] - point[axis]))
+        [0, 1, 2].map(|axis| point[axis] + 0.002 * (cell.center()[axis] - point[axis]))
     };
     let mut triangles: std::collections::VecDeque<[[f32; 3]; 3]> =
         coarse.triangles().iter().map(|corners| corners.map(shrunken)).collect();
@@ -35,8 +35,8 @@ fn main() {
         group.bench_function(BenchmarkId::new(name, size), |b| b.iter(|| black_box(work())));
     };
     for pieces in [1000, 4000] {
-        let uniform = Fracture::cuboid(WALL).pieces(pieces);
-        let clustered = uniform.clone().clustered([0.0; 3], 1.0);
+        let uniform = Fracture::cuboid(WALL).with_pieces(pieces);
+        let clustered = uniform.clone().with_cluster([0.0; 3], 1.0);
         let wall = uniform.build().unwrap();
         let file = wall.to_glb();
         time("fracture", pieces, &|| uniform.build().unwrap().cells().len());
@@ -47,7 +47,7 @@ fn main() {
         time("glb", pieces, &|| Import::new().gltf_bytes(&file).unwrap().graph.bonds().len());
     }
     for pieces in [50, 200] {
-        let wall = Fracture::cuboid(WALL).pieces(pieces).build().unwrap();
+        let wall = Fracture::cuboid(WALL).with_pieces(pieces).build().unwrap();
         let meshes: Vec<Mesh> = wall.cells().iter().map(detailed).collect();
         time("meshes", pieces, &|| Import::new().meshes(&meshes).unwrap().graph.bonds().len());
     }

@@ -78,7 +78,7 @@ impl Cell {
     }
 
     /// The centre of mass.
-    pub fn centre(&self) -> [f32; 3] {
+    pub fn center(&self) -> [f32; 3] {
         self.centre
     }
 

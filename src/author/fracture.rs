@@ -12,6 +12,14 @@ use crate::{Error, Result};
 /// A recipe for breaking a convex shape into Voronoi cells.
 ///
 /// The same recipe gives the same bits on every machine and at every thread count.
+///
+/// ```
+/// use shockfront::author::Fracture;
+///
+/// let shot = Fracture::cuboid([1.0, 1.0, 0.1]).with_pieces(80).with_cluster([0.5, 0.0, 0.0], 0.3);
+/// assert_eq!(shot.build()?.cells().len(), 80);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Fracture {
@@ -43,17 +51,17 @@ impl Fracture {
     }
 
     /// Sets the number of pieces, from 1 to [`MAX_PIECES`](super::MAX_PIECES). The default is 32.
-    pub fn pieces(self, pieces: usize) -> Self {
+    pub fn with_pieces(self, pieces: usize) -> Self {
         Self { pieces, ..self }
     }
 
     /// Chooses the pattern. The default is 0.
-    pub fn seed(self, seed: u64) -> Self {
+    pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
     /// Puts three pieces in four within `radius` of `point`, the smallest nearest to it.
-    pub fn clustered(self, point: impl Into<[f32; 3]>, radius: f32) -> Self {
+    pub fn with_cluster(self, point: impl Into<[f32; 3]>, radius: f32) -> Self {
         Self { cluster: Some((point.into(), radius)), ..self }
     }
 

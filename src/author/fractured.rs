@@ -6,17 +6,45 @@ use rayon::prelude::*;
 use super::Cell;
 use super::bounds::{Bounds, meeting_pairs};
 use super::contact::Contact;
-use super::geometry::{Clipper, Plane, fan, widen};
+use super::geometry::{Clipper, Plane, fan, narrow, vector_area, widen};
+use crate::error::require_finite;
 use crate::{Bond, Graph, Result};
 
 /// Faces whose normals have a dot product below this may be shared. Distance then decides.
 const OPPOSED: f64 = -0.99;
 
 /// A solid in convex pieces: fragment `i` of the graph is cell `i`.
+///
+/// ```
+/// use shockfront::author::Fractured;
+///
+/// let wall = Fractured::brick_wall([1.0, 0.5, 0.1], [0.5, 0.25, 0.2])?.with_anchors_below(-0.5)?;
+/// assert_eq!(wall.graph().anchors(), [0, 1, 2, 3]);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Fractured {
     graph: Graph,
     cells: Vec<Cell>,
+}
+
+/// One flat side of a cell, for drawing.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Face {
+    /// In the graph's space, counter-clockwise from outside.
+    pub corners: Vec<[f32; 3]>,
+    /// Of unit length, pointing out of the cell; zero if the face has no area.
+    pub normal: [f32; 3],
+    /// Whether other cells cover most of it, so that it shows only once the solid breaks.
+    pub is_inner: bool,
+}
+
+impl Face {
+    /// Triangles that cover the face, wound as it is.
+    pub fn triangles(&self) -> impl Iterator<Item = [[f32; 3]; 3]> {
+        fan(&self.corners)
+    }
 }
 
 impl Fractured {
@@ -34,14 +62,25 @@ impl Fractured {
         let bonds: Vec<Bond> = meeting_pairs(&boxes)
             .into_par_iter()
             .map_init(Clipper::default, |clipper, (a, b)| {
-                let heading = widen(cells[b].centre()) - widen(cells[a].centre());
+                let heading = widen(cells[b].center()) - widen(cells[a].center());
                 Some(solids[a].shared_face(&solids[b], clipper)?.bond((a, b), heading))
             })
             .flatten_iter()
             .collect();
-        let centres: Vec<[f32; 3]> = cells.iter().map(Cell::centre).collect();
+        let centres: Vec<[f32; 3]> = cells.iter().map(Cell::center).collect();
         let volumes: Vec<f32> = cells.iter().map(Cell::volume).collect();
         Ok(Self { graph: Graph::new(centres, bonds)?.with_volumes(volumes)?, cells })
+    }
+
+    /// Anchors the cells that reach down to `height` along y, in place of any earlier anchors.
+    ///
+    /// # Errors
+    /// The height is not finite.
+    pub fn with_anchors_below(self, height: f32) -> Result<Self> {
+        require_finite("height", &[height])?;
+        let reaches = |cell: &Cell| cell.bounds().min.y <= f64::from(height) + cell.tolerance();
+        let anchors = (0..).zip(&self.cells).filter(|(_, cell)| reaches(cell)).map(|(id, _)| id);
+        Ok(Self { graph: self.graph.with_anchors(anchors)?, ..self })
     }
 
     /// The bond graph, with volumes, and with each fragment at its cell's centre of mass.
@@ -52,6 +91,30 @@ impl Fractured {
     /// The shape of each fragment, in the graph's space.
     pub fn cells(&self) -> &[Cell] {
         &self.cells
+    }
+
+    /// Works out each cell's faces, in the order of [`Cell::faces`], and which of them are inner.
+    pub fn faces(&self) -> Vec<Vec<Face>> {
+        let solids: Vec<Solid> = self.cells.iter().map(Solid::new).collect();
+        let mut covered: Vec<Vec<f64>> = solids.iter().map(|s| vec![0.0; s.faces.len()]).collect();
+        let mut clipper = Clipper::default();
+        for bond in self.graph.bonds() {
+            let (a, b) = (bond.a as usize, bond.b as usize);
+            solids[a].visit_patches(&solids[b], &mut clipper, |[of_a, of_b], patch| {
+                let area = vector_area(patch).length();
+                covered[a][of_a] += area;
+                covered[b][of_b] += area;
+            });
+        }
+        let describe = |((plane, corners), covered): ((Plane, Vec<DVec3>), f64)| Face {
+            is_inner: 2.0 * covered > vector_area(&corners).length(),
+            normal: narrow(plane.normal),
+            corners: corners.into_iter().map(narrow).collect(),
+        };
+        let cells = solids.into_iter().zip(covered);
+        cells
+            .map(|(solid, covered)| solid.faces.into_iter().zip(covered).map(describe).collect())
+            .collect()
     }
 }
 
@@ -68,21 +131,33 @@ impl Solid {
     }
 
     fn shared_face(&self, other: &Self, clipper: &mut Clipper) -> Option<Contact> {
-        let tolerance = self.tolerance.min(other.tolerance);
         let mut contact = Contact::NONE;
-        for (plane, face) in &self.faces {
-            let opposed = other.faces.iter().filter(|(p, _)| plane.normal.dot(p.normal) < OPPOSED);
-            for (_, other_face) in opposed {
+        self.visit_patches(other, clipper, |[own, _], patch| contact.add(self.faces[own].0, patch));
+        let rounding = self.bounds.rounding().max(other.bounds.rounding());
+        contact.is_wider_than(2.0 * rounding).then_some(contact)
+    }
+
+    /// Visits each convex patch where the two touch, with the face of each that it lies on.
+    fn visit_patches(
+        &self,
+        other: &Self,
+        clipper: &mut Clipper,
+        mut visit: impl FnMut([usize; 2], &[DVec3]),
+    ) {
+        let tolerance = self.tolerance.min(other.tolerance);
+        for (own, (plane, face)) in self.faces.iter().enumerate() {
+            for (theirs, (other_plane, other_face)) in other.faces.iter().enumerate() {
+                if plane.normal.dot(other_plane.normal) >= OPPOSED {
+                    continue;
+                }
                 // By triangles, because a tiny edge may point anywhere, and would cut a polygon in two.
                 for triangle in fan(face) {
                     clipper.overlay(other_face, &triangle, plane.normal);
                     if clipper.corners().iter().all(|&p| plane.height(p).abs() <= tolerance) {
-                        contact.add(*plane, clipper.corners());
+                        visit([own, theirs], clipper.corners());
                     }
                 }
             }
         }
-        let rounding = self.bounds.rounding().max(other.bounds.rounding());
-        contact.is_wider_than(2.0 * rounding).then_some(contact)
     }
 }

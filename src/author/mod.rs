@@ -3,7 +3,7 @@
 //! ```
 //! use shockfront::author::Fracture;
 //!
-//! let wall = Fracture::cuboid([2.0, 1.5, 0.2]).pieces(200).seed(7).build()?;
+//! let wall = Fracture::cuboid([2.0, 1.5, 0.2]).with_pieces(200).with_seed(7).build()?;
 //! assert_eq!(wall.graph().fragments().len(), wall.cells().len());
 //! # Ok::<(), shockfront::Error>(())
 //! ```
@@ -28,6 +28,6 @@ mod voronoi;
 pub use cell::Cell;
 pub use checks::MAX_PIECES;
 pub use fracture::Fracture;
-pub use fractured::Fractured;
+pub use fractured::{Face, Fractured};
 pub use import::{Import, Imported, Mesh, Warning};
 pub use scale::scaled;

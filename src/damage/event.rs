@@ -27,6 +27,16 @@ pub enum Event {
     ObjectSplit(Box<Split>),
 }
 
+impl Event {
+    /// The split, if this is one.
+    pub fn as_split(&self) -> Option<&Split> {
+        match self {
+            Self::ObjectSplit(split) => Some(split),
+            _ => None,
+        }
+    }
+}
+
 /// The islands that came off one object in one step.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -69,7 +79,7 @@ pub struct Island {
     /// Its world-space volume times its material's density, where the graph has volumes.
     pub mass: Option<f32>,
     /// In the graph's space. Without volumes, it is the mean of the fragments' centres.
-    pub centre_of_mass: [f32; 3],
+    pub center_of_mass: [f32; 3],
 }
 
 impl Island {
@@ -82,12 +92,12 @@ impl Island {
     #[inline]
     pub(super) fn new(graph: &Graph, fragments: &[u32], anchored: bool, density: f64) -> Self {
         let volume = volume_of(graph, fragments);
-        let centre_of_mass = match fragments {
+        let center_of_mass = match fragments {
             &[only] => graph.fragments()[only as usize],
             _ => weighted_centre(graph, fragments, volume),
         };
         let mass = volume.map(|volume| (volume * density).min(f32::MAX.into()) as f32);
-        Self { fragments: SmallVec::from_slice(fragments), anchored, mass, centre_of_mass }
+        Self { fragments: SmallVec::from_slice(fragments), anchored, mass, center_of_mass }
     }
 }
 
@@ -107,5 +117,5 @@ fn weighted_centre(graph: &Graph, fragments: &[u32], volume: Option<f64>) -> [f3
         let centre = graph.fragments()[id as usize];
         moment = per_axis(|axis| moment[axis] + f64::from(centre[axis]) * weight);
     }
-    per_axis(|axis| (moment[axis] / volume.unwrap_or(fragments.len() as f64)) as f32)
+    per_axis(|axis| (moment[axis] / volume.unwrap_or(fragments.len().max(1) as f64)) as f32)
 }

@@ -2,7 +2,8 @@
 
 use super::material::require_rating;
 use super::state::State;
-use crate::error::require_non_negative;
+use crate::error::{require_finite, require_non_negative};
+use crate::vector::wide_distance;
 use crate::{Error, Event, LinkId, ObjectId, Result, Split, World};
 
 /// Something that can bear a force.
@@ -17,7 +18,8 @@ pub enum Joint {
 }
 
 /// Where a link is fastened. It follows its fragment into whichever piece takes that.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Attachment {
     /// The object that has the fragment now.
     pub object: ObjectId,
@@ -27,7 +29,21 @@ pub struct Attachment {
 
 /// A rated joint between two objects, or between one and the world: a hanger, a hinge or a rope.
 /// The physics engine holds the two together; the world only decides when that ends.
+///
+/// ```
+/// # use shockfront::{Backend, Engine, Event, Graph, Joint, Link, Placement, World};
+/// # let mut world = World::new(Engine::new(Backend::Cpu)?);
+/// # let graph = world.add_graph(Graph::new([[0.0; 3]], [])?)?;
+/// # let lamp = world.add_object(graph, Placement::IDENTITY)?;
+/// let hook = world.attachment_near(lamp, [0.0, 0.5, 0.0])?;
+/// let joint = Joint::Link(world.add_link(Link::to_world(hook, 400.0))?);
+/// world.report_force(joint, 450.0)?;
+/// assert_eq!(world.step(&[])?, [Event::JointBroken { joint, force: 450.0 }]);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub struct Link {
     /// One end.
     pub a: Attachment,
@@ -38,12 +54,42 @@ pub struct Link {
 }
 
 impl Link {
+    /// A link between two objects.
+    pub fn between(a: Attachment, b: Attachment, max_force: f32) -> Self {
+        Self { a, b: Some(b), max_force }
+    }
+
+    /// A link between an object and the world.
+    pub fn to_world(a: Attachment, max_force: f32) -> Self {
+        Self { a, b: None, max_force }
+    }
+
     fn ends(&self) -> impl Iterator<Item = Attachment> {
         std::iter::once(self.a).chain(self.b)
     }
 }
 
 impl World {
+    /// The object's fragment whose centre is nearest to a world-space point, the lowest id on a tie.
+    ///
+    /// # Errors
+    /// The handle is stale, the point is not finite, or the object has no fragment.
+    pub fn attachment_near(
+        &self,
+        object: ObjectId,
+        point: impl Into<[f32; 3]>,
+    ) -> Result<Attachment> {
+        let point = point.into();
+        require_finite("point", &point)?;
+        let point = self.scene().placement(object)?.to_local(point);
+        let centres = self.state.graph_of(object)?.fragments();
+        let distance = |&fragment: &u32| wide_distance(centres[fragment as usize], point);
+        let nearest = (self.fragments_of(object)?.into_iter())
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let fragment = nearest.ok_or_else(|| Error::invalid(object, "it has no fragment"))?;
+        Ok(Attachment { object, fragment })
+    }
+
     /// Adds a link.
     ///
     /// # Errors
@@ -59,6 +105,11 @@ impl World {
     /// The handle is stale: the link snapped or was removed.
     pub fn link(&self, id: LinkId) -> Result<Link> {
         self.state.links.get(id.0).copied().ok_or(Error::StaleLink(id))
+    }
+
+    /// Every link, ascending, with the objects that its ends are on now.
+    pub fn links(&self) -> impl Iterator<Item = (LinkId, Link)> {
+        self.state.links.iter().map(|(key, &link)| (LinkId(key), link))
     }
 
     /// Removes a link, with no event.

@@ -5,8 +5,8 @@ use super::state::{Body, State, set_slot};
 use super::step::Workspace;
 use crate::error::require_non_negative;
 use crate::{
-    Budget, Engine, Graph, GraphId, Hits, Island, Material, ObjectId, Placement, Query, Result,
-    Scene,
+    Budget, Engine, Event, Graph, GraphId, Hits, Island, Material, ObjectId, Placement, Query,
+    Result, Scene,
 };
 
 /// A scene whose objects take damage, break and come apart.
@@ -69,6 +69,12 @@ impl World {
     /// The steps taken so far.
     pub fn frame(&self) -> u64 {
         self.state.frame
+    }
+
+    /// What the latest [`step`](Self::step) or [`apply`](Self::apply) returned. Unlike that borrow,
+    /// this one lets the world be read meanwhile. Restoring or loading does not change it.
+    pub fn events(&self) -> &[Event] {
+        &self.workspace.events
     }
 
     /// The pieces that are objects now.
@@ -196,28 +202,51 @@ impl World {
         Ok(Some(damage.unwrap_or(0.0) as f32))
     }
 
+    /// All that an object has now, taken as one island: what its rigid body is made of.
+    ///
+    /// ```
+    /// # use shockfront::{Backend, Engine, Graph, Material, Placement, World};
+    /// # let mut world = World::new(Engine::new(Backend::Cpu)?);
+    /// let rock = world.add_graph(Graph::new([[0.0, 1.0, 0.0]], [])?.with_volumes([0.5])?)?;
+    /// world.set_graph_material(rock, Material::default().with_density(2000.0))?;
+    /// let object = world.add_object(rock, Placement::IDENTITY)?;
+    /// let contents = world.contents(object)?;
+    /// assert_eq!((contents.mass, contents.center_of_mass), (Some(1000.0), [0.0, 1.0, 0.0]));
+    /// # Ok::<(), shockfront::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn contents(&self, id: ObjectId) -> Result<Island> {
+        self.island_of(id, &self.fragments_of(id)?)
+    }
+
     /// An object's islands, by lowest fragment id. There is one, unless its graph began as several.
     ///
     /// # Errors
     /// The handle is stale.
     pub fn islands(&self, id: ObjectId) -> Result<Vec<Island>> {
-        let (graph, anchors) = (self.state.graph_of(id)?, self.state.anchors_of(id)?);
-        let mut fragments: Vec<u32> = match &self.state.scene.object(id)?.part {
-            Some(part) => part.fragment_ids().collect(),
-            None => (0..graph.fragments().len() as u32).collect(),
-        };
+        let (graph, mut fragments) = (self.state.graph_of(id)?, self.fragments_of(id)?);
         // Every step detaches what came loose, so only the graph's own islands are left.
         let label = |&fragment: &u32| graph.baked.island_of(fragment);
         fragments.sort_by_key(label);
-        let density = self.state.density_of(id)?;
-        let describe = |fragments: &[u32]| {
-            let anchored = fragments.iter().any(|id| anchors.binary_search(id).is_ok());
-            Island::new(graph, fragments, anchored, density)
-        };
-        let mut islands: Vec<_> =
-            fragments.chunk_by(|a, b| label(a) == label(b)).map(describe).collect();
-        islands.sort_by_key(|island| island.fragments()[0]);
-        Ok(islands)
+        let mut islands: Vec<_> = fragments.chunk_by(|a, b| label(a) == label(b)).collect();
+        islands.sort_by_key(|fragments| fragments[0]);
+        islands.into_iter().map(|fragments| self.island_of(id, fragments)).collect()
+    }
+
+    /// Ascending.
+    pub(super) fn fragments_of(&self, id: ObjectId) -> Result<Vec<u32>> {
+        Ok(match &self.state.scene.object(id)?.part {
+            Some(part) => part.fragment_ids().collect(),
+            None => (0..self.state.graph_of(id)?.fragments().len() as u32).collect(),
+        })
+    }
+
+    fn island_of(&self, id: ObjectId, fragments: &[u32]) -> Result<Island> {
+        let anchors = self.state.anchors_of(id)?;
+        let anchored = fragments.iter().any(|fragment| anchors.binary_search(fragment).is_ok());
+        Ok(Island::new(self.state.graph_of(id)?, fragments, anchored, self.state.density_of(id)?))
     }
 }
 

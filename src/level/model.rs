@@ -8,7 +8,7 @@ use crate::{Error, Graph, Result};
 #[cfg(feature = "gltf")]
 pub(super) fn import(path: &Path, gap: Option<f32>) -> Result<(Graph, Vec<String>)> {
     let import = crate::author::Import::new();
-    let imported = gap.map_or(import, |gap| import.gap(gap)).gltf_file(path)?;
+    let imported = gap.map_or(import, |gap| import.with_gap(gap)).gltf_file(path)?;
     let warnings = imported.warnings.iter().map(|warning| format!("{}: {warning}", path.display()));
     Ok((imported.graph, warnings.collect()))
 }

@@ -132,7 +132,7 @@ impl fmt::Display for Standard {
 impl Asset {
     fn build(&self, seed: u64) -> Result<LevelGraph> {
         let fractured =
-            Fracture::cuboid(self.half_extents).pieces(self.pieces).seed(seed).build()?;
+            Fracture::cuboid(self.half_extents).with_pieces(self.pieces).with_seed(seed).build()?;
         let (name, graph) = (self.name.to_owned(), fractured.graph().clone());
         Ok(LevelGraph { name, graph, material: Material::default() })
     }

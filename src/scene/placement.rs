@@ -8,6 +8,15 @@ use crate::{Error, Result};
 pub(crate) const PLACEMENT_ERROR: f32 = 3e-5;
 
 /// Where an object stands: its graph is scaled, then rotated, then translated.
+///
+/// ```
+/// use shockfront::Placement;
+///
+/// let half_turn = [0.0, 1.0, 0.0, 0.0];
+/// let placement = Placement::at([10.0, 0.0, 0.0]).with_rotation(half_turn).with_scale(2.0);
+/// assert_eq!(placement.to_world([1.0, 1.0, 0.0]), [8.0, 2.0, 0.0]);
+/// assert_eq!(placement.to_local([8.0, 2.0, 0.0]), [1.0, 1.0, 0.0]);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Placement {

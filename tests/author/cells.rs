@@ -1,5 +1,5 @@
 use shockfront::Bond;
-use shockfront::author::{Cell, Fractured};
+use shockfront::author::{Cell, Face, Fracture, Fractured};
 
 use crate::common::*;
 
@@ -60,7 +60,7 @@ fn a_hull_ignores_inner_repeated_and_coplanar_points() {
     let lattice = (0..250).map(|id| [id % 5, id / 5 % 5, id / 25 % 5].map(|x| x as f32 - 2.0));
     let hull = Cell::hull(lattice).unwrap();
     assert_eq!(hull.volume(), 64.0);
-    assert_near(hull.centre(), [0.0; 3], 1e-9);
+    assert_near(hull.center(), [0.0; 3], 1e-9);
 }
 
 #[test]
@@ -82,4 +82,35 @@ fn bad_cells_are_refused() {
     assert_refused(Cell::cuboid([0.0; 3], [1.0, 0.0, 1.0]), "volume of 0");
     assert_refused(Cell::hull(points.iter().map(|p| [p[0], p[1], 0.0])), "one plane");
     assert_refused(Cell::hull(points[..0].to_vec()), "one plane");
+}
+
+#[test]
+fn a_face_is_inner_when_other_cells_cover_most_of_it() {
+    let inner_normals = |overhang: f32| {
+        let stack = Fractured::from_cells([cube([0.0; 3]), cube([overhang, 1.0, 0.0])]).unwrap();
+        let inner = stack.faces().into_iter().flatten().filter(|face| face.is_inner);
+        inner.map(|face| face.normal).collect::<Vec<_>>()
+    };
+    assert_eq!(inner_normals(0.25), [[0.0, 1.0, 0.0], [0.0, -1.0, 0.0]]);
+    assert!(inner_normals(0.75).is_empty());
+}
+
+#[test]
+fn the_outer_faces_of_a_fractured_box_are_its_surface() {
+    let block = Fracture::cuboid([1.0, 2.0, 0.5]).with_pieces(60).build().unwrap();
+    let outer = block.faces().into_iter().flatten().filter(|face| !face.is_inner);
+    let area = |face: Face| -> f32 {
+        let triangles = face.triangles().map(|corners| corners.map(glam::Vec3::from));
+        triangles.map(|[a, b, c]| (b - a).cross(c - a).dot(face.normal.into()) / 2.0).sum()
+    };
+    assert_near([outer.map(area).sum(), 0.0, 0.0], [28.0, 0.0, 0.0], 1e-3);
+}
+
+#[test]
+fn cells_that_reach_down_to_a_height_are_anchored() {
+    let column = || Fractured::from_cells([2.0, 0.0, 1.0].map(|y| cube([0.0, y, 0.0]))).unwrap();
+    for (height, anchors) in [(-0.1, &[][..]), (0.0, &[1]), (1.5, &[1, 2])] {
+        assert_eq!(column().with_anchors_below(height).unwrap().graph().anchors(), anchors);
+    }
+    assert_refused(column().with_anchors_below(f32::NAN), "height");
 }

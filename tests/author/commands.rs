@@ -96,8 +96,8 @@ fn import_reads_convex_cells() {
 #[test]
 fn fracture_prints_the_graph_and_writes_its_pieces() {
     let folder = Folder::new();
-    let recipe = Fracture::cuboid([2.0, 1.0, 0.5]).pieces(20).seed(5);
-    let expected = recipe.clustered([-1.0, 0.0, 0.0], 0.8).build().unwrap();
+    let recipe = Fracture::cuboid([2.0, 1.0, 0.5]).with_pieces(20).with_seed(5);
+    let expected = recipe.with_cluster([-1.0, 0.0, 0.0], 0.8).build().unwrap();
     for file in ["wall.glb", "wall.gltf"] {
         let flags = "--box 4,2,1 --pieces 20 --seed 5 --cluster -1,0,0 --radius 0.8";
         assert_eq!(&folder.graph(&format!("fracture {flags} -o {file}")), expected.graph());

@@ -33,7 +33,7 @@ fn surface(cell: &Cell) -> f32 {
 #[test]
 fn the_pieces_of_a_box_fill_it_and_every_inner_face_is_a_bond() {
     for (count, seed) in [(1, 0), (2, 1), (12, 2), (200, 3), (1000, 4)] {
-        let wall = Fracture::cuboid(WALL).pieces(count).seed(seed).build().unwrap();
+        let wall = Fracture::cuboid(WALL).with_pieces(count).with_seed(seed).build().unwrap();
         assert_eq!(wall.cells().len(), count);
         assert_fills(&wall, WALL_VOLUME);
         let bonded: f32 = wall.graph().bonds().iter().map(|bond| bond.area).sum();
@@ -46,7 +46,7 @@ fn the_pieces_of_a_box_fill_it_and_every_inner_face_is_a_bond() {
 fn the_pieces_of_a_hull_fill_it() {
     let octahedron = [[3., 0., 0.], [0., 2., 0.], [0., 0., 1.0_f32]].map(|p| [p, p.map(|x| -x)]);
     let far_away = octahedron.concat().into_iter().map(|p| tilt(p).map(|x| x - 20.0));
-    assert_fills(&Fracture::hull(far_away).pieces(150).build().unwrap(), 8.0);
+    assert_fills(&Fracture::hull(far_away).with_pieces(150).build().unwrap(), 8.0);
 
     let spiral = (0..400).map(|id| {
         let (y, turn) = (id as f32 / 199.5 - 1.0, id as f32 * 2.4);
@@ -55,15 +55,15 @@ fn the_pieces_of_a_hull_fill_it() {
     });
     let ball = Cell::hull(spiral.clone()).unwrap().volume();
     assert_near([ball], [4.19], 0.1);
-    assert_fills(&Fracture::hull(spiral).pieces(100).build().unwrap(), ball);
+    assert_fills(&Fracture::hull(spiral).with_pieces(100).build().unwrap(), ball);
 }
 
 #[test]
 fn a_cluster_makes_small_pieces_round_its_point() {
     let impact = [1.0, 0.5, 0.25];
-    let wall = Fracture::cuboid(WALL).pieces(400).clustered(impact, 0.5).build().unwrap();
+    let wall = Fracture::cuboid(WALL).with_pieces(400).with_cluster(impact, 0.5).build().unwrap();
     assert_fills(&wall, WALL_VOLUME);
-    let near = wall.cells().iter().filter(|cell| distance(cell.centre(), impact) < 0.5).count();
+    let near = wall.cells().iter().filter(|cell| distance(cell.center(), impact) < 0.5).count();
     assert!((240..330).contains(&near), "{near} of 400 pieces are near the point");
 }
 
@@ -71,7 +71,8 @@ fn a_cluster_makes_small_pieces_round_its_point() {
 fn a_seed_gives_the_same_bits_everywhere() {
     let hash = |seed, threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let recipe = Fracture::cuboid(WALL).pieces(120).seed(seed).clustered([0.0; 3], 1.0);
+        let recipe =
+            Fracture::cuboid(WALL).with_pieces(120).with_seed(seed).with_cluster([0.0; 3], 1.0);
         let wall = pool.install(|| recipe.build()).unwrap();
         let bonds = wall.graph().bonds().iter().map(|b| [b.centroid, b.normal, [b.area; 3]]);
         let corners = wall.cells().iter().flat_map(Cell::points).chain(wall.graph().fragments());
@@ -103,11 +104,11 @@ fn bad_recipes_are_refused() {
     assert_refused(Fracture::cuboid([1.0, -1.0, 1.0]).build(), "half extents: -1");
     assert_refused(Fracture::cuboid([1e30; 3]).build(), "volume of inf");
     assert_refused(Fracture::hull([[f32::INFINITY; 3]]).build(), "point 0");
-    assert_refused(wall().pieces(0).build(), "pieces, not 0");
-    assert_refused(wall().pieces(usize::MAX).build(), "1 to 250000 pieces");
-    assert_refused(wall().clustered([9.0; 3], 1.0).build(), "outside the shape");
-    assert_refused(wall().clustered([0.0; 3], 0.0).build(), "cluster radius");
-    assert_refused(wall().clustered([1.0, 1.0, 0.0], 1e-30).build(), "f32");
+    assert_refused(wall().with_pieces(0).build(), "pieces, not 0");
+    assert_refused(wall().with_pieces(usize::MAX).build(), "1 to 250000 pieces");
+    assert_refused(wall().with_cluster([9.0; 3], 1.0).build(), "outside the shape");
+    assert_refused(wall().with_cluster([0.0; 3], 0.0).build(), "cluster radius");
+    assert_refused(wall().with_cluster([1.0, 1.0, 0.0], 1e-30).build(), "f32");
     assert_refused(Fractured::brick_wall(WALL, [1e-9; 3]), "1 to 250000 pieces");
     assert_refused(Fractured::brick_wall(WALL, [f32::NAN; 3]), "brick size");
 }

@@ -79,7 +79,7 @@ fn external_buffers_are_read_from_the_models_folder_only() {
 
 #[test]
 fn exported_pieces_are_valid_gltf_and_import_as_the_same_graph() {
-    let wall = Fracture::cuboid([2.0, 1.0, 0.2]).pieces(60).seed(3).build().unwrap();
+    let wall = Fracture::cuboid([2.0, 1.0, 0.2]).with_pieces(60).with_seed(3).build().unwrap();
     for file in [wall.to_glb(), wall.to_gltf().into_bytes()] {
         let validated = gltf::Gltf::from_slice(&file).unwrap();
         assert_eq!(validated.nodes().nth(59).unwrap().name(), Some("piece_59"));

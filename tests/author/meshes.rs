@@ -64,16 +64,16 @@ fn a_wide_gap_bonds_only_on_request() {
     let imported = import(&block(0.05));
     assert_eq!(imported.graph.bonds(), []);
     assert!(matches!(&imported.warnings[..], [Warning::Islands(islands)] if islands.len() == 8));
-    assert_eq!(Import::new().gap(0.06).meshes(&block(0.05)).unwrap().graph.bonds().len(), 12);
-    assert_eq!(Import::new().gap(0.0).meshes(&block(0.002)).unwrap().graph.bonds(), []);
-    assert_eq!(Import::new().gap(0.0).meshes(&block(0.0)).unwrap().graph.bonds().len(), 12);
+    assert_eq!(Import::new().with_gap(0.06).meshes(&block(0.05)).unwrap().graph.bonds().len(), 12);
+    assert_eq!(Import::new().with_gap(0.0).meshes(&block(0.002)).unwrap().graph.bonds(), []);
+    assert_eq!(Import::new().with_gap(0.0).meshes(&block(0.0)).unwrap().graph.bonds().len(), 12);
 }
 
 #[test]
 fn shrunken_voronoi_cells_keep_their_bonds() {
-    let block = Fracture::cuboid([1.0; 3]).pieces(40).build().unwrap();
+    let block = Fracture::cuboid([1.0; 3]).with_pieces(40).build().unwrap();
     let shrunken = |cell: &Cell| {
-        let inwards = |p: [f32; 3]| [0, 1, 2].map(|i| p[i] + 0.002 * (cell.centre()[i] - p[i]));
+        let inwards = |p: [f32; 3]| [0, 1, 2].map(|i| p[i] + 0.002 * (cell.center()[i] - p[i]));
         moved(&Mesh::from_cell("cell", cell), inwards)
     };
     let imported = import(&block.cells().iter().map(shrunken).collect::<Vec<_>>());
@@ -173,5 +173,5 @@ fn bad_meshes_and_gaps_are_refused() {
     assert_refused(Mesh::new("m", [[f32::NAN; 3]], [[0; 3]]), r#"mesh "m": point 0"#);
     assert_refused(Mesh::new("m", [[0.0; 3]], []), "no triangles");
     assert_refused(Import::new().meshes(&[]), "pieces, not 0");
-    assert_refused(Import::new().gap(-1.0).meshes(&block(0.0)), "gap: -1");
+    assert_refused(Import::new().with_gap(-1.0).meshes(&block(0.0)), "gap: -1");
 }

@@ -4,7 +4,7 @@ use crate::common::*;
 
 #[test]
 fn a_scaled_graph_is_the_graph_of_the_scaled_cells() {
-    let block = Fracture::cuboid([1.0; 3]).pieces(30).build().unwrap();
+    let block = Fracture::cuboid([1.0; 3]).with_pieces(30).build().unwrap();
     for scale in [[3.0, 0.5, 1.25], [-2.0, 1.0, 0.5]] {
         let stretch = |p: &[f32; 3]| [0, 1, 2].map(|axis| p[axis] * scale[axis]);
         let stretched = |c: &Cell| Cell::new(c.points().iter().map(stretch), c.faces().to_vec());
@@ -19,7 +19,7 @@ fn a_scaled_graph_is_the_graph_of_the_scaled_cells() {
 
 #[test]
 fn scaling_keeps_names_and_anchors_and_refuses_bad_factors() {
-    let graph = Fracture::cuboid([1.0; 3]).pieces(2).build().unwrap().graph().clone();
+    let graph = Fracture::cuboid([1.0; 3]).with_pieces(2).build().unwrap().graph().clone();
     let graph = graph.with_anchors([1]).unwrap().with_names(["a".into(), "b".into()]).unwrap();
     let wide = scaled(&graph, [2.0, 1.0, 1.0]).unwrap();
     assert_eq!((wide.anchors(), wide.names()), (graph.anchors(), graph.names()));

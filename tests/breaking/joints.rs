@@ -1,10 +1,12 @@
-use shockfront::{Attachment, Budget, Error, Event, Joint, Link, Material, ObjectId};
+use shockfront::{
+    Attachment, Budget, Error, Event, Joint, Link, Material, ObjectId, Placement, World,
+};
 
 use crate::support::scenes::chain;
 use crate::{cut, hit, world_of};
 
 fn hanger(object: ObjectId, fragment: u32, max_force: f32) -> Link {
-    Link { a: Attachment { object, fragment }, b: None, max_force }
+    Link::to_world(Attachment { object, fragment }, max_force)
 }
 
 #[test]
@@ -38,7 +40,8 @@ fn a_link_follows_its_fragment_and_ends_with_it() {
     let mut budget = Budget::default();
     budget.min_fragments = 2;
     world.set_budget(budget).unwrap();
-    let between = Link { b: Some(Attachment { object, fragment: 4 }), ..hanger(object, 1, 9.0) };
+    let [a, b] = [1, 4].map(|fragment| Attachment { object, fragment });
+    let between = Link::between(a, b, 9.0);
     let [between, on_debris] =
         [between, hanger(object, 8, 9.0)].map(|link| world.add_link(link).unwrap());
 
@@ -51,4 +54,29 @@ fn a_link_follows_its_fragment_and_ends_with_it() {
     assert_eq!(events[1], Event::JointBroken { joint: Joint::Link(on_debris), force: 0.0 });
     world.remove_object(piece).unwrap();
     assert_eq!(world.link(between), Err(Error::StaleLink(between)));
+}
+
+#[test]
+fn an_attachment_is_the_nearest_fragment_that_the_object_still_has() {
+    let (mut world, object) = world_of(chain(5));
+    world.move_object(object, Placement::at([10.0, 0.0, 0.0]).with_scale(2.0)).unwrap();
+    let nearest =
+        |world: &World, x| world.attachment_near(object, [x, 1.0, 0.0]).map(|at| at.fragment);
+    assert_eq!([13.0, 13.1, 99.0].map(|x| nearest(&world, x)), [Ok(1), Ok(2), Ok(4)]);
+    cut(&mut world, object, &[2]);
+    assert_eq!(nearest(&world, 99.0), Ok(2));
+    assert!(nearest(&world, f32::NAN).is_err());
+
+    let (world, empty) = world_of(chain(0));
+    assert!(world.attachment_near(empty, [0.0; 3]).is_err());
+}
+
+#[test]
+fn the_links_that_hold_can_be_listed() {
+    let (mut world, object) = world_of(chain(2));
+    let [weak, strong] =
+        [1.0, 9.0].map(|rating| world.add_link(hanger(object, 0, rating)).unwrap());
+    world.report_force(Joint::Link(weak), 2.0).unwrap();
+    world.step(&[]).unwrap();
+    assert_eq!(world.links().collect::<Vec<_>>(), [(strong, hanger(object, 0, 9.0))]);
 }

@@ -37,11 +37,7 @@ fn broken_bonds(events: &[Event]) -> Vec<u32> {
 }
 
 fn splits(events: &[Event]) -> Vec<Split> {
-    let split = |event: &Event| match event {
-        Event::ObjectSplit(split) => Some((**split).clone()),
-        _ => None,
-    };
-    events.iter().filter_map(split).collect()
+    events.iter().filter_map(Event::as_split).cloned().collect()
 }
 
 /// Severs the bonds in one step.

@@ -1,4 +1,4 @@
-use shockfront::{Budget, Material, ObjectId, Placement, Query, Split, World};
+use shockfront::{Budget, Event, Material, ObjectId, Placement, Query, Split, World};
 
 use crate::support::scenes::{bonded, chain, distance};
 use crate::{broken_bonds, cut, hit, splits, world_of};
@@ -70,12 +70,12 @@ fn a_piece_has_its_mass_and_centre_of_mass() {
     world.move_object(object, Placement::at([9.0; 3]).with_scale(2.0)).unwrap();
     world.set_object_material(object, Material::default().with_density(10.0)).unwrap();
     let island = cut(&mut world, object, &[1])[0].pieces[0].island.clone();
-    assert_eq!((island.mass, island.centre_of_mass), (Some(320.0), [0.75, 0.0, 0.0]));
+    assert_eq!((island.mass, island.center_of_mass), (Some(320.0), [0.75, 0.0, 0.0]));
     assert_eq!(world.islands(object).unwrap()[0].mass, Some(240.0));
 
     let (mut world, object) = world_of(chain(5));
     let island = cut(&mut world, object, &[1])[0].pieces[0].island.clone();
-    assert_eq!((island.mass, island.centre_of_mass), (None, [0.5, 0.0, 0.0]));
+    assert_eq!((island.mass, island.center_of_mass), (None, [0.5, 0.0, 0.0]));
 }
 
 #[test]
@@ -148,4 +148,25 @@ fn islands_equal_those_of_bevy_carnage() {
         islands.sort();
         assert_eq!(islands, expected[&split.object.index()]);
     }
+}
+
+#[test]
+fn a_parent_can_be_weighed_while_the_events_are_read() {
+    let (mut world, object) = world_of(chain(3).with_volumes([1.0, 3.0, 5.0]).unwrap());
+    assert_eq!(world.contents(object).unwrap().mass, Some(9.0));
+    let returned = world.step(&[hit(1, 10.0)]).unwrap().to_vec();
+    assert_eq!(world.events(), returned);
+
+    let split = world.events().iter().find_map(Event::as_split).unwrap();
+    let left = world.contents(split.object).unwrap();
+    assert_eq!((left.fragments(), left.mass), (&[0, 1][..], Some(4.0)));
+    assert_eq!(left.center_of_mass, [0.75, 0.0, 0.0]);
+    let piece = &split.pieces[0];
+    assert_eq!(world.contents(piece.object.unwrap()).unwrap(), piece.island);
+}
+
+#[test]
+fn the_contents_of_an_empty_graph_are_finite() {
+    let (world, object) = world_of(chain(0));
+    assert_eq!(world.contents(object).unwrap().center_of_mass, [0.0; 3]);
 }

@@ -73,7 +73,7 @@ fn fixture_world() -> World {
     world.remove_object(pieces[1]).unwrap();
     let [a, b] =
         [(rock, 2), (pieces[0], 5)].map(|(object, fragment)| Attachment { object, fragment });
-    let link = world.add_link(Link { a, b: Some(b), max_force: 40.0 }).unwrap();
+    let link = world.add_link(Link::between(a, b, 40.0)).unwrap();
     world.report_force(Joint::Link(link), 41.0).unwrap();
     world.report_force(Joint::Bond(object, 1), 6.0).unwrap();
     world.damage_bond(pieces[0], 4, 3.0).unwrap();

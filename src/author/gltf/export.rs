@@ -40,7 +40,7 @@ impl Fractured {
             for corners in cell.polygons() {
                 let normal = narrow(Plane::of(&corners).normal.normalize_or(DVec3::Y));
                 for corner in fan(&corners).flatten() {
-                    let position = corner - widen(cell.centre());
+                    let position = corner - widen(cell.center());
                     bounds = bounds.with(position);
                     let vertex = [narrow(position), normal];
                     bytes.extend(vertex.as_flattened().iter().flat_map(|x| x.to_le_bytes()));
@@ -59,7 +59,7 @@ impl Fractured {
             let attributes = json!({"POSITION": 2 * id, "NORMAL": 2 * id + 1});
             meshes.push(json!({"primitives": [{"attributes": attributes, "material": 0}]}));
             nodes.push(
-                json!({"name": format!("piece_{id}"), "mesh": id, "translation": cell.centre()}),
+                json!({"name": format!("piece_{id}"), "mesh": id, "translation": cell.center()}),
             );
         }
         // glTF allows no empty list.

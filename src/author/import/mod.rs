@@ -23,6 +23,15 @@ use crate::{Bond, Graph, Result};
 /// Settings for finding the bonds between the pieces of a pre-fractured model.
 ///
 /// Pieces may be concave, open, flat or inside out, and stand slightly apart or slightly overlap.
+///
+/// ```
+/// use shockfront::author::{Cell, Import, Mesh};
+///
+/// let base = Mesh::from_cell("base", &Cell::cuboid([0.0, 0.0, 0.0], [1.0, 1.0, 1.0])?);
+/// let top = Mesh::from_cell("top", &Cell::cuboid([0.0, 1.002, 0.0], [1.0, 2.0, 1.0])?);
+/// assert_eq!(Import::new().meshes(&[base, top])?.graph.bonds().len(), 1);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct Import {
@@ -48,7 +57,7 @@ impl Import {
     }
 
     /// Bonds surfaces that are up to `gap` apart or that overlap by as much, in the model's units.
-    pub fn gap(self, gap: f32) -> Self {
+    pub fn with_gap(self, gap: f32) -> Self {
         Self { gap: Some(gap) }
     }
 

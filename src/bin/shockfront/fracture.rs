@@ -61,9 +61,9 @@ impl Args {
             }
             None => Fracture::cuboid(half_extents),
         };
-        let recipe = shape.pieces(self.pieces).seed(self.seed);
+        let recipe = shape.with_pieces(self.pieces).with_seed(self.seed);
         match self.cluster {
-            Some(point) => recipe.clustered(point, self.radius).build(),
+            Some(point) => recipe.with_cluster(point, self.radius).build(),
             None => recipe.build(),
         }
     }

@@ -62,14 +62,14 @@ pub fn summary(fragments: usize, bonds: usize, islands: usize) -> String {
 }
 
 pub fn from_model(path: &Path, gap: Option<f32>) -> Outcome<Graph> {
-    Ok(reported(gap.map_or(Import::new(), |gap| Import::new().gap(gap)).gltf_file(path)?))
+    Ok(reported(gap.map_or(Import::new(), |gap| Import::new().with_gap(gap)).gltf_file(path)?))
 }
 
 fn from_cells(cells: Vec<Cell>, gap: Option<f32>) -> Outcome<Graph> {
     let Some(gap) = gap else { return Ok(Fractured::from_cells(cells)?.graph().clone()) };
     let mesh = |(id, cell)| Mesh::from_cell(format!("cell {id}"), cell);
     let meshes: Vec<Mesh> = cells.iter().enumerate().map(mesh).collect();
-    Ok(reported(Import::new().gap(gap).meshes(&meshes)?))
+    Ok(reported(Import::new().with_gap(gap).meshes(&meshes)?))
 }
 
 fn reported(imported: Imported) -> Graph {

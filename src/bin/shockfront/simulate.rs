@@ -50,7 +50,7 @@ impl<'a> From<&'a Piece> for PieceRecord<'a> {
             fragments: island.fragments(),
             anchored: island.anchored,
             mass: island.mass,
-            center_of_mass: island.centre_of_mass,
+            center_of_mass: island.center_of_mass,
             burst_velocity: *burst_velocity,
         }
     }
