@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
+use crate::broadphase::Candidate;
 use crate::graph::Baked;
 use crate::limits::{CEILING, require_within};
 use crate::query::LocalQuery;
@@ -22,6 +23,7 @@ pub(crate) struct Target {
 }
 
 impl Target {
+    #[inline(always)]
     pub(crate) fn new(scene: &Scene, id: ObjectId, object: &Object) -> Result<Self> {
         let graph = scene.graph(object.graph)?.baked.clone();
         Ok(Self { id, placement: object.placement, graph, part: object.part.clone() })
@@ -88,7 +90,7 @@ pub(crate) fn validate(scene: &Scene, queries: &[Query]) -> Result<()> {
 #[derive(Debug)]
 pub(crate) struct Planner {
     simd: Level,
-    candidates: Vec<u32>,
+    candidates: Vec<Candidate>,
     /// By object slot; all `NO_TARGET` between frames.
     target_of: Vec<u32>,
 }
@@ -116,23 +118,23 @@ impl Planner {
 
     fn find_pairs(&mut self, scene: &Scene, queries: &[Query], job: &mut Job) -> Result<()> {
         let mut broadphase = scene.broadphase();
-        for (index, query) in (0..).zip(queries) {
-            if let Some(id) = query.object {
-                self.candidates.clear();
-                self.candidates.push(id.0.index);
-            } else {
-                broadphase.search(self.simd, &query.region, &mut self.candidates);
-            }
-            for (key, object) in self.candidates.iter().filter_map(|&slot| scene.objects.at(slot)) {
-                if object.layers & query.layers == 0 {
-                    continue;
-                }
-                let target = &mut self.target_of[key.index as usize];
-                if *target == NO_TARGET {
+        let at_once = broadphase.queries_at_once();
+        for (first, queries) in (0..).step_by(at_once).zip(queries.chunks(at_once)) {
+            broadphase.search(self.simd, queries, &mut self.candidates);
+            // A loop of its own fetches many objects from memory at once.
+            self.candidates.retain(|found| {
+                let layers = scene.objects.at(found.object).map_or(0, |(_, object)| object.layers);
+                layers & queries[found.query as usize].layers != 0
+            });
+            for found in &self.candidates {
+                let target = &mut self.target_of[found.object as usize];
+                if *target == NO_TARGET
+                    && let Some((key, object)) = scene.objects.at(found.object)
+                {
                     job.targets.push(Target::new(scene, ObjectId(key), object)?);
                     *target = job.targets.len() as u32 - 1;
                 }
-                job.pairs.push(Pair { query: index, target: *target });
+                job.pairs.push(Pair { query: first + found.query, target: *target });
             }
             require_within("pairs", job.pairs.len(), scene.limits().pairs)?;
         }

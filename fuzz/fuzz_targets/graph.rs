@@ -7,7 +7,11 @@ use shockfront_fuzz::{backends_agree, engine, save_reads_back};
 
 /// Raw bits are mostly absurd, so half the numbers are small quarters that meet each other.
 fn number(input: &mut Unstructured) -> Result<f32> {
-    if input.arbitrary()? { input.arbitrary() } else { Ok(f32::from(input.arbitrary::<i8>()?) / 4.0) }
+    if input.arbitrary()? {
+        input.arbitrary()
+    } else {
+        Ok(f32::from(input.arbitrary::<i8>()?) / 4.0)
+    }
 }
 
 fn point(input: &mut Unstructured) -> Result<[f32; 3]> {
@@ -21,16 +25,20 @@ fn bond(input: &mut Unstructured) -> Result<Bond> {
 }
 
 fn play(input: &mut Unstructured) -> Result<()> {
-    let fragments = (0..input.int_in_range(0..=12)?).map(|_| point(input)).collect::<Result<Vec<_>>>()?;
-    let bonds = (0..input.int_in_range(0..=40)?).map(|_| bond(input)).collect::<Result<Vec<_>>>()?;
+    let fragments =
+        (0..input.int_in_range(0..=12)?).map(|_| point(input)).collect::<Result<Vec<_>>>()?;
+    let bonds =
+        (0..input.int_in_range(0..=40)?).map(|_| bond(input)).collect::<Result<Vec<_>>>()?;
     let Ok(graph) = Graph::new(fragments, bonds) else { return Ok(()) };
     let mut world = World::new(engine(Backend::Cpu));
     let graph = world.add_graph(graph).unwrap();
     let ([x, y, z], w) = (point(input)?, number(input)?);
-    let placement = Placement::at(point(input)?).with_rotation([x, y, z, w]).with_scale(number(input)?);
+    let placement =
+        Placement::at(point(input)?).with_rotation([x, y, z, w]).with_scale(number(input)?);
     let Ok(object) = world.add_object(graph, placement) else { return Ok(()) };
     while !input.is_empty() {
-        let [a, b, c, [min, max, above]] = [point(input)?, point(input)?, point(input)?, point(input)?];
+        let [a, b, c, [min, max, above]] =
+            [point(input)?, point(input)?, point(input)?, point(input)?];
         let query = match input.int_in_range(0..=6)? {
             0 => Query::radial(a, min, max),
             1 => Query::capsule(a, b, min, max),

@@ -1,18 +1,30 @@
 //! Finds the objects that a query may touch. It may add objects, and never loses one.
 
 mod cover;
+mod descent;
 #[cfg(test)]
 mod tests;
 
-use fearless_simd::{Level, Simd, dispatch};
+use descent::Descent;
+use fearless_simd::{Level, dispatch};
 
-use crate::Region;
+use crate::Query;
 use crate::bits::ones;
 use crate::bounds::{Aabb, Bound, EightBoxes, sort_by_place};
 
 const NONE: u32 = u32::MAX;
 /// A rebuild costs about this many node visits for each object.
-const REBUILD_COST: usize = 10;
+const REBUILD_COST: usize = 16;
+/// Queries to search together: enough to overlap their work, but for a bound on the candidates.
+const MOST_QUERIES_AT_ONCE: usize = 32;
+const MOST_CANDIDATES_AT_ONCE: usize = 1 << 22;
+
+/// A query's position in its list, and an object's slot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Candidate {
+    pub query: u32,
+    pub object: u32,
+}
 
 /// An implicit tree of eight boxes a node, over objects named by their slot in the scene.
 ///
@@ -33,7 +45,9 @@ pub(crate) struct Broadphase {
     changed_since_rebuild: bool,
     wasted_visits: usize,
     /// Scratch, kept so that a steady frame does not allocate.
-    pending: Vec<(u32, u32)>,
+    descent: Descent,
+    bounds: Vec<Bound>,
+    query_of_bound: Vec<u32>,
     refitting: Vec<u32>,
     sorting: Vec<(u32, Aabb)>,
 }
@@ -64,47 +78,56 @@ impl Broadphase {
         }
     }
 
-    /// Replaces `found` with the candidates for a region, ascending. Returns the nodes visited.
-    pub(crate) fn search(&mut self, simd: Level, region: &Region, found: &mut Vec<u32>) -> usize {
+    /// How many queries to hand to [`Self::search`] at a time.
+    pub(crate) fn queries_at_once(&self) -> usize {
+        (MOST_CANDIDATES_AT_ONCE / self.live.max(1)).clamp(1, MOST_QUERIES_AT_ONCE)
+    }
+
+    /// Replaces `found` with the queries' candidates, ascending. Returns the nodes visited.
+    pub(crate) fn search(
+        &mut self,
+        simd: Level,
+        queries: &[Query],
+        found: &mut Vec<Candidate>,
+    ) -> usize {
+        found.clear();
+        self.bounds.clear();
+        self.query_of_bound.clear();
+        for (index, query) in (0..).zip(queries).filter(|(_, query)| query.object.is_none()) {
+            self.bounds.extend(cover::bounds(&query.region));
+            self.query_of_bound.resize(self.bounds.len(), index);
+        }
+        let mut visits = 0;
+        if self.live > 0 && !self.bounds.is_empty() {
+            self.refresh();
+            visits = dispatch!(simd, simd => self.descent.run(simd, &self.levels, &self.bounds));
+            found.extend(self.descent.leaves().map(|(bound, leaf)| Candidate {
+                query: self.query_of_bound[bound],
+                object: self.object_at[leaf],
+            }));
+        }
+        if self.changed_since_rebuild {
+            let fair = 4 * self.levels.len() * self.bounds.len() + found.len();
+            self.wasted_visits += visits.saturating_sub(fair);
+        }
+        for candidates in found.chunk_by_mut(|a, b| a.query == b.query) {
+            candidates.sort_unstable_by_key(|candidate| candidate.object);
+        }
+        found.dedup();
+        for (query, named) in (0..).zip(queries).filter_map(|(index, q)| Some((index, q.object?))) {
+            let at = found.partition_point(|candidate| candidate.query < query);
+            found.insert(at, Candidate { query, object: named.0.index });
+        }
+        visits
+    }
+
+    fn refresh(&mut self) {
         if self.turnover > self.live / 2 || self.wasted_visits > self.live * REBUILD_COST {
             self.rebuild();
         }
         if self.needs_refit {
             self.refit();
         }
-        found.clear();
-        let mut visits = 0;
-        for bound in cover::bounds(region) {
-            let before = found.len();
-            let visited = dispatch!(simd, simd => self.descend(simd, &bound, found));
-            if self.changed_since_rebuild {
-                let fair = 4 * self.levels.len() + (found.len() - before);
-                self.wasted_visits += visited.saturating_sub(fair);
-            }
-            visits += visited;
-        }
-        found.sort_unstable();
-        found.dedup();
-        visits
-    }
-
-    #[inline(always)]
-    fn descend<S: Simd>(&mut self, simd: S, bound: &Bound, found: &mut Vec<u32>) -> usize {
-        if self.live > 0 {
-            self.pending.push((self.levels.len() as u32 - 1, 0));
-        }
-        let mut visits = 0;
-        while let Some((level, node)) = self.pending.pop() {
-            visits += 1;
-            let touched = bound.touches_each(simd, &self.levels[level as usize][node as usize]);
-            for lane in ones(touched) {
-                match level.checked_sub(1) {
-                    Some(below) => self.pending.push((below, 8 * node + lane)),
-                    None => found.push(self.object_at[(8 * node + lane) as usize]),
-                }
-            }
-        }
-        visits
     }
 
     fn append(&mut self, object: u32) -> u32 {

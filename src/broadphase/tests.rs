@@ -1,5 +1,4 @@
 use super::*;
-use crate::Query;
 use crate::random::Random;
 use crate::vector::Vec3;
 
@@ -10,8 +9,8 @@ fn cube(centre: Vec3) -> Aabb {
 /// The candidates, and the nodes visited.
 fn search(tree: &mut Broadphase, query: Query) -> (Vec<u32>, usize) {
     let mut found = Vec::new();
-    let visits = tree.search(Level::new(), &query.region, &mut found);
-    (found, visits)
+    let visits = tree.search(Level::new(), &[query], &mut found);
+    (found.iter().map(|candidate| candidate.object).collect(), visits)
 }
 
 fn assert_well_formed(tree: &Broadphase) {
@@ -89,6 +88,7 @@ fn churn_keeps_the_tree_well_formed_and_equal_to_a_scan() {
         let bound = cover::bounds(&query.region).next().unwrap();
         let scanned: Vec<u32> = (0..700).filter(|&at| bound.touches(&boxes[at as usize])).collect();
         assert_eq!(search(&mut tree, query).0, scanned);
+        tree.refresh();
         assert_well_formed(&tree);
     }
 }

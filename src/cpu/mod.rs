@@ -28,6 +28,8 @@ const PAIR_COST: usize = 4;
 const LEAST_BLOCKS_A_THREAD: usize = 4096;
 /// Enough that the threads finish together, although the cost of a pair is only estimated.
 const TASKS_A_THREAD: usize = 32;
+/// Moving a query into an object's space is a long chain of steps, and several chains can overlap.
+const PAIRS_AT_ONCE: usize = 16;
 /// A thread adds its hits to the frame's count this often.
 const HITS_A_REPORT: usize = 1 << 18;
 
@@ -100,9 +102,17 @@ impl Task<'_> {
             require_within("hits", total, self.job.hit_limit)
         };
         let mut unreported = 0;
-        for (&pair, span) in self.pairs.iter().zip(self.spans) {
-            *span = worker.run(simd, self.job, pair, store)?;
-            unreported += span.len as usize;
+        let mut queries = [None; PAIRS_AT_ONCE];
+        for (pairs, spans) in
+            self.pairs.chunks(PAIRS_AT_ONCE).zip(self.spans.chunks_mut(PAIRS_AT_ONCE))
+        {
+            for (&pair, query) in pairs.iter().zip(&mut queries) {
+                *query = self.job.local(pair);
+            }
+            for ((&pair, query), span) in pairs.iter().zip(&queries).zip(spans) {
+                *span = worker.run(simd, self.job, (pair, query.as_ref()), store)?;
+                unreported += span.len as usize;
+            }
             if unreported >= HITS_A_REPORT {
                 report(std::mem::take(&mut unreported))?;
             }

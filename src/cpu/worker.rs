@@ -26,12 +26,12 @@ impl Worker {
         &mut self,
         simd: S,
         job: &Job,
-        pair: Pair,
+        (pair, query): (Pair, Option<&LocalQuery>),
         store: &mut Store,
     ) -> Result<Span> {
         let target = &job.targets[pair.target as usize];
-        let count = match job.local(pair) {
-            Some(query) => self.reach(simd, (&query, target), store)?,
+        let count = match query {
+            Some(query) => self.reach(simd, (query, target), store)?,
             None => 0,
         };
         Ok(store.commit(pair.query, target.id, count))

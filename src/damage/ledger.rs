@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use fearless_simd::{Level, dispatch};
+
+use super::accumulate::accumulate;
 use super::strength::Strength;
 use crate::graph::Baked;
 use crate::{Engine, Hits, ObjectId, Query, Reach, Result, Scene};
@@ -166,10 +169,16 @@ impl Ledger {
         victim: impl Fn(ObjectId) -> Option<Victim<'a>>,
         breaks: &mut Breaks,
     ) -> Result<()> {
+        let simd = engine.cpu.simd.level;
         let on_host = |families: &mut Families, hits: &Hits, breaks: &mut Breaks| {
             for reach in hits.reaches() {
                 if let Some(victim) = victim(reach.object()) {
-                    families.take_reach(&victim, reach, queries[reach.query()].damage, breaks);
+                    families.take_reach(
+                        simd,
+                        &victim,
+                        (reach, queries[reach.query()].damage),
+                        breaks,
+                    );
                 }
             }
             for run in direct.chunk_by(|a, b| a.object == b.object) {
@@ -190,7 +199,13 @@ impl Ledger {
 }
 
 impl Families {
-    fn take_reach(&mut self, victim: &Victim, reach: Reach, damage: f32, breaks: &mut Breaks) {
+    fn take_reach(
+        &mut self,
+        simd: Level,
+        victim: &Victim,
+        (reach, damage): (Reach, f32),
+        breaks: &mut Breaks,
+    ) {
         let Some(gauge) = victim.strength.shared_gauge() else {
             let hits = reach.iter().map(|(bond, severity)| (bond, damage * severity));
             return self.take_each(victim, reach.object(), hits, breaks);
@@ -201,10 +216,7 @@ impl Families {
         }
         let sums = self.sums_mut(victim.family, victim.graph.bonds.len());
         let first = breaks.bonds.len();
-        let level = fearless_simd::Level::new();
-        fearless_simd::dispatch!(level, simd => {
-            super::accumulate::accumulate(simd, (&gauge, damage), reach, sums, &mut breaks.bonds);
-        });
+        dispatch!(simd, simd => accumulate(simd, (&gauge, damage), reach, sums, &mut breaks.bonds));
         breaks.close_run(reach.object(), first);
     }
 

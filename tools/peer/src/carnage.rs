@@ -39,7 +39,8 @@ pub fn calls(level: &Level) -> Vec<Call> {
     let mut calls = Vec::new();
     for (frame, batch) in level.frames.iter().enumerate() {
         for (query, asked) in batch.queries.iter().enumerate() {
-            let objects = asked.object.map_or(0..level.objects.len(), |id| id.index()..id.index() + 1);
+            let objects =
+                asked.object.map_or(0..level.objects.len(), |id| id.index()..id.index() + 1);
             for object in objects {
                 let placed = &level.objects[object];
                 let region = localised(asked.region, &placed.placement);
@@ -56,13 +57,25 @@ impl Call {
     pub fn run(&self, graphs: &[BondGraph]) -> Reach {
         let graph = &graphs[self.graph];
         match self.region {
-            Region::Radial { center, falloff: f } => bevy_carnage::radial(graph, center.into(), f.min_radius, f.max_radius),
-            Region::Capsule { a, b, falloff: f } => bevy_carnage::capsule(graph, a.into(), b.into(), f.min_radius, f.max_radius),
-            Region::Directional { origin, direction, falloff: f } => {
-                bevy_carnage::directional(graph, origin.into(), direction.into(), f.min_radius, f.max_radius)
+            Region::Radial { center, falloff: f } => {
+                bevy_carnage::radial(graph, center.into(), f.min_radius, f.max_radius)
             }
-            Region::SweptTriangle { corners: [a, b, c] } => bevy_carnage::swept_triangle(graph, a.into(), b.into(), c.into()),
-            Region::Spread { point, falloff: f, .. } => bevy_carnage::spread(graph, point.into(), f.min_radius, f.max_radius),
+            Region::Capsule { a, b, falloff: f } => {
+                bevy_carnage::capsule(graph, a.into(), b.into(), f.min_radius, f.max_radius)
+            }
+            Region::Directional { origin, direction, falloff: f } => bevy_carnage::directional(
+                graph,
+                origin.into(),
+                direction.into(),
+                f.min_radius,
+                f.max_radius,
+            ),
+            Region::SweptTriangle { corners: [a, b, c] } => {
+                bevy_carnage::swept_triangle(graph, a.into(), b.into(), c.into())
+            }
+            Region::Spread { point, falloff: f, .. } => {
+                bevy_carnage::spread(graph, point.into(), f.min_radius, f.max_radius)
+            }
             other => panic!("bevy_carnage has no query like {other:?}"),
         }
     }
@@ -72,7 +85,9 @@ impl Call {
 fn localised(mut region: Region, placement: &Placement) -> Region {
     let turn = Placement::IDENTITY.with_rotation(placement.rotation);
     let (points, falloff): (&mut [&mut [f32; 3]], _) = match &mut region {
-        Region::Radial { center: point, falloff } | Region::Spread { point, falloff, .. } => (&mut [point], Some(falloff)),
+        Region::Radial { center: point, falloff } | Region::Spread { point, falloff, .. } => {
+            (&mut [point], Some(falloff))
+        }
         Region::Capsule { a, b, falloff } => (&mut [a, b], Some(falloff)),
         Region::Directional { origin, direction, falloff } => {
             *direction = turn.to_local(*direction);
@@ -98,7 +113,8 @@ fn may_touch(region: &Region, [low, high]: [Vec3; 2]) -> bool {
     let gap = |[from, to]: [Vec3; 2]| (low - to).max(from - high).max(Vec3::ZERO);
     let reach = |falloff: &Falloff| falloff.min_radius.max(falloff.max_radius) * 1.001 + 1e-4;
     match region {
-        Region::Radial { center: point, falloff } | Region::Directional { origin: point, falloff, .. } => {
+        Region::Radial { center: point, falloff }
+        | Region::Directional { origin: point, falloff, .. } => {
             gap(corners([point])).length() <= reach(falloff)
         }
         Region::Capsule { a, b, falloff } => gap(corners([a, b])).max_element() <= reach(falloff),

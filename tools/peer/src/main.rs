@@ -24,12 +24,15 @@ fn main() -> Result<()> {
     let files: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     let mut levels = Vec::new();
     for file in &files {
-        levels.push((file.file_stem().unwrap_or_default().display().to_string(), Level::load(file)?));
+        levels
+            .push((file.file_stem().unwrap_or_default().display().to_string(), Level::load(file)?));
     }
     for standard in Standard::ALL.iter().filter(|_| files.is_empty()) {
         levels.push((standard.to_string(), standard.generate(1)?));
     }
-    eprintln!("level         pairs       hits  carnage ms   1 thread ms  (ratio)  2 threads ms  (ratio)");
+    eprintln!(
+        "level         pairs       hits  carnage ms   1 thread ms  (ratio)  2 threads ms  (ratio)"
+    );
     let rows = levels.iter().map(|(name, level)| race(name, level)).collect::<Result<Vec<_>>>()?;
     println!("{}", json!(rows));
     Ok(())
@@ -48,10 +51,14 @@ fn race(name: &str, level: &Level) -> Result<serde_json::Value> {
 
     let mut passes = [const { Vec::new() }; 3];
     for _ in 0..ROUNDS {
-        take_turn(&mut passes[0], || calls.iter().for_each(|call| _ = black_box(call.run(&graphs))));
+        take_turn(&mut passes[0], || {
+            calls.iter().for_each(|call| _ = black_box(call.run(&graphs)))
+        });
         for (engine, passes) in engines.iter_mut().zip(&mut passes[1..]) {
             let frames = || level.frames.iter();
-            take_turn(passes, || frames().for_each(|frame| _ = black_box(engine.evaluate(&scene, &frame.queries))));
+            take_turn(passes, || {
+                frames().for_each(|frame| _ = black_box(engine.evaluate(&scene, &frame.queries)))
+            });
         }
     }
     let [theirs, one, two] = passes.map(|mut passes| {
@@ -64,7 +71,9 @@ fn race(name: &str, level: &Level) -> Result<serde_json::Value> {
         theirs / one,
         theirs / two
     );
-    Ok(json!({"level": name, "pairs": pairs, "hits": hits, "bevy_carnage_ms": theirs, "one_thread_ms": one, "two_threads_ms": two}))
+    Ok(
+        json!({"level": name, "pairs": pairs, "hits": hits, "bevy_carnage_ms": theirs, "one_thread_ms": one, "two_threads_ms": two}),
+    )
 }
 
 fn take_turn(passes: &mut Vec<f64>, mut pass: impl FnMut()) {
@@ -77,16 +86,26 @@ fn take_turn(passes: &mut Vec<f64>, mut pass: impl FnMut()) {
 }
 
 /// Every hit must be the same to the bit. Returns how many there are.
-fn require_agreement(level: &Level, scene: &Scene, engine: &mut Engine, calls: &[Call], graphs: &[BondGraph]) -> Result<usize> {
+fn require_agreement(
+    level: &Level,
+    scene: &Scene,
+    engine: &mut Engine,
+    calls: &[Call],
+    graphs: &[BondGraph],
+) -> Result<usize> {
     let mut total = 0;
     for (index, frame) in level.frames.iter().enumerate() {
         let hits = engine.evaluate(scene, &frame.queries)?;
-        let mut ours = hits.iter().map(|hit| (hit.query, hit.object.index(), hit.bond, hit.severity));
+        let mut ours =
+            hits.iter().map(|hit| (hit.query, hit.object.index(), hit.bond, hit.severity));
         for call in calls.iter().filter(|call| call.frame == index) {
             for (bond, severity) in call.run(graphs).iter() {
                 let (theirs, ours) = ((call.query, call.object, bond.0, severity), ours.next());
                 if ours != Some(theirs) {
-                    return Err(format!("frame {index}: bevy_carnage has {theirs:?}, shockfront {ours:?}").into());
+                    return Err(format!(
+                        "frame {index}: bevy_carnage has {theirs:?}, shockfront {ours:?}"
+                    )
+                    .into());
                 }
             }
         }
