@@ -1,0 +1,39 @@
+//! A street that shockfront breaks and Rapier moves.
+
+mod animation;
+mod device;
+mod game;
+mod record;
+mod render;
+mod street;
+mod window;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use winit::event_loop::EventLoop;
+
+/// Long enough for the script's last rubble to settle.
+const SCRIPT_FRAMES: u32 = 10 * record::FRAME_RATE;
+
+/// Plays in a window, or into the folder `frames` where there is no display
+#[derive(Parser)]
+struct Args {
+    /// Record to this .gif file, or to this folder as PNG files, and open no window
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Stop after this many frames. A recording has 20 a second
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=2000))]
+    frames: Option<u32>,
+}
+
+fn main() -> anyhow::Result<()> {
+    let Args { output, frames } = Args::parse();
+    if output.is_none() {
+        match EventLoop::new() {
+            Ok(events) => return window::run(events, frames),
+            Err(error) => eprintln!("recording, as no window can open: {error}"),
+        }
+    }
+    record::run(&output.unwrap_or("frames".into()), frames.unwrap_or(SCRIPT_FRAMES))
+}

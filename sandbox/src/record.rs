@@ -1,0 +1,76 @@
+//! Plays the script to image files.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::animation;
+use crate::device::SharedDevice;
+use crate::game::RATE;
+use crate::render::{Camera, Renderer, attachment};
+use crate::street::Street;
+
+/// A row must fill whole blocks of 256 bytes to be copied out of a texture.
+const SIZE: [u32; 2] = [960, 480];
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+pub const FRAME_RATE: u32 = 20;
+
+/// Writes one GIF if `output` is named as one, and otherwise a folder of PNGs.
+pub fn run(output: &Path, frames: u32) -> Result<()> {
+    let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let shared = SharedDevice::open(&wgpu::Instance::new(descriptor), None)?;
+    let mut street = Street::new(shared.engine()?)?;
+    let renderer = Renderer::new(&shared.device, &street.models, SIZE, FORMAT)?;
+    let target = attachment(&shared.device, SIZE, FORMAT, 1, wgpu::TextureUsages::COPY_SRC);
+
+    let mut images = (0..frames).map(|_| {
+        renderer.draw(&shared, &street.game, Camera::default(), &target);
+        (0..RATE / FRAME_RATE).try_for_each(|_| street.step())?;
+        read_pixels(&shared, target.texture())
+    });
+    let failure = || format!("cannot write {}", output.display());
+    if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
+        let file = BufWriter::new(File::create(output).with_context(failure)?);
+        let images = images.collect::<Result<Vec<_>>>()?;
+        animation::write(file, SIZE, FRAME_RATE, &images).with_context(failure)?;
+    } else {
+        std::fs::create_dir_all(output).with_context(failure)?;
+        for (index, image) in images.by_ref().enumerate() {
+            write_png(&output.join(format!("{index:03}.png")), &image?).with_context(failure)?;
+        }
+    }
+    let world = &street.game.world;
+    let (pieces, engine) = (world.piece_count(), world.engine().description());
+    println!("{frames} frames in {}: {pieces} pieces, broken on {engine}", output.display());
+    Ok(())
+}
+
+fn read_pixels(shared: &SharedDevice, texture: &wgpu::Texture) -> Result<Vec<u8>> {
+    let row = 4 * texture.width();
+    let buffer = shared.device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: u64::from(row * texture.height()),
+        usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+        mapped_at_creation: false,
+    });
+    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() };
+    let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+    let mut encoder = shared.device.create_command_encoder(&Default::default());
+    encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+    shared.queue.submit([encoder.finish()]);
+    // A failure to map shows when the range is asked for.
+    buffer.map_async(wgpu::MapMode::Read, .., drop);
+    shared.device.poll(wgpu::PollType::wait_indefinitely())?;
+    Ok(buffer.get_mapped_range(..)?.to_vec())
+}
+
+fn write_png(path: &Path, pixels: &[u8]) -> Result<()> {
+    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), SIZE[0], SIZE[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels)?;
+    Ok(writer.finish()?)
+}

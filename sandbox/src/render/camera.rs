@@ -1,0 +1,43 @@
+use rapier3d::math::glamx::camera::rh::{proj::directx, view};
+use rapier3d::math::glamx::{Mat4, Quat, Vec2, Vec3, vec3};
+
+const TARGET: Vec3 = vec3(0.2, 2.4, 0.0);
+const OFFSET: Vec3 = vec3(0.0, 6.0, 22.0);
+const FIELD_OF_VIEW: f32 = 0.53;
+
+/// Looks at the street from a circle round it.
+#[derive(Clone, Copy)]
+pub struct Camera {
+    /// In radians, from straight across the street.
+    pub bearing: f32,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { bearing: -0.22 }
+    }
+}
+
+impl Camera {
+    pub fn eye(self) -> Vec3 {
+        TARGET + Quat::from_rotation_y(self.bearing) * OFFSET
+    }
+
+    pub fn to_clip(self, [width, height]: [u32; 2]) -> Mat4 {
+        let lens = directx::perspective(FIELD_OF_VIEW, width as f32 / height as f32, 2.0, 300.0);
+        lens * view::look_at_mat4(self.eye(), TARGET, Vec3::Y)
+    }
+
+    /// The direction from the eye through a pixel.
+    pub fn ray(self, size: [u32; 2], pixel: Vec2) -> Vec3 {
+        let clip = pixel / Vec2::from(size.map(|side| side as f32)) * 2.0 - 1.0;
+        let point = self.to_clip(size).inverse().project_point3(vec3(clip.x, -clip.y, 0.5));
+        (point - self.eye()).normalize()
+    }
+}
+
+/// From world space to the shadow map, for light that comes from `sun`.
+pub(super) fn to_shadow(sun: Vec3) -> Mat4 {
+    let lens = directx::orthographic(-19.0, 19.0, -19.0, 19.0, 1.0, 80.0);
+    lens * view::look_at_mat4(sun * 40.0, Vec3::ZERO, Vec3::Y)
+}

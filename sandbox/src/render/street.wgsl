@@ -1,0 +1,95 @@
+// Flat-shaded solids under a sun, a sky and the latest blast.
+
+struct View {
+    to_clip: mat4x4<f32>,
+    to_shadow: mat4x4<f32>,
+    eye: vec4<f32>,
+    sun: vec4<f32>,
+    haze: vec4<f32>,
+    // A position and a brightness.
+    flash: vec4<f32>,
+}
+
+@group(0) @binding(0) var<uniform> view: View;
+@group(0) @binding(1) var shadow_map: texture_depth_2d;
+@group(0) @binding(2) var shadow_sampler: sampler_comparison;
+
+const SUNLIGHT = vec3(1.25, 1.1, 0.9);
+const SKYLIGHT = vec3(0.3, 0.36, 0.5);
+const GROUND_BOUNCE = vec3(0.2, 0.17, 0.15);
+const FIRELIGHT = vec3(1.0, 0.5, 0.15);
+// Looking the shadow up this far off a face keeps the face from shading itself.
+const SHADOW_OFFSET = 0.045;
+
+struct Corner {
+    @location(0) position: vec3<f32>,
+    @location(1) normal: vec3<f32>,
+    @location(2) color: vec3<f32>,
+    @location(3) translation: vec3<f32>,
+    @location(4) rotation: vec4<f32>,
+    @location(5) scale: vec3<f32>,
+    @location(6) tint: vec4<f32>,
+}
+
+struct Surface {
+    @builtin(position) clip: vec4<f32>,
+    @location(0) position: vec3<f32>,
+    @location(1) @interpolate(flat, either) normal: vec3<f32>,
+    @location(2) @interpolate(flat, either) color: vec3<f32>,
+    @location(3) @interpolate(flat, either) glow: f32,
+}
+
+fn rotate(turn: vec4<f32>, v: vec3<f32>) -> vec3<f32> {
+    return v + 2.0 * cross(turn.xyz, cross(turn.xyz, v) + turn.w * v);
+}
+
+fn world_position(corner: Corner) -> vec3<f32> {
+    return corner.translation + rotate(corner.rotation, corner.position * corner.scale);
+}
+
+@vertex
+fn cast_shadow(corner: Corner) -> @builtin(position) vec4<f32> {
+    return view.to_shadow * vec4(world_position(corner), 1.0);
+}
+
+@vertex
+fn project(corner: Corner) -> Surface {
+    let position = world_position(corner);
+    return Surface(
+        view.to_clip * vec4(position, 1.0),
+        position,
+        rotate(corner.rotation, corner.normal),
+        corner.color * corner.tint.rgb,
+        corner.tint.a,
+    );
+}
+
+// The share of the sun that reaches a point: 1 beyond the shadow map.
+fn sunlit(position: vec3<f32>) -> f32 {
+    let clip = (view.to_shadow * vec4(position, 1.0)).xyz;
+    let center = clip.xy * vec2(0.5, -0.5) + 0.5;
+    let texel = 1.0 / vec2<f32>(textureDimensions(shadow_map));
+    var lit = 0.0;
+    for (var tap = 0u; tap < 4u; tap++) {
+        let offset = (vec2(f32(tap % 2u), f32(tap / 2u)) - 0.5) * texel;
+        lit += textureSampleCompareLevel(shadow_map, shadow_sampler, center + offset, clip.z);
+    }
+    return select(lit / 4.0, 1.0, any(abs(clip) > vec3(1.0)));
+}
+
+fn firelight(surface: Surface) -> f32 {
+    let to_flash = view.flash.xyz - surface.position;
+    let facing = max(dot(surface.normal, normalize(to_flash)), 0.0);
+    let range = length(to_flash);
+    return view.flash.w * facing * (1.0 - smoothstep(0.0, 7.0, range)) / (1.0 + range);
+}
+
+@fragment
+fn shade(surface: Surface) -> @location(0) vec4<f32> {
+    let facing = max(dot(surface.normal, view.sun.xyz), 0.0);
+    let sun = SUNLIGHT * facing * sunlit(surface.position + surface.normal * SHADOW_OFFSET);
+    let ambient = mix(GROUND_BOUNCE, SKYLIGHT, surface.normal.y * 0.5 + 0.5);
+    let light = mix(sun + ambient + FIRELIGHT * firelight(surface), vec3(1.0), surface.glow);
+    let haze = smoothstep(24.0, 85.0, distance(surface.position, view.eye.xyz));
+    return vec4(mix(surface.color * light, view.haze.rgb, haze), 1.0);
+}

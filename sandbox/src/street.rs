@@ -1,0 +1,138 @@
+//! The level, and the attack that plays out on it.
+
+use anyhow::Result;
+use rapier3d::prelude::glamx::vec3;
+use rapier3d::prelude::*;
+use shockfront::author::{Cell, Fracture, Fractured};
+use shockfront::{Engine, GraphId, Material, ObjectId};
+
+use crate::game::Game;
+
+/// Colours are sRGB.
+#[derive(Clone, Copy)]
+pub struct Paint {
+    pub outer: u32,
+    pub inner: u32,
+    /// How much the brightness differs between fragments, from 0 to 1.
+    pub mottle: f32,
+}
+
+struct Substance {
+    toughness: f32,
+    density: f32,
+    paint: Paint,
+}
+
+const fn substance(
+    toughness: f32,
+    density: f32,
+    [outer, inner]: [u32; 2],
+    mottle: f32,
+) -> Substance {
+    Substance { toughness, density, paint: Paint { outer, inner, mottle } }
+}
+
+const BRICK: Substance = substance(30.0, 1800.0, [0xb5523b, 0xe8b48c], 0.5);
+const PLASTER: Substance = substance(35.0, 2200.0, [0x3f9a9c, 0xe9e2d0], 0.0);
+const STONE: Substance = substance(35.0, 2300.0, [0xe6dcc8, 0xc98a55], 0.0);
+const WOOD: Substance = substance(8.0, 250.0, [0xc08a45, 0xf3dba4], 0.4);
+const STEEL: Substance = substance(400.0, 3000.0, [0xe8b422, 0x8c9096], 0.0);
+
+/// Each hit loses this much, so that tumbling rubble does not wear the walls down.
+const THRESHOLD: f32 = 6.0;
+const GANTRY: Vector = vec3(5.5, 0.0, -1.0);
+
+pub struct Model {
+    pub graph: GraphId,
+    pub cells: Fractured,
+    pub paint: Paint,
+}
+
+pub struct Street {
+    pub game: Game,
+    pub models: Vec<Model>,
+}
+
+impl Street {
+    pub fn new(engine: Engine) -> Result<Self> {
+        let mut street = Self { game: Game::new(engine), models: Vec::new() };
+
+        let wall = Fractured::brick_wall([2.7, 1.8, 0.18], [0.6, 0.3, 0.36])?;
+        street.build(wall, BRICK, vec3(-7.6, 1.8, -2.6))?;
+        let tower = Fracture::cuboid([0.65, 3.6, 0.65]).with_pieces(120).with_seed(3);
+        street.build(tower.build()?, STONE, vec3(-3.4, 3.6, -2.6))?;
+        let wall = Fracture::cuboid([2.5, 1.8, 0.18]).with_pieces(150);
+        street.build(
+            wall.with_cluster([0.0, 0.2, 0.0], 1.9).build()?,
+            PLASTER,
+            vec3(0.6, 1.8, -2.6),
+        )?;
+        let chimney = Fractured::brick_wall([0.7, 3.6, 0.7], [0.7, 0.4, 0.7])?;
+        street.build(chimney, BRICK, vec3(10.0, 3.6, -2.6))?;
+
+        let wooden_crate =
+            street.add_model(Fractured::brick_wall([0.45; 3], [0.9, 0.3, 0.3])?, WOOD)?;
+        for (x, y, z, turn) in [
+            (-8.3, 0.45, 2.2, 0.2),
+            (-7.2, 0.45, 2.3, -0.1),
+            (-7.75, 1.35, 2.25, 0.5),
+            (1.6, 0.45, 3.4, 0.6),
+            (2.8, 0.45, 3.9, 0.1),
+        ] {
+            street.game.add_object(wooden_crate, Pose::new(vec3(x, y, z), Vector::Y * turn))?;
+        }
+        street.hang_load()?;
+        Ok(street)
+    }
+
+    /// Steps the game, with whatever the script has for this frame.
+    pub fn step(&mut self) -> Result<()> {
+        let game = &mut self.game;
+        match game.world.frame() {
+            24 => game.blast(vec3(-7.6, 1.3, -3.7), 2.5),
+            78 => game.shoot(vec3(-1.0, 1.8, 16.0), vec3(0.6, 2.0, -2.6)),
+            132 => game.slash(vec3(-3.4, 2.2, -2.6), vec3(1.5, 0.35, -0.6), vec3(1.6, -0.5, 3.6)),
+            232 => game.blast(GANTRY + vec3(-0.4, 4.15, 0.0), 1.0),
+            330 => game.blast(vec3(10.4, 1.6, -3.1), 2.3),
+            440 => game.blast(vec3(-0.2, 0.0, 2.6), 2.8),
+            _ => {}
+        }
+        self.game.step()
+    }
+
+    fn add_model(&mut self, cells: Fractured, substance: Substance) -> Result<GraphId> {
+        let Substance { toughness, density, paint } = substance;
+        let material =
+            Material::toughness(toughness).with_threshold(THRESHOLD).with_density(density);
+        let graph = self.game.add_model(&cells, material)?;
+        self.models.push(Model { graph, cells, paint });
+        Ok(graph)
+    }
+
+    /// Adds something that is anchored where it meets the ground.
+    fn build(&mut self, cells: Fractured, substance: Substance, at: Vector) -> Result<ObjectId> {
+        let graph = self.add_model(cells.with_anchors_below(-at.y)?, substance)?;
+        self.game.add_object(graph, Pose::from_translation(at))
+    }
+
+    /// Two cables, either of which can carry its half of the load but not the whole.
+    fn hang_load(&mut self) -> Result<()> {
+        let frame = Fractured::from_cells([
+            Cell::cuboid([-1.9, 0.0, -0.1], [-1.7, 5.0, 0.1])?,
+            Cell::cuboid([1.7, 0.0, -0.1], [1.9, 5.0, 0.1])?,
+            Cell::cuboid([-2.1, 5.0, -0.12], [2.1, 5.25, 0.12])?,
+        ])?;
+        let gantry = self.build(frame, STEEL, GANTRY)?;
+        let slab = Fracture::cuboid([1.2, 0.3, 0.4]).with_pieces(36).build()?;
+        let slab = self.add_model(slab, STONE)?;
+        let load = self.game.add_object(slab, Pose::from_translation(GANTRY + Vector::Y * 2.9))?;
+
+        let mass = self.game.world.contents(load)?.mass.unwrap_or_default();
+        let weight = mass * self.game.physics.gravity.length();
+        for (x, rating) in [(-1.1, 0.65), (1.1, 0.95)] {
+            let ends = [(gantry, GANTRY + vec3(x, 5.0, 0.0)), (load, GANTRY + vec3(x, 3.2, 0.0))];
+            self.game.add_hanger(ends, weight / 2.0, rating * weight)?;
+        }
+        Ok(())
+    }
+}
