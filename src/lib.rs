@@ -1,5 +1,35 @@
-//! Destruction queries over thousands of pre-fractured objects, with the same bits everywhere.
-#![allow(dead_code, unused_imports)]
+//! Destruction queries over thousands of pre-fractured objects, with the same bits on every GPU and CPU.
+//!
+//! A [`Graph`] is an asset's fragments and the [`Bond`]s between them. A [`Scene`] places graphs as
+//! objects. An [`Engine`] evaluates a frame's [`Query`]s against the scene, and gives the [`Hits`]:
+//! each bond that was reached, with its severity. A [`World`] adds strength on top, and turns hits
+//! into [`Event`]s: broken bonds, and pieces that came off.
+//!
+//! ```
+//! use shockfront::{Backend, Bond, Engine, Graph, Placement, Query, Scene};
+//!
+//! let bond = Bond { a: 0, b: 1, centroid: [0.5, 0.0, 0.0], normal: [1.0, 0.0, 0.0], area: 1.0 };
+//! let mut scene = Scene::new();
+//! let pair = scene.add_graph(Graph::new([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0]], [bond])?)?;
+//! let object = scene.add_object(pair, Placement::at([10.0, 0.0, 0.0]))?;
+//!
+//! let mut engine = Engine::new(Backend::Auto)?;
+//! let hits = engine.evaluate(&scene, &[Query::radial([10.0, 0.0, 0.0], 0.0, 2.0)])?;
+//! assert_eq!(hits.reach(0, object).severity(0), 0.75);
+//! # Ok::<(), shockfront::Error>(())
+//! ```
+//!
+//! Vectors go in as anything that converts to `[f32; 3]`, such as any version of glam's, and come
+//! out as arrays. Lengths are in any one unit.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `gpu` (default) | The GPU backend, and the `gpu` module |
+//! | `author`, `gltf` | The `author` module: graphs from shapes, cells, meshes and glTF |
+//! | `serde` | `Serialize` and `Deserialize` for events and handles |
+//! | `level` | The `level` module: level files |
+//! | `cli` (default) | `gltf`, `level` and the `shockfront` command |
+#![forbid(unsafe_code)]
 
 // The GPU's unit tests share their scenes with the integration tests.
 #[cfg(all(test, feature = "gpu"))]

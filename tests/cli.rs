@@ -60,7 +60,7 @@ fn backends() -> Vec<&'static str> {
     }
     assert!(std::env::var_os("SHOCKFRONT_REQUIRE_GPU").is_none(), "{}", probe.err);
     // Written past the test harness, which would hide it.
-    write!(std::io::stderr(), "SKIPPED the gpu backend: {}", probe.err).unwrap();
+    _ = write!(std::io::stderr(), "SKIPPED the gpu backend: {}", probe.err);
     vec!["reference", "cpu", "auto"]
 }
 

@@ -1,10 +1,9 @@
+use std::convert::Infallible;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-
-use crate::Result;
 
 /// More threads than this would be a typing mistake, and starting them would stall the process.
 const MOST_THREADS: usize = 256;
@@ -12,9 +11,9 @@ const MOST_THREADS: usize = 256;
 const SPINS: usize = 4000;
 
 /// The calling thread and a pool of helpers.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Team {
-    helpers: Option<ThreadPool>,
+    helpers: Option<Arc<ThreadPool>>,
 }
 
 impl Team {
@@ -27,21 +26,34 @@ impl Team {
             let pool = builder.thread_name(|index| format!("shockfront-{index}")).build();
             pool.inspect_err(|error| log::warn!("running on one thread: {error}")).ok()
         });
-        Self { helpers: helpers.flatten() }
+        Self { helpers: helpers.flatten().map(Arc::new) }
     }
 
     pub(crate) fn size(&self) -> usize {
-        1 + self.helpers.as_ref().map_or(0, ThreadPool::current_num_threads)
+        1 + self.helpers.as_deref().map_or(0, ThreadPool::current_num_threads)
+    }
+
+    /// [`Self::share`] for work that cannot fail.
+    pub(crate) fn share_all<M: Send, T>(
+        &self,
+        members: impl ExactSizeIterator<Item = M>,
+        tasks: impl Iterator<Item = T> + Send,
+        work: impl Fn(&mut M, T) + Sync,
+    ) {
+        let Ok(()) = self.share(members, tasks, |member, task| {
+            work(member, task);
+            Ok::<_, Infallible>(())
+        });
     }
 
     /// Gives each member's state a thread, and has each take tasks until none is left or one fails.
     /// With one member it neither locks nor allocates.
-    pub(crate) fn share<M: Send, T>(
+    pub(crate) fn share<M: Send, T, E: Send + Sync>(
         &self,
         mut members: impl ExactSizeIterator<Item = M>,
         mut tasks: impl Iterator<Item = T> + Send,
-        work: impl Fn(&mut M, T) -> Result<()> + Sync,
-    ) -> Result<()> {
+        work: impl Fn(&mut M, T) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
         let Some(mut own) = members.next() else { return Ok(()) };
         let Some(helpers) = self.helpers.as_ref().filter(|_| members.len() > 0) else {
             return tasks.try_for_each(|task| work(&mut own, task));

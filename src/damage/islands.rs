@@ -224,13 +224,15 @@ impl Search {
 
     /// The island from `first` on with the best claim to stay.
     fn best(&self, first: usize) -> Option<usize> {
-        (first..self.loose.len()).max_by_key(|&index| self.claim(&self.loose[index]))
+        let claim =
+            |island: &Loose| claim(island.anchored, &self.fragments[island.fragments.clone()]);
+        (first..self.loose.len()).max_by_key(|&index| claim(&self.loose[index]))
     }
+}
 
-    /// Anchored before free, then larger before smaller, then by lowest id.
-    pub(super) fn claim(&self, island: &Loose) -> impl Ord + use<> {
-        (island.anchored, island.fragments.len(), Reverse(self.fragments[island.fragments.start]))
-    }
+/// Anchored before free, then larger before smaller, then by lowest id.
+pub(super) fn claim(anchored: bool, fragments: &[u32]) -> impl Ord + use<> {
+    (anchored, fragments.len(), Reverse(fragments[0]))
 }
 
 #[cfg(test)]

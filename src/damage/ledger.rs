@@ -1,45 +1,15 @@
 //! Accumulated damage: one sum for each bond of each damaged family.
 
-use std::sync::Arc;
-
-use fearless_simd::{Level, dispatch};
-
-use super::accumulate::accumulate;
 use super::strength::Strength;
+pub(crate) use super::sums::Families;
+use super::sums::Family;
 use crate::graph::Baked;
-use crate::{Engine, Hits, ObjectId, Query, Reach, Result, Scene};
+use crate::{Engine, Hits, ObjectId, Query, Result, Scene};
 
 /// An object that the caller added, and all the pieces that came off it. No two of them have a
 /// bond in common, so they share one list of sums.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub(crate) struct FamilyId(pub u32);
-
-#[derive(Debug, Clone, Default)]
-struct Family {
-    /// Its objects; a slot with none is free.
-    members: u32,
-    /// `None` until it is damaged. Snapshots share a list until it next changes.
-    sums: Option<Arc<[u32]>>,
-}
-
-/// Every family's sums, on the host.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Families {
-    slots: Vec<Family>,
-    free: Vec<u32>,
-}
-
-impl Families {
-    pub(crate) fn sums(&self, family: FamilyId) -> Option<&[u32]> {
-        self.slots[family.0 as usize].sums.as_deref()
-    }
-
-    /// Allocates the sums if the family has none.
-    pub(crate) fn sums_mut(&mut self, family: FamilyId, bonds: usize) -> &mut [u32] {
-        let sums = &mut self.slots[family.0 as usize].sums;
-        Arc::make_mut(sums.get_or_insert_with(|| std::iter::repeat_n(0, bonds).collect()))
-    }
-}
 
 /// How one object takes damage.
 #[derive(Debug, Clone)]
@@ -76,6 +46,12 @@ impl Breaks {
     pub(crate) fn extend(&mut self, object: ObjectId, bonds: &[u32]) {
         self.bonds.extend_from_slice(bonds);
         self.close_run(object, self.bonds.len() - bonds.len());
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        for (object, run) in &other.runs {
+            self.extend(*object, &other.bonds[run.clone()]);
+        }
     }
 
     /// Gives the bonds from `first` on to an object.
@@ -169,18 +145,9 @@ impl Ledger {
         victim: impl Fn(ObjectId) -> Option<Victim<'a>>,
         breaks: &mut Breaks,
     ) -> Result<()> {
-        let simd = engine.cpu.simd.level;
+        let (simd, team) = (engine.cpu.simd.level, engine.cpu.team.clone());
         let on_host = |families: &mut Families, hits: &Hits, breaks: &mut Breaks| {
-            for reach in hits.reaches() {
-                if let Some(victim) = victim(reach.object()) {
-                    families.take_reach(
-                        simd,
-                        &victim,
-                        (reach, queries[reach.query()].damage),
-                        breaks,
-                    );
-                }
-            }
+            families.take_hits((simd, &team), (hits, queries), &victim, breaks);
             for run in direct.chunk_by(|a, b| a.object == b.object) {
                 if let Some(victim) = victim(run[0].object) {
                     let hits = run.iter().map(|direct| (direct.bond, direct.damage));
@@ -195,53 +162,5 @@ impl Ledger {
         }
         on_host(&mut self.families, engine.evaluate(scene, queries)?, breaks);
         Ok(())
-    }
-}
-
-impl Families {
-    fn take_reach(
-        &mut self,
-        simd: Level,
-        victim: &Victim,
-        (reach, damage): (Reach, f32),
-        breaks: &mut Breaks,
-    ) {
-        let Some(gauge) = victim.strength.shared_gauge() else {
-            let hits = reach.iter().map(|(bond, severity)| (bond, damage * severity));
-            return self.take_each(victim, reach.object(), hits, breaks);
-        };
-        let harmless = |&severity: &f32| gauge.units(damage * severity) == 0;
-        if self.sums(victim.family).is_none() && reach.severities().iter().all(harmless) {
-            return;
-        }
-        let sums = self.sums_mut(victim.family, victim.graph.bonds.len());
-        let first = breaks.bonds.len();
-        dispatch!(simd, simd => accumulate(simd, (&gauge, damage), reach, sums, &mut breaks.bonds));
-        breaks.close_run(reach.object(), first);
-    }
-
-    pub(super) fn take_each(
-        &mut self,
-        victim: &Victim,
-        object: ObjectId,
-        hits: impl Iterator<Item = (u32, f32)>,
-        breaks: &mut Breaks,
-    ) {
-        let measured = hits.filter_map(|(bond, damage)| {
-            let gauge = victim.strength.gauge(victim.graph, bond)?;
-            Some((bond, gauge.units(damage), gauge))
-        });
-        let mut harmful = measured.filter(|&(_, units, _)| units > 0).peekable();
-        if harmful.peek().is_none() {
-            return;
-        }
-        let sums = self.sums_mut(victim.family, victim.graph.bonds.len());
-        let first = breaks.bonds.len();
-        for (bond, units, gauge) in harmful {
-            if gauge.add(&mut sums[bond as usize], units) {
-                breaks.bonds.push(bond);
-            }
-        }
-        breaks.close_run(object, first);
     }
 }

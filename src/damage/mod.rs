@@ -12,6 +12,7 @@ mod ledger;
 mod material;
 #[cfg(feature = "gpu")]
 mod mirror;
+mod parting;
 mod ratings;
 mod rollback;
 mod save;
@@ -19,6 +20,7 @@ mod split;
 mod state;
 mod step;
 mod strength;
+mod sums;
 mod world;
 
 pub use budget::Budget;

@@ -3,24 +3,26 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::carve::Carver;
+use super::carve::build_part;
 use super::event::volume_of;
-use super::islands::{Search, Subject};
-use super::ledger::Ledger;
+use super::islands::claim;
+use super::ledger::{Breaks, Ledger};
+use super::parting::{Divider, Parting};
 use super::state::{Body, State, cube, set_slot};
+use crate::cpu::Team;
 use crate::random::Random;
 use crate::scene::{Object, Part};
-use crate::vector::per_axis;
-use crate::{Error, Graph, Island, ObjectId, Piece, Result, Split};
+use crate::{Graph, ObjectId, Piece, Result, Split};
 
-/// 1 / √3, rounded down: three components this large make a length of 1.
-const BURST_COMPONENT: f32 = 0.577;
+/// Waking a thread takes about as long as searching from this many broken bonds.
+const LEAST_BREAKS_A_THREAD: usize = 2048;
+const OBJECTS_A_TASK: usize = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Splitter {
-    search: Search,
-    carver: Carver,
-    /// For each loose island, whether it becomes an object.
+    dividers: Vec<Divider>,
+    partings: Vec<Parting>,
+    /// For each of one object's pieces, whether it becomes an object.
     admitted: Vec<bool>,
     ranking: Vec<usize>,
     /// By graph slot. Most pieces are one fragment, and all pieces of that fragment share a part.
@@ -34,108 +36,124 @@ struct LoneParts {
 }
 
 impl Splitter {
-    /// Detaches what these newly broken bonds of one object set free. `allowance` is the pieces
-    /// that the frame may still make, and a `precedent` overrules the seed and the budget.
+    /// Detaches what the newly broken bonds set free. `fresh` and `precedents` ascend by object, and
+    /// a precedent overrules the world's own seed and budget.
     pub(super) fn split(
         &mut self,
-        (state, ledger): (&mut State, &mut Ledger),
-        id: ObjectId,
-        broken: impl Iterator<Item = u32>,
-        precedent: Option<&Split>,
-        allowance: &mut u32,
-    ) -> Result<Option<Split>> {
-        let graph = state.graph_of(id)?.clone();
-        let parent = state.scene.object(id)?;
-        let Some(part) = parent.part.as_deref() else { return Ok(None) };
-        self.carver.open(&graph.baked, part);
-        let (intact, anchors) = (&self.carver.intact[..], state.anchors_of(id)?);
-        self.search.run(Subject { graph: &graph.baked, part, intact, anchors }, broken);
-
-        let parent = Object { part: None, ..*parent };
-        let seed = precedent.map_or_else(|| seed_of(state, id), |split| split.seed);
-        self.admit(state, (&graph, parent.placement.scale), precedent, *allowance);
-        let pieces = self.make_pieces((state, ledger), (id, &parent, &graph), seed)?;
-        let made = pieces.iter().filter(|piece| piece.object.is_some()).count() as u32;
-        *allowance = allowance.saturating_sub(made);
-        state.pieces_alive += made;
-
-        let part = state.part_mut(id).ok_or(Error::StaleObject(id))?;
-        for piece in &pieces {
-            self.carver.remove(&graph.baked, part, piece.island.fragments());
+        (state, ledger, team): (&mut State, &mut Ledger, &Team),
+        fresh: &Breaks,
+        precedents: &[&Split],
+    ) -> Result<Vec<Split>> {
+        let precedent = |object| {
+            let found = precedents.binary_search_by_key(&object, |split| split.object);
+            found.ok().map(|found| precedents[found])
+        };
+        let (mut partings, mut first) = (std::mem::take(&mut self.partings), 0);
+        for runs in fresh.runs.chunk_by(|a, b| a.0 == b.0) {
+            let (object, runs) = (runs[0].0, first..first + runs.len());
+            first = runs.end;
+            let seed = precedent(object).map_or_else(|| seed_of(state, object), |split| split.seed);
+            let part = state.scene.object_mut(object)?.part.take();
+            let (pieces, parts) = (Vec::new(), Vec::new());
+            partings.extend(part.map(|part| Parting { object, part, runs, seed, pieces, parts }));
         }
-        self.carver.close(part);
-        let anchored = state.anchors_of(id)?.iter().any(|&anchor| state.has_fragment(id, anchor));
-        let split = Split { object: id, placement: parent.placement, anchored, seed, pieces };
-        Ok(Some(split).filter(|split| !split.pieces.is_empty()))
+
+        self.dividers.resize_with(team.size(), Divider::default);
+        let threads = (fresh.bonds.len() / LEAST_BREAKS_A_THREAD).max(1);
+        let (dividers, tasks) =
+            (self.dividers.iter_mut().take(threads), partings.chunks_mut(OBJECTS_A_TASK));
+        team.share(dividers, tasks, |divider, partings| {
+            partings.iter_mut().try_for_each(|parting| divider.divide(state, fresh, parting))
+        })?;
+
+        let mut splits = Vec::with_capacity(partings.len());
+        let mut allowance = state.budget.pieces_per_frame;
+        for Parting { object, part, seed, mut pieces, parts, .. } in partings.drain(..) {
+            let anchored =
+                state.anchors_of(object)?.iter().any(|&anchor| part.has_fragment(anchor));
+            state.scene.object_mut(object)?.part = Some(part);
+            if !pieces.is_empty() {
+                self.admit(state, (object, &pieces), precedent(object), allowance)?;
+                let made = self.make_objects((state, ledger), object, &mut pieces, parts)?;
+                allowance = allowance.saturating_sub(made);
+                let placement = state.scene.placement(object)?;
+                splits.push(Split { object, placement, anchored, seed, pieces });
+            }
+        }
+        self.partings = partings;
+        Ok(splits)
     }
 
-    /// Decides which loose islands become objects: those with the best claims, while there is room.
+    /// Decides which pieces become objects: those with the best claims, while there is room.
     fn admit(
         &mut self,
         state: &State,
-        (graph, scale): (&Graph, f32),
+        (parent, pieces): (ObjectId, &[Piece]),
         precedent: Option<&Split>,
         allowance: u32,
-    ) {
-        let (search, budget) = (&self.search, &state.budget);
+    ) -> Result<()> {
+        let (graph, budget) = (state.graph_of(parent)?, &state.budget);
         let mut room = state.scene.room_for_objects();
         self.admitted.clear();
-        if let Some(split) = precedent.filter(|split| split.pieces.len() == search.loose.len()) {
+        if let Some(split) = precedent.filter(|split| split.pieces.len() == pieces.len()) {
             self.admitted.extend(split.pieces.iter().map(|piece| piece.object.is_some()));
         } else {
-            self.admitted.extend(search.loose.iter().map(|island| {
-                let fragments = &search.fragments[island.fragments.clone()];
-                let too_light = |volume: f64| volume * cube(scale) < budget.min_volume.into();
+            let scale = cube(state.scene.placement(parent)?.scale);
+            let too_small = |volume: f64| volume * scale < budget.min_volume.into();
+            self.admitted.extend(pieces.iter().map(|piece| {
+                let fragments = piece.island.fragments();
                 fragments.len() >= budget.min_fragments as usize
                     && !(budget.min_volume > 0.0
-                        && volume_of(graph, fragments).is_some_and(too_light))
+                        && volume_of(graph, fragments).is_some_and(too_small))
             }));
             let alive = budget.pieces_alive.saturating_sub(state.pieces_alive);
             room = room.min(budget.pieces_per_split.min(allowance).min(alive) as usize);
         }
-        if search.loose.len() > room {
+        if pieces.len() > room {
             self.ranking.clear();
-            self.ranking.extend((0..search.loose.len()).filter(|&index| self.admitted[index]));
-            self.ranking.sort_unstable_by_key(|&index| Reverse(search.claim(&search.loose[index])));
+            self.ranking.extend((0..pieces.len()).filter(|&index| self.admitted[index]));
+            self.ranking.sort_unstable_by_key(|&index| {
+                Reverse(claim(pieces[index].island.anchored, pieces[index].island.fragments()))
+            });
             for &refused in self.ranking.iter().skip(room) {
                 self.admitted[refused] = false;
             }
         }
+        Ok(())
     }
 
-    fn make_pieces(
+    /// Gives each admitted piece its object, and returns how many.
+    fn make_objects(
         &mut self,
         (state, ledger): (&mut State, &mut Ledger),
-        (id, parent, graph): (ObjectId, &Object, &Graph),
-        seed: u32,
-    ) -> Result<Vec<Piece>> {
-        let body = Body { is_piece: true, ..state.body(id)?.clone() };
-        let density = state.density_of(id)?;
-        let lone_parts = lone_parts_of(&mut self.lone_parts, parent.graph.index(), graph);
-        let mut pieces = Vec::with_capacity(self.search.loose.len());
-        for (island, &admitted) in self.search.loose.iter().zip(&self.admitted) {
-            let fragments = &self.search.fragments[island.fragments.clone()];
-            let mut object = None;
-            if admitted {
-                let mut carve = || Arc::new(self.carver.part_of(&graph.baked, fragments));
-                let part = match fragments {
-                    &[only] => lone_parts[only as usize].get_or_insert_with(carve).clone(),
-                    _ => carve(),
-                };
-                let piece = state.scene.insert(Object { part: Some(part), ..*parent })?;
-                set_slot(&mut state.bodies, piece.index(), body.clone());
+        parent: ObjectId,
+        pieces: &mut [Piece],
+        parts: Vec<Arc<Part>>,
+    ) -> Result<u32> {
+        let body = Body { is_piece: true, ..state.body(parent)?.clone() };
+        let graph = state.graph_of(parent)?.clone();
+        let parent = Object { part: None, ..*state.scene.object(parent)? };
+        let lone_parts = lone_parts_of(&mut self.lone_parts, parent.graph.index(), &graph);
+        let (mut parts, mut made) = (parts.into_iter(), 0);
+        for (piece, &admitted) in pieces.iter_mut().zip(&self.admitted) {
+            let part = match *piece.island.fragments() {
+                [only] => {
+                    let alone =
+                        || Arc::new(build_part(&graph.baked, &[only], &mut Vec::new(), |_| 0));
+                    admitted.then(|| lone_parts[only as usize].get_or_insert_with(alone).clone())
+                }
+                _ => parts.next().filter(|_| admitted),
+            };
+            if part.is_some() {
+                let id = state.scene.insert(Object { part, ..parent })?;
+                set_slot(&mut state.bodies, id.index(), body.clone());
                 ledger.join(body.family);
-                object = Some(piece);
+                piece.object = Some(id);
+                made += 1;
             }
-            let mut random = Random::new(u64::from(seed) << 32 | u64::from(fragments[0]));
-            let most = if island.anchored { 0.0 } else { BURST_COMPONENT };
-            pieces.push(Piece {
-                object,
-                island: Island::new(graph, fragments, island.anchored, density),
-                burst_velocity: per_axis(|_| random.between(-most, most)),
-            });
         }
-        Ok(pieces)
+        state.pieces_alive += made;
+        Ok(made)
     }
 }
 

@@ -17,7 +17,6 @@ pub(super) struct Workspace {
     /// The same breaks with no repeats, and with those of joints: what islands are searched from.
     fresh: Breaks,
     splitter: Splitter,
-    splits: Vec<Split>,
 }
 
 /// What a step has yet to settle once its damage is done.
@@ -123,7 +122,7 @@ impl World {
     }
 
     fn resolve(&mut self, verdict: Verdict) -> Result<&[Event]> {
-        let Self { state, ledger, workspace, .. } = self;
+        let Self { state, ledger, engine, workspace } = self;
         workspace.events.clear();
         workspace.fresh.clear();
         for &(object, bond) in verdict.severed {
@@ -132,26 +131,14 @@ impl World {
         workspace.break_bonds(state);
         workspace.snap_joints(state, verdict.snapped);
 
-        let Workspace { events, fresh, splitter, splits, .. } = workspace;
+        let Workspace { events, fresh, splitter, .. } = workspace;
         fresh.runs.sort_unstable_by_key(|(object, _)| *object);
-        let mut allowance = state.budget.pieces_per_frame;
-        for runs in fresh.runs.chunk_by(|a, b| a.0 == b.0) {
-            let object = runs[0].0;
-            let broken = runs.iter().flat_map(|(_, range)| &fresh.bonds[range.clone()]).copied();
-            let found = verdict.precedents.binary_search_by_key(&object, |split| split.object);
-            let precedent = found.ok().map(|found| verdict.precedents[found]);
-            splits.extend(splitter.split(
-                (state, ledger),
-                object,
-                broken,
-                precedent,
-                &mut allowance,
-            )?);
-        }
+        let splits =
+            splitter.split((state, ledger, &engine.cpu.team), fresh, verdict.precedents)?;
         if !splits.is_empty() {
-            state.follow_splits(splits, events);
+            state.follow_splits(&splits, events);
         }
-        events.extend(splits.drain(..).map(|split| Event::ObjectSplit(Box::new(split))));
+        events.extend(splits.into_iter().map(|split| Event::ObjectSplit(Box::new(split))));
         state.frame = state.frame.wrapping_add(1);
         Ok(events)
     }

@@ -132,3 +132,19 @@ fn a_remote_copy_that_applies_the_events_has_the_same_pieces() {
     assert!(remote.apply(&bonds).unwrap_err().to_string().starts_with("event 1: object 0: bond"));
     assert_eq!(remote.state_hash(), before);
 }
+
+#[test]
+fn a_frame_large_enough_for_several_threads_breaks_the_same() {
+    let outcomes = cpu_engines().into_iter().chain([engine(Backend::Reference)]).map(|engine| {
+        let dice = &mut Dice::new(6);
+        let mut world = World::from_scene(engine, scenes::town(dice, 300, [0.0; 3], 9.0));
+        world.set_material(shockfront::Material::toughness(2.0)).unwrap();
+        let queries = scenes::batch(dice, world.scene(), 400);
+        assert!(world.evaluate(&queries).unwrap().len() > 200_000);
+        let events = [0; 2].map(|_| world.step(&queries).unwrap().to_vec());
+        assert!(events[0].len() > 6000, "{} events", events[0].len());
+        (events, world.state_hash())
+    });
+    let outcomes: Vec<_> = outcomes.collect();
+    assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]));
+}
