@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::object_id;
+use super::text::not_null;
 use crate::vector::Vec3;
 use crate::{Falloff, Query, Region};
 
@@ -28,7 +29,9 @@ struct Fields {
     kind: Kind,
     object: Option<u32>,
     layers: Option<u32>,
+    #[serde(default, deserialize_with = "not_null")]
     above: Option<f32>,
+    #[serde(default, deserialize_with = "not_null")]
     damage: Option<f32>,
     center: Option<Vec3>,
     origin: Option<Vec3>,

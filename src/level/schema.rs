@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::query::QueryEntry;
+use super::text::not_null;
 use super::{Frame, Level, LevelGraph, LevelObject, entry, model, object_id};
 use crate::error::{require_id, require_non_negative};
 use crate::limits::require_within;
@@ -40,6 +41,7 @@ struct GraphEntry {
     fragments: Option<Vec<Vec3>>,
     bonds: Option<Vec<Bond>>,
     model: Option<PathBuf>,
+    #[serde(default, deserialize_with = "not_null")]
     gap: Option<f32>,
     scale: Option<Vec3>,
     volumes: Option<Vec<f32>>,
@@ -59,6 +61,7 @@ struct ObjectEntry {
     graph: usize,
     translation: Option<Vec3>,
     rotation: Option<[f32; 4]>,
+    #[serde(default, deserialize_with = "not_null")]
     scale: Option<f32>,
     layers: Option<u32>,
     #[serde(default)]
@@ -100,6 +103,7 @@ struct MoveEntry {
     object: u32,
     translation: Vec3,
     rotation: Option<[f32; 4]>,
+    #[serde(default, deserialize_with = "not_null")]
     scale: Option<f32>,
 }
 
@@ -110,12 +114,17 @@ struct MaterialEntry(Material);
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a material")]
 struct MaterialFields {
+    #[serde(default, deserialize_with = "not_null")]
     toughness: Option<f32>,
+    #[serde(default, deserialize_with = "not_null")]
     toughness_per_area: Option<f32>,
     #[serde(default)]
     unbreakable: bool,
+    #[serde(default, deserialize_with = "not_null")]
     threshold: Option<f32>,
+    #[serde(default, deserialize_with = "not_null")]
     max_force: Option<f32>,
+    #[serde(default, deserialize_with = "not_null")]
     density: Option<f32>,
 }
 

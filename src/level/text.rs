@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 
 use crate::{Error, Result};
 
@@ -45,15 +45,31 @@ pub(super) fn nesting(text: &str) -> usize {
     deepest
 }
 
+/// An optional number. JavaScript writes NaN and infinity as `null`, which must not pass for "not set".
+pub(super) fn not_null<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<f32>, D::Error> {
+    f32::deserialize(reader).map(Some)
+}
+
 /// Tracking the path slows parsing, so it is done only to explain a failure.
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|error| {
         let mut reader = serde_json::Deserializer::from_str(text);
-        match serde_path_to_error::deserialize::<_, T>(&mut reader) {
-            Err(located) if located.path().iter().len() > 0 => {
-                Error::invalid(located.path(), error)
-            }
-            _ => Error::invalid("level", error),
-        }
+        let located = serde_path_to_error::deserialize::<_, T>(&mut reader).err();
+        let path = located.map_or(String::new(), |located| located.path().to_string());
+        let path = path.trim_end_matches(['.', '?']);
+        let cause = format!("{error}{}", hint(text, &error));
+        Error::invalid(if path.is_empty() { "level" } else { path }, cause)
     })
+}
+
+/// Names what other dialects of JSON allow, where the parser says only "expected value".
+fn hint(text: &str, error: &serde_json::Error) -> &'static str {
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let rest = line.get(error.column().saturating_sub(1)..).filter(|_| error.is_syntax());
+    match rest.unwrap_or_default().as_bytes() {
+        [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => ": a number must be finite",
+        [b'/' | b'#', ..] => ": JSON has no comments",
+        [b'`', ..] => ": remove the Markdown fence",
+        _ => "",
+    }
 }

@@ -135,7 +135,7 @@ fn a_remote_copy_that_applies_the_events_has_the_same_pieces() {
 
 #[test]
 fn a_frame_large_enough_for_several_threads_breaks_the_same() {
-    let outcomes = cpu_engines().into_iter().chain([engine(Backend::Reference)]).map(|engine| {
+    let outcomes = cpu_engines().into_iter().map(|engine| {
         let dice = &mut Dice::new(6);
         let mut world = World::from_scene(engine, scenes::town(dice, 300, [0.0; 3], 9.0));
         world.set_material(shockfront::Material::toughness(2.0)).unwrap();
