@@ -126,7 +126,8 @@ impl Play {
     fn click(&mut self, button: MouseButton) {
         let Some((point, heading)) = self.under_cursor() else { return };
         match button {
-            MouseButton::Left => self.street.game.blast(point - heading * 0.3, 1.6),
+            // From just under the surface, a blast throws its rubble towards the player.
+            MouseButton::Left => self.street.game.blast(point + heading * 0.6, 2.0),
             MouseButton::Right => self.street.game.shoot(self.camera.eye() - Vector::Y, point),
             _ => {}
         }
