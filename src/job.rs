@@ -121,16 +121,19 @@ impl Planner {
         let at_once = broadphase.queries_at_once();
         for (first, queries) in (0..).step_by(at_once).zip(queries.chunks(at_once)) {
             broadphase.search(self.simd, queries, &mut self.candidates);
-            // A loop of its own fetches many objects from memory at once.
-            self.candidates.retain(|found| {
-                let layers = scene.objects.at(found.object).map_or(0, |(_, object)| object.layers);
-                layers & queries[found.query as usize].layers != 0
-            });
+            // A loop that does nothing else has many fetches from memory under way at once.
             for found in &self.candidates {
-                let target = &mut self.target_of[found.object as usize];
-                if *target == NO_TARGET
-                    && let Some((key, object)) = scene.objects.at(found.object)
-                {
+                let object = scene.objects.at(found.object).map(|(_, object)| object);
+                let ends = object.map(|object| (object.part.is_some(), object.layers));
+                std::hint::black_box((ends, self.target_of[found.object as usize]));
+            }
+            for found in &self.candidates {
+                let Some((key, object)) = scene.objects.at(found.object) else { continue };
+                if object.layers & queries[found.query as usize].layers == 0 {
+                    continue;
+                }
+                let target = &mut self.target_of[key.index as usize];
+                if *target == NO_TARGET {
                     job.targets.push(Target::new(scene, ObjectId(key), object)?);
                     *target = job.targets.len() as u32 - 1;
                 }

@@ -38,9 +38,11 @@ fn outer(falloff: Falloff) -> f64 {
 }
 
 /// Rounding lets a blade in a bond's plane cut anywhere in the blade's box, and that box turns
-/// with the object. However it turns, it stays within √3 times the blade's own radius.
+/// with the object. However it turns, each coordinate of a point in it is bounded by one corner's,
+/// so the point's squared distance from any centre is at most the sum of the corners'.
 fn blade(corners: &[Vec3]) -> (Vec3, Vec3, f64) {
-    let centre = Aabb::around(corners.iter().copied()).centre();
-    let radius = corners.iter().map(|&corner| wide_distance(centre, corner)).fold(0.0, f64::max);
-    (centre, centre, radius * 1.733)
+    let sum = |axis: usize| corners.iter().map(|corner| f64::from(corner[axis])).sum::<f64>();
+    let centre = per_axis(|axis| (sum(axis) / corners.len() as f64) as f32);
+    let squares = corners.iter().map(|&corner| wide_distance(centre, corner).powi(2));
+    (centre, centre, squares.sum::<f64>().sqrt())
 }

@@ -5,13 +5,29 @@ use fearless_simd::{f32x8, mask32x8, prelude::*};
 use super::lanes::Lanes;
 use crate::Falloff;
 use crate::bounds::{Aabb, EightBoxes};
-use crate::graph::BondBlocks;
+use crate::graph::{BondBlocks, VectorBlock};
 use crate::vector::{self, Vec3};
+
+/// A graph's blocks, copied out of their `Vec`s: the compiler reloads those after every store.
+#[derive(Clone, Copy)]
+pub(super) struct Blocks<'a> {
+    centroids: &'a [VectorBlock],
+    normals: &'a [VectorBlock],
+    ends: [&'a [VectorBlock]; 2],
+}
+
+impl<'a> From<&'a BondBlocks> for Blocks<'a> {
+    #[inline(always)]
+    fn from(BondBlocks { centroids, normals, ends: [from, to], .. }: &'a BondBlocks) -> Self {
+        let count = centroids.len();
+        Self { centroids, normals: &normals[..count], ends: [&from[..count], &to[..count]] }
+    }
+}
 
 /// Eight lanes of one block.
 #[derive(Clone, Copy)]
 pub(super) struct Group<'a> {
-    pub blocks: &'a BondBlocks,
+    pub blocks: Blocks<'a>,
     pub block: usize,
     pub group: usize,
 }
@@ -30,6 +46,10 @@ impl Group<'_> {
 
 /// A region split into a cheap half and a costly half, so that a block can stop after the first.
 pub(super) trait Kernel<S: Simd> {
+    /// Hits from spatially sorted blocks must be put back in id order. That pays while no more than
+    /// this many blocks in eight are left to test: more for thin regions, which hit little of a block.
+    const SORTED_EIGHTHS: usize = 2;
+
     /// The boxes that the query's bound must touch.
     #[inline(always)]
     fn boxes(blocks: &BondBlocks) -> &[EightBoxes] {
@@ -135,6 +155,8 @@ pub(super) fn is_point(a: Vec3, b: Vec3) -> bool {
 }
 
 impl<S: Simd> Kernel<S> for Capsule<S> {
+    const SORTED_EIGHTHS: usize = 5;
+
     #[inline(always)]
     fn squared_distance(&self, simd: S, bonds: Group) -> f32x8<S> {
         let centroids = bonds.centroids(simd);
@@ -206,6 +228,8 @@ impl Blade {
 }
 
 impl<S: Simd> Kernel<S> for Blade {
+    const SORTED_EIGHTHS: usize = 7;
+
     #[inline(always)]
     fn boxes(blocks: &BondBlocks) -> &[EightBoxes] {
         &blocks.segment_boxes

@@ -78,24 +78,31 @@ impl Spread {
             self.travelled.resize(graph.fragments.len(), f32::INFINITY);
         }
         self.reached.clear();
-        self.travelled[start as usize] = 0.0;
+        let travelled = &mut self.travelled[..];
+        travelled[start as usize] = 0.0;
         self.queue.push(Reverse(start.into()));
         let mut edge_count = 0;
         while let Some(Reverse(entry)) = self.queue.pop() {
             let (so_far, fragment) = (f32::from_bits((entry >> 32) as u32), entry as u32);
-            if so_far > self.travelled[fragment as usize] {
+            if so_far > travelled[fragment as usize] {
                 continue;
             }
             self.reached.push(fragment);
             let edges = graph.adjacency.of(fragment);
             edge_count += edges.len();
-            for edge in edges {
-                let further = so_far + edge.to_neighbour;
-                let best = &mut self.travelled[edge.neighbour as usize];
-                if (further < *best) & (further <= range) && open(edge.bond) {
-                    *best = further;
-                    let entry = u64::from(further.to_bits()) << 32 | u64::from(edge.neighbour);
-                    self.queue.push(Reverse(entry));
+            // Which edges shorten a path cannot be guessed, so they are found without a branch.
+            for edges in edges.chunks(32) {
+                let shorter = edges.iter().rev().fold(0_u32, |shorter, edge| {
+                    let (further, best) = (so_far + edge.to_neighbour, travelled[edge.neighbour as usize]);
+                    shorter << 1 | u32::from((further < best) & (further <= range))
+                });
+                for edge in ones(shorter).map(|at| &edges[at as usize]) {
+                    let (further, best) = (so_far + edge.to_neighbour, &mut travelled[edge.neighbour as usize]);
+                    if further < *best && open(edge.bond) {
+                        *best = further;
+                        let entry = u64::from(further.to_bits()) << 32 | u64::from(edge.neighbour);
+                        self.queue.push(Reverse(entry));
+                    }
                 }
             }
         }

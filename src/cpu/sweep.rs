@@ -2,9 +2,9 @@
 
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 
-use super::kernels::{Group, Kernel};
+use super::kernels::{Blocks, Group, Kernel};
 use super::lanes::{GROUPS, LANES};
-use super::pack::{Ids, InOrder, Writer};
+use super::pack::{Ids, InOrder, Writer, prefetch_after};
 use super::reorder::Reorder;
 use crate::Result;
 use crate::bits::{ids_below, ones};
@@ -14,10 +14,6 @@ use crate::hits::Store;
 use crate::job::Target;
 use crate::query::LocalQuery;
 use crate::scene::Part;
-
-/// Hits from spatially sorted blocks must be put back in id order. That pays while it leaves at
-/// most one block in this many to test.
-const REORDER_COST: usize = 4;
 
 /// A block to test, and the lanes of it that count.
 #[derive(Debug, Clone, Copy)]
@@ -51,7 +47,7 @@ impl Sweep {
         }
         let mut sorted = graph.by_place.as_ref();
         if let Some(by_place) = sorted {
-            let most = target.block_count() / REORDER_COST;
+            let most = target.block_count() * K::SORTED_EIGHTHS / 8;
             self.select_touched(simd, bound, K::boxes(&by_place.blocks), most);
             sorted = sorted.filter(|_| self.selected.len() <= most);
         }
@@ -129,7 +125,7 @@ impl Sweep {
         (blocks, ids): (&BondBlocks, impl Ids),
         (bonds, severities): (&mut [u32], &mut [f32]),
     ) -> usize {
-        let zero = f32x8::splat(simd, 0.0);
+        let (blocks, zero) = (Blocks::from(blocks), f32x8::splat(simd, 0.0));
         let floor = f32x8::splat(simd, query.floor);
         let radius_squared = f32x8::splat(simd, query.bound.radius_squared);
         let severities = &mut severities[..bonds.len()];
@@ -145,6 +141,8 @@ impl Sweep {
             if !near.any_true() {
                 continue;
             }
+            prefetch_after(simd, bonds, count);
+            prefetch_after(simd, severities, count);
             let mut out = Writer::new(bonds, severities, count);
             for (group, waiting) in waiting.iter_mut().enumerate() {
                 let severity =
@@ -183,18 +181,28 @@ fn hits_every_bond<S: Simd>(
     graph: &Baked,
     (bonds, severities): (&mut [u32], &mut [f32]),
 ) -> bool {
-    let (blocks, count) = (&graph.by_id, graph.bonds.len());
+    let (blocks, count) = (Blocks::from(&graph.by_id), graph.bonds.len());
+    let floor = f32x8::splat(simd, floor);
+    // Checked on the next turn, so that nothing waits for the division.
+    let mut waiting = [floor; GROUPS];
     for (block, severities) in severities.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-        let mut hit = 0;
-        for group in 0..GROUPS {
-            let lanes = Group { blocks, block, group };
-            let severity = kernel.severity(simd, lanes, kernel.squared_distance(simd, lanes));
-            severity.store_slice(&mut severities[group * LANES..][..LANES]);
-            hit |= (severity.simd_ge(floor).to_bitmask() as u32) << (group * LANES);
-        }
-        if hit != u32::MAX && hit != ids_below(count, block) {
+        let [a, b, c, d] = waiting;
+        if !(a.simd_ge(floor) & b.simd_ge(floor) & c.simd_ge(floor) & d.simd_ge(floor)).all_true() {
             return false;
         }
+        prefetch_after(simd, severities, 0);
+        for (group, severity) in waiting.iter_mut().enumerate() {
+            let lanes = Group { blocks, block, group };
+            *severity = kernel.severity(simd, lanes, kernel.squared_distance(simd, lanes));
+            severity.store_slice(&mut severities[group * LANES..][..LANES]);
+        }
+    }
+    let mut hit = 0;
+    for (group, severity) in waiting.into_iter().enumerate() {
+        hit |= (severity.simd_ge(floor).to_bitmask() as u32) << (group * LANES);
+    }
+    if hit != ids_below(count, graph.by_id.len().saturating_sub(1)) {
+        return false;
     }
     if let Some(last) = count.checked_sub(1) {
         bonds[last] = last as u32;
