@@ -2,6 +2,14 @@ use crate::{Error, Result};
 
 /// The most that a scene, a frame or a file may hold. Past a limit, a call fails with
 /// [`Error::Limit`] before it takes the memory.
+///
+/// ```
+/// use shockfront::{Limits, Scene};
+///
+/// let mut limits = Limits::default();
+/// limits.hits *= 2;
+/// assert_eq!(Scene::with_limits(limits).limits().hits, 200_000_000);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {

@@ -93,11 +93,13 @@ impl Spread {
             // Which edges shorten a path cannot be guessed, so they are found without a branch.
             for edges in edges.chunks(32) {
                 let shorter = edges.iter().rev().fold(0_u32, |shorter, edge| {
-                    let (further, best) = (so_far + edge.to_neighbour, travelled[edge.neighbour as usize]);
+                    let (further, best) =
+                        (so_far + edge.to_neighbour, travelled[edge.neighbour as usize]);
                     shorter << 1 | u32::from((further < best) & (further <= range))
                 });
                 for edge in ones(shorter).map(|at| &edges[at as usize]) {
-                    let (further, best) = (so_far + edge.to_neighbour, &mut travelled[edge.neighbour as usize]);
+                    let (further, best) =
+                        (so_far + edge.to_neighbour, &mut travelled[edge.neighbour as usize]);
                     if further < *best && open(edge.bond) {
                         *best = further;
                         let entry = u64::from(further.to_bits()) << 32 | u64::from(edge.neighbour);

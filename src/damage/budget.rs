@@ -1,6 +1,11 @@
 /// Bounds on how many pieces become objects. An island that is refused is reported as debris.
 ///
 /// The default refuses nothing.
+///
+/// ```
+/// let budget = shockfront::Budget::default().with_pieces_alive(500).with_min_volume(0.001);
+/// assert_eq!(budget.pieces_per_frame, u32::MAX);
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
@@ -27,5 +32,37 @@ impl Default for Budget {
             min_fragments: 0,
             min_volume: 0.0,
         }
+    }
+}
+
+impl Budget {
+    /// Sets [`Self::pieces_per_split`].
+    #[must_use]
+    pub fn with_pieces_per_split(self, pieces_per_split: u32) -> Self {
+        Self { pieces_per_split, ..self }
+    }
+
+    /// Sets [`Self::pieces_per_frame`].
+    #[must_use]
+    pub fn with_pieces_per_frame(self, pieces_per_frame: u32) -> Self {
+        Self { pieces_per_frame, ..self }
+    }
+
+    /// Sets [`Self::pieces_alive`].
+    #[must_use]
+    pub fn with_pieces_alive(self, pieces_alive: u32) -> Self {
+        Self { pieces_alive, ..self }
+    }
+
+    /// Sets [`Self::min_fragments`].
+    #[must_use]
+    pub fn with_min_fragments(self, min_fragments: u32) -> Self {
+        Self { min_fragments, ..self }
+    }
+
+    /// Sets [`Self::min_volume`].
+    #[must_use]
+    pub fn with_min_volume(self, min_volume: f32) -> Self {
+        Self { min_volume, ..self }
     }
 }

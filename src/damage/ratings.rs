@@ -57,6 +57,14 @@ impl World {
         })
     }
 
+    /// The material that an object has in effect, with its graph's and the world's folded in.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn material(&self, object: ObjectId) -> Result<Material> {
+        self.state.material_of(object)
+    }
+
     /// A sum's unit follows its bond's toughness, so the sums of the affected objects are converted.
     fn change_material(
         &mut self,

@@ -5,7 +5,19 @@ use super::state::State;
 use crate::{Result, World};
 
 /// A world's whole state at one moment. It shares the graphs, and the damage of every object that
-/// has not been hit since, so keeping many costs little.
+/// has not been hit since, so its size follows the objects and not their bonds.
+///
+/// ```
+/// # use shockfront::{Backend, Engine, Graph, Placement, World};
+/// # let mut world = World::new(Engine::new(Backend::Cpu)?);
+/// # let rock = world.add_graph(Graph::new([[0.0; 3]], [])?)?;
+/// let before = world.snapshot()?;
+/// let first = world.add_object(rock, Placement::IDENTITY)?;
+/// world.restore(&before);
+/// assert!(!world.scene().contains(first));
+/// assert_eq!(world.add_object(rock, Placement::IDENTITY)?, first);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Snapshot {
     pub(super) state: State,
@@ -43,6 +55,7 @@ impl World {
 
     pub(super) fn adopt(&mut self, Snapshot { state, families }: Snapshot) {
         self.state = state;
+        self.workspace.events.clear();
         self.ledger.restore(families);
     }
 }

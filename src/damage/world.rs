@@ -72,7 +72,7 @@ impl World {
     }
 
     /// What the latest [`step`](Self::step) or [`apply`](Self::apply) returned. Unlike that borrow,
-    /// this one lets the world be read meanwhile. Restoring or loading does not change it.
+    /// this one lets the world be read meanwhile. Restoring or loading empties it.
     pub fn events(&self) -> &[Event] {
         &self.workspace.events
     }

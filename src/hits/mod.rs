@@ -28,6 +28,22 @@ pub struct Hit {
 }
 
 /// A frame's hits, in ascending (query, object, bond) order on every backend.
+///
+/// ```
+/// # use shockfront::{Backend, Bond, Engine, Graph, Placement, Query, Scene};
+/// # let bond = Bond { a: 0, b: 1, centroid: [0.5, 0.0, 0.0], normal: [1.0, 0.0, 0.0], area: 1.0 };
+/// # let (mut scene, mut engine) = (Scene::new(), Engine::new(Backend::Cpu)?);
+/// # let pair = scene.add_graph(Graph::new([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0]], [bond])?)?;
+/// # scene.add_object(pair, Placement::IDENTITY)?;
+/// let hits = engine.evaluate(&scene, &[Query::radial([0.0, 0.0, 0.0], 0.0, 1.0)])?;
+/// for reach in hits.reaches() {
+///     for (bond, severity) in reach {
+///         println!("{}, bond {bond}: {severity}", reach.object());
+///     }
+/// }
+/// assert_eq!(hits.iter().map(|hit| hit.severity).collect::<Vec<_>>(), [0.5]);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Hits {
     /// Ascending, and none is empty.

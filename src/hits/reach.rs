@@ -1,3 +1,6 @@
+use std::iter::{Copied, Zip};
+use std::slice;
+
 use crate::ObjectId;
 
 /// The bonds that one query reached on one object, ascending, each with its severity.
@@ -31,8 +34,8 @@ impl<'a> Reach<'a> {
     }
 
     /// Each (bond, severity).
-    pub fn iter(self) -> impl ExactSizeIterator<Item = (u32, f32)> + Clone + 'a {
-        self.bonds.iter().copied().zip(self.severities.iter().copied())
+    pub fn iter(self) -> <Self as IntoIterator>::IntoIter {
+        self.into_iter()
     }
 
     /// A bond's severity: 0 if it was not touched.
@@ -58,5 +61,14 @@ impl<'a> Reach<'a> {
     /// Whether no bond was touched.
     pub fn is_empty(self) -> bool {
         self.bonds.is_empty()
+    }
+}
+
+impl<'a> IntoIterator for Reach<'a> {
+    type Item = (u32, f32);
+    type IntoIter = Zip<Copied<slice::Iter<'a, u32>>, Copied<slice::Iter<'a, f32>>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.bonds.iter().copied().zip(self.severities.iter().copied())
     }
 }

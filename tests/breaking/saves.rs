@@ -22,6 +22,7 @@ fn a_restored_snapshot_replays_the_same_events_and_handles() {
     assert_ne!(end, hash);
     for _ in 0..2 {
         world.restore(&snapshot);
+        assert_eq!(world.events(), []);
         assert_eq!((world.state_hash(), world.frame()), (hash.clone(), 6));
         assert!(worlds::play(&mut world, 9, 6) == first);
         assert_eq!(world.state_hash(), end);

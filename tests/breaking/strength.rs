@@ -59,6 +59,7 @@ fn the_narrowest_material_wins_field_by_field() {
     world.set_graph_material(graph, Material::toughness(50.0)).unwrap();
     let other = world.add_object(graph, Placement::IDENTITY).unwrap();
     world.set_object_material(object, Material::toughness(20.0)).unwrap();
+    assert_eq!(world.material(object), Ok(Material::toughness(20.0).with_threshold(1.0)));
     world.set_bond_material(object, 0, Material::toughness(f32::INFINITY)).unwrap();
     world.set_bond_material(other, 3, Material::toughness(5.0)).unwrap();
     let all = Query::radial([0.0; 3], 9.0, 9.0);

@@ -30,8 +30,7 @@ pub fn town(engine: Engine, seed: u64) -> World {
         }
     }
     if seed % 2 == 1 {
-        let mut budget = Budget::default();
-        (budget.pieces_per_split, budget.pieces_alive) = (12, 150);
+        let budget = Budget::default().with_pieces_per_split(12).with_pieces_alive(150);
         world.set_budget(budget).unwrap();
     }
     world
