@@ -29,6 +29,7 @@ struct Batch {
     // Places in `work`.
     masks: u32,
     declined: u32,
+    block_starts: u32,
     tile_starts: u32,
     // Places in `words`.
     walks: u32,

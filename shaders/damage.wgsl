@@ -84,17 +84,14 @@ fn strike(block: Block, lane: u32) {
 }
 
 fn block_to_strike(in_batch: u32) -> Block {
+    let block = marked_block(in_batch);
     // An unfinished batch is run again, so it must deal nothing now.
-    if in_batch >= batch.block_count || atomicLoad(&summary.unfinished) != 0u {
+    if block.lanes == 0u || atomicLoad(&summary.unfinished) != 0u {
         return Block();
     }
-    let mask = atomicLoad(&work[batch.masks + in_batch]);
-    if mask == 0u {
+    if !on_this_page(pairs[block.pair]) || !holds_sums_page(victim_of(block.pair).page) {
         return Block();
     }
-    var block = locate_block(in_batch);
-    let is_bound = on_this_page(pairs[block.pair]) && holds_sums_page(victim_of(block.pair).page);
-    block.lanes = select(0u, mask, is_bound);
     return block;
 }
 

@@ -1,45 +1,48 @@
-// Writes each hit at its tile's start plus its rank among the tile's mask bits. Hits that do not
+// Writes each hit at its block's start plus its rank among the block's mask bits. Hits that do not
 // fit are still counted, and the host runs the batch again with more room.
 
-var<workgroup> block_counts: array<u32, TILE>;
-var<workgroup> block_starts: array<u32, TILE>;
+// One invocation writes this many hits sooner than it can share them among 32.
+const FEW_HITS = 8u;
 
-fn first_hit_of(tile: u32, block_in_tile: u32) -> u32 {
-    var position = atomicLoad(&work[batch.tile_starts + tile]);
-    for (var earlier = 0u; earlier < block_in_tile; earlier++) {
-        position += block_counts[earlier];
+var<workgroup> first_hits: array<u32, TILE>;
+
+fn first_hit_of(block: u32) -> u32 {
+    let within_tile = atomicLoad(&work[batch.block_starts + block]);
+    return atomicLoad(&work[batch.tile_starts + block / TILE]) + within_tile;
+}
+
+fn write_hit(block: Block, first_hit: u32, lane: u32) {
+    let position = first_hit + countOneBits(block.lanes & ((1u << lane) - 1u));
+    if position < arrayLength(&hits) {
+        let severity = severities[block.in_batch * BLOCK + lane];
+        hits[position] = Hit(block.in_graph * BLOCK + lane, severity);
     }
-    return position;
 }
 
 @compute @workgroup_size(TILE)
-fn emit(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let own_block = tile.x * TILE + thread;
-    var own = Block();
-    var opens_pair = false;
-    if own_block < batch.block_count {
-        own = locate_block(own_block);
-        own.lanes = atomicLoad(&work[batch.masks + own_block]);
-        opens_pair = pairs[own.pair].first_block == own_block;
+fn emit(@builtin(global_invocation_id) id: vec3<u32>) {
+    let thread = id.x % TILE;
+    // Every pair has a block, so there is an invocation for each.
+    if id.x < batch.pair_count {
+        summary.starts[id.x] = first_hit_of(pairs[id.x].first_block);
     }
-    block_counts[thread] = countOneBits(own.lanes);
-    let count = list_blocks(thread, own);
-    if own.lanes != 0u || opens_pair {
-        block_starts[thread] = first_hit_of(tile.x, thread);
-    }
-    if opens_pair {
-        summary.starts[own.pair] = block_starts[thread];
-    }
-    workgroupBarrier();
 
-    let lane = thread % BLOCK;
+    var own = marked_block(id.x);
+    if own.lanes != 0u {
+        let first_hit = first_hit_of(id.x);
+        first_hits[thread] = first_hit;
+        if countOneBits(own.lanes) <= FEW_HITS {
+            for (var rest = own.lanes; rest != 0u; rest &= rest - 1u) {
+                write_hit(own, first_hit, firstTrailingBit(rest));
+            }
+            own.lanes = 0u;
+        }
+    }
+    let count = list_blocks(thread, own);
     for (var entry = thread / BLOCK; entry < count; entry += BLOCKS_AT_ONCE) {
         let block = listed[entry];
-        let before = countOneBits(block.lanes & ((1u << lane) - 1u));
-        let position = block_starts[block.in_batch % TILE] + before;
-        if has_lane(block, lane) && position < arrayLength(&hits) {
-            let severity = severities[block.in_batch * BLOCK + lane];
-            hits[position] = Hit(block.in_graph * BLOCK + lane, severity);
+        if has_lane(block, thread % BLOCK) {
+            write_hit(block, first_hits[block.in_batch % TILE], thread % BLOCK);
         }
     }
 }

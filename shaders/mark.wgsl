@@ -70,9 +70,9 @@ fn mark_bond(block: Block, lane: u32) {
         }
     }
 
-    guard_tripped = false;
+    reset_guard();
     let severity = severity_of(pair, graph, bond);
-    if guard_tripped {
+    if guard_tripped() {
         atomicOr(&work[batch.declined + block.in_batch], 1u << lane);
         return;
     }

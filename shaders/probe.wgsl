@@ -46,7 +46,9 @@ fn probe(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     hidden_zero = zeros.x;
+    reset_guard();
     let question = questions[id.x];
-    let value = work_out(question.operation, admit(question.a), admit(question.b), admit(question.c));
-    answers[id.x] = Answer(value, u32(guard_tripped));
+    let operands = admit3(Vector(question.a, question.b, question.c));
+    let value = work_out(question.operation, operands.x, operands.y, operands.z);
+    answers[id.x] = Answer(value, u32(guard_tripped()));
 }

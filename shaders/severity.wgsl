@@ -93,7 +93,8 @@ fn blade_severity(pair: Pair, graph: Graph, bond: u32) -> Float {
     for (var last = 2u; last < words[pair.detail]; last++) {
         let b = blade_corner(pair, last - 1u);
         let c = blade_corner(pair, last);
-        if boxes_overlap(p, q, a, b, c) && crosses(admit3(p), admit3(q), admit3(a), admit3(b), admit3(c)) {
+        if boxes_overlap(p, q, a, b, c)
+            && crosses(admit3(p), admit3(q), admit3(a), admit3(b), admit3(c)) {
             return ONE;
         }
     }
@@ -112,7 +113,8 @@ fn distance_through(pair: Pair, fragment: u32, to_face: Float) -> Float {
 fn spread_severity(pair: Pair, graph: Graph, bond: u32) -> Float {
     let ends = couple(graph.ends, bond);
     let to_face = couple(graph.face_distances, bond);
-    let travelled = min(distance_through(pair, ends.x, to_face.x), distance_through(pair, ends.y, to_face.y));
+    let through_a = distance_through(pair, ends.x, to_face.x);
+    let travelled = min(through_a, distance_through(pair, ends.y, to_face.y));
     if travelled == NONE {
         return ZERO;
     }

@@ -26,6 +26,19 @@ fn locate_block(in_batch: u32) -> Block {
     return Block(in_batch, in_pair, pair, NONE);
 }
 
+// The block with the bonds that the mark stage found to be hits.
+fn marked_block(in_batch: u32) -> Block {
+    var block = Block();
+    if in_batch < batch.block_count {
+        let mask = atomicLoad(&work[batch.masks + in_batch]);
+        if mask != 0u {
+            block = locate_block(in_batch);
+            block.lanes = mask;
+        }
+    }
+    return block;
+}
+
 // Lists `block` if it has lanes, and returns the number listed. Every invocation must call it.
 // The list's order varies from run to run, and no result depends on it.
 fn list_blocks(thread: u32, block: Block) -> u32 {

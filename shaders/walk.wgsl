@@ -80,7 +80,8 @@ fn walk(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         }
         // Every fragment is off the queue before any can be put back.
         storageBarrier();
-        for (var at = edges.x + thread % THREADS_PER_FRAGMENT; at < edges.y; at += THREADS_PER_FRAGMENT) {
+        let first_edge = edges.x + thread % THREADS_PER_FRAGMENT;
+        for (var at = first_edge; at < edges.y; at += THREADS_PER_FRAGMENT) {
             let edge = edge_of(graph, at);
             let further = add(travelled, edge.span);
             if further <= record.range && has_member(record.bonds, edge.bond) {

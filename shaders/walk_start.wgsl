@@ -50,7 +50,8 @@ fn choose_start(
     let candidate = candidate_for(run.x, thread);
     if candidate.valid {
         let state = candidate.pair.detail;
-        if atomicLoad(&work[distance_note(candidate)]) == atomicLoad(&work[state + START_DISTANCE]) {
+        let own = atomicLoad(&work[distance_note(candidate)]);
+        if own == atomicLoad(&work[state + START_DISTANCE]) {
             atomicMax(&work[state + START_FRAGMENT], ~candidate.fragment);
         }
     }

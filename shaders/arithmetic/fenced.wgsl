@@ -8,15 +8,32 @@ const HAS_GUARD = true;
 const LEAST_EXPONENT = 24u;
 const EXPONENT_SPAN = 223u;
 
-// Once set, this invocation's results mean nothing and must be redone in integers.
-var<private> guard_tripped: bool;
+// The range of the inputs so far, as their bits without the sign. Two running bounds take half the
+// instructions of a test on each. `least_input` is one less, so that zero wraps round to the top.
+var<private> least_input: u32;
+var<private> greatest_input: u32;
+var<private> result_out_of_range: bool;
 
-fn guard(unsafe_value: bool) {
-    guard_tripped |= unsafe_value;
+fn reset_guard() {
+    least_input = 0xffffffffu;
+    greatest_input = 0u;
+    result_out_of_range = false;
+}
+
+// If so, the results since `reset_guard` mean nothing and must be redone in integers.
+fn guard_tripped() -> bool {
+    let too_small = least_input < (LEAST_EXPONENT << 24u) - 1u;
+    let too_large = (greatest_input >> 24u) > LEAST_EXPONENT + EXPONENT_SPAN;
+    return too_small | too_large | result_out_of_range;
+}
+
+fn guard(out_of_range: bool) {
+    result_out_of_range |= out_of_range;
 }
 
 fn admit(x: Float) -> Float {
-    guard((absolute(x) != 0u) & (biased_exponent(x) - LEAST_EXPONENT > EXPONENT_SPAN));
+    least_input = min(least_input, (x << 1u) - 1u);
+    greatest_input = max(greatest_input, x << 1u);
     return x;
 }
 

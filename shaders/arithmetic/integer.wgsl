@@ -3,7 +3,12 @@
 
 // Every input is in range, so nothing ever trips.
 const HAS_GUARD = false;
-var<private> guard_tripped: bool;
+
+fn reset_guard() {}
+
+fn guard_tripped() -> bool {
+    return false;
+}
 
 struct Unpacked {
     significand: u32,

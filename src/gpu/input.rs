@@ -103,7 +103,7 @@ impl Input {
     }
 
     pub fn work_bytes(&self) -> u64 {
-        bytes_of::<u32>(self.walk_words + 2 * self.block_count + self.tile_count())
+        bytes_of::<u32>(self.walk_words + 3 * self.block_count + self.tile_count())
     }
 
     /// Adds a pair, or returns false if the batch is full.
@@ -199,7 +199,8 @@ impl Input {
             block_count: self.block_count,
             masks: self.walk_words,
             declined: self.walk_words + self.block_count,
-            tile_starts: self.walk_words + 2 * self.block_count,
+            block_starts: self.walk_words + 2 * self.block_count,
+            tile_starts: self.walk_words + 3 * self.block_count,
             walks: append(&mut self.words, self.walks.iter().copied()),
             fragment_runs: append(&mut self.words, self.fragment_runs.iter().copied()),
             attacks: append(&mut self.words, self.attacks.iter().copied()),
@@ -229,7 +230,7 @@ impl Input {
                     + bytes_of::<layout::BondStrength>(attack.strength.overrides.len())
             });
         let walk_words = u64::from(self.walk_words + layout::WALK_HEADER) + 3 * fragments;
-        let work = bytes_of::<u32>(walk_words + 2 * blocks + tiles);
+        let work = bytes_of::<u32>(walk_words + 3 * blocks + tiles);
         let hits = bytes_of::<[layout::Hit; BLOCK]>(blocks);
         blocks <= MOST_BLOCKS.into()
             && tiles.max(runs) <= context.workgroup_limit.into()

@@ -59,6 +59,7 @@ shared_structs! {
         block_count: u32,
         masks: u32,
         declined: u32,
+        block_starts: u32,
         tile_starts: u32,
         walks: u32,
         fragment_runs: u32,

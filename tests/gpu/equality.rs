@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use shockfront::gpu::{Arithmetic, GpuOptions, devices};
-use shockfront::{Backend, Engine, Graph, ObjectId, Placement, Query, Scene};
+use shockfront::{Backend, Engine, Error, Graph, ObjectId, Placement, Query, Scene};
 
 use crate::device::{device_stats, turn};
 use crate::support::scenes::{self, Dice};
@@ -140,6 +140,21 @@ fn graphs_of_three_bonds_and_of_a_million_share_a_frame() {
         })
         .collect();
     assert!(assert_equal_to_reference(&mut [turn.engine()], &scene, &queries) > 10_000);
+}
+
+/// `.ci/gpu` also runs this with every driver hidden.
+#[test]
+fn the_gpu_backend_starts_or_says_why_and_auto_always_starts() {
+    let turn = turn();
+    let auto = Engine::new(Backend::Auto).unwrap();
+    match (Engine::new(Backend::Gpu), &turn) {
+        (Ok(engine), Some(turn)) => assert_eq!(engine.gpu().unwrap().adapter(), turn.gpu.adapter()),
+        (Err(Error::Unavailable(reason)), None) => {
+            assert!(!reason.is_empty() && auto.description().contains("): "));
+            assert_eq!(auto.backend(), Backend::Cpu);
+        }
+        (engine, _) => panic!("{:?}", engine.map(|engine| engine.description())),
+    }
 }
 
 #[test]

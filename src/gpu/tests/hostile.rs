@@ -43,7 +43,7 @@ const TOWARD_ZERO: &[Edit] = &[
     ("fence(bitcast<f32>(a) * bitcast<f32>(b))", "chopped_mul(a, b)"),
 ];
 
-const NO_GUARD: &[Edit] = &[("guard_tripped |= unsafe_value;", "")];
+const NO_GUARD: &[Edit] = &[("too_small | too_large | result_out_of_range", "false")];
 const NO_DIVISION_FIX_UP: &[Edit] =
     &[(" + u32(excess > i32(divisor)) - u32(excess < -i32(divisor))", "")];
 const NO_ROOT_FIX_UP: &[Edit] = &[(" + u32(excess > i32(guess)) - u32(excess <= -i32(guess))", "")];
