@@ -1,8 +1,8 @@
 // One round of each spread's shortest paths, a workgroup each.
 //
-// Rounded addition is monotone, so relaxing edges in any order ends at Dijkstra's distances. A round
-// is short, as Mesa cuts loops off silently and watchdogs reset a busy device. The mark stage
-// reports a queue that is not yet empty.
+// Rounded addition is monotone, so relaxing edges in any order ends at Dijkstra's distances.
+// A round is short, as Mesa cuts loops off silently and watchdogs reset a busy device. The mark
+// stage reports a queue that is not yet empty.
 
 const FRAGMENTS_PER_STEP = 32u;
 const THREADS_PER_FRAGMENT = 4u;

@@ -56,7 +56,7 @@ impl Assault {
         targets.filter_map(|(victim, target)| Some((victim.as_ref()?.0, target.graph.bonds.len())))
     }
 
-    /// Roughly the host memory that keeping it takes. A part that it holds is copied when it changes.
+    /// Roughly the memory that keeping it takes. A part that it holds is copied when it changes.
     pub(super) fn bytes(&self) -> usize {
         let parts = self.job.targets.iter().filter_map(|target| target.part.as_deref());
         let overrides = self.victims.iter().flatten().map(|(_, strength)| &strength.overrides[..]);

@@ -57,7 +57,7 @@ impl Mirror {
     }
 
     /// [`Ledger::apply`](super::ledger::Ledger::apply) as far as the device can take it. If the
-    /// frame is left to the host, `on_host` is given its hits, with the sums that they need current.
+    /// frame is left to the host, `on_host` is given its hits and current sums.
     pub(super) fn apply<'a>(
         &mut self,
         (engine, host, breaks): (&mut Engine, &mut Families, &mut Breaks),

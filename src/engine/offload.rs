@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::incident::Incidents;
 use super::router::{Router, Side};
 use super::{Delivery, Engine, Patience};
-use crate::gpu::{Flight, Gpu, Runner, drop_elsewhere};
+use crate::gpu::{Flight, Gpu, Runner, discard};
 use crate::job::Job;
 use crate::{
     Backend, Config, DeviceStats, Error, Fault, Hits, Incident, Query, Result, Scene, Ticket,
@@ -145,9 +145,7 @@ impl Offload {
             self.incidents.record(Incident::Fallback { frame, fault: fault.clone() });
         }
         self.status = format!("the GPU was retired: {fault}");
-        if *fault == Fault::TimedOut {
-            drop_elsewhere(device);
-        }
+        discard(device, fault);
     }
 
     /// Lets go of the device, waiting no longer than the time limit for the work that it has.

@@ -290,7 +290,7 @@ impl layout::Pair {
         self.kind = kind as u32;
         self.point = point;
         (self.min_radius, self.max_radius) = (falloff.min_radius, falloff.max_radius);
-        // A float below the rounded square is at most the true square, so its root is in the radius.
+        // A float below the rounded square is at most the true square: its root is in the radius.
         self.full_squared = falloff.min_radius.max(0.0) * falloff.min_radius.max(0.0);
     }
 }

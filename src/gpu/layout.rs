@@ -30,7 +30,7 @@ pub(super) enum Route {
     ByList,
 }
 
-/// Declares structs that the shaders have under the same names, and lists their fields for the test.
+/// Declares structs that the shaders have under the same names, and lists them for the test.
 macro_rules! shared_structs {
     ($(struct $name:ident { $($field:ident: $type:ty,)+ })+) => {
         $(

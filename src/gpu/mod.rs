@@ -1,7 +1,7 @@
 //! The GPU backend: choosing an adapter, or sharing a game's device.
 //!
-//! [`Engine::new`](crate::Engine::new) does all this by itself. Open a [`Gpu`] to do it on a loading
-//! thread, to share one between engines, or to use a device of your own.
+//! [`Engine::new`](crate::Engine::new) does all this by itself. Open a [`Gpu`] to do it on a
+//! loading thread, to share one between engines, or to use a device of your own.
 
 mod adapter;
 mod batch;
@@ -27,6 +27,8 @@ mod timer;
 pub mod wgpu30;
 
 use std::fmt;
+use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -147,8 +149,8 @@ impl Gpu {
         let context = Context::new(device, queue, options.time_limit.unwrap_or(usual_limit));
         let compiler = Compiler { context: &context, source };
         let outcome = Self::choose_arithmetic(&compiler, options);
-        if matches!(outcome, Err(Fault::TimedOut)) {
-            drop_elsewhere(context);
+        if let Err(fault) = &outcome {
+            discard(context, fault);
         }
         outcome.map_err(|fault| fault.to_string())?
     }
@@ -227,9 +229,14 @@ impl fmt::Debug for Gpu {
     }
 }
 
-/// Dropping a queue waits for its device, which may be for ever if that has stopped answering.
-pub(crate) fn drop_elsewhere(holder_of_queue: impl Send + 'static) {
-    let holder = std::mem::ManuallyDrop::new(holder_of_queue);
-    // If no thread can be had, the holder leaks.
-    _ = std::thread::Builder::new().spawn(move || drop(std::mem::ManuallyDrop::into_inner(holder)));
+/// Drops the owner of a failed device's queue. That waits for the device, and may panic.
+pub(crate) fn discard(owner: impl Send + 'static, fault: &Fault) {
+    let owner = ManuallyDrop::new(owner);
+    let drop_it = move || drop(ManuallyDrop::into_inner(owner));
+    if *fault == Fault::TimedOut {
+        // The wait may never end. If no thread can be had for it, the owner leaks.
+        _ = std::thread::Builder::new().spawn(drop_it);
+    } else {
+        _ = catch_unwind(AssertUnwindSafe(drop_it));
+    }
 }

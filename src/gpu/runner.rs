@@ -159,6 +159,9 @@ impl Runner {
 
     /// Takes back a frame's buffers once the device has finished with them, and says if it has.
     pub fn release(&mut self, flight: &mut Flight, patience: Patience) -> Result<bool, Fault> {
+        if flight.batches.is_empty() {
+            return Ok(true);
+        }
         self.guarded(flight, |runner, flight| {
             for batch in &mut flight.batches {
                 if !batch.has_answered(&runner.shop.context, patience)? {

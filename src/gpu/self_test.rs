@@ -1,5 +1,5 @@
 //! A small frame through the real stages at start-up, since a compiler that passes the probe may
-//! still treat a larger shader differently. It also makes lazy drivers compile before the first frame.
+//! still treat a larger shader differently. It also makes lazy drivers compile now.
 
 use std::time::{Duration, Instant};
 

@@ -38,13 +38,13 @@ pub struct DeviceHits {
 }
 
 impl Engine {
-    /// Like [`submit`](Self::submit), but leaves the hits on the device for the caller's own passes.
+    /// Like [`submit`](Self::submit), but leaves the hits on the device for the caller's passes.
     ///
-    /// Work submitted to the same queue after this call, and before the ticket is dropped or waited
-    /// for, sees the complete hits. They are read back only if the ticket is polled or waited for.
-    /// There are no buffers if the frame is not on the GPU; [`wait`](Self::wait) still has its hits.
+    /// Work submitted to the same queue while the ticket is held sees the complete hits. They are
+    /// read back only if the ticket is polled or waited for. There are no buffers if the frame is
+    /// not on the GPU, but [`wait`](Self::wait) still has its hits.
     ///
-    /// It blocks only for a spread on a graph of more than about 4,000 fragments, until that ends.
+    /// It waits for the device only if a spread is on a graph of over about 4,000 fragments.
     ///
     /// # Errors
     /// As for [`submit`](Self::submit).
