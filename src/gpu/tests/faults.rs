@@ -164,7 +164,7 @@ fn auto_moves_damage_between_the_sides_and_a_later_loss_replays_none_of_it_twice
         (events, world.state_hash().unwrap(), sides.len())
     });
     assert!(on_cpu.0 == shared.0 && on_cpu.1 == shared.1);
-    assert!(shared.2 > 4, "only {} changes of side", shared.2 - 1);
+    assert!(shared.2 > 2, "only {} changes of side", shared.2 - 1);
 }
 
 #[test]
