@@ -142,7 +142,8 @@ fn simulate_spells_each_event_as_documented() {
 fn moves_take_effect_before_their_frame() {
     let folder = tempfile::tempdir().unwrap();
     let level = edited(folder.path(), "ties.json", |level| {
-        let queries = json!([level["frames"][0]["queries"][0]]);
+        let queries =
+            json!([{"kind": "radial", "center": [0, 0, 0], "min_radius": 1, "max_radius": 2}]);
         let away = json!([{"object": 0, "translation": [900, 0, 0]}]);
         level["objects"] = json!([{"graph": 0}]);
         level["frames"] = json!([{"queries": queries}, {"moves": away, "queries": queries}]);

@@ -1,4 +1,5 @@
 use super::*;
+use crate::Placement;
 use crate::random::Random;
 use crate::vector::Vec3;
 
@@ -101,4 +102,20 @@ fn holes_do_not_pile_up_without_searches() {
         tree.remove(0);
     }
     assert!(tree.object_at.len() <= 65);
+}
+
+#[test]
+fn a_blade_s_bound_holds_its_box_however_the_object_is_turned() {
+    let mut random = Random::new(4);
+    let mut vector = || [0; 3].map(|_| random.between(-9.0, 9.0));
+    for _ in 0..2000 {
+        let (corners, [x, y, z]) = ([vector(), vector(), vector()], vector());
+        let turned = Placement::IDENTITY.with_rotation([x, y, z, 3.0]).validated().unwrap();
+        let bound = cover::bounds(&Query::swept_triangle(corners).region).next().unwrap();
+        let Aabb { min, max } = Aabb::around(corners.map(|corner| turned.to_local(corner)));
+        for pick in 0..8 {
+            let corner = [0, 1, 2].map(|axis| [min, max][pick >> axis & 1][axis]);
+            assert!(bound.touches(&Aabb::point(turned.to_world(corner))));
+        }
+    }
 }
