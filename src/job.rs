@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use crate::broadphase::Candidate;
+use crate::broadphase::{Candidate, queries_at_once};
 use crate::graph::Baked;
 use crate::limits::{CEILING, require_within};
 use crate::query::LocalQuery;
@@ -102,8 +102,18 @@ impl Planner {
 
     /// Validates the batch and replaces `job` with its work.
     pub(crate) fn plan(&mut self, scene: &Scene, queries: &[Query], job: &mut Job) -> Result<()> {
-        job.clear();
         validate(scene, queries)?;
+        self.plan_valid(scene, queries, job)
+    }
+
+    /// [`Self::plan`] for queries that have passed [`validate`].
+    pub(crate) fn plan_valid(
+        &mut self,
+        scene: &Scene,
+        queries: &[Query],
+        job: &mut Job,
+    ) -> Result<()> {
+        job.clear();
         job.queries.extend_from_slice(queries);
         job.hit_limit = scene.limits().hits.min(CEILING);
         if self.target_of.len() < scene.objects.slot_count() {
@@ -117,10 +127,9 @@ impl Planner {
     }
 
     fn find_pairs(&mut self, scene: &Scene, queries: &[Query], job: &mut Job) -> Result<()> {
-        let mut broadphase = scene.broadphase();
-        let at_once = broadphase.queries_at_once();
+        let at_once = queries_at_once(scene.object_count());
         for (first, queries) in (0..).step_by(at_once).zip(queries.chunks(at_once)) {
-            broadphase.search(self.simd, queries, &mut self.candidates);
+            scene.broadphase().search(self.simd, queries, &mut self.candidates);
             // A loop that does nothing else has many fetches from memory under way at once.
             for found in &self.candidates {
                 let object = scene.objects.at(found.object).map(|(_, object)| object);

@@ -19,6 +19,11 @@ const REBUILD_COST: usize = 16;
 const MOST_QUERIES_AT_ONCE: usize = 32;
 const MOST_CANDIDATES_AT_ONCE: usize = 1 << 22;
 
+/// How many queries to hand to [`Broadphase::search`] at a time.
+pub(crate) fn queries_at_once(objects: usize) -> usize {
+    (MOST_CANDIDATES_AT_ONCE / objects.max(1)).clamp(1, MOST_QUERIES_AT_ONCE)
+}
+
 /// A query's position in its list, and an object's slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Candidate {
@@ -76,11 +81,6 @@ impl Broadphase {
         if self.object_at.len() > 2 * self.live + 64 {
             self.rebuild();
         }
-    }
-
-    /// How many queries to hand to [`Self::search`] at a time.
-    pub(crate) fn queries_at_once(&self) -> usize {
-        (MOST_CANDIDATES_AT_ONCE / self.live.max(1)).clamp(1, MOST_QUERIES_AT_ONCE)
     }
 
     /// Replaces `found` with the queries' candidates, ascending. Returns the nodes visited.

@@ -119,6 +119,12 @@ impl Engine {
     /// A query has a number that is not finite or a stale handle, a spread names no object, or the
     /// frame goes past one of the scene's [`Limits`](crate::Limits).
     pub fn evaluate(&mut self, scene: &Scene, queries: &[Query]) -> Result<&Hits> {
+        if self.backend() == Backend::Cpu && self.cpu.should_stream(queries.len()) {
+            let pairs = self.cpu.stream(scene, queries, &mut self.hits)?;
+            self.open_frame(Ring::IMMEDIATE, scene, queries)?;
+            self.stats = FrameStats { backend: Backend::Cpu, pairs, device: None };
+            return Ok(self.verified(Ring::IMMEDIATE));
+        }
         self.plan(Ring::IMMEDIATE, scene, queries)?;
         self.start(Ring::IMMEDIATE, Delivery::Host);
         self.finish(Ring::IMMEDIATE)
@@ -181,17 +187,25 @@ impl Engine {
     }
 
     fn plan(&mut self, index: usize, scene: &Scene, queries: &[Query]) -> Result<()> {
+        let planned = match self.config.backend {
+            Backend::Reference => Ok(()),
+            _ => self.planner.plan(scene, queries, &mut self.ring.slots[index].job),
+        };
+        let opened = planned.and_then(|()| self.open_frame(index, scene, queries));
+        opened.inspect_err(|_| self.ring.slots[index].job.clear())
+    }
+
+    /// Numbers the frame, and works out the reference's hits if they are wanted.
+    fn open_frame(&mut self, index: usize, scene: &Scene, queries: &[Query]) -> Result<()> {
         let slot = &mut self.ring.slots[index];
         (slot.frame, slot.cost) = (self.frames, Duration::ZERO);
         if self.config.backend == Backend::Reference {
             reference::brute_force(scene, queries, &mut slot.expected)?;
         } else {
             slot.is_checked = self.frames.checked_rem(self.config.verify_every.into()) == Some(0);
-            let mut planned = self.planner.plan(scene, queries, &mut slot.job);
-            if slot.is_checked && planned.is_ok() {
-                planned = reference::expected(scene, queries, &mut slot.expected);
+            if slot.is_checked {
+                reference::expected(scene, queries, &mut slot.expected)?;
             }
-            planned.inspect_err(|_| slot.job.clear())?;
         }
         self.frames += 1;
         Ok(())
@@ -219,7 +233,12 @@ impl Engine {
         let pairs = slot.job.pairs.len();
         slot.job.clear();
         self.stats = FrameStats { backend, pairs, device: outcome? };
+        Ok(self.verified(index))
+    }
 
+    /// The last frame's hits, or the reference's if the frame is checked and they differ.
+    fn verified(&mut self, index: usize) -> &Hits {
+        let (slot, backend) = (&mut self.ring.slots[index], self.stats.backend);
         if slot.is_checked
             && let Some(mismatch) = Mismatch::between(&slot.expected, &self.hits)
         {
@@ -233,6 +252,6 @@ impl Engine {
                 self.offload.retire(&Fault::WrongResult);
             }
         }
-        Ok(&self.hits)
+        &self.hits
     }
 }

@@ -17,6 +17,9 @@ use crate::broadphase::Broadphase;
 use crate::limits::{CEILING, require_within};
 use crate::{Error, Graph, Limits, Result};
 
+/// Roughly 50 µs.
+const LOCK_SPINS: usize = 2000;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Object {
     pub graph: GraphId,
@@ -256,7 +259,10 @@ impl Scene {
     }
 
     pub(crate) fn broadphase(&self) -> MutexGuard<'_, Broadphase> {
-        self.broadphase.lock().unwrap_or_else(PoisonError::into_inner)
+        // A search takes a few microseconds, far less than being put to sleep and woken.
+        let spun = (0..LOCK_SPINS)
+            .find_map(|_| self.broadphase.try_lock().inspect_err(|_| std::hint::spin_loop()).ok());
+        spun.unwrap_or_else(|| self.broadphase.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn broadphase_mut(&mut self) -> &mut Broadphase {

@@ -142,17 +142,20 @@ fn a_scene_takes_up_to_its_limits_and_no_more() {
 fn a_frame_takes_up_to_its_limits_and_the_engine_recovers() {
     let blast = Query::radial([0.0; 3], 1e6, 1e6);
     let cases = [
-        ("queries", 8, limited(|limits| limits.queries = 8)),
-        ("pairs", 8, limited(|limits| limits.pairs = 8)),
-        ("hits", 400_000, limited(|limits| limits.hits = 400_000)),
+        ("queries", 8, 8, limited(|limits| limits.queries = 8)),
+        ("pairs", 8, 8, limited(|limits| limits.pairs = 8)),
+        ("hits", 400_000, 8, limited(|limits| limits.hits = 400_000)),
+        // Batches this large are planned on several threads.
+        ("pairs", 100, 100, limited(|limits| limits.pairs = 100)),
+        ("hits", 400_000, 100, limited(|limits| limits.hits = 400_000)),
     ];
-    for (name, limit, mut scene) in cases {
-        let graph = scene.add_graph(chain(50_001)).unwrap();
+    for (name, limit, queries, mut scene) in cases {
+        let graph = scene.add_graph(chain(400_000 / queries as u32 + 1)).unwrap();
         scene.add_object(graph, Placement::IDENTITY).unwrap();
         for mut engine in cpu_engines() {
-            let refused = engine.evaluate(&scene, &[blast; 9]).unwrap_err();
+            let refused = engine.evaluate(&scene, &vec![blast; queries + 1]).unwrap_err();
             assert_eq!(refused, Error::Limit { name, limit });
-            assert_eq!(engine.evaluate(&scene, &[blast; 8]).unwrap().len(), 400_000);
+            assert_eq!(engine.evaluate(&scene, &vec![blast; queries]).unwrap().len(), 400_000);
         }
     }
 }
