@@ -1,4 +1,4 @@
-//! How the CPU backend's time and memory scale, as ratios taken in one run.
+//! How time, memory and readback scale, as ratios taken in one run.
 //!
 //! `cargo bench --bench scaling [-- DIR]` plays `DIR/NAME.json` in place of each generated level.
 
@@ -217,6 +217,29 @@ fn chipping(towers: &Level) {
     );
 }
 
+/// These are counts, so a software adapter gives the same as any other.
+fn readback(city: &Level) {
+    for toughness in [1e3, 1.5, 0.975] {
+        let Ok(engine) = Engine::new(Backend::Gpu) else {
+            return println!("no GPU adapter, so readback is not measured");
+        };
+        let mut world = city.world(engine).unwrap();
+        world.set_material(Material::toughness(toughness)).unwrap();
+        let (mut bytes, mut breaks) = (0, 0);
+        for frame in &city.frames {
+            breaks += frame
+                .step(&mut world)
+                .unwrap()
+                .iter()
+                .filter(|event| event.as_split().is_none())
+                .count();
+            bytes += world.engine().stats().device.as_ref().unwrap().bytes_read_back as usize;
+        }
+        let [bytes, breaks] = [bytes, breaks].map(|total| total / city.frames.len());
+        println!("city on the GPU: {bytes} bytes read back a step, for {breaks} broken bonds");
+    }
+}
+
 fn main() {
     let [city, metropolis, towers] =
         [Standard::City, Standard::Metropolis, Standard::Towers].map(level);
@@ -226,4 +249,5 @@ fn main() {
     bond_order(&towers);
     breaking(&city);
     chipping(&towers);
+    readback(&city);
 }

@@ -108,8 +108,11 @@ impl Ledger {
     }
 
     /// One family's current sums, or `None` if it is undamaged.
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
     pub(crate) fn read(&mut self, engine: &mut Engine, family: FamilyId) -> Result<Option<&[u32]>> {
-        Ok(self.settle(engine)?.sums(family))
+        #[cfg(feature = "gpu")]
+        self.mirror.fetch(engine, &mut self.families, vec![family])?;
+        Ok(self.families.sums(family))
     }
 
     /// One family's sums, to change. Call [`Self::read`] on it first, in the same frame.

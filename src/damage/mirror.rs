@@ -193,7 +193,7 @@ impl Mirror {
     }
 
     /// Makes the host's sums of these families current.
-    fn fetch(
+    pub(super) fn fetch(
         &mut self,
         engine: &mut Engine,
         host: &mut Families,

@@ -74,6 +74,10 @@ impl World {
     ) -> Result<()> {
         material.validate()?;
         let Self { state, ledger, engine, .. } = self;
+        if affected.len() > 1 {
+            // One readback, and not one for each object.
+            ledger.settle(engine)?;
+        }
         let mut damaged = Vec::new();
         for &id in affected {
             let family = state.body(id)?.family;
