@@ -107,6 +107,8 @@ impl World {
                     check(object, bond)?;
                     severed.push((object, bond));
                 }
+                // The same split drops this link here too, and so frees its handle in the same order.
+                Event::JointBroken { joint: Joint::Link(_), force: 0.0 } => {}
                 Event::JointBroken { joint, force } => {
                     if let Joint::Bond(object, bond) = joint {
                         check(object, bond)?;

@@ -80,3 +80,19 @@ fn the_links_that_hold_can_be_listed() {
     world.step(&[]).unwrap();
     assert_eq!(world.links().collect::<Vec<_>>(), [(strong, hanger(object, 0, 9.0))]);
 }
+
+#[test]
+fn a_remote_copy_loses_its_links_in_the_owner_s_order() {
+    let [(mut owner, object), (mut remote, _)] = [0; 2].map(|_| world_of(chain(4)));
+    let link = |fragment| Link::to_world(Attachment { object, fragment }, 9.0);
+    owner.set_budget(Budget::default().with_min_fragments(2)).unwrap();
+    let [_, snapping] = [3, 0].map(|fragment| {
+        remote.add_link(link(fragment)).unwrap();
+        owner.add_link(link(fragment)).unwrap()
+    });
+    owner.report_force(Joint::Link(snapping), 10.0).unwrap();
+    let events = owner.step(&[hit(2, 10.0)]).unwrap();
+    assert_eq!(events.len(), 4);
+    assert_eq!(remote.apply(events).unwrap(), events);
+    assert_eq!(remote.add_link(link(1)), owner.add_link(link(1)));
+}
