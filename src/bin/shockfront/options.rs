@@ -6,7 +6,7 @@ use clap::ValueEnum;
 #[cfg(feature = "gpu")]
 use shockfront::gpu::{Arithmetic, GpuOptions};
 use shockfront::level::Level;
-use shockfront::{Backend, Config, Engine, Incident, Limits};
+use shockfront::{Backend, Config, Engine, Fault, Incident, Limits};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::note;
@@ -139,7 +139,12 @@ impl Options {
 /// A mismatch ends the command, and so does any fallback from a GPU that was asked for by name.
 pub fn check_incidents(engine: &mut Engine, asked_for: Option<Backend>) -> Outcome {
     for incident in engine.take_incidents() {
-        if matches!(incident, Incident::Mismatch { .. }) || asked_for == Some(Backend::Gpu) {
+        // A verified step whose damage differs is reported as a fallback, and is a mismatch too.
+        let is_mismatch = matches!(
+            incident,
+            Incident::Mismatch { .. } | Incident::Fallback { fault: Fault::WrongResult, .. }
+        );
+        if is_mismatch || asked_for == Some(Backend::Gpu) {
             return Err(Failure::Run(incident.to_string()));
         }
         note(format_args!("warning: {incident}"));
