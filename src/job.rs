@@ -12,6 +12,8 @@ use crate::scene::{Object, Part};
 use crate::{Error, ObjectId, Placement, Query, Result, Scene};
 
 const NO_TARGET: u32 = u32::MAX;
+/// A pair's fixed cost, in blocks of bonds.
+const PAIR_COST: usize = 4;
 
 /// An object as it was when the frame was planned.
 #[derive(Debug, Clone)]
@@ -64,6 +66,17 @@ impl Job {
         let local = LocalQuery::new(&self.queries[pair.query as usize], &target.placement)?;
         let bounds = target.part.as_ref().map_or(&target.graph.bounds, |part| &part.bounds);
         local.bound.touches(bounds).then_some(local)
+    }
+
+    /// An estimate of one pair's cost, in blocks of bonds.
+    #[inline]
+    pub(crate) fn work_of(&self, pair: Pair) -> usize {
+        self.targets[pair.target as usize].block_count() + PAIR_COST
+    }
+
+    /// [`Self::work_of`] all the pairs.
+    pub(crate) fn work(&self) -> usize {
+        self.pairs.iter().map(|&pair| self.work_of(pair)).sum()
     }
 
     /// Lets go of the graphs and parts, and keeps the buffers.

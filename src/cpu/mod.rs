@@ -21,11 +21,9 @@ pub(crate) use team::Team;
 use worker::Worker;
 
 use crate::hits::Span;
-use crate::job::{Job, Pair};
+use crate::job::Job;
 use crate::{Hits, Result};
 
-/// A pair's fixed cost, in blocks of bonds.
-const PAIR_COST: usize = 4;
 /// Waking a thread takes about as long as this many blocks, so each must have at least as many.
 const LEAST_BLOCKS_A_THREAD: usize = 4096;
 /// Enough that the threads finish together, although the cost of a pair is only estimated.
@@ -50,8 +48,7 @@ impl Cpu {
 
     /// Replaces `hits` with the job's. After an error they are empty.
     pub(crate) fn run(&mut self, job: &Job, hits: &mut Hits) -> Result<()> {
-        let cost = |pair: &Pair| job.targets[pair.target as usize].block_count() + PAIR_COST;
-        let total: usize = job.pairs.iter().map(cost).sum();
+        let total = job.work();
         let threads = (total / LEAST_BLOCKS_A_THREAD).clamp(1, self.team.size());
         hits.begin(threads);
         hits.spans.resize(job.pairs.len(), Span::EMPTY);
@@ -60,8 +57,8 @@ impl Cpu {
         let (mut pairs, mut spans) = (&job.pairs[..], &mut hits.spans[..]);
         let tasks = std::iter::from_fn(|| {
             let mut taken = 0;
-            let last = pairs.iter().position(|pair| {
-                taken += cost(pair);
+            let last = pairs.iter().position(|&pair| {
+                taken += job.work_of(pair);
                 taken >= share
             });
             let count = last.map_or(pairs.len(), |last| last + 1);

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::assault::{Assault, is_within_hit_limit};
 use super::ledger::{Breaks, Direct, Families, FamilyId, Victim};
-use crate::engine::{Router, Side};
+use crate::engine::Side;
 use crate::gpu::{Break, DeviceSums};
 use crate::{Engine, Hits, ObjectId, Query, Result, Scene};
 
@@ -73,7 +73,7 @@ impl Mirror {
         self.recover_if_lost(engine, host)?;
 
         let (job, is_checked) = engine.plan_step(scene, queries)?;
-        let (work, is_countable) = (Router::work(job) + direct.len() / 8, is_within_hit_limit(job));
+        let (work, is_countable) = (job.work() + direct.len() / 8, is_within_hit_limit(job));
         let side = if is_countable { engine.choose_damage_side(work) } else { Side::Cpu };
         if side == Side::Cpu {
             if self.device.is_some() {
@@ -101,9 +101,7 @@ impl Mirror {
         for run in found.chunk_by(|a, b| a.target == b.target) {
             let first = breaks.bonds.len();
             breaks.bonds.extend(run.iter().map(|found| found.bond));
-            breaks
-                .runs
-                .push((assault.job.targets[run[0].target as usize].id, first..breaks.bonds.len()));
+            breaks.close_run(assault.job.targets[run[0].target as usize].id, first);
         }
         self.remember(assault);
         engine.end_step();

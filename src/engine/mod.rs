@@ -19,7 +19,7 @@ use offload::Offload;
 use ring::Ring;
 pub use ring::Ticket;
 #[cfg(feature = "gpu")]
-pub(crate) use router::{Router, Side};
+pub(crate) use router::Side;
 pub use stats::{DeviceStats, FrameStats};
 
 use crate::cpu::Cpu;

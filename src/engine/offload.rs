@@ -80,7 +80,7 @@ impl Offload {
     pub(super) fn start(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
         self.release(slot, Patience::Wait);
         if let (Some(routers), Delivery::Host) = (self.routers(), delivery)
-            && routers.hits.choose(Router::work(job)) == Side::Cpu
+            && routers.hits.choose(job.work()) == Side::Cpu
         {
             return;
         }
@@ -132,7 +132,7 @@ impl Offload {
     pub(super) fn record_cost(&mut self, backend: Backend, job: &Job, cost: Duration) {
         if let Some(routers) = self.routers() {
             let side = if backend == Backend::Gpu { Side::Gpu } else { Side::Cpu };
-            routers.hits.record(side, Router::work(job), cost);
+            routers.hits.record(side, job.work(), cost);
         }
     }
 

@@ -5,8 +5,6 @@
 
 use std::time::Duration;
 
-use crate::job::Job;
-
 /// Trying the slower side again may take this share of the time.
 const EXPLORATION: f64 = 0.01;
 /// A side's first frames pay for uploads and growing buffers, so the best of these many counts.
@@ -37,11 +35,6 @@ impl Router {
     /// No frame is tried on the GPU while the CPU does it within `round_trip`.
     pub(crate) fn new(round_trip: Duration) -> Self {
         Self { classes: [Default::default(); usize::BITS as usize], round_trip }
-    }
-
-    /// The blocks of bonds in a job, and a few for each pair.
-    pub(crate) fn work(job: &Job) -> usize {
-        job.pairs.iter().map(|pair| job.targets[pair.target as usize].block_count() + 4).sum()
     }
 
     pub(crate) fn choose(&mut self, work: usize) -> Side {
