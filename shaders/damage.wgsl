@@ -5,7 +5,7 @@ const MOST_UNITS = 0x40000000u;
 const CAPACITY_SHIFT = 6u;
 
 // How one object takes damage.
-struct Victim {
+struct DamageTarget {
     id: u32,
     page: u32,
     sums: u32,
@@ -28,15 +28,15 @@ fn damage_of(pair: u32) -> Float {
     return words[batch.attacks + 2u * pair];
 }
 
-fn victim_of(pair: u32) -> Victim {
+fn victim_of(pair: u32) -> DamageTarget {
     let at = words[batch.attacks + 2u * pair + 1u];
-    return Victim(
+    return DamageTarget(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u],
         words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
     );
 }
 
-fn strength_of(victim: Victim, graph: Graph, bond: u32) -> BondStrength {
+fn strength_of(victim: DamageTarget, graph: Graph, bond: u32) -> BondStrength {
     if victim.override_count != 0u {
         var at = victim.overrides;
         var count = victim.override_count;
@@ -79,7 +79,7 @@ fn strike(block: Block, lane: u32) {
     let units = units_of(normalised(amount), toughness);
     if units != 0u {
         let capacity = toughness.significand << CAPACITY_SHIFT;
-        deal(Blow(victim.page, victim.sums + bond, units, capacity, bond, victim.id));
+        deal(BondDamage(victim.page, victim.sums + bond, units, capacity, bond, victim.id));
     }
 }
 

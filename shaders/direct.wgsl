@@ -6,7 +6,7 @@ fn direct_damage(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     let at = 6u * id.x;
-    let blow = Blow(
+    let blow = BondDamage(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u], words[at + 4u], words[at + 5u],
     );
     if holds_sums_page(blow.page) {

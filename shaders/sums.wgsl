@@ -5,7 +5,7 @@
 @group(3) @binding(0) var<storage, read_write> sums: array<atomic<u32>>;
 
 // Damage, in the units of one bond's sum.
-struct Blow {
+struct BondDamage {
     page: u32,
     sum: u32,
     units: u32,
@@ -21,7 +21,7 @@ fn holds_sums_page(page: u32) -> bool {
 
 // Exactly one blow brings a sum to its capacity, and it reports the break. Breaks take the place of
 // hits in the output, as (bond, victim). The host gives them room for every bond, and sorts them.
-fn deal(blow: Blow) {
+fn deal(blow: BondDamage) {
     var before = atomicLoad(&sums[blow.sum]);
     var after: u32;
     loop {

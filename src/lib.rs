@@ -38,36 +38,36 @@ extern crate self as shockfront;
 mod arena;
 #[cfg(feature = "author")]
 pub mod author;
-mod bits;
-mod bounds;
-mod broadphase;
-mod cpu;
+mod backend;
+mod clock;
 mod damage;
 mod engine;
 mod error;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod graph;
+mod handles;
 mod hits;
-mod job;
+mod islands;
 #[cfg(feature = "level")]
 pub mod level;
 mod limits;
+mod math;
+mod plan;
 mod query;
-mod random;
-mod reference;
 mod scene;
-mod vector;
+mod threads;
+mod world;
 
-pub use cpu::SimdLevel;
-pub use damage::{
-    Attachment, Budget, Event, Island, Joint, Link, Material, Piece, Snapshot, Split, Toughness,
-    World,
-};
-pub use engine::{Backend, Config, DeviceStats, Engine, Fault, FrameStats, Incident, Ticket};
+pub use backend::{DeviceStats, Fault};
+pub use damage::{Material, Toughness};
+pub use engine::{Backend, Config, Engine, FrameStats, Incident, Ticket};
 pub use error::{Error, Result};
 pub use graph::{Bond, Graph};
+pub use handles::{GraphId, LinkId, ObjectId};
 pub use hits::{Hit, Hits, Mismatch, Reach};
 pub use limits::Limits;
+pub use math::SimdLevel;
 pub use query::{Falloff, Query, Region};
-pub use scene::{GraphId, LinkId, ObjectId, Placement, Scene};
+pub use scene::{Placement, Scene};
+pub use world::{Attachment, Budget, Event, Island, Joint, Link, Piece, Snapshot, Split, World};

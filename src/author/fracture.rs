@@ -6,7 +6,7 @@ use super::checks::{finite_points, require_piece_count, require_positive};
 use super::geometry::widen;
 use super::shape::Shape;
 use super::{Cell, Fractured, voronoi};
-use crate::random::Random;
+use crate::math::random::Random;
 use crate::{Error, Result};
 
 /// A recipe for breaking a convex shape into Voronoi cells.

@@ -6,7 +6,7 @@ use super::bounds::Bounds;
 use super::geometry::{Plane, cone_volume, mean};
 use super::hull;
 use crate::Result;
-use crate::random::Random;
+use crate::math::random::Random;
 
 /// A cluster is out of reach once this many points in a row fall outside the shape.
 const CLUSTER_TRIES: usize = 100_000;

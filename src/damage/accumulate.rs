@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
-use super::strength::Gauge;
+use super::strength::FixedScale;
 use crate::Reach;
 
 const LANES: usize = 8;
@@ -12,9 +12,9 @@ const BATCH: usize = 64;
 
 /// Appends the bonds that this brings to their capacity to `broken`, ascending.
 #[inline(always)]
-pub(super) fn accumulate<S: Simd>(
+pub(crate) fn accumulate<S: Simd>(
     simd: S,
-    (gauge, damage): (&Gauge, f32),
+    (scale, damage): (&FixedScale, f32),
     reach: Reach,
     sums: &mut [u32],
     broken: &mut Vec<u32>,
@@ -22,12 +22,12 @@ pub(super) fn accumulate<S: Simd>(
     let (bonds, last_bonds) = reach.bonds().as_chunks::<LANES>();
     let (severities, last_severities) = reach.severities().as_chunks::<LANES>();
     let consecutive = reach.bonds().last().is_some_and(|&last| last as usize + 1 == reach.len());
-    let capacity = i32x8::splat(simd, gauge.capacity as i32);
+    let capacity = i32x8::splat(simd, scale.capacity as i32);
     let mut masks = [0_u8; BATCH];
     let mut listed = [0; (BATCH + 1) * LANES];
     for (bonds, severities) in bonds.chunks(BATCH).zip(severities.chunks(BATCH)) {
         for ((ids, severities), mask) in bonds.iter().zip(severities).zip(&mut masks) {
-            let units = gauge.units_of_each(simd, f32x8::load_array_ref(simd, severities) * damage);
+            let units = scale.units_of_each(simd, f32x8::load_array_ref(simd, severities) * damage);
             let before = if consecutive {
                 u32x8::from_slice(simd, &sums[ids[0] as usize..][..LANES])
             } else {
@@ -54,7 +54,7 @@ pub(super) fn accumulate<S: Simd>(
         broken.extend_from_slice(&listed[..count]);
     }
     for (&bond, &severity) in last_bonds.iter().zip(last_severities) {
-        if gauge.add(&mut sums[bond as usize], gauge.units(damage * severity)) {
+        if scale.add(&mut sums[bond as usize], scale.units(damage * severity)) {
             broken.push(bond);
         }
     }

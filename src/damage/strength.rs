@@ -3,6 +3,9 @@
 //! A bond's unit is the power of two that puts its toughness between 2^29 and 2^30 units. So the
 //! toughness is a whole number of units, and so is any hit of at least 1/64 of it.
 
+use std::sync::Arc;
+
+use super::bond_materials::BondMaterials;
 use fearless_simd::{f32x8, i32x8, prelude::*};
 
 use crate::graph::Baked;
@@ -13,7 +16,7 @@ pub(crate) const MOST_UNITS: u32 = 1 << 30;
 
 /// One bond's toughness and threshold, ready to measure hits.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Gauge {
+pub(crate) struct FixedScale {
     /// The toughness in units: its significand, shifted left by 6.
     pub capacity: u32,
     threshold: f32,
@@ -21,7 +24,7 @@ pub(crate) struct Gauge {
     scale: [f32; 2],
 }
 
-impl Gauge {
+impl FixedScale {
     /// `None` for a bond that cannot break. A toughness of zero counts as the least above zero.
     #[inline]
     pub(crate) fn new(toughness: f32, threshold: f32) -> Option<Self> {
@@ -72,60 +75,67 @@ impl Gauge {
     }
 }
 
-/// A bond with a material of its own. Its area is already in its toughness.
-#[derive(Debug, Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(crate) struct BondStrength {
-    pub bond: u32,
-    pub toughness: f32,
-    pub threshold: f32,
+/// The strength of one object's bonds, with every wider level of material folded in.
+#[derive(Debug, Clone)]
+pub(crate) struct Strength {
+    pub base: BondStrength,
+    /// Their unset fields come from `base`.
+    pub bond_materials: Option<Arc<BondMaterials>>,
 }
 
-/// The strength of all of one object's bonds, with every wider level of material folded in.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Strength {
+/// What a material says of damage.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct BondStrength {
     /// Infinite if unbreakable, and then never per area.
     pub toughness: f32,
     pub per_area: bool,
     pub threshold: f32,
-    /// Ascending by bond.
-    pub overrides: Vec<BondStrength>,
 }
 
-impl Strength {
-    pub(crate) fn new(material: Material) -> Self {
+impl BondStrength {
+    const UNBREAKABLE: Self = Self { toughness: f32::INFINITY, per_area: false, threshold: 0.0 };
+
+    /// With the fields that `material` sets replaced.
+    #[inline]
+    pub(crate) fn with(self, material: &Material) -> Self {
         let (toughness, per_area) = match material.toughness {
             Some(Toughness::PerBond(toughness)) => (toughness, false),
             Some(Toughness::PerArea(toughness)) => (toughness, toughness.is_finite()),
-            None => (f32::INFINITY, false),
+            None => (self.toughness, self.per_area),
         };
-        let threshold = material.threshold.unwrap_or(0.0);
-        Self { toughness, per_area, threshold, overrides: Vec::new() }
+        Self { toughness, per_area, threshold: material.threshold.unwrap_or(self.threshold) }
+    }
+
+    /// The toughness of a bond of this area.
+    #[inline]
+    pub(crate) fn toughness_of(self, area: f32) -> f32 {
+        if self.per_area { self.toughness * area } else { self.toughness }
+    }
+}
+
+impl Strength {
+    #[inline]
+    pub(crate) fn new(material: Material) -> Self {
+        Self { base: BondStrength::UNBREAKABLE.with(&material), bond_materials: None }
     }
 
     /// Whether no bond can break.
     pub(crate) fn is_unbreakable(&self) -> bool {
-        self.toughness.is_infinite() && self.overrides.is_empty()
+        self.base.toughness.is_infinite() && self.bond_materials.is_none()
     }
 
-    /// The gauge of every bond, if they all have the same.
-    pub(crate) fn shared_gauge(&self) -> Option<Gauge> {
-        Gauge::new(self.toughness, self.threshold)
-            .filter(|_| !self.per_area && self.overrides.is_empty())
-    }
-
+    /// The scale of every bond, if they all have the same.
     #[inline]
-    pub(crate) fn of(&self, graph: &Baked, bond: u32) -> BondStrength {
-        if let Ok(found) = self.overrides.binary_search_by_key(&bond, |own| own.bond) {
-            return self.overrides[found];
-        }
-        let area = if self.per_area { graph.bonds[bond as usize].area } else { 1.0 };
-        BondStrength { bond, toughness: self.toughness * area, threshold: self.threshold }
+    pub(crate) fn shared_scale(&self) -> Option<FixedScale> {
+        FixedScale::new(self.base.toughness, self.base.threshold)
+            .filter(|_| !self.base.per_area && self.bond_materials.is_none())
     }
 
+    /// `None` for a bond that cannot break.
     #[inline]
-    pub(crate) fn gauge(&self, graph: &Baked, bond: u32) -> Option<Gauge> {
-        let BondStrength { toughness, threshold, .. } = self.of(graph, bond);
-        Gauge::new(toughness, threshold)
+    pub(crate) fn scale(&self, graph: &Baked, bond: u32) -> Option<FixedScale> {
+        let own = self.bond_materials.as_ref().and_then(|own| own.get(graph, bond));
+        let strength = own.map_or(self.base, |own| self.base.with(&own));
+        FixedScale::new(strength.toughness_of(graph.bonds[bond as usize].area), strength.threshold)
     }
 }

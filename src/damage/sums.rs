@@ -5,8 +5,9 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 
 use super::accumulate::accumulate;
-use super::ledger::{Breaks, FamilyId, Victim};
-use crate::cpu::Team;
+use super::strength::Strength;
+use crate::graph::Baked;
+use crate::threads::Threads;
 use crate::{Hits, ObjectId, Query, Reach};
 
 /// Waking a thread takes about as long as this many hits.
@@ -14,7 +15,7 @@ const LEAST_HITS_A_THREAD: usize = 1 << 16;
 const FAMILIES_A_TASK: usize = 8;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Family {
+pub(crate) struct Family {
     /// Its objects; a slot with none is free.
     pub members: u32,
     /// `None` until it is damaged. Snapshots share a list until it next changes.
@@ -24,8 +25,8 @@ pub(super) struct Family {
 /// Every family's sums, on the host.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Families {
-    pub(super) slots: Vec<Family>,
-    pub(super) free: Vec<u32>,
+    pub(crate) slots: Vec<Family>,
+    pub(crate) free: Vec<u32>,
 }
 
 impl Families {
@@ -39,11 +40,11 @@ impl Families {
     }
 
     /// Deals a frame's hits. Each family is one thread's, so no sum is shared.
-    pub(super) fn take_hits<'a>(
+    pub(crate) fn take_hits<'a>(
         &mut self,
-        (simd, team): (Level, &Team),
+        (simd, pool): (Level, &Threads),
         (hits, queries): (&Hits, &[Query]),
-        victim: impl Fn(ObjectId) -> Option<Victim<'a>>,
+        victim: impl Fn(ObjectId) -> Option<DamageTarget<'a>>,
         breaks: &mut Breaks,
     ) {
         let blows = hits.reaches().filter_map(|reach| Some((victim(reach.object())?, reach)));
@@ -58,10 +59,10 @@ impl Families {
         });
         let mut families: Vec<_> = families.collect();
 
-        let threads = (hits.len() / LEAST_HITS_A_THREAD).clamp(1, team.size());
+        let threads = (hits.len() / LEAST_HITS_A_THREAD).clamp(1, pool.size());
         let mut found: Vec<Breaks> = (0..threads).map(|_| Breaks::default()).collect();
         std::mem::swap(&mut found[0], breaks);
-        team.share_all(
+        pool.share_all(
             found.iter_mut(),
             families.chunks_mut(FAMILIES_A_TASK),
             |breaks, families| {
@@ -82,9 +83,9 @@ impl Families {
     }
 
     /// Deals (bond, damage) pairs to one object.
-    pub(super) fn take_each(
+    pub(crate) fn take_each(
         &mut self,
-        victim: &Victim,
+        victim: &DamageTarget,
         object: ObjectId,
         hits: impl Iterator<Item = (u32, f32)>,
         breaks: &mut Breaks,
@@ -101,44 +102,101 @@ impl Family {
     fn take_reach(
         &mut self,
         simd: Level,
-        victim: &Victim,
+        victim: &DamageTarget,
         (reach, damage): (Reach, f32),
         breaks: &mut Breaks,
     ) {
-        let Some(gauge) = victim.strength.shared_gauge() else {
+        let Some(scale) = victim.strength.shared_scale() else {
             let hits = reach.iter().map(|(bond, severity)| (bond, damage * severity));
             return self.take_each(victim, reach.object(), hits, breaks);
         };
-        let harmless = |&severity: &f32| gauge.units(damage * severity) == 0;
+        let harmless = |&severity: &f32| scale.units(damage * severity) == 0;
         if self.sums.is_none() && reach.severities().iter().all(harmless) {
             return;
         }
         let (sums, first) = (self.sums_mut(victim.graph.bonds.len()), breaks.bonds.len());
-        dispatch!(simd, simd => accumulate(simd, (&gauge, damage), reach, sums, &mut breaks.bonds));
+        dispatch!(simd, simd => accumulate(simd, (&scale, damage), reach, sums, &mut breaks.bonds));
         breaks.close_run(reach.object(), first);
     }
 
     fn take_each(
         &mut self,
-        victim: &Victim,
+        victim: &DamageTarget,
         object: ObjectId,
         hits: impl Iterator<Item = (u32, f32)>,
         breaks: &mut Breaks,
     ) {
         let measured = hits.filter_map(|(bond, damage)| {
-            let gauge = victim.strength.gauge(victim.graph, bond)?;
-            Some((bond, gauge.units(damage), gauge))
+            let scale = victim.strength.scale(victim.graph, bond)?;
+            Some((bond, scale.units(damage), scale))
         });
         let mut harmful = measured.filter(|&(_, units, _)| units > 0).peekable();
         if harmful.peek().is_none() {
             return;
         }
         let (sums, first) = (self.sums_mut(victim.graph.bonds.len()), breaks.bonds.len());
-        for (bond, units, gauge) in harmful {
-            if gauge.add(&mut sums[bond as usize], units) {
+        for (bond, units, scale) in harmful {
+            if scale.add(&mut sums[bond as usize], units) {
                 breaks.bonds.push(bond);
             }
         }
         breaks.close_run(object, first);
+    }
+}
+
+/// An object that the caller added, and all the pieces that came off it. No two of them have a
+/// bond in common, so they share one list of sums.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub(crate) struct FamilyId(pub u32);
+
+/// How one object takes damage.
+#[derive(Debug, Clone)]
+pub(crate) struct DamageTarget<'a> {
+    pub family: FamilyId,
+    pub graph: &'a Baked,
+    pub strength: Strength,
+}
+
+/// Damage dealt to one bond by the caller, and not by a query. The threshold still applies.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct BondDamage {
+    pub object: ObjectId,
+    pub bond: u32,
+    /// Finite.
+    pub damage: f32,
+}
+
+/// The bonds whose sums reached their capacity, in any order. Repeats do no harm.
+#[derive(Debug, Default)]
+pub(crate) struct Breaks {
+    pub bonds: Vec<u32>,
+    /// An object, and where some of its bonds are in `bonds`.
+    pub runs: Vec<(ObjectId, std::ops::Range<usize>)>,
+}
+
+impl Breaks {
+    pub(crate) fn clear(&mut self) {
+        self.bonds.clear();
+        self.runs.clear();
+    }
+
+    #[inline]
+    pub(crate) fn extend(&mut self, object: ObjectId, bonds: &[u32]) {
+        self.bonds.extend_from_slice(bonds);
+        self.close_run(object, self.bonds.len() - bonds.len());
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        for (object, run) in &other.runs {
+            self.extend(*object, &other.bonds[run.clone()]);
+        }
+    }
+
+    /// Gives the bonds from `first` on to an object.
+    #[inline]
+    pub(crate) fn close_run(&mut self, object: ObjectId, first: usize) {
+        if first < self.bonds.len() {
+            self.runs.push((object, first..self.bonds.len()));
+        }
     }
 }

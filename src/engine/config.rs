@@ -44,7 +44,7 @@ pub struct Config {
     pub frames_in_flight: usize,
     /// How to open a GPU.
     #[cfg(feature = "gpu")]
-    pub gpu: crate::gpu::GpuOptions,
+    pub gpu: crate::backend::gpu::GpuOptions,
 }
 
 impl Default for Config {
@@ -95,7 +95,7 @@ impl Config {
     /// Sets [`Self::gpu`].
     #[cfg(feature = "gpu")]
     #[must_use]
-    pub fn with_gpu_options(self, gpu: crate::gpu::GpuOptions) -> Self {
+    pub fn with_gpu_options(self, gpu: crate::backend::gpu::GpuOptions) -> Self {
         Self { gpu, ..self }
     }
 }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::{Backend, Mismatch};
+use crate::{Backend, Fault, Mismatch};
 
 /// Something that went wrong and was put right: the frame's results were still whole and correct.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,30 +23,6 @@ pub enum Incident {
         /// Why.
         fault: Fault,
     },
-}
-
-/// Why the GPU could not finish a frame. All but [`TooLarge`](Self::TooLarge) retire it.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Fault {
-    /// The device was lost or destroyed.
-    #[error("the device was lost")]
-    DeviceLost,
-    /// The device could not allocate a buffer.
-    #[error("the device is out of memory")]
-    OutOfMemory,
-    /// The device did not answer within the time limit.
-    #[error("the device did not answer in time")]
-    TimedOut,
-    /// A single graph, or one query on it, does not fit the device's limits.
-    #[error("a graph is too large for the device")]
-    TooLarge,
-    /// Verification caught a wrong result in another frame.
-    #[error("the device gave a wrong result")]
-    WrongResult,
-    /// wgpu or the driver reported an error, or the device's output made no sense.
-    #[error("the driver failed: {0}")]
-    Driver(String),
 }
 
 /// Incidents that the caller has yet to take.

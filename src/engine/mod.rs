@@ -4,44 +4,34 @@ mod config;
 mod incident;
 #[cfg_attr(not(feature = "gpu"), path = "no_offload.rs")]
 mod offload;
+#[cfg(feature = "gpu")]
+mod residency;
 mod ring;
 #[cfg(feature = "gpu")]
 mod router;
 mod stats;
 #[cfg(feature = "gpu")]
 mod step;
+pub(crate) mod store;
+#[cfg(feature = "gpu")]
+pub(crate) mod wgpu30;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use config::{Backend, Config};
-pub use incident::{Fault, Incident};
+pub use incident::Incident;
 use offload::Offload;
 use ring::Ring;
 pub use ring::Ticket;
 #[cfg(feature = "gpu")]
 pub(crate) use router::Side;
-pub use stats::{DeviceStats, FrameStats};
+pub use stats::FrameStats;
 
-use crate::cpu::Cpu;
-use crate::job::Planner;
-use crate::{Error, Hits, Mismatch, Query, Result, Scene, reference};
-
-/// Whether a call may block until the device has answered.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
-pub(crate) enum Patience {
-    Poll,
-    Wait,
-}
-
-/// Where a frame's hits are wanted.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
-pub(crate) enum Delivery {
-    Host,
-    /// In device buffers, complete without a look from the host.
-    Device,
-}
+use crate::backend::cpu::Cpu;
+use crate::backend::{Blocking, Delivery, reference};
+use crate::clock::Instant;
+use crate::plan::Planner;
+use crate::{Error, Fault, Hits, Mismatch, Query, Result, Scene};
 
 /// Evaluates batches of queries against a scene.
 ///
@@ -102,7 +92,7 @@ impl Engine {
 
     /// One line for a log: the backend in use, its hardware, and why it was chosen.
     pub fn description(&self) -> String {
-        let cpu = format!("cpu ({}, {} threads)", self.cpu.simd, self.cpu.team.size());
+        let cpu = format!("cpu ({}, {} threads)", self.cpu.simd, self.cpu.pool.size());
         let gpu = &self.offload.status;
         match self.backend() {
             Backend::Reference => "reference (brute force)".into(),
@@ -180,7 +170,7 @@ impl Engine {
     }
 
     fn enqueue(&mut self, scene: &Scene, queries: &[Query], delivery: Delivery) -> Result<usize> {
-        let slot = self.ring.vacancy(|slot| self.offload.release(slot, Patience::Poll))?;
+        let slot = self.ring.vacancy(|slot| self.offload.release(slot, Blocking::No))?;
         self.plan(slot, scene, queries)?;
         self.start(slot, delivery);
         Ok(slot)

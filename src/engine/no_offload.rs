@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::incident::Incidents;
-use super::{Delivery, Patience};
-use crate::job::Job;
+use crate::backend::{Blocking, Delivery};
+use crate::plan::Job;
 use crate::{Backend, Config, DeviceStats, Error, Fault, Hits, Result};
 
 #[derive(Debug, Default)]
@@ -37,7 +37,7 @@ impl Offload {
         None
     }
 
-    pub(super) fn release(&mut self, _: usize, _: Patience) -> bool {
+    pub(super) fn release(&mut self, _: usize, _: Blocking) -> bool {
         true
     }
 

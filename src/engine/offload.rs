@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use super::incident::Incidents;
 use super::router::{Router, Side};
-use super::{Delivery, Engine, Patience};
-use crate::gpu::{Flight, Gpu, Runner, discard};
-use crate::job::Job;
+use super::{Blocking, Delivery, Engine};
+use crate::backend::gpu::{Flight, Gpu, Runner, discard};
+use crate::plan::Job;
 use crate::{
     Backend, Config, DeviceStats, Error, Fault, Hits, Incident, Query, Result, Scene, Ticket,
 };
 
 #[derive(Debug, Default)]
-struct Berth {
+struct FlightSlot {
     flight: Flight,
     /// The frame whose results are still to come from the device.
     awaited: Option<u64>,
@@ -28,7 +28,7 @@ pub(super) struct Routers {
 pub(super) struct Device {
     pub runner: Runner,
     /// One for each of the ring's slots.
-    berths: Vec<Berth>,
+    slots: Vec<FlightSlot>,
     /// Only the `auto` backend has them.
     pub routers: Option<Routers>,
 }
@@ -67,7 +67,7 @@ impl Offload {
         let status = format!("gpu: {adapter}, {} arithmetic", probe.arithmetic);
         let runner = Runner::new(gpu).map_err(|fault| Error::Unavailable(fault.to_string()))?;
         self.close();
-        self.device = Some(Device { runner, berths: Vec::new(), routers });
+        self.device = Some(Device { runner, slots: Vec::new(), routers });
         self.status = status;
         Ok(())
     }
@@ -78,7 +78,7 @@ impl Offload {
 
     /// Starts the job on the device, unless it is better left to the CPU.
     pub(super) fn start(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
-        self.release(slot, Patience::Wait);
+        self.release(slot, Blocking::Yes);
         if let (Some(routers), Delivery::Host) = (self.routers(), delivery)
             && routers.hits.choose(job.work()) == Side::Cpu
         {
@@ -90,9 +90,9 @@ impl Offload {
 
     /// Notes that the device owes this frame, so that a fault is reported against it.
     pub(super) fn expect(&mut self, slot: usize, frame: u64) {
-        if let Some(Device { berths, .. }) = &mut self.device {
-            berths.resize_with(berths.len().max(slot + 1), Berth::default);
-            berths[slot].awaited = Some(frame);
+        if let Some(Device { slots, .. }) = &mut self.device {
+            slots.resize_with(slots.len().max(slot + 1), FlightSlot::default);
+            slots[slot].awaited = Some(frame);
         }
     }
 
@@ -102,7 +102,7 @@ impl Offload {
 
     /// Whether the slot's frame is still waiting for the device.
     pub(super) fn is_busy(&mut self, slot: usize, job: &Job) -> bool {
-        self.attempt(slot, |runner, flight| runner.advance(job, flight, Patience::Poll))
+        self.attempt(slot, |runner, flight| runner.advance(job, flight, Blocking::No))
             == Some(false)
     }
 
@@ -114,16 +114,16 @@ impl Offload {
         hits: &mut Hits,
     ) -> Option<Result<DeviceStats>> {
         let outcome = self.attempt(slot, |runner, flight| runner.collect(job, flight, hits));
-        self.release(slot, Patience::Poll);
+        self.release(slot, Blocking::No);
         outcome
     }
 
     /// Gives up the slot's frame, and says whether the device has finished with it.
-    pub(super) fn release(&mut self, slot: usize, patience: Patience) -> bool {
-        let Some(Device { runner, berths, .. }) = &mut self.device else { return true };
-        let Some(berth) = berths.get_mut(slot) else { return true };
+    pub(super) fn release(&mut self, slot: usize, blocking: Blocking) -> bool {
+        let Some(Device { runner, slots, .. }) = &mut self.device else { return true };
+        let Some(berth) = slots.get_mut(slot) else { return true };
         berth.awaited = None;
-        runner.release(&mut berth.flight, patience).unwrap_or_else(|fault| {
+        runner.release(&mut berth.flight, blocking).unwrap_or_else(|fault| {
             self.retire(&fault);
             true
         })
@@ -139,7 +139,7 @@ impl Offload {
     /// Stops using the device. The frames that it still owed run on the CPU.
     pub(super) fn retire(&mut self, fault: &Fault) {
         let Some(device) = self.device.take() else { return };
-        let mut frames: Vec<u64> = device.berths.iter().filter_map(|berth| berth.awaited).collect();
+        let mut frames: Vec<u64> = device.slots.iter().filter_map(|berth| berth.awaited).collect();
         frames.sort_unstable();
         for frame in frames {
             self.incidents.record(Incident::Fallback { frame, fault: fault.clone() });
@@ -150,8 +150,8 @@ impl Offload {
 
     /// Lets go of the device, waiting no longer than the time limit for the work that it has.
     fn close(&mut self) {
-        for slot in 0..self.device.as_ref().map_or(0, |device| device.berths.len()) {
-            self.release(slot, Patience::Wait);
+        for slot in 0..self.device.as_ref().map_or(0, |device| device.slots.len()) {
+            self.release(slot, Blocking::Yes);
         }
         self.device = None;
     }
@@ -162,8 +162,8 @@ impl Offload {
         slot: usize,
         step: impl FnOnce(&mut Runner, &mut Flight) -> Result<T, Fault>,
     ) -> Option<T> {
-        let Device { runner, berths, .. } = self.device.as_mut()?;
-        let berth = berths.get_mut(slot)?;
+        let Device { runner, slots, .. } = self.device.as_mut()?;
+        let berth = slots.get_mut(slot)?;
         let frame = berth.awaited?;
         match step(runner, &mut berth.flight) {
             Ok(value) => return Some(value),
@@ -225,7 +225,7 @@ impl Engine {
         queries: &[Query],
     ) -> Result<(Ticket, Option<(&Job, &Flight)>)> {
         let slot = self.enqueue(scene, queries, Delivery::Device)?;
-        let berth = self.offload.device.as_ref().map(|device| &device.berths[slot]);
+        let berth = self.offload.device.as_ref().map(|device| &device.slots[slot]);
         let flight = berth.filter(|berth| berth.awaited.is_some()).map(|berth| &berth.flight);
         Ok((self.ring.ticket(slot), flight.map(|flight| (&self.ring.slots[slot].job, flight))))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::job::Job;
+use crate::plan::Job;
 use crate::{Error, Hits, Result};
 
 /// A claim on a submitted frame's hits. Dropping it gives them up.

@@ -5,10 +5,10 @@
 use std::time::Duration;
 
 use super::ring::Ring;
-use super::{Delivery, Engine, Patience, Side};
-use crate::damage::{Assault, FamilyId};
-use crate::gpu::{Break, DeviceSums};
-use crate::job::Job;
+use super::{Blocking, Delivery, Engine, Side};
+use crate::backend::gpu::{Break, DeviceSums};
+use crate::damage::{DamageJob, FamilyId};
+use crate::plan::Job;
 use crate::{Backend, Fault, FrameStats, Hits, Incident, Query, Result, Scene};
 
 const SLOT: usize = Ring::IMMEDIATE;
@@ -60,21 +60,21 @@ impl Engine {
         self.offload.device.as_ref().is_some_and(|device| device.runner.holds(sums))
     }
 
-    /// See [`Runner::deal`](crate::gpu::Runner::deal). `None` after a fault.
+    /// See [`Runner::deal`](crate::backend::gpu::Runner::deal). `None` after a fault.
     pub(crate) fn deal<'a>(
         &mut self,
-        assault: &Assault,
+        damage_job: &DamageJob,
         sums: &mut Option<DeviceSums>,
         on_host: impl Fn(FamilyId) -> Option<&'a [u32]>,
     ) -> Option<Vec<Break>> {
         let slot = &self.ring.slots[SLOT];
-        self.offload.release(SLOT, Patience::Wait);
+        self.offload.release(SLOT, Blocking::Yes);
         self.offload.expect(SLOT, slot.frame);
         let (breaks, stats) = self.offload.attempt(SLOT, |runner, flight| {
             let sums = sums.get_or_insert_with(|| runner.new_sums());
-            runner.deal(assault, sums, on_host, flight)
+            runner.deal(damage_job, sums, on_host, flight)
         })?;
-        self.offload.release(SLOT, Patience::Poll);
+        self.offload.release(SLOT, Blocking::No);
         let pairs = slot.job.pairs.len();
         self.stats = FrameStats { backend: Backend::Gpu, pairs, device: Some(stats) };
         Some(breaks)

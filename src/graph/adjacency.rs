@@ -1,5 +1,5 @@
 use super::Bond;
-use crate::vector::{Vec3, distance};
+use crate::math::vector::{Vec3, distance};
 
 /// A bond as seen from one of its fragments.
 #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

@@ -1,9 +1,9 @@
+use crate::math::stamp::next_stamp;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Adjacency, BLOCK, Bond, BondBlocks, VectorBlock};
-use crate::bounds::{Aabb, sort_by_place};
-use crate::vector::Vec3;
+use crate::math::bounds::{Aabb, sort_by_place};
+use crate::math::vector::Vec3;
 
 /// Up to this many bonds, testing them all costs less than putting hits back in id order.
 const SMALL_GRAPH: usize = 512;
@@ -20,8 +20,7 @@ pub(crate) struct Baked {
     /// The fragments' centres again, by component.
     pub centres: Vec<VectorBlock>,
     pub by_id: BondBlocks,
-    /// Large graphs only.
-    pub by_place: Option<SortedBonds>,
+    pub sorted: SortedBonds,
     pub adjacency: Adjacency,
     /// Each fragment's island while no bond is broken; `None` if there is only one.
     pub islands: Option<Vec<u32>>,
@@ -30,33 +29,53 @@ pub(crate) struct Baked {
 }
 
 /// The bonds in an order that makes each block compact, whatever order their ids are in.
+/// A bond's position in it is its place.
 #[derive(Debug)]
 pub(crate) struct SortedBonds {
     pub blocks: BondBlocks,
     /// Each lane's bond id; 0 in the lanes past the last bond.
     pub ids: Vec<[u32; BLOCK]>,
+    /// Each lane's area; 1 in the lanes past the last bond.
+    pub areas: Vec<[f32; BLOCK]>,
+    /// By bond id.
+    places: Vec<u32>,
 }
 
 impl Baked {
     pub(super) fn new(mut fragments: Vec<Vec3>, mut bonds: Vec<Bond>) -> Self {
-        static NEXT_UID: AtomicU64 = AtomicU64::new(0);
         fragments.shrink_to_fit();
         bonds.shrink_to_fit();
         let adjacency = Adjacency::new(&fragments, &bonds);
         let (labels, island_count) = adjacency.label_islands(|_| false);
         let centroids = bonds.iter().map(|bond| bond.centroid);
         Self {
-            uid: NEXT_UID.fetch_add(1, Ordering::Relaxed),
+            uid: next_stamp(),
             bounds: Aabb::around(fragments.iter().copied().chain(centroids)),
             centres: VectorBlock::pack(&fragments, |&centre| centre),
             by_id: BondBlocks::new(&fragments, &bonds),
-            by_place: (bonds.len() > SMALL_GRAPH).then(|| SortedBonds::new(&fragments, &bonds)),
+            sorted: SortedBonds::new(&fragments, &bonds),
             islands: (island_count > 1).then_some(labels),
             fingerprint: OnceLock::new(),
             adjacency,
             fragments,
             bonds,
         }
+    }
+
+    /// The sorted bonds, if the graph is large enough for a search for hits to gain by them.
+    #[inline]
+    pub(crate) fn by_place(&self) -> Option<&SortedBonds> {
+        (self.bonds.len() > SMALL_GRAPH).then_some(&self.sorted)
+    }
+
+    #[inline]
+    pub(crate) fn place_of(&self, bond: u32) -> u32 {
+        self.sorted.places[bond as usize]
+    }
+
+    #[inline]
+    pub(crate) fn bond_at(&self, place: u32) -> u32 {
+        self.sorted.ids.as_flattened()[place as usize]
     }
 
     /// The fragment's island while no bond is broken.
@@ -74,6 +93,12 @@ impl SortedBonds {
         let ids = order
             .chunks(BLOCK)
             .map(|block| std::array::from_fn(|lane| block.get(lane).map_or(0, |&(id, _)| id)));
-        Self { blocks: BondBlocks::new(fragments, &sorted), ids: ids.collect() }
+        let areas = sorted
+            .chunks(BLOCK)
+            .map(|block| std::array::from_fn(|lane| block.get(lane).map_or(1.0, |bond| bond.area)));
+        let mut places = vec![0; bonds.len()];
+        (0..).zip(&order).for_each(|(place, &(id, _))| places[id as usize] = place);
+        let blocks = BondBlocks::new(fragments, &sorted);
+        Self { blocks, ids: ids.collect(), areas: areas.collect(), places }
     }
 }

@@ -1,6 +1,6 @@
 use super::Bond;
-use crate::bounds::{Aabb, EightBoxes};
-use crate::vector::Vec3;
+use crate::math::bounds::{Aabb, EightBoxes};
+use crate::math::vector::Vec3;
 
 /// Bonds in a block: one bit each in a 32-bit mask.
 pub(crate) const BLOCK: usize = 32;

@@ -13,7 +13,7 @@ pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
 
 use crate::error::{require_finite, require_id, require_non_negative};
 use crate::limits::{CEILING, require_within};
-use crate::vector::{self, Vec3};
+use crate::math::vector::{self, Vec3};
 use crate::{Error, Result};
 
 /// How far a normal's length may be from 1. It admits components rounded to two decimals.

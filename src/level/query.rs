@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::object_id;
 use super::text::not_null;
-use crate::vector::Vec3;
+use crate::math::vector::Vec3;
 use crate::{Falloff, Query, Region};
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use super::text::not_null;
 use super::{Frame, Level, LevelGraph, LevelObject, entry, model, object_id};
 use crate::error::{require_id, require_non_negative};
 use crate::limits::require_within;
-use crate::vector::Vec3;
+use crate::math::vector::Vec3;
 use crate::{Bond, Budget, Error, Graph, Limits, Material, Placement, Result, Toughness};
 
 #[derive(Deserialize)]

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::{Frame, Level, LevelGraph, LevelObject, object_id};
 use crate::author::Fracture;
-use crate::random::Random;
-use crate::vector::{Vec3, per_axis};
+use crate::math::random::Random;
+use crate::math::vector::{Vec3, per_axis};
 use crate::{Material, Placement, Query, Result};
 
 /// A benchmark level. The same seed gives the same level on every machine.

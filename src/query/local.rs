@@ -1,6 +1,6 @@
-use crate::bounds::{Aabb, Bound};
 use crate::graph::NORMAL_TOLERANCE;
-use crate::vector::{self, Vec3};
+use crate::math::bounds::{Aabb, Bound};
+use crate::math::vector::{self, Vec3};
 use crate::{Falloff, Placement, Query, Region};
 
 /// A query moved into one object's space. Every backend starts from these bits.

@@ -1,24 +1,19 @@
 //! Graphs placed in the world as objects.
 
-mod handles;
-mod part;
 mod placement;
+mod subgraph;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
-pub use handles::{GraphId, LinkId, ObjectId};
-pub(crate) use part::{BondWord, FragmentWord, Part};
 pub(crate) use placement::PLACEMENT_ERROR;
 pub use placement::Placement;
+pub(crate) use subgraph::{BondWord, FragmentWord, Subgraph};
 
 use crate::arena::Arena;
-use crate::broadphase::Broadphase;
 use crate::limits::{CEILING, require_within};
-use crate::{Error, Graph, Limits, Result};
-
-/// Roughly 50 µs.
-const LOCK_SPINS: usize = 2000;
+use crate::math::tree::BoxTree;
+use crate::{Error, Graph, GraphId, Limits, ObjectId, Result};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Object {
@@ -26,7 +21,7 @@ pub(crate) struct Object {
     pub placement: Placement,
     pub layers: u32,
     /// `None` while the object is whole and intact.
-    pub part: Option<Arc<Part>>,
+    pub subgraph: Option<Arc<Subgraph>>,
 }
 
 #[derive(Debug, Clone)]
@@ -53,7 +48,7 @@ pub struct Scene {
     pub(crate) graphs: Arena<SharedGraph>,
     pub(crate) objects: Arena<Object>,
     /// Brought up to date by the next frame that has a query, which only borrows the scene.
-    broadphase: Mutex<Broadphase>,
+    tree: RwLock<BoxTree>,
     limits: Limits,
     fragment_total: usize,
     bond_total: usize,
@@ -109,7 +104,7 @@ impl Scene {
     /// The handle is stale, the scene is full, or the placement has a number that is not finite,
     /// a scale of zero or less, or a zero quaternion.
     pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
-        self.insert(Object { graph, placement: placement.validated()?, layers: 1, part: None })
+        self.insert(Object { graph, placement: placement.validated()?, layers: 1, subgraph: None })
     }
 
     /// Gives an object a new placement.
@@ -128,6 +123,7 @@ impl Scene {
     /// The handle is stale.
     pub fn set_layers(&mut self, id: ObjectId, layers: u32) -> Result<()> {
         self.object_mut(id)?.layers = layers;
+        self.tree_mut().set_layers(id.0.index, layers);
         Ok(())
     }
 
@@ -140,7 +136,7 @@ impl Scene {
         if let Some(shared) = self.graphs.get_mut(object.graph.0) {
             shared.users -= 1;
         }
-        self.broadphase_mut().remove(id.0.index);
+        self.tree_mut().remove(id.0.index);
         Ok(())
     }
 
@@ -246,27 +242,30 @@ impl Scene {
     fn update_bounds(&mut self, id: ObjectId) -> Result<()> {
         let object = self.object(id)?;
         let graph = &self.graph(object.graph)?.baked;
-        let (local, has_bonds) = match &object.part {
-            Some(part) => (&part.bounds, !part.bonds.is_empty()),
+        let (local, has_bonds) = match &object.subgraph {
+            Some(subgraph) => (&subgraph.bounds, !subgraph.bonds.is_empty()),
             None => (&graph.bounds, !graph.bonds.is_empty()),
         };
         // Most pieces are lone fragments, which no query can hit.
         if has_bonds {
-            let bounds = object.placement.world_bounds(local);
-            self.broadphase_mut().place(id.0.index, bounds);
+            let (bounds, layers) = (object.placement.world_bounds(local), object.layers);
+            self.tree_mut().place(id.0.index, bounds, layers);
         }
         Ok(())
     }
 
-    pub(crate) fn broadphase(&self) -> MutexGuard<'_, Broadphase> {
-        // A search takes a few microseconds, far less than being put to sleep and woken.
-        let spun = (0..LOCK_SPINS)
-            .find_map(|_| self.broadphase.try_lock().inspect_err(|_| std::hint::spin_loop()).ok());
-        spun.unwrap_or_else(|| self.broadphase.lock().unwrap_or_else(PoisonError::into_inner))
+    /// The objects' boxes, up to date. Any number of threads can search them at once.
+    pub(crate) fn tree(&self) -> RwLockReadGuard<'_, BoxTree> {
+        let read = || self.tree.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(fresh) = Some(read()).filter(|tree| !tree.is_stale()) {
+            return fresh;
+        }
+        self.tree.write().unwrap_or_else(PoisonError::into_inner).refresh();
+        read()
     }
 
-    fn broadphase_mut(&mut self) -> &mut Broadphase {
-        self.broadphase.get_mut().unwrap_or_else(PoisonError::into_inner)
+    fn tree_mut(&mut self) -> &mut BoxTree {
+        self.tree.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -275,7 +274,7 @@ impl Clone for Scene {
         Self {
             graphs: self.graphs.clone(),
             objects: self.objects.clone(),
-            broadphase: Mutex::new(self.broadphase().clone()),
+            tree: RwLock::new(self.tree.read().unwrap_or_else(PoisonError::into_inner).clone()),
             ..*self
         }
     }

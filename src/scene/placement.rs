@@ -1,6 +1,6 @@
-use crate::bounds::{Aabb, UNDERFLOW_MARGIN};
 use crate::error::require_finite;
-use crate::vector::{self, Vec3};
+use crate::math::bounds::{Aabb, UNDERFLOW_MARGIN};
+use crate::math::vector::{self, Vec3};
 use crate::{Error, Result};
 
 /// Moving a point into an object's space errs by under 4e-6 of its distance from the object's

@@ -3,7 +3,7 @@
 //! `RADV_FORCE_FAMILY=navi21 cargo run` needs Mesa's RADV driver but no card.
 
 mod driver;
-#[path = "../../../src/gpu/shaders.rs"]
+#[path = "../../../src/backend/gpu/shaders.rs"]
 mod shaders;
 
 use driver::{Binding, Compiled, Driver};

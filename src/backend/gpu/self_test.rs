@@ -1,0 +1,86 @@
+//! A small frame through the real stages at start-up, since a compiler that passes the probe may
+//! still treat a larger shader differently. It also makes lazy drivers compile now.
+
+use crate::clock::Instant;
+use std::time::Duration;
+
+use super::Gpu;
+use super::runner::{Flight, Runner};
+use crate::backend::reference;
+use crate::backend::{Blocking, Delivery};
+use crate::damage::{DamageJob, FamilyId, Strength, TargetDamage};
+use crate::math::random::Random;
+use crate::plan::{Job, Planner};
+use crate::{Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, SimdLevel};
+
+/// How long a trivial frame takes, or what the device got wrong.
+pub(super) fn run(gpu: &Gpu) -> Result<Result<Duration, String>, Fault> {
+    let (job, expected) = frame().map_err(|error| Fault::Driver(error.to_string()))?;
+    let mut runner = Runner::new(gpu.clone())?;
+    let (mut flight, mut hits) = (Flight::default(), Hits::default());
+    let mut fastest = Duration::MAX;
+    // The first run uploads the graph and learns how many hits to expect.
+    for _ in 0..3 {
+        let start = Instant::now();
+        runner.start(&job, Delivery::Host, &mut flight)?;
+        runner.collect(&job, &mut flight, &mut hits)?.map_err(|_| Fault::OutOfMemory)?;
+        runner.release(&mut flight, Blocking::Yes)?;
+        fastest = fastest.min(start.elapsed());
+        if let Some(mismatch) = Mismatch::between(&expected, &hits) {
+            return Ok(Err(mismatch.to_string()));
+        }
+    }
+    let agrees = damage_agrees(&mut runner, job, &expected)?;
+    Ok(if agrees { Ok(fastest) } else { Err("its sums of damage differ from the CPU's".into()) })
+}
+
+fn damage_agrees(runner: &mut Runner, job: Job, hits: &Hits) -> Result<bool, Fault> {
+    let strength = Strength::new(Material::toughness_per_area(6.1).with_threshold(0.07));
+    let (family, direct) = (FamilyId(0), vec![TargetDamage { target: 0, bond: 1, damage: 0.3 }]);
+    let graph = &job.targets[0].graph;
+    let mut expected = vec![0; graph.bonds.len()];
+    let blows = hits.iter().map(|hit| (hit.bond, hit.severity));
+    for (bond, damage) in blows.chain(direct.iter().map(|aimed| (aimed.bond, aimed.damage))) {
+        if let Some(scale) = strength.scale(graph, bond) {
+            let sum = &mut expected[bond as usize];
+            *sum = (*sum + scale.units(damage)).min(scale.capacity);
+        }
+    }
+    let damage_job = DamageJob { job, victims: vec![Some((family, strength))], direct };
+    let (mut sums, mut agrees) = (runner.new_sums(), false);
+    runner.deal(&damage_job, &mut sums, |_| None, &mut Flight::default())?;
+    runner.read_sums(&mut sums, &mut [family], |_, actual| agrees = actual == expected)?;
+    Ok(agrees)
+}
+
+fn frame() -> crate::Result<(Job, Hits)> {
+    let mut random = Random::new(1);
+    let mut point = || [(); 3].map(|()| random.between(-1.0, 1.0));
+    let centres: Vec<_> = (0..40).map(|_| point()).collect();
+    let mut bonds: Vec<_> = (0..120)
+        .map(|id| {
+            let (a, b) = (id % 40, (id + 1 + id / 40) % 40);
+            Bond { a, b, centroid: point(), normal: [0.36, -0.48, 0.8], area: 0.9 }
+        })
+        .collect();
+    // A subnormal distance, for the guard to decline.
+    bonds[0].centroid = [1e-21, 0.0, 0.0];
+
+    let mut scene = Scene::new();
+    let graph = scene.add_graph(Graph::new(centres, bonds)?)?;
+    let object = scene.add_object(graph, Placement::IDENTITY)?;
+    let mut queries = vec![Query::radial([0.0; 3], 0.0, 3e-21)];
+    for _ in 0..3 {
+        queries.extend([
+            Query::radial(point(), 0.3, 1.9),
+            Query::capsule(point(), point(), 0.1, 1.3),
+            Query::directional(point(), point(), 0.2, 2.1).above(0.1),
+            Query::swept_quad([point(), point(), point(), point()]),
+            Query::spread(object, point(), 0.5, 4.7),
+        ]);
+    }
+    let (mut job, mut expected) = (Job::default(), Hits::default());
+    Planner::new(SimdLevel::default().level).plan(&scene, &queries, &mut job)?;
+    reference::brute_force(&scene, &queries, &mut expected)?;
+    Ok((job, expected))
+}

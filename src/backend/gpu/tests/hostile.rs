@@ -1,0 +1,229 @@
+//! Drivers that do the worst that WGSL allows, made by editing the shaders' float instructions.
+
+use super::device::{Turn, engine_on, turn};
+use super::scenes::{self, Dice, GOLDEN_HASH, golden_hash};
+use super::{Edit, edited, worlds};
+use crate::backend::gpu::context::Context;
+use crate::backend::gpu::pipelines::Compiler;
+use crate::backend::gpu::probe::{self, Operation, Sum};
+use crate::backend::gpu::shaders::Shader;
+use crate::backend::gpu::{Arithmetic, Gpu, GpuOptions};
+use crate::{Backend, Config, Engine, Fault, Incident};
+
+const HELPERS: &str = "
+fn flushed(x: u32) -> u32 { return select(x, x & SIGN, biased_exponent(x) == 0u); }
+fn flushed_float(x: u32) -> f32 { return bitcast<f32>(flushed(x)); }
+fn flushed3(v: Vector) -> Vector { return Vector(flushed(v.x), flushed(v.y), flushed(v.z)); }
+// Up to 24 ULP either way, depending on the bits.
+fn skewed(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) + ((bitcast<u32>(x) * 2654435761u) >> 16u) % 49u - 24u);
+}
+";
+
+const POOR_ESTIMATES: &[Edit] = &[
+    ("return 1.0 / x;", "return skewed(1.0 / x);"),
+    ("return inverseSqrt(x);", "return skewed(inverseSqrt(x));"),
+    // The most that five roundings of a whole ULP can add.
+    ("bitcast<u32>(dot(gap, gap))", "bitcast<u32>(dot(gap, gap)) + 10u"),
+];
+
+const FLUSHING: &[Edit] = &[
+    ("bitcast<f32>(a)", "flushed_float(a)"),
+    ("bitcast<f32>(b)", "flushed_float(b)"),
+    ("bitcast<u32>(x) ^ hidden_zero", "flushed(bitcast<u32>(x)) ^ hidden_zero"),
+    ("(bound.high)", "(flushed3(bound.high))"),
+    ("(bound.low)", "(flushed3(bound.low))"),
+    ("(other.high)", "(flushed3(other.high))"),
+    ("(other.low)", "(flushed3(other.low))"),
+];
+
+const TOWARD_ZERO: &[Edit] = &[
+    ("fence(bitcast<f32>(a) + bitcast<f32>(b))", "chopped_add(a, b)"),
+    ("fence(bitcast<f32>(a) - bitcast<f32>(b))", "chopped_sub(a, b)"),
+    ("fence(bitcast<f32>(a) * bitcast<f32>(b))", "chopped_mul(a, b)"),
+];
+
+const NO_GUARD: &[Edit] = &[("too_small | too_large | result_out_of_range", "false")];
+const NO_DIVISION_FIX_UP: &[Edit] =
+    &[(" + u32(excess > i32(divisor)) - u32(excess < -i32(divisor))", "")];
+const NO_ROOT_FIX_UP: &[Edit] = &[(" + u32(excess > i32(guess)) - u32(excess <= -i32(guess))", "")];
+/// A fault that only the full mark stage has.
+const MISCOMPILED: &[Edit] =
+    &[("severities[slot] = severity;", "severities[slot] = severity ^ u32(HAS_GUARD);")];
+
+const WRONG_DAMAGE: &[Edit] = &[("before + blow.units,", "before + blow.units + 1u,")];
+
+/// The integer arithmetic, renamed and made to round toward zero.
+fn chopping_arithmetic() -> String {
+    let original = include_str!("../../../../shaders/arithmetic/integer.wgsl");
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let declared: Vec<_> = (original.lines())
+        .filter_map(|line| {
+            ["fn ", "struct ", "const ", "var<private> "].iter().find_map(|k| line.strip_prefix(k))
+        })
+        .filter_map(|rest| rest.split(|c| !is_word(c)).next())
+        .collect();
+    let rounding = " + 63u + ((aligned >> 7u) & 1u)";
+    assert!(original.contains(rounding));
+    let rename = |piece: &str| {
+        let is_declared = declared.contains(&piece.trim_end_matches(|c| !is_word(c)));
+        format!("{}{piece}", if is_declared { "chopped_" } else { "" })
+    };
+    original.replace(rounding, "").split_inclusive(|c| !is_word(c)).map(rename).collect()
+}
+
+struct Driver {
+    context: Context,
+    edits: Vec<Edit>,
+}
+
+impl Driver {
+    fn new(turn: &Turn, habits: &[&[Edit]]) -> Self {
+        Self { context: turn.gpu.context().fork(turn.gpu.time_limit), edits: habits.concat() }
+    }
+
+    fn source(&self, shader: &Shader) -> String {
+        edited(shader.source(), &self.edits) + HELPERS + &chopping_arithmetic()
+    }
+
+    fn start(&self, options: &GpuOptions) -> Result<Gpu, String> {
+        let Context { device, queue, .. } = &self.context;
+        Gpu::start(device.clone(), queue.clone(), options, &|shader| self.source(shader))
+    }
+
+    /// With the fenced arithmetic, whatever the probe would say.
+    fn unprobed(&self) -> Gpu {
+        let compiler = Compiler { context: &self.context, source: &|shader| self.source(shader) };
+        Gpu::compile(&compiler, &GpuOptions::default(), Arithmetic::Fenced, String::new()).unwrap()
+    }
+}
+
+fn hash_on(gpu: Gpu) -> u64 {
+    let mut engine = engine_on(gpu);
+    let hash = golden_hash(&mut engine);
+    assert_eq!(engine.take_incidents(), []);
+    hash
+}
+
+#[test]
+fn poor_estimates_and_flushed_subnormals_change_no_bit() {
+    let Some(turn) = turn() else { return };
+    let gpu =
+        Driver::new(&turn, &[POOR_ESTIMATES, FLUSHING]).start(&GpuOptions::default()).unwrap();
+    assert_eq!(gpu.probe().arithmetic, turn.gpu.probe().arithmetic);
+    assert_eq!(hash_on(gpu), GOLDEN_HASH);
+}
+
+#[test]
+fn rounding_toward_zero_makes_the_probe_choose_integers() {
+    let Some(turn) = turn() else { return };
+    let driver = Driver::new(&turn, &[TOWARD_ZERO, POOR_ESTIMATES, FLUSHING]);
+    let gpu = driver.start(&GpuOptions::default()).unwrap();
+    assert_eq!(gpu.probe().arithmetic, Arithmetic::Integer);
+    assert!(gpu.probe().reason.starts_with("fenced arithmetic fails on "), "{}", gpu.probe());
+    assert_eq!(hash_on(gpu), GOLDEN_HASH);
+
+    let insisting = GpuOptions::default().with_arithmetic(Arithmetic::Fenced);
+    assert!(driver.start(&insisting).unwrap_err().starts_with("fenced arithmetic fails on "));
+}
+
+#[test]
+fn a_miscompiled_stage_is_caught_at_start_up() {
+    let Some(turn) = turn() else { return };
+    let gpu = Driver::new(&turn, &[MISCOMPILED]).start(&GpuOptions::default()).unwrap();
+    assert_eq!(gpu.probe().arithmetic, Arithmetic::Integer);
+    assert!(gpu.probe().reason.contains("fails a test frame"), "{}", gpu.probe());
+}
+
+#[test]
+fn without_the_fix_up_the_probe_refuses_the_device_and_results_differ() {
+    let Some(turn) = turn() else { return };
+    for (mutation, topic) in [(NO_DIVISION_FIX_UP, "division"), (NO_ROOT_FIX_UP, "square root")] {
+        let refusal = Driver::new(&turn, &[mutation]).start(&GpuOptions::default()).unwrap_err();
+        assert!(refusal.starts_with(&format!("integer arithmetic fails on {topic}")), "{refusal}");
+    }
+    let driver = Driver::new(&turn, &[NO_DIVISION_FIX_UP, NO_ROOT_FIX_UP]);
+    assert_ne!(hash_on(driver.unprobed()), GOLDEN_HASH);
+}
+
+#[test]
+fn without_the_guard_the_probe_refuses_the_fenced_arithmetic_and_results_differ() {
+    let Some(turn) = turn() else { return };
+    let driver = Driver::new(&turn, &[NO_GUARD, FLUSHING]);
+    let refusal =
+        driver.start(&GpuOptions::default().with_arithmetic(Arithmetic::Fenced)).unwrap_err();
+    assert!(refusal.starts_with("fenced arithmetic fails on subnormals"), "{refusal}");
+    assert_ne!(hash_on(driver.unprobed()), GOLDEN_HASH);
+}
+
+#[test]
+fn sampled_verification_returns_the_right_answer_and_retires_a_wrong_gpu() {
+    let Some(turn) = turn() else { return };
+    let dice = &mut Dice::new(2);
+    let scene = scenes::town(dice, 20, [0.0; 3], 5.0);
+    let queries = scenes::batch(dice, &scene, 12);
+    let expected =
+        Engine::new(Backend::Reference).unwrap().evaluate(&scene, &queries).unwrap().clone();
+
+    let config = Config::from(Backend::Gpu).with_verify_every(2);
+    let mut engine =
+        Engine::with_gpu(config, Driver::new(&turn, &[MISCOMPILED]).unprobed()).unwrap();
+    engine.evaluate(&scene, &[]).unwrap();
+    assert_ne!(engine.evaluate(&scene, &queries).unwrap(), &expected, "frame 1 is not sampled");
+    for ticket in [0; 2].map(|_| engine.submit(&scene, &queries).unwrap()) {
+        assert_eq!(engine.wait(ticket).unwrap(), &expected);
+    }
+    let [Incident::Mismatch { frame: 2, backend: Backend::Gpu, mismatch }, fallback] =
+        &engine.take_incidents()[..]
+    else {
+        panic!("frame 2 was not reported")
+    };
+    assert_eq!(mismatch.expected.to_bits() ^ mismatch.actual.to_bits(), 1);
+    assert_eq!(fallback, &Incident::Fallback { frame: 3, fault: Fault::WrongResult });
+    assert_eq!(engine.backend(), Backend::Cpu);
+}
+
+#[test]
+fn wrong_damage_is_caught_at_start_up_and_by_verification() {
+    let Some(turn) = turn() else { return };
+    let driver = Driver::new(&turn, &[WRONG_DAMAGE]);
+    let refusal = driver.start(&GpuOptions::default()).unwrap_err();
+    assert!(refusal.ends_with("its sums of damage differ from the CPU's"), "{refusal}");
+
+    let config = Config::from(Backend::Gpu).with_verify_every(1);
+    let mut world = worlds::town(Engine::with_gpu(config, driver.unprobed()).unwrap(), 1);
+    worlds::play(&mut world, 1, 12);
+    assert_eq!(world.state_hash(), Ok(worlds::GOLDEN_STATE_HASH));
+    let incidents = world.engine_mut().take_incidents();
+    assert_eq!(incidents, [Incident::Fallback { frame: 0, fault: Fault::WrongResult }]);
+}
+
+#[test]
+fn both_arithmetics_match_the_host_on_random_operands_of_every_magnitude() {
+    use Operation::*;
+    let Some(turn) = turn() else { return };
+    let dice = &mut Dice::new(3);
+    let specials = &[f32::INFINITY, f32::NEG_INFINITY, f32::NAN, 1.0];
+    let sum = |index: usize| {
+        let operation = [Add, Sub, Mul, Div, Root, MulAdd, AddSub, Compare][index % 8];
+        let (ordinary, exponent) = (dice.below(2) == 0, dice.below(255) as u32);
+        let mut operands = [0; 3].map(|_| match dice.below(16) {
+            _ if ordinary => dice.between(-99.0, 99.0),
+            0 => dice.pick(specials),
+            _ => dice.extreme(exponent),
+        });
+        if operation == Root {
+            operands[0] = operands[0].abs();
+        }
+        Sum { topic: "random operands", operation, operands, extreme: !ordinary }
+    };
+    let sums: Vec<Sum> = (0..400_000).map(sum).collect();
+    for habits in [&[][..], &[POOR_ESTIMATES, FLUSHING]] {
+        let driver = Driver::new(&turn, habits);
+        let compiler =
+            Compiler { context: &driver.context, source: &|shader| driver.source(shader) };
+        for arithmetic in [turn.gpu.probe().arithmetic, Arithmetic::Integer] {
+            assert_eq!(probe::first_error(&compiler, arithmetic, &sums), Ok(None));
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Tests that need the shaders' text, or a way to make a device misbehave.
+
+mod audit;
+#[path = "../../../../tests/gpu/device.rs"]
+mod device;
+mod faults;
+mod hostile;
+mod sabotage;
+#[allow(dead_code, reason = "other tests use the rest")]
+#[path = "../../../../tests/support/scenes.rs"]
+mod scenes;
+mod translation;
+#[path = "../../../../tests/support/worlds.rs"]
+mod worlds;
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+pub(crate) use sabotage::Sabotage;
+
+use super::shaders;
+
+/// Parses and validates WGSL with no capability beyond WebGPU's.
+fn parse(source: &str) -> (naga::Module, ModuleInfo) {
+    let module = naga::front::wgsl::parse_str(source)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+        .validate(&module)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    (module, info)
+}
+
+/// A replacement in the shaders' text.
+type Edit = (&'static str, &'static str);
+
+/// Applies the edits that fit this source. Each must fit some shader, or it is stale.
+fn edited(source: String, edits: &[Edit]) -> String {
+    edits.iter().fold(source, |source, (from, to)| {
+        assert!(
+            shaders::ALL.iter().any(|shader| shader.source().contains(from)),
+            "`{from}` is gone"
+        );
+        source.replace(from, to)
+    })
+}

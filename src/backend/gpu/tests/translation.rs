@@ -1,0 +1,132 @@
+//! What can be checked of the shaders without a device.
+
+use naga::back::{hlsl, msl, spv};
+use naga::{AddressSpace, Expression, Literal, Module, TypeInner};
+
+use super::parse;
+use super::scenes::Dice;
+use crate::Material;
+use crate::backend::gpu::layout::{self, BondOrder, Kind};
+use crate::backend::gpu::probe::Operation;
+use crate::backend::gpu::{input, pipelines, shaders};
+use crate::math::bounds::{Aabb, Bound};
+
+fn modules() -> Vec<Module> {
+    shaders::ALL.iter().map(|shader| parse(&shader.source()).0).collect()
+}
+
+#[test]
+fn every_shader_translates_to_spirv_msl_and_hlsl() {
+    for shader in shaders::ALL {
+        let (module, info) = parse(&shader.source());
+        let spirv = spv::write_vec(&module, &info, &spv::Options::default(), None).unwrap();
+        assert_eq!(spirv[0], 0x0723_0203, "{}", shader.name);
+
+        let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+        let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+        assert!(metal.entry_point_names.iter().all(Result::is_ok), "{}", shader.name);
+
+        let (mut text, options, stage) = Default::default();
+        let direct3d = hlsl::Writer::<&mut String>::new(&mut text, &options, &stage)
+            .write(&module, &info, None);
+        assert!(direct3d.unwrap().entry_point_names.iter().all(Result::is_ok), "{}", shader.name);
+    }
+}
+
+#[test]
+fn structs_have_the_same_layout_in_wgsl_and_rust() {
+    let modules = modules();
+    for &(name, size, fields) in layout::STRUCTS {
+        let mut types = modules.iter().flat_map(|module| module.types.iter());
+        let (_, found) = types.find(|(_, ty)| ty.name.as_deref() == Some(name)).expect(name);
+        let TypeInner::Struct { members, span } = &found.inner else { panic!("{name}") };
+        let in_wgsl: Vec<_> = (members.iter())
+            .map(|member| (member.name.as_deref().unwrap(), member.offset as usize))
+            .collect();
+        assert_eq!((&in_wgsl[..], *span as usize), (fields, size), "{name}");
+    }
+}
+
+#[test]
+fn constants_have_the_same_value_in_wgsl_and_rust() {
+    let modules = modules();
+    let value = |name: &str| {
+        modules.iter().find_map(|module| {
+            let (_, found) =
+                module.constants.iter().find(|(_, c)| c.name.as_deref() == Some(name))?;
+            match module.global_expressions[found.init] {
+                Expression::Literal(Literal::U32(value)) => Some(value),
+                _ => None,
+            }
+        })
+    };
+    for (name, in_rust) in [
+        ("BLOCK", crate::graph::BLOCK as u32),
+        ("TILE", layout::TILE),
+        ("NONE", layout::NONE),
+        ("FRAGMENT_RUN", layout::FRAGMENT_RUN),
+        ("FRAGMENTS_PER_STEP", layout::FRAGMENTS_PER_STEP),
+        ("THREADS_PER_FRAGMENT", layout::THREADS_PER_FRAGMENT),
+        ("WALK_HEADER", layout::WALK_HEADER),
+        ("RADIAL", Kind::Radial as u32),
+        ("CAPSULE", Kind::Capsule as u32),
+        ("DIRECTIONAL", Kind::Directional as u32),
+        ("BLADE", Kind::Blade as u32),
+        ("SPREAD", Kind::Spread as u32),
+        ("BY_ID", BondOrder::ById as u32),
+        ("BY_PLACE", BondOrder::ByPlace as u32),
+        ("BY_LIST", BondOrder::ByList as u32),
+        ("COMPARE", Operation::Compare as u32),
+        (
+            "MOST_UNITS",
+            crate::damage::Strength::new(Material::toughness(0.0))
+                .shared_scale()
+                .unwrap()
+                .units(1.0),
+        ),
+        ("LEAST_DETERMINANT", 1e-12_f32.to_bits()),
+    ] {
+        assert_eq!(value(name), Some(in_rust), "{name}");
+    }
+}
+
+#[test]
+fn no_shader_needs_more_than_the_limits_that_are_checked() {
+    for module in modules() {
+        let shared =
+            module.global_variables.iter().filter(|(_, v)| v.space == AddressSpace::WorkGroup);
+        let bytes: u32 = shared.map(|(_, v)| module.types[v.ty].inner.size(module.to_ctx())).sum();
+        assert!(bytes <= pipelines::WORKGROUP_BYTES);
+        for entry in &module.entry_points {
+            assert!(entry.workgroup_size.iter().product::<u32>() <= pipelines::WORKGROUP_SIZE);
+        }
+    }
+}
+
+/// Puts each box exactly on the host's limit, and gives `may_reach` the worst of every rounding.
+#[test]
+fn culling_keeps_whatever_the_host_keeps_under_its_stated_error() {
+    let dice = &mut Dice::new(1);
+    let whole_ulp = 1.0 + f64::from(f32::EPSILON);
+    let flushed_operands = 2.0 * f64::from(f32::MIN_POSITIVE);
+    let least = Bound::new(Aabb::point([0.0; 3]), 0.0).radius_squared;
+    let mut checked = 0;
+    for _ in 0..200_000 {
+        let exponent = dice.below(190) as u32;
+        let [p, q] = [0; 2].map(|_| [0; 3].map(|_| dice.extreme(exponent)));
+        let offset = crate::math::vector::sub(p, q);
+        let radius_squared = crate::math::vector::dot(offset, offset).max(least);
+        let bound = Bound { core: Aabb::point(p), radius_squared };
+        assert!(bound.touches(&Aabb::point(q)));
+        if input::reach_squared(&bound) == layout::NONE {
+            continue;
+        }
+        let gaps = [0, 1, 2].map(|axis| {
+            ((f64::from(p[axis]) - f64::from(q[axis])).abs() + flushed_operands) * whole_ulp
+        });
+        let worst = gaps.iter().map(|gap| gap * gap).sum::<f64>() * whole_ulp.powi(3);
+        assert!(worst <= f32::from_bits(input::reach_squared(&bound)).into(), "{p:?} {q:?}");
+        checked += 1;
+    }
+    assert!(checked > 50_000);
+}

@@ -1,0 +1,47 @@
+//! Sharing a device with a game that uses wgpu 30.
+
+use super::runner::Flight;
+use super::shaders::Shader;
+use super::{Gpu, GpuOptions};
+use crate::plan::Job;
+use crate::{Error, ObjectId, Result};
+
+impl Gpu {
+    /// Compiles and probes the shaders on a game's own device, leaving its error and device-lost
+    /// handlers alone. WebGPU's default limits are enough.
+    ///
+    /// # Errors
+    /// The device's limits are too low, it fails the probe, or it is lost.
+    pub fn from_wgpu30(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        options: &GpuOptions,
+    ) -> Result<Self> {
+        Self::start(device, queue, options, &Shader::source).map_err(Error::Unavailable)
+    }
+}
+
+/// Some of a frame's hits, on the device. A frame has several of these, in order, only if it tests
+/// more bonds than one binding could hold hits for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceHits {
+    /// In WGSL, `struct { count: u32, reserved: array<u32, 2>, starts: array<u32> }`. Pair `i` has
+    /// the hits from `starts[i]` up to `starts[i + 1]`.
+    pub summary: wgpu::Buffer,
+    /// In WGSL, an array of `struct { bond: u32, severity: f32 }`, of which `count` are valid.
+    pub hits: wgpu::Buffer,
+    /// Each pair's query, by its position in the frame, and object. A pair may have no hits.
+    pub pairs: Vec<(usize, ObjectId)>,
+}
+
+pub(crate) fn device_hits(job: &Job, flight: &Flight) -> Vec<DeviceHits> {
+    let describe = |batch: &super::batch::Batch| DeviceHits {
+        summary: batch.buffers.summary.clone(),
+        hits: batch.buffers.hits.clone(),
+        pairs: (batch.input.origins.iter())
+            .map(|pair| (pair.query as usize, job.targets[pair.target as usize].id))
+            .collect(),
+    };
+    flight.batches.iter().map(describe).collect()
+}

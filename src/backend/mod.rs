@@ -1,0 +1,27 @@
+//! The three ways to run a job, and the interface that the engine drives them through.
+
+pub(crate) mod cpu;
+mod fault;
+#[cfg(feature = "gpu")]
+pub(crate) mod gpu;
+pub(crate) mod reference;
+mod stats;
+
+pub use fault::Fault;
+pub use stats::DeviceStats;
+
+/// Whether a call may wait until the device has answered.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Blocking {
+    No,
+    Yes,
+}
+
+/// Where a frame's hits are wanted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub(crate) enum Delivery {
+    Host,
+    /// In device buffers, complete without a look from the host.
+    Device,
+}

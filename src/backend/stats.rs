@@ -1,0 +1,25 @@
+use std::time::Duration;
+
+/// What one frame cost on the GPU.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct DeviceStats {
+    /// Bytes sent to the device, including any graph's first upload.
+    pub bytes_uploaded: u64,
+    /// Bytes brought back. A step also counts the sums of damage read since the step before.
+    pub bytes_read_back: u64,
+    /// Bytes in the engine's device buffers, apart from those of other frames in flight.
+    pub bytes_held: u64,
+    /// Compute dispatches.
+    pub dispatches: usize,
+    /// The parts that the device's limits split the frame into.
+    pub batches: usize,
+    /// Batches run again because their hits overflowed or a spread needed longer.
+    pub reruns: usize,
+    /// Bonds whose numbers were too extreme for the fenced arithmetic, and were redone in integers.
+    pub redone_bonds: usize,
+    /// Buffers and bind groups created: none in a steady frame.
+    pub resources_created: usize,
+    /// Each stage's name and time on the device. Empty unless timestamps were asked for and exist.
+    pub stage_times: Vec<(&'static str, Duration)>,
+}

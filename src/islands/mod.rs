@@ -1,0 +1,4 @@
+//! What comes loose when bonds break.
+
+pub(crate) mod editor;
+pub(crate) mod search;

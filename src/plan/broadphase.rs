@@ -1,0 +1,64 @@
+//! Finds the objects that a query may touch. It may add objects, and never loses one.
+
+use fearless_simd::Level;
+
+use super::reach;
+use crate::math::tree::{Descent, Probe};
+use crate::{Query, Scene};
+
+/// Queries to search together: enough to overlap their work, but for a bound on the candidates.
+const MOST_QUERIES_AT_ONCE: usize = 32;
+const MOST_CANDIDATES_AT_ONCE: usize = 1 << 22;
+
+/// How many queries to hand to [`Broadphase::search`] at a time.
+pub(super) fn queries_at_once(objects: usize) -> usize {
+    (MOST_CANDIDATES_AT_ONCE / objects.max(1)).clamp(1, MOST_QUERIES_AT_ONCE)
+}
+
+/// A query's position in its list, and an object's slot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Candidate {
+    pub query: u32,
+    pub object: u32,
+}
+
+/// One thread's scratch memory.
+#[derive(Debug, Default)]
+pub(super) struct Broadphase {
+    descent: Descent,
+    probes: Vec<Probe>,
+    query_of_probe: Vec<u32>,
+    found: Vec<Candidate>,
+}
+
+impl Broadphase {
+    /// The queries' candidates, ascending. Each shares a layer with its query.
+    pub(super) fn search(&mut self, simd: Level, scene: &Scene, queries: &[Query]) -> &[Candidate] {
+        let Self { descent, probes, query_of_probe, found } = self;
+        found.clear();
+        probes.clear();
+        query_of_probe.clear();
+        for (index, query) in (0..).zip(queries).filter(|(_, query)| query.object.is_none()) {
+            let layers = query.layers;
+            probes.extend(reach::bounds(&query.region).map(|bound| Probe { bound, layers }));
+            query_of_probe.resize(probes.len(), index);
+        }
+        if !probes.is_empty() {
+            scene.tree().search(simd, probes, descent, |probe, object| {
+                found.push(Candidate { query: query_of_probe[probe], object });
+            });
+        }
+        for candidates in found.chunk_by_mut(|a, b| a.query == b.query) {
+            candidates.sort_unstable_by_key(|candidate| candidate.object);
+        }
+        found.dedup();
+        for (index, query) in (0..).zip(queries) {
+            let is_on_layers = |&id: &_| scene.layers(id).is_ok_and(|own| own & query.layers != 0);
+            if let Some(named) = query.object.filter(is_on_layers) {
+                let at = found.partition_point(|candidate| candidate.query < index);
+                found.insert(at, Candidate { query: index, object: named.0.index });
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,121 @@
+use smallvec::SmallVec;
+
+use crate::math::vector::per_axis;
+use crate::{Graph, Joint, ObjectId, Placement};
+
+/// Something that broke. A step lists its broken bonds by (object, bond), then its broken joints,
+/// then its splits by object.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Event {
+    /// A bond's damage reached its toughness, or it was severed.
+    BondBroken {
+        /// The object that had the bond when the step began.
+        object: ObjectId,
+        /// The bond's id in the object's graph.
+        bond: u32,
+    },
+    /// A bond or a link snapped under a reported force.
+    JointBroken {
+        /// What snapped.
+        joint: Joint,
+        /// The highest force reported on it; 0 for a link that lost its fragment as debris.
+        force: f32,
+    },
+    /// Islands came off an object.
+    ObjectSplit(Box<Split>),
+}
+
+impl Event {
+    /// The split, if this is one.
+    pub fn as_split(&self) -> Option<&Split> {
+        match self {
+            Self::ObjectSplit(split) => Some(split),
+            _ => None,
+        }
+    }
+}
+
+/// The islands that came off one object in one step.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Split {
+    /// The parent. Its handle stays with an anchored island, or else with the one of most fragments.
+    pub object: ObjectId,
+    /// Where the parent stood, and so where each piece starts.
+    pub placement: Placement,
+    /// Whether what stays with the parent has an anchor.
+    pub anchored: bool,
+    /// The source of the pieces' burst velocities.
+    pub seed: u32,
+    /// What came off, by lowest fragment id.
+    pub pieces: Vec<Piece>,
+}
+
+/// An island that came off.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Piece {
+    /// Its new object, or `None` for debris: a piece that the [`Budget`](crate::Budget) refused.
+    pub object: Option<ObjectId>,
+    /// What it is made of.
+    pub island: Island,
+    /// A seeded world-space velocity no longer than 1, for the game to scale; zero if anchored.
+    pub burst_velocity: [f32; 3],
+}
+
+/// Fragments that intact bonds hold together.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Island {
+    /// Most islands are a single fragment, and a step can make thousands.
+    fragments: SmallVec<[u32; 4]>,
+    /// Whether one of its fragments is fixed to the world.
+    pub anchored: bool,
+    /// Its world-space volume times its material's density, where the graph has volumes.
+    pub mass: Option<f32>,
+    /// In the graph's space. Without volumes, it is the mean of the fragments' centres.
+    pub center_of_mass: [f32; 3],
+}
+
+impl Island {
+    /// The ids of its fragments in the graph, ascending.
+    pub fn fragments(&self) -> &[u32] {
+        &self.fragments
+    }
+
+    /// `density` is per unit of the graph's own volume.
+    #[inline]
+    pub(super) fn new(graph: &Graph, fragments: &[u32], anchored: bool, density: f64) -> Self {
+        let volume = volume_of(graph, fragments);
+        let center_of_mass = match fragments {
+            &[only] => graph.fragments()[only as usize],
+            _ => weighted_centre(graph, fragments, volume),
+        };
+        let mass = volume.map(|volume| (volume * density).min(f32::MAX.into()) as f32);
+        Self { fragments: SmallVec::from_slice(fragments), anchored, mass, center_of_mass }
+    }
+}
+
+/// In the graph's own space.
+#[inline]
+pub(super) fn volume_of(graph: &Graph, fragments: &[u32]) -> Option<f64> {
+    let volumes = graph.volumes()?;
+    Some(fragments.iter().map(|&id| f64::from(volumes[id as usize])).sum())
+}
+
+fn weighted_centre(graph: &Graph, fragments: &[u32], volume: Option<f64>) -> [f32; 3] {
+    let volume = volume.filter(|&volume| volume > 0.0);
+    let weights = volume.and(graph.volumes());
+    let mut moment = [0.0; 3];
+    for &id in fragments {
+        let weight = weights.map_or(1.0, |weights| f64::from(weights[id as usize]));
+        let centre = graph.fragments()[id as usize];
+        moment = per_axis(|axis| moment[axis] + f64::from(centre[axis]) * weight);
+    }
+    per_axis(|axis| (moment[axis] / volume.unwrap_or(fragments.len().max(1) as f64)) as f32)
+}

@@ -1,0 +1,279 @@
+//! A scene that takes damage: the step, splits, joints, events, rollback, saves and remote copies.
+
+mod budget;
+mod event;
+mod joints;
+mod materials;
+mod parting;
+mod rollback;
+mod save;
+mod split;
+mod state;
+mod step;
+
+use std::fmt;
+
+pub use budget::Budget;
+pub use event::{Event, Island, Piece, Split};
+pub use joints::{Attachment, Joint, Link};
+pub use rollback::Snapshot;
+
+use crate::engine::store::DamageStore;
+use crate::error::require_non_negative;
+use crate::{Engine, Graph, GraphId, Hits, Material, ObjectId, Placement, Query, Result, Scene};
+use state::{ObjectState, State, set_slot};
+use step::Workspace;
+
+/// A scene whose objects take damage, break and come apart.
+///
+/// ```
+/// use shockfront::{Backend, Bond, Engine, Event, Graph, Material, Placement, Query, World};
+///
+/// let bond = Bond { a: 0, b: 1, centroid: [0.5, 0.0, 0.0], normal: [1.0, 0.0, 0.0], area: 1.0 };
+/// let mut world = World::new(Engine::new(Backend::Cpu)?);
+/// let pair = world.add_graph(Graph::new([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0]], [bond])?)?;
+/// let object = world.add_object(pair, Placement::IDENTITY)?;
+/// world.set_material(Material::toughness(10.0))?;
+///
+/// let blast = Query::radial([0.0, 0.0, 0.0], 1.0, 2.0);
+/// assert_eq!(world.step(&[blast.with_damage(3.0)])?, []);
+/// assert_eq!(world.step(&[blast.with_damage(7.0)])?[0], Event::BondBroken { object, bond: 0 });
+/// assert_eq!(world.scene().object_count(), 2);
+/// # Ok::<(), shockfront::Error>(())
+/// ```
+pub struct World {
+    state: State,
+    store: DamageStore,
+    engine: Engine,
+    workspace: Workspace,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new(engine: Engine) -> Self {
+        Self::from_scene(engine, Scene::new())
+    }
+
+    /// A world that starts with a scene's graphs, objects and limits. Their handles stay good.
+    pub fn from_scene(engine: Engine, scene: Scene) -> Self {
+        let mut store = DamageStore::default();
+        let mut bodies = Vec::with_capacity(scene.objects.slot_count());
+        for id in scene.objects() {
+            set_slot(
+                &mut bodies,
+                id.index(),
+                ObjectState { family: store.create(), ..ObjectState::default() },
+            );
+        }
+        let graph_materials = vec![Material::default(); scene.graphs.slot_count()];
+        let state = State { scene, bodies, graph_materials, ..State::default() };
+        Self { state, store, engine, workspace: Workspace::default() }
+    }
+
+    /// The graphs and the objects, pieces included.
+    pub fn scene(&self) -> &Scene {
+        &self.state.scene
+    }
+
+    /// The engine that runs the queries.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// The engine, for its incidents or to bring its GPU back.
+    pub fn engine_mut(&mut self) -> &mut Engine {
+        &mut self.engine
+    }
+
+    /// The steps taken so far.
+    pub fn frame(&self) -> u64 {
+        self.state.frame
+    }
+
+    /// What the latest [`step`](Self::step) or [`apply`](Self::apply) returned. Unlike that borrow,
+    /// this one lets the world be read meanwhile. Restoring or loading empties it.
+    pub fn events(&self) -> &[Event] {
+        &self.workspace.events
+    }
+
+    /// The pieces that are objects now.
+    pub fn piece_count(&self) -> usize {
+        self.state.pieces_alive as usize
+    }
+
+    /// Sets the seed that each split's seed is derived from: 0 by default.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.state.seed = seed;
+    }
+
+    /// Bounds the pieces of later steps.
+    ///
+    /// # Errors
+    /// `min_volume` is negative or not finite.
+    pub fn set_budget(&mut self, budget: Budget) -> Result<()> {
+        require_non_negative("min_volume", budget.min_volume)?;
+        self.state.budget = budget;
+        Ok(())
+    }
+
+    /// Adds a graph for objects to share.
+    ///
+    /// # Errors
+    /// As for [`Scene::add_graph`].
+    pub fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
+        let id = self.state.scene.add_graph(graph)?;
+        set_slot(&mut self.state.graph_materials, id.index(), Material::default());
+        Ok(id)
+    }
+
+    /// Removes a graph and hands it back.
+    ///
+    /// # Errors
+    /// As for [`Scene::remove_graph`].
+    pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
+        self.state.scene.remove_graph(id)
+    }
+
+    /// Places a graph in the world, whole and undamaged.
+    ///
+    /// # Errors
+    /// As for [`Scene::add_object`].
+    pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
+        let id = self.state.scene.add_object(graph, placement)?;
+        let body = ObjectState { family: self.store.create(), ..ObjectState::default() };
+        set_slot(&mut self.state.bodies, id.index(), body);
+        Ok(id)
+    }
+
+    /// Gives an object or a piece a new placement. A piece keeps its graph's origin.
+    ///
+    /// # Errors
+    /// As for [`Scene::move_object`].
+    pub fn move_object(&mut self, id: ObjectId, placement: Placement) -> Result<()> {
+        self.state.scene.move_object(id, placement)
+    }
+
+    /// Sets an object's layers. Its later pieces inherit them.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn set_layers(&mut self, id: ObjectId, layers: u32) -> Result<()> {
+        self.state.scene.set_layers(id, layers)
+    }
+
+    /// Fixes these fragments of one object to the world, in place of its graph's anchors.
+    ///
+    /// # Errors
+    /// The handle is stale, or a fragment does not exist.
+    pub fn set_anchors(
+        &mut self,
+        id: ObjectId,
+        fragments: impl IntoIterator<Item = u32>,
+    ) -> Result<()> {
+        let anchors = self.state.graph_of(id)?.anchor_set(fragments).map_err(|e| e.within(id))?;
+        self.state.traits_mut(id)?.anchors = Some(anchors);
+        Ok(())
+    }
+
+    /// Removes an object or a piece, and its links.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn remove_object(&mut self, id: ObjectId) -> Result<()> {
+        self.state.scene.remove_object(id)?;
+        let body = std::mem::take(&mut self.state.bodies[id.index()]);
+        self.store.remove_member(body.family);
+        self.state.pieces_alive -= u32::from(body.is_piece);
+        self.state.remove_links_to(id);
+        self.state.pending.forget(id);
+        Ok(())
+    }
+
+    /// What the queries reach, with no damage done.
+    ///
+    /// # Errors
+    /// As for [`Engine::evaluate`].
+    pub fn evaluate(&mut self, queries: &[Query]) -> Result<&Hits> {
+        self.engine.evaluate(&self.state.scene, queries)
+    }
+
+    /// Whether the object has this bond, unbroken.
+    ///
+    /// # Errors
+    /// The handle is stale, or the graph has no such bond.
+    pub fn is_intact(&self, id: ObjectId, bond: u32) -> Result<bool> {
+        self.state.require_bond(id, bond)?;
+        Ok(self.state.is_intact(id, bond))
+    }
+
+    /// The damage that an intact bond has accumulated, or `None` if it is not intact.
+    /// On a GPU this waits for a readback.
+    ///
+    /// # Errors
+    /// The handle is stale, or the graph has no such bond.
+    pub fn damage(&mut self, id: ObjectId, bond: u32) -> Result<Option<f32>> {
+        if !self.is_intact(id, bond)? {
+            return Ok(None);
+        }
+        let scale = self.state.strength_of(id)?.scale(&self.state.graph_of(id)?.baked, bond);
+        let sums = self.store.read(&mut self.engine, self.state.body(id)?.family)?;
+        let damage = scale.zip(sums).map(|(scale, sums)| scale.damage(sums[bond as usize]));
+        Ok(Some(damage.unwrap_or(0.0) as f32))
+    }
+
+    /// All that an object has now, taken as one island: what its rigid body is made of.
+    ///
+    /// ```
+    /// # use shockfront::{Backend, Engine, Graph, Material, Placement, World};
+    /// # let mut world = World::new(Engine::new(Backend::Cpu)?);
+    /// let rock = world.add_graph(Graph::new([[0.0, 1.0, 0.0]], [])?.with_volumes([0.5])?)?;
+    /// world.set_graph_material(rock, Material::default().with_density(2000.0))?;
+    /// let object = world.add_object(rock, Placement::IDENTITY)?;
+    /// let contents = world.contents(object)?;
+    /// assert_eq!((contents.mass, contents.center_of_mass), (Some(1000.0), [0.0, 1.0, 0.0]));
+    /// # Ok::<(), shockfront::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn contents(&self, id: ObjectId) -> Result<Island> {
+        self.island_of(id, &self.fragments_of(id)?)
+    }
+
+    /// An object's islands, by lowest fragment id. There is one, unless its graph began as several.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn islands(&self, id: ObjectId) -> Result<Vec<Island>> {
+        let (graph, mut fragments) = (self.state.graph_of(id)?, self.fragments_of(id)?);
+        // Every step detaches what came loose, so only the graph's own islands are left.
+        let label = |&fragment: &u32| graph.baked.island_of(fragment);
+        fragments.sort_by_key(label);
+        let mut islands: Vec<_> = fragments.chunk_by(|a, b| label(a) == label(b)).collect();
+        islands.sort_by_key(|fragments| fragments[0]);
+        islands.into_iter().map(|fragments| self.island_of(id, fragments)).collect()
+    }
+
+    /// Ascending.
+    fn fragments_of(&self, id: ObjectId) -> Result<Vec<u32>> {
+        Ok(match &self.state.scene.object(id)?.subgraph {
+            Some(subgraph) => subgraph.fragment_ids().collect(),
+            None => (0..self.state.graph_of(id)?.fragments().len() as u32).collect(),
+        })
+    }
+
+    fn island_of(&self, id: ObjectId, fragments: &[u32]) -> Result<Island> {
+        let anchors = self.state.anchors_of(id)?;
+        let anchored = fragments.iter().any(|fragment| anchors.binary_search(fragment).is_ok());
+        Ok(Island::new(self.state.graph_of(id)?, fragments, anchored, self.state.density_of(id)?))
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("frame", &self.state.frame)
+            .field("scene", &self.state.scene)
+            .finish_non_exhaustive()
+    }
+}
