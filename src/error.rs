@@ -43,6 +43,18 @@ pub enum Error {
     /// Every ticket is out: wait for one, or drop it.
     #[error("all {0} frames are in flight: wait for a ticket first")]
     RingFull(usize),
+    /// A step was submitted and has not been collected.
+    #[error("a step is in flight: finish it first")]
+    StepInFlight,
+    /// No step was submitted since the last one was collected, or a restore gave it up.
+    #[error("no step is in flight: submit one first")]
+    NoStepInFlight,
+    /// The calling thread is in a floating-point mode that would change the results, as loading a
+    /// library built with `-ffast-math` can leave it.
+    #[error(
+        "this thread's floating-point mode has {0} set: restore the default, or use another thread"
+    )]
+    FloatMode(&'static str),
     /// The backend that was asked for cannot run here.
     #[error("the backend is unavailable: {0}")]
     Unavailable(String),

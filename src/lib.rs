@@ -29,7 +29,7 @@
 //! | `serde` | `Serialize` and `Deserialize` for events and handles |
 //! | `level` | The `level` module: level files |
 //! | `cli` (default) | `gltf`, `level` and the `shockfront` command |
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 // The GPU's unit tests share their scenes with the integration tests.
 #[cfg(all(test, feature = "gpu"))]
@@ -56,6 +56,7 @@ mod math;
 mod plan;
 mod query;
 mod scene;
+mod spares;
 mod threads;
 mod world;
 
@@ -65,9 +66,13 @@ pub use engine::{Backend, Config, Engine, FrameStats, Incident, Ticket};
 pub use error::{Error, Result};
 pub use graph::{Bond, Graph};
 pub use handles::{GraphId, LinkId, ObjectId};
-pub use hits::{Hit, Hits, Mismatch, Reach};
+pub use hits::{Hit, Hits, Mismatch, Quantity, Reach};
 pub use limits::Limits;
 pub use math::SimdLevel;
 pub use query::{Falloff, Query, Region};
 pub use scene::{Placement, Scene};
-pub use world::{Attachment, Budget, Event, Island, Joint, Link, Piece, Snapshot, Split, World};
+pub use threads::{Task, Threads};
+pub use world::{
+    Attachment, Budget, Changes, Event, Island, Joint, Link, Piece, PieceRef, Snapshot, Split,
+    SplitRef, World,
+};

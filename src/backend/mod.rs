@@ -1,12 +1,14 @@
-//! The three ways to run a job, and the interface that the engine drives them through.
+//! The three ways to run a job. The reference and the CPU answer at once; a GPU is a [`Device`].
 
 pub(crate) mod cpu;
+mod device;
 mod fault;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 pub(crate) mod reference;
 mod stats;
 
+pub(crate) use device::{Break, DamageOutput, Device};
 pub use fault::Fault;
 pub use stats::DeviceStats;
 

@@ -1,48 +1,104 @@
 //! The materials of single bonds.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::Material;
-use crate::graph::{BLOCK, Baked};
+use crate::graph::{BLOCK, Baked, Subgraph};
+use crate::math::bits::ones;
 use crate::math::stamp::next_stamp;
+use crate::{Material, Toughness};
 
 /// What was set on single bonds of one object. Its pieces share it until one of them is changed.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct BondMaterials {
-    /// By place, so that a blast looks only at those of the blocks that it touches.
-    by_place: BTreeMap<u32, Material>,
+    /// By block of places, so that a blast looks only at those that it touches.
+    blocks: BTreeMap<u32, Arc<MaterialBlock>>,
+    len: usize,
     /// Changes whenever a material does.
     pub stamp: u64,
 }
 
+/// One block's materials, with what they say of damage laid out by lane. NaN is unset.
+#[derive(Debug, Clone)]
+pub(super) struct MaterialBlock {
+    pub toughness: [f32; BLOCK],
+    pub threshold: [f32; BLOCK],
+    /// The lanes whose own toughness is finite and per area.
+    pub per_area: u32,
+    lanes: u32,
+    /// One for each of `lanes`.
+    materials: Vec<Material>,
+}
+
+impl MaterialBlock {
+    fn new() -> Self {
+        let unset = [f32::NAN; BLOCK];
+        Self { toughness: unset, threshold: unset, per_area: 0, lanes: 0, materials: Vec::new() }
+    }
+
+    /// Where the lane's material is, or would go.
+    fn position(&self, lane: u32) -> Result<usize, usize> {
+        let below = (self.lanes & ((1 << lane) - 1)).count_ones() as usize;
+        if self.lanes >> lane & 1 != 0 { Ok(below) } else { Err(below) }
+    }
+}
+
 impl BondMaterials {
     pub(crate) fn set(&mut self, graph: &Baked, bond: u32, material: Material) {
-        self.by_place.insert(graph.place_of(bond), material);
+        let (index, lane) = (graph.place_of(bond) / 32, graph.place_of(bond) % 32);
+        let block = self.blocks.entry(index).or_insert_with(|| Arc::new(MaterialBlock::new()));
+        let block = Arc::make_mut(block);
+        match block.position(lane) {
+            Ok(at) => block.materials[at] = material,
+            Err(at) => {
+                block.materials.insert(at, material);
+                self.len += 1;
+            }
+        }
+        let (toughness, per_area) = match material.toughness {
+            Some(Toughness::PerBond(toughness)) => (toughness, false),
+            Some(Toughness::PerArea(toughness)) => (toughness, toughness.is_finite()),
+            None => (f32::NAN, false),
+        };
+        block.lanes |= 1 << lane;
+        block.per_area = block.per_area & !(1 << lane) | u32::from(per_area) << lane;
+        block.toughness[lane as usize] = toughness;
+        block.threshold[lane as usize] = material.threshold.unwrap_or(f32::NAN);
         self.stamp = next_stamp();
     }
 
     #[inline]
     pub(crate) fn get(&self, graph: &Baked, bond: u32) -> Option<Material> {
-        self.by_place.get(&graph.place_of(bond)).copied()
+        let block = self.block(graph.place_of(bond) / 32)?;
+        Some(block.materials[block.position(graph.place_of(bond) % 32).ok()?])
     }
 
-    /// Each (lane, material) of one block of places.
     #[inline]
-    pub(crate) fn in_block(&self, block: u32) -> impl Iterator<Item = (usize, &Material)> {
-        let first = block * BLOCK as u32;
-        let own = self.by_place.range(first..first + BLOCK as u32);
-        own.map(|(&place, material)| (place as usize % BLOCK, material))
+    pub(super) fn block(&self, index: u32) -> Option<&MaterialBlock> {
+        self.blocks.get(&index).map(|block| &**block)
     }
 
     /// Each (bond, material), ascending.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub(crate) fn by_id(&self, graph: &Baked) -> Vec<(u32, Material)> {
-        let own = self.by_place.iter();
-        let mut own: Vec<_> = own.map(|(&place, &own)| (graph.bond_at(place), own)).collect();
-        own.sort_unstable_by_key(|&(bond, _)| bond);
-        own
+        self.of_intact(graph, &graph.whole)
     }
 
+    /// Each (bond, material) of a subgraph's intact bonds, ascending.
+    pub(crate) fn of_intact(&self, graph: &Baked, subgraph: &Subgraph) -> Vec<(u32, Material)> {
+        let mut found = Vec::new();
+        for word in subgraph.intact_places() {
+            let Some(block) = self.block(word.index) else { continue };
+            let all = ones(block.lanes).zip(&block.materials);
+            let intact = all.filter(|(lane, _)| word.members >> lane & 1 != 0);
+            found.extend(intact.map(|(lane, &own)| (graph.bond_at(word.index * 32 + lane), own)));
+        }
+        found.sort_unstable_by_key(|&(bond, _)| bond);
+        found
+    }
+
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub(crate) fn len(&self) -> usize {
-        self.by_place.len()
+        self.len
     }
 }

@@ -1,106 +1,124 @@
-//! One frame's damage, complete in itself, so that the CPU can deal it again after a lost device.
+//! One step's damage, complete in itself, so that any backend can deal it, now or after a fault.
 
-use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::strength::Strength;
-use super::sums::{BondDamage, Breaks, DamageTarget, Families, FamilyId};
-use crate::graph::BLOCK;
-use crate::plan::{Job, Target};
-use crate::{Hits, ObjectId, Result, Scene};
+use super::{FamilyId, Strength};
+use crate::graph::{Baked, Subgraph};
+use crate::query::LocalQuery;
+use crate::{Graph, ObjectId, Placement, Query};
 
-/// A [`BondDamage`] whose object is one of the job's targets.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct TargetDamage {
-    pub target: u32,
-    pub bond: u32,
-    pub damage: f32,
+/// An object as it was when the step was planned. It is not a lone fragment.
+#[derive(Debug, Clone)]
+pub(crate) struct DamageTarget {
+    pub id: ObjectId,
+    pub placement: Placement,
+    /// A position in [`Shard::graphs`].
+    pub graph: u32,
+    /// `None` while the object is whole and intact.
+    pub subgraph: Option<Arc<Subgraph>>,
+    pub family: FamilyId,
+    pub strength: Strength,
+    /// Its share of [`Shard::queries`].
+    pub queries: Range<u32>,
+    /// Its share of [`Shard::direct`].
+    pub direct: Range<u32>,
 }
 
-#[derive(Debug)]
+/// The objects of a range of slots: what one thread takes at a time.
+#[derive(Debug, Clone, Default)]
+#[repr(align(128))] // Threads must not share a cache line.
+pub(crate) struct Shard {
+    /// Each once, so that threads do not contend for a graph's count of references.
+    pub graphs: Vec<Graph>,
+    /// Ascending.
+    pub targets: Vec<DamageTarget>,
+    /// Positions in [`DamageJob::queries`].
+    pub queries: Vec<u32>,
+    /// (bond, damage) that the caller deals itself. The threshold still applies.
+    pub direct: Vec<(u32, f32)>,
+}
+
+impl DamageTarget {
+    /// Whether the step may add to its sums.
+    #[inline]
+    pub(crate) fn takes_damage(&self) -> bool {
+        !(self.queries.is_empty() && self.direct.is_empty())
+    }
+
+    #[inline]
+    pub(crate) fn subgraph_of<'a>(&'a self, graph: &'a Baked) -> &'a Subgraph {
+        self.subgraph.as_deref().unwrap_or(&graph.whole)
+    }
+
+    /// The query in the object's space, or `None` if it cannot touch the object.
+    #[inline(always)]
+    pub(crate) fn local(&self, query: &Query, graph: &Baked) -> Option<LocalQuery> {
+        let local = LocalQuery::new(query, &self.placement)?;
+        local.bound.touches(&self.subgraph_of(graph).bounds).then_some(local)
+    }
+}
+
+impl Shard {
+    #[inline]
+    pub(crate) fn graph_of(&self, target: &DamageTarget) -> &Graph {
+        &self.graphs[target.graph as usize]
+    }
+
+    #[inline]
+    pub(crate) fn queries_of(&self, target: &DamageTarget) -> &[u32] {
+        &self.queries[target.queries.start as usize..target.queries.end as usize]
+    }
+
+    #[inline]
+    pub(crate) fn direct_of(&self, target: &DamageTarget) -> &[(u32, f32)] {
+        &self.direct[target.direct.start as usize..target.direct.end as usize]
+    }
+
+    /// Lets go of the graphs and subgraphs, and keeps the buffers.
+    pub(crate) fn clear(&mut self) {
+        self.graphs.clear();
+        self.targets.clear();
+        self.queries.clear();
+        self.direct.clear();
+    }
+}
+
+#[derive(Debug, Clone, Default)]
 pub(crate) struct DamageJob {
-    /// Only the pairs that can do damage. The objects of `direct` are added to its targets.
-    pub job: Job,
-    /// For each target, unless it cannot break.
-    pub victims: Vec<Option<(FamilyId, Strength)>>,
-    pub direct: Vec<TargetDamage>,
+    /// The version of the families that it changes.
+    pub stamp: u64,
+    pub queries: Vec<Query>,
+    /// Ascending by object. Some at the end may be empty.
+    pub shards: Vec<Shard>,
+    /// One more than its highest family.
+    pub family_count: usize,
+    /// How many threads it is worth.
+    pub threads: usize,
 }
 
 impl DamageJob {
-    pub(crate) fn new<'a>(
-        scene: &Scene,
-        mut job: Job,
-        direct: &[BondDamage],
-        victim: impl Fn(ObjectId) -> Option<DamageTarget<'a>>,
-    ) -> Result<Self> {
-        let mut aimed = Vec::with_capacity(direct.len());
-        for run in direct.chunk_by(|a, b| a.object == b.object) {
-            let (object, target) = (run[0].object, job.targets.len() as u32);
-            job.targets.push(Target::new(scene, object, scene.object(object)?)?);
-            aimed.extend(run.iter().map(|&BondDamage { bond, damage, .. }| TargetDamage {
-                target,
-                bond,
-                damage,
-            }));
-        }
-        let breakable = |target: &Target| victim(target.id).filter(|_| target.block_count() > 0);
-        let victims: Vec<_> = (job.targets.iter())
-            .map(|target| breakable(target).map(|victim| (victim.family, victim.strength)))
-            .collect();
-        job.pairs.retain(|pair| victims[pair.target as usize].is_some());
-        Ok(Self { job, victims, direct: aimed })
+    /// Every target, ascending. A device names one by its position here.
+    pub(crate) fn targets(&self) -> impl Iterator<Item = (&Shard, &DamageTarget)> {
+        self.shards.iter().flat_map(|shard| shard.targets.iter().map(move |target| (shard, target)))
     }
 
-    /// Each victim's family and its number of bonds. A family may come more than once.
-    pub(crate) fn families(&self) -> impl Iterator<Item = (FamilyId, usize)> {
-        let targets = self.victims.iter().zip(&self.job.targets);
-        targets.filter_map(|(victim, target)| Some((victim.as_ref()?.0, target.graph.bonds.len())))
+    /// Each family that may take damage, and its graph. A family may come more than once.
+    pub(crate) fn families(&self) -> impl Iterator<Item = (FamilyId, &Arc<Baked>)> {
+        let damaged = self.targets().filter(|(_, target)| target.takes_damage());
+        damaged.map(|(shard, target)| (target.family, &shard.graph_of(target).baked))
     }
 
-    /// Roughly the memory that keeping it takes. A subgraph that it holds is copied when it changes.
+    /// Roughly the memory that keeping it takes.
     pub(crate) fn bytes(&self) -> usize {
-        let parts = self.job.targets.iter().filter_map(|target| target.subgraph.as_deref());
-        size_of_val(&self.job.queries[..])
-            + size_of_val(&self.job.targets[..])
-            + size_of_val(&self.job.pairs[..])
-            + size_of_val(&self.victims[..])
-            + size_of_val(&self.direct[..])
-            + parts
-                .map(|subgraph| size_of_val(subgraph) + size_of_val(&subgraph.bonds[..]))
-                .sum::<usize>()
+        let lists = self.shards.iter().map(|shard| {
+            size_of_val(&shard.targets[..])
+                + size_of_val(&shard.queries[..])
+                + size_of_val(&shard.direct[..])
+        });
+        let subgraphs = self.targets().filter_map(|(_, target)| target.subgraph.as_deref());
+        size_of_val(&self.queries[..])
+            + lists.sum::<usize>()
+            + subgraphs.map(|own| size_of_val(own) + 4 * own.size()).sum::<usize>()
     }
-
-    /// Deals the frame's damage on the host, given its hits, to the families that are `due` it.
-    pub(crate) fn deal(
-        &self,
-        hits: &Hits,
-        due: impl Fn(FamilyId) -> bool,
-        families: &mut Families,
-        breaks: &mut Breaks,
-    ) {
-        let victims: HashMap<ObjectId, DamageTarget> = (self.victims.iter().zip(&self.job.targets))
-            .filter_map(|(victim, target)| {
-                let (family, strength) = victim.clone().filter(|&(family, _)| due(family))?;
-                Some((target.id, DamageTarget { family, graph: &target.graph, strength }))
-            })
-            .collect();
-        for reach in hits.reaches() {
-            if let Some(victim) = victims.get(&reach.object()) {
-                let damage = self.job.queries[reach.query()].damage;
-                let dealt = reach.iter().map(|(bond, severity)| (bond, damage * severity));
-                families.take_each(victim, reach.object(), dealt, breaks);
-            }
-        }
-        for run in self.direct.chunk_by(|a, b| a.target == b.target) {
-            let object = self.job.targets[run[0].target as usize].id;
-            if let Some(victim) = victims.get(&object) {
-                families.take_each(victim, object, run.iter().map(|a| (a.bond, a.damage)), breaks);
-            }
-        }
-    }
-}
-
-/// Whether the job is sure to stay within its limit on hits, which the damage stage does not count.
-pub(crate) fn is_within_hit_limit(job: &Job) -> bool {
-    let blocks = job.pairs.iter().map(|pair| job.targets[pair.target as usize].block_count());
-    blocks.sum::<usize>() <= job.hit_limit / BLOCK
 }

@@ -1,17 +1,18 @@
 //! Materials, and the sums of damage that hits add to.
 
-mod accumulate;
-pub(crate) mod bond_materials;
-#[cfg(feature = "gpu")]
-pub(crate) mod job;
-pub(crate) mod material;
-pub(crate) mod strength;
-pub(crate) mod sums;
+mod bond_materials;
+mod families;
+mod job;
+mod material;
+mod scale;
+mod strength;
+mod sums;
 
+pub(crate) use bond_materials::BondMaterials;
+pub(crate) use families::{Families, FamilyId};
+pub(crate) use job::{DamageJob, DamageTarget, Shard};
+pub(crate) use material::require_rating;
 pub use material::{Material, Toughness};
-#[cfg(feature = "gpu")]
-pub(crate) use {
-    job::{DamageJob, TargetDamage},
-    strength::Strength,
-    sums::FamilyId,
-};
+pub(crate) use scale::{FixedScale, LaneScales};
+pub(crate) use strength::Strength;
+pub(crate) use sums::{OpenSums, Sums, SumsWriter};

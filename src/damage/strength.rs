@@ -1,79 +1,13 @@
-//! Damage in fixed point. Integer sums do not depend on the order of hits.
-//!
-//! A bond's unit is the power of two that puts its toughness between 2^29 and 2^30 units. So the
-//! toughness is a whole number of units, and so is any hit of at least 1/64 of it.
+//! How strong one object's bonds are.
 
 use std::sync::Arc;
 
-use super::bond_materials::BondMaterials;
-use fearless_simd::{f32x8, i32x8, prelude::*};
+use fearless_simd::{f32x8, mask32x8, prelude::*};
 
-use crate::graph::Baked;
+use super::bond_materials::{BondMaterials, MaterialBlock};
+use super::scale::{FixedScale, LaneScales};
+use crate::graph::{BLOCK, Baked};
 use crate::{Material, Toughness};
-
-/// More than any capacity, and small enough that adding it to a sum cannot overflow.
-pub(crate) const MOST_UNITS: u32 = 1 << 30;
-
-/// One bond's toughness and threshold, ready to measure hits.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct FixedScale {
-    /// The toughness in units: its significand, shifted left by 6.
-    pub capacity: u32,
-    threshold: f32,
-    /// Units in a damage of 1, as two factors: one `f32` cannot hold every such power of two.
-    scale: [f32; 2],
-}
-
-impl FixedScale {
-    /// `None` for a bond that cannot break. A toughness of zero counts as the least above zero.
-    #[inline]
-    pub(crate) fn new(toughness: f32, threshold: f32) -> Option<Self> {
-        if !toughness.is_finite() {
-            return None;
-        }
-        let wide = f64::from(toughness.max(f32::from_bits(1))).to_bits();
-        let shift = 29 - ((wide >> 52) as i32 - 1023);
-        let power = |exponent: i32| f32::from_bits(((exponent + 127) as u32) << 23);
-        let capacity = (1 << 29) | (wide >> 23) as u32 & ((1 << 29) - 1);
-        Some(Self { capacity, threshold, scale: [power(shift / 2), power(shift - shift / 2)] })
-    }
-
-    /// What is left of a hit above the threshold, rounded down to units.
-    #[inline(always)]
-    pub(crate) fn units(&self, damage: f32) -> u32 {
-        let scaled = (damage - self.threshold) * self.scale[0] * self.scale[1];
-        let positive = if scaled > 0.0 { scaled } else { 0.0 };
-        (if positive < MOST_UNITS as f32 { positive } else { MOST_UNITS as f32 }) as i32 as u32
-    }
-
-    /// [`Self::units`] for eight hits, none of them NaN.
-    #[inline(always)]
-    pub(crate) fn units_of_each<S: Simd>(&self, simd: S, damage: f32x8<S>) -> i32x8<S> {
-        let scaled = (damage - self.threshold) * self.scale[0] * self.scale[1];
-        scaled.max(f32x8::splat(simd, 0.0)).min(MOST_UNITS as f32).to_int()
-    }
-
-    /// Returns whether this is what brought the sum to its capacity.
-    #[inline(always)]
-    pub(crate) fn add(&self, sum: &mut u32, units: u32) -> bool {
-        let before = std::mem::replace(sum, (*sum + units).min(self.capacity));
-        (before < self.capacity) & (*sum == self.capacity)
-    }
-
-    /// The damage that a sum stands for.
-    pub(crate) fn damage(&self, units: u32) -> f64 {
-        f64::from(units) / self.units_in_one()
-    }
-
-    /// The inverse of [`Self::damage`], rounded down.
-    pub(crate) fn units_of_sum(&self, damage: f64) -> u32 {
-        (damage * self.units_in_one()) as u32
-    }
-
-    fn units_in_one(&self) -> f64 {
-        f64::from(self.scale[0]) * f64::from(self.scale[1])
-    }
-}
 
 /// The strength of one object's bonds, with every wider level of material folded in.
 #[derive(Debug, Clone)]
@@ -137,5 +71,38 @@ impl Strength {
         let own = self.bond_materials.as_ref().and_then(|own| own.get(graph, bond));
         let strength = own.map_or(self.base, |own| self.base.with(&own));
         FixedScale::new(strength.toughness_of(graph.bonds[bond as usize].area), strength.threshold)
+    }
+
+    /// What the scales of one block of places follow from.
+    #[inline(always)]
+    pub(crate) fn of_block<'a>(&'a self, graph: &'a Baked, block: u32) -> BlockStrength<'a> {
+        let own = self.bond_materials.as_ref().and_then(|own| own.block(block));
+        BlockStrength { base: self.base, own, areas: &graph.sorted.areas[block as usize] }
+    }
+}
+
+pub(crate) struct BlockStrength<'a> {
+    base: BondStrength,
+    own: Option<&'a MaterialBlock>,
+    areas: &'a [f32; BLOCK],
+}
+
+impl BlockStrength<'_> {
+    /// The scales of the eight lanes from `first` on.
+    #[inline(always)]
+    pub(crate) fn scales<S: Simd>(&self, simd: S, first: usize) -> LaneScales<S> {
+        let mut toughness = f32x8::splat(simd, self.base.toughness);
+        let mut threshold = f32x8::splat(simd, self.base.threshold);
+        let mut per_area = mask32x8::splat(simd, self.base.per_area);
+        if let Some(own) = self.own {
+            let own_toughness = f32x8::from_slice(simd, &own.toughness[first..][..8]);
+            let own_threshold = f32x8::from_slice(simd, &own.threshold[first..][..8]);
+            let own_per_area = mask32x8::from_bitmask(simd, (own.per_area >> first).into());
+            toughness = own_toughness.is_nan().select(toughness, own_toughness);
+            threshold = own_threshold.is_nan().select(threshold, own_threshold);
+            per_area = per_area & own_toughness.is_nan() | own_per_area;
+        }
+        let areas = f32x8::from_slice(simd, &self.areas[first..][..8]);
+        LaneScales::new(simd, per_area.select(toughness * areas, toughness), threshold)
     }
 }

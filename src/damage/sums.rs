@@ -1,202 +1,174 @@
-//! The host's sums of damage, and how hits are added to them.
+//! One family's sums of damage, by place.
+//!
+//! They are kept in pages that exist only where there is damage, all in one buffer: the number of
+//! words in use, where each page starts or else 0, and then the pages.
 
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use crate::graph::{BLOCK, Baked, Subgraph};
+use crate::math::bits::ones;
+use crate::spares::Spares;
 
-use super::accumulate::accumulate;
-use super::strength::Strength;
-use crate::graph::Baked;
-use crate::threads::Threads;
-use crate::{Hits, ObjectId, Query, Reach};
+const PAGE_BLOCKS: usize = 8;
+const PAGE: usize = PAGE_BLOCKS * BLOCK;
+/// A buffer grows by this factor. A graph of no more pages gets all its room at once.
+const GROWTH: usize = 4;
 
-/// Waking a thread takes about as long as this many hits.
-const LEAST_HITS_A_THREAD: usize = 1 << 16;
-const FAMILIES_A_TASK: usize = 8;
-
+/// Snapshots share a buffer until it next changes. A broken bond's sum means nothing.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Family {
-    /// Its objects; a slot with none is free.
-    pub members: u32,
-    /// `None` until it is damaged. Snapshots share a list until it next changes.
-    pub sums: Option<Arc<[u32]>>,
-}
+pub(crate) struct Sums(Option<Arc<[u32]>>);
 
-/// Every family's sums, on the host.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Families {
-    pub(crate) slots: Vec<Family>,
-    pub(crate) free: Vec<u32>,
-}
-
-impl Families {
-    pub(crate) fn sums(&self, family: FamilyId) -> Option<&[u32]> {
-        self.slots[family.0 as usize].sums.as_deref()
+impl Sums {
+    /// Whether nothing has ever been added.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_none()
     }
 
-    /// Allocates the sums if the family has none.
-    pub(crate) fn sums_mut(&mut self, family: FamilyId, bonds: usize) -> &mut [u32] {
-        self.slots[family.0 as usize].sums_mut(bonds)
+    /// `None` stands for zeros.
+    #[inline]
+    pub(crate) fn block(&self, block: u32) -> Option<&[u32; BLOCK]> {
+        let words = self.0.as_deref()?;
+        words[locate(words, block)?..].first_chunk()
     }
 
-    /// Deals a frame's hits. Each family is one thread's, so no sum is shared.
-    pub(crate) fn take_hits<'a>(
-        &mut self,
-        (simd, pool): (Level, &Threads),
-        (hits, queries): (&Hits, &[Query]),
-        victim: impl Fn(ObjectId) -> Option<DamageTarget<'a>>,
-        breaks: &mut Breaks,
-    ) {
-        let blows = hits.reaches().filter_map(|reach| Some((victim(reach.object())?, reach)));
-        let blows: Vec<_> = blows.collect();
-        let mut order: Vec<_> =
-            blows.iter().map(|(victim, _)| victim.family.0).zip(0_u32..).collect();
-        order.sort_unstable();
-        let (mut slots, mut next) = (self.slots.iter_mut(), 0);
-        let families = order.chunk_by(|a, b| a.0 == b.0).filter_map(|run| {
-            let skipped = run[0].0 - std::mem::replace(&mut next, run[0].0 + 1);
-            Some((slots.nth(skipped as usize)?, run))
-        });
-        let mut families: Vec<_> = families.collect();
-
-        let threads = (hits.len() / LEAST_HITS_A_THREAD).clamp(1, pool.size());
-        let mut found: Vec<Breaks> = (0..threads).map(|_| Breaks::default()).collect();
-        std::mem::swap(&mut found[0], breaks);
-        pool.share_all(
-            found.iter_mut(),
-            families.chunks_mut(FAMILIES_A_TASK),
-            |breaks, families| {
-                for (family, run) in families {
-                    for (victim, reach) in run.iter().map(|&(_, blow)| &blows[blow as usize]) {
-                        family.take_reach(
-                            simd,
-                            victim,
-                            (*reach, queries[reach.query()].damage),
-                            breaks,
-                        );
-                    }
-                }
-            },
-        );
-        std::mem::swap(&mut found[0], breaks);
-        found[1..].iter().for_each(|more| breaks.append(more));
+    pub(crate) fn of(&self, graph: &Baked, bond: u32) -> u32 {
+        let place = graph.place_of(bond);
+        self.block(place / 32).map_or(0, |sums| sums[place as usize % BLOCK])
     }
 
-    /// Deals (bond, damage) pairs to one object.
-    pub(crate) fn take_each(
-        &mut self,
-        victim: &DamageTarget,
-        object: ObjectId,
-        hits: impl Iterator<Item = (u32, f32)>,
-        breaks: &mut Breaks,
-    ) {
-        self.slots[victim.family.0 as usize].take_each(victim, object, hits, breaks);
+    /// The (bond, sum) of each of a subgraph's intact bonds that has damage, in no useful order.
+    pub(crate) fn damaged<'a>(
+        &'a self,
+        graph: &'a Baked,
+        subgraph: &'a Subgraph,
+    ) -> impl Iterator<Item = (u32, u32)> {
+        let words = if self.is_empty() { &[] } else { subgraph.intact_places() };
+        let present = words.iter().filter_map(|word| Some((word, self.block(word.index)?)));
+        present.flat_map(|(word, sums)| {
+            let ids = &graph.sorted.ids[word.index as usize];
+            let nonzero = sums.iter().rev().fold(0, |bits, &sum| bits << 1 | u32::from(sum != 0));
+            ones(word.members & nonzero).map(|lane| (ids[lane as usize], sums[lane as usize]))
+        })
+    }
+
+    /// Copies them into zeros, by bond id.
+    pub(crate) fn write_by_id(&self, graph: &Baked, by_id: &mut [u32]) {
+        self.damaged(graph, &graph.whole).for_each(|(bond, sum)| by_id[bond as usize] = sum);
+    }
+
+    /// Leaves them empty.
+    pub(crate) fn recycle(&mut self, spares: &Spares<[u32]>) {
+        if let Some(words) = self.0.take() {
+            spares.put(words.len(), words);
+        }
     }
 }
 
-impl Family {
-    fn sums_mut(&mut self, bonds: usize) -> &mut [u32] {
-        Arc::make_mut(self.sums.get_or_insert_with(|| std::iter::repeat_n(0, bonds).collect()))
+/// Where a block's sums start, if its page exists.
+#[inline(always)]
+fn locate(words: &[u32], block: u32) -> Option<usize> {
+    let start = *words.get(1 + block as usize / PAGE_BLOCKS)? as usize;
+    (start != 0).then_some(start + block as usize % PAGE_BLOCKS * BLOCK)
+}
+
+/// Changes sums. It takes memory only when a block is asked for.
+pub(crate) struct SumsWriter<'a> {
+    sums: &'a mut Sums,
+    blocks: usize,
+    spares: &'a Spares<[u32]>,
+    has_written: bool,
+}
+
+/// A buffer that is known to be unshared, or none.
+#[derive(Default)]
+pub(crate) struct OpenSums<'a>(&'a mut [u32]);
+
+impl OpenSums<'_> {
+    /// `None` until the block has been [opened](SumsWriter::open).
+    #[inline(always)]
+    pub(crate) fn block(&mut self, block: u32) -> Option<&mut [u32; BLOCK]> {
+        let start = locate(self.0, block)?;
+        self.0[start..].first_chunk_mut()
     }
 
-    fn take_reach(
-        &mut self,
-        simd: Level,
-        victim: &DamageTarget,
-        (reach, damage): (Reach, f32),
-        breaks: &mut Breaks,
-    ) {
-        let Some(scale) = victim.strength.shared_scale() else {
-            let hits = reach.iter().map(|(bond, severity)| (bond, damage * severity));
-            return self.take_each(victim, reach.object(), hits, breaks);
+    #[inline(always)]
+    pub(crate) fn has(&self, block: u32) -> bool {
+        locate(self.0, block).is_some()
+    }
+}
+
+impl<'a> SumsWriter<'a> {
+    #[inline]
+    pub(super) fn new(sums: &'a mut Sums, graph: &Baked, spares: &'a Spares<[u32]>) -> Self {
+        Self { sums, blocks: graph.by_id.len(), spares, has_written: false }
+    }
+
+    pub(crate) fn has_written(&self) -> bool {
+        self.has_written
+    }
+
+    /// Makes sure that the block exists and can be changed.
+    pub(crate) fn open(&mut self, block: u32) -> OpenSums<'_> {
+        let page = block as usize / PAGE_BLOCKS;
+        let pages = self.blocks.div_ceil(PAGE_BLOCKS);
+        // Rounded up so that blocks are aligned as the buffer is.
+        let header = (1 + pages).next_multiple_of(4);
+        let old = self.sums.0.as_deref().unwrap_or_default();
+        let used = old.first().map_or(header, |&used| used as usize);
+        let new = match locate(old, block) {
+            Some(_) => 0,
+            None => (self.blocks - page * PAGE_BLOCKS).min(PAGE_BLOCKS) * BLOCK,
         };
-        let harmless = |&severity: &f32| scale.units(damage * severity) == 0;
-        if self.sums.is_none() && reach.severities().iter().all(harmless) {
-            return;
+        if used + new > old.len() {
+            let first = if pages <= GROWTH { pages * PAGE } else { PAGE };
+            let room = old.len().checked_sub(header).map_or(first, |room| room * GROWTH);
+            self.move_to(header + room.min(self.blocks * BLOCK), header);
+        } else if self.sums.0.as_ref().is_some_and(|words| Arc::strong_count(words) > 1) {
+            self.move_to(old.len(), header);
         }
-        let (sums, first) = (self.sums_mut(victim.graph.bonds.len()), breaks.bonds.len());
-        dispatch!(simd, simd => accumulate(simd, (&scale, damage), reach, sums, &mut breaks.bonds));
-        breaks.close_run(reach.object(), first);
+        self.has_written = true;
+        let words = Arc::make_mut(self.sums.0.get_or_insert_default());
+        if new > 0 {
+            (words[0], words[1 + page]) = ((used + new) as u32, used as u32);
+            words[used..used + new].fill(0);
+        }
+        OpenSums(words)
     }
 
-    fn take_each(
-        &mut self,
-        victim: &DamageTarget,
-        object: ObjectId,
-        hits: impl Iterator<Item = (u32, f32)>,
-        breaks: &mut Breaks,
-    ) {
-        let measured = hits.filter_map(|(bond, damage)| {
-            let scale = victim.strength.scale(victim.graph, bond)?;
-            Some((bond, scale.units(damage), scale))
-        });
-        let mut harmful = measured.filter(|&(_, units, _)| units > 0).peekable();
-        if harmful.peek().is_none() {
-            return;
+    /// Replaces one bond's sum.
+    pub(crate) fn set(&mut self, graph: &Baked, bond: u32, sum: u32) {
+        let place = graph.place_of(bond);
+        if let Some(sums) = self.open(place / 32).block(place / 32) {
+            sums[place as usize % BLOCK] = sum;
         }
-        let (sums, first) = (self.sums_mut(victim.graph.bonds.len()), breaks.bonds.len());
-        for (bond, units, scale) in harmful {
-            if scale.add(&mut sums[bond as usize], units) {
-                breaks.bonds.push(bond);
+    }
+
+    /// Replaces every sum, given them by bond id.
+    pub(crate) fn set_all(&mut self, graph: &Baked, by_id: &[u32]) {
+        for (block, ids) in (0..).zip(&graph.sorted.ids) {
+            let lanes = by_id.len() - block as usize * BLOCK;
+            let new =
+                std::array::from_fn(|at| if at < lanes { by_id[ids[at] as usize] } else { 0 });
+            if *self.sums.block(block).unwrap_or(&[0; BLOCK]) != new
+                && let Some(sums) = self.open(block).block(block)
+            {
+                *sums = new;
             }
         }
-        breaks.close_run(object, first);
-    }
-}
-
-/// An object that the caller added, and all the pieces that came off it. No two of them have a
-/// bond in common, so they share one list of sums.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-pub(crate) struct FamilyId(pub u32);
-
-/// How one object takes damage.
-#[derive(Debug, Clone)]
-pub(crate) struct DamageTarget<'a> {
-    pub family: FamilyId,
-    pub graph: &'a Baked,
-    pub strength: Strength,
-}
-
-/// Damage dealt to one bond by the caller, and not by a query. The threshold still applies.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct BondDamage {
-    pub object: ObjectId,
-    pub bond: u32,
-    /// Finite.
-    pub damage: f32,
-}
-
-/// The bonds whose sums reached their capacity, in any order. Repeats do no harm.
-#[derive(Debug, Default)]
-pub(crate) struct Breaks {
-    pub bonds: Vec<u32>,
-    /// An object, and where some of its bonds are in `bonds`.
-    pub runs: Vec<(ObjectId, std::ops::Range<usize>)>,
-}
-
-impl Breaks {
-    pub(crate) fn clear(&mut self) {
-        self.bonds.clear();
-        self.runs.clear();
     }
 
-    #[inline]
-    pub(crate) fn extend(&mut self, object: ObjectId, bonds: &[u32]) {
-        self.bonds.extend_from_slice(bonds);
-        self.close_run(object, self.bonds.len() - bonds.len());
-    }
-
-    pub(crate) fn append(&mut self, other: &Self) {
-        for (object, run) in &other.runs {
-            self.extend(*object, &other.bonds[run.clone()]);
+    fn move_to(&mut self, size: usize, header: usize) {
+        let mut buffer =
+            self.spares.take(size).unwrap_or_else(|| std::iter::repeat_n(0, size).collect());
+        let words = Arc::make_mut(&mut buffer);
+        match self.sums.0.as_deref() {
+            Some(old) => words[..old[0] as usize].copy_from_slice(&old[..old[0] as usize]),
+            None => {
+                words[..header].fill(0);
+                words[0] = header as u32;
+            }
         }
-    }
-
-    /// Gives the bonds from `first` on to an object.
-    #[inline]
-    pub(crate) fn close_run(&mut self, object: ObjectId, first: usize) {
-        if first < self.bonds.len() {
-            self.runs.push((object, first..self.bonds.len()));
-        }
+        self.sums.recycle(self.spares);
+        self.sums.0 = Some(buffer);
     }
 }

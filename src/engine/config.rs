@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::SimdLevel;
+use crate::{SimdLevel, Threads};
 
 /// Where queries run. Every backend gives the same bits in the same order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -36,7 +36,11 @@ pub struct Config {
     pub backend: Backend,
     /// CPU threads, the caller's included; 0, the default, means one for each core.
     pub threads: usize,
-    /// Checks one frame in this many against the reference; 0, the default, checks none.
+    /// Threads to work on in place of starting [`Self::threads`] of them: a game's, or another
+    /// engine's.
+    pub pool: Option<Threads>,
+    /// Checks one step and one frame of hits in this many against the reference; 0, the default,
+    /// checks none.
     pub verify_every: u32,
     /// The CPU's instruction set: the fastest by default.
     pub simd: SimdLevel,
@@ -45,6 +49,10 @@ pub struct Config {
     /// How to open a GPU.
     #[cfg(feature = "gpu")]
     pub gpu: crate::backend::gpu::GpuOptions,
+    /// Whether the engine starts on the CPU at once, and moves to the GPU when that has opened.
+    /// If it does not open, the CPU goes on, on any backend. Off by default.
+    #[cfg(feature = "gpu")]
+    pub opens_gpu_in_background: bool,
 }
 
 impl Default for Config {
@@ -52,11 +60,14 @@ impl Default for Config {
         Self {
             backend: Backend::default(),
             threads: 0,
+            pool: None,
             verify_every: 0,
             simd: SimdLevel::default(),
             frames_in_flight: 3,
             #[cfg(feature = "gpu")]
             gpu: Default::default(),
+            #[cfg(feature = "gpu")]
+            opens_gpu_in_background: false,
         }
     }
 }
@@ -72,6 +83,12 @@ impl Config {
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// Sets [`Self::pool`].
+    #[must_use]
+    pub fn with_pool(self, threads: Threads) -> Self {
+        Self { pool: Some(threads), ..self }
     }
 
     /// Sets [`Self::verify_every`].
@@ -97,5 +114,12 @@ impl Config {
     #[must_use]
     pub fn with_gpu_options(self, gpu: crate::backend::gpu::GpuOptions) -> Self {
         Self { gpu, ..self }
+    }
+
+    /// Sets [`Self::opens_gpu_in_background`].
+    #[cfg(feature = "gpu")]
+    #[must_use]
+    pub fn with_gpu_opened_in_background(self, opens_gpu_in_background: bool) -> Self {
+        Self { opens_gpu_in_background, ..self }
     }
 }

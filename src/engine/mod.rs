@@ -1,37 +1,39 @@
 //! The choice of backend, frames in flight, fallback and verification.
 
+mod breaks;
+mod check;
 mod config;
-mod incident;
-#[cfg_attr(not(feature = "gpu"), path = "no_offload.rs")]
-mod offload;
 #[cfg(feature = "gpu")]
+mod gpu;
+mod incident;
+mod journal;
+mod offload;
 mod residency;
 mod ring;
-#[cfg(feature = "gpu")]
 mod router;
 mod stats;
-#[cfg(feature = "gpu")]
 mod step;
-pub(crate) mod store;
-#[cfg(feature = "gpu")]
-pub(crate) mod wgpu30;
+mod store;
+#[cfg(test)]
+mod tests;
 
-use std::time::Duration;
-
+pub(crate) use breaks::Breaks;
 pub use config::{Backend, Config};
 pub use incident::Incident;
 use offload::Offload;
 use ring::Ring;
 pub use ring::Ticket;
-#[cfg(feature = "gpu")]
-pub(crate) use router::Side;
+use router::Side;
 pub use stats::FrameStats;
+pub(crate) use step::{Dealing, Step};
+pub(crate) use store::DamageStore;
 
 use crate::backend::cpu::Cpu;
 use crate::backend::{Blocking, Delivery, reference};
 use crate::clock::Instant;
+use crate::math::float_mode;
 use crate::plan::Planner;
-use crate::{Error, Fault, Hits, Mismatch, Query, Result, Scene};
+use crate::{Error, Hits, Mismatch, Query, Result, Scene, Threads};
 
 /// Evaluates batches of queries against a scene.
 ///
@@ -40,10 +42,16 @@ use crate::{Error, Fault, Hits, Mismatch, Query, Result, Scene};
 #[derive(Debug)]
 pub struct Engine {
     config: Config,
+    /// Frames of hits and steps so far.
     frames: u64,
+    steps: u64,
+    /// In the last large frame: what routes the next before it is planned.
+    work_a_query: f64,
     planner: Planner,
     pub(crate) cpu: Cpu,
     offload: Offload,
+    #[cfg(feature = "gpu")]
+    opening: Option<crate::backend::gpu::Opening>,
     ring: Ring,
     hits: Hits,
     stats: FrameStats,
@@ -55,30 +63,40 @@ impl Engine {
     /// # Errors
     /// [`Backend::Gpu`] was asked for and cannot run. The other backends always start.
     pub fn new(config: impl Into<Config>) -> Result<Self> {
-        Self::build(config.into(), Offload::open)
+        #[cfg(feature = "gpu")]
+        let open = Self::revive_gpu;
+        #[cfg(not(feature = "gpu"))]
+        let open = |_: &mut Self| Err(Error::Unavailable("built without the `gpu` feature".into()));
+        Self::build(config.into(), open)
     }
 
-    fn build(
-        config: Config,
-        open: impl FnOnce(&mut Offload, &Config) -> Result<()>,
-    ) -> Result<Self> {
-        let mut offload = Offload::default();
-        match (open(&mut offload, &config), config.backend) {
-            (Err(error), Backend::Gpu) => return Err(error),
-            (Err(Error::Unavailable(reason)), Backend::Auto) => offload.status = reason,
-            _ => {}
-        }
-        let cpu = Cpu::new(config.simd, config.threads);
-        Ok(Self {
+    fn build(config: Config, open: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
+        let threads = config.pool.clone().unwrap_or_else(|| Threads::new(config.threads));
+        let mut engine = Self {
             frames: 0,
-            planner: Planner::new(cpu.simd.level),
-            cpu,
-            offload,
+            steps: 0,
+            work_a_query: 0.0,
+            planner: Planner::new(config.simd.level),
+            cpu: Cpu::new(config.simd, threads),
+            offload: Offload::default(),
+            #[cfg(feature = "gpu")]
+            opening: None,
             ring: Ring::new(config.frames_in_flight),
             hits: Hits::default(),
             stats: FrameStats::default(),
             config,
-        })
+        };
+        match (open(&mut engine), engine.config.backend) {
+            (Err(error), Backend::Gpu) => return Err(error),
+            (Err(Error::Unavailable(reason)), Backend::Auto) => engine.offload.status = reason,
+            _ => {}
+        }
+        Ok(engine)
+    }
+
+    /// The threads that it works on, for [another engine](Config::pool) to share.
+    pub fn threads(&self) -> &Threads {
+        &self.cpu.threads
     }
 
     /// The backend in use: [`Backend::Cpu`] if a GPU is missing or retired, and [`Backend::Auto`]
@@ -92,7 +110,7 @@ impl Engine {
 
     /// One line for a log: the backend in use, its hardware, and why it was chosen.
     pub fn description(&self) -> String {
-        let cpu = format!("cpu ({}, {} threads)", self.cpu.simd, self.cpu.pool.size());
+        let cpu = format!("cpu ({}, {} threads)", self.cpu.simd, self.cpu.threads.count());
         let gpu = &self.offload.status;
         match self.backend() {
             Backend::Reference => "reference (brute force)".into(),
@@ -109,15 +127,7 @@ impl Engine {
     /// A query has a number that is not finite or a stale handle, a spread names no object, or the
     /// frame goes past one of the scene's [`Limits`](crate::Limits).
     pub fn evaluate(&mut self, scene: &Scene, queries: &[Query]) -> Result<&Hits> {
-        if self.backend() == Backend::Cpu && self.cpu.should_stream(queries.len()) {
-            let pairs = self.cpu.stream(scene, queries, &mut self.hits)?;
-            self.open_frame(Ring::IMMEDIATE, scene, queries)?;
-            self.stats = FrameStats { backend: Backend::Cpu, pairs, device: None };
-            return Ok(self.verified(Ring::IMMEDIATE));
-        }
-        self.plan(Ring::IMMEDIATE, scene, queries)?;
-        self.start(Ring::IMMEDIATE, Delivery::Host);
-        self.finish(Ring::IMMEDIATE)
+        self.evaluate_checked(scene, queries, self.checks_next_frame())
     }
 
     /// Starts a frame and returns without waiting for it. Its hits are those of the scene as it is
@@ -156,6 +166,7 @@ impl Engine {
     /// # Errors
     /// The ticket is another engine's, or the frame has more hits than the scene's limit.
     pub fn wait(&mut self, ticket: Ticket) -> Result<&Hits> {
+        float_mode::require_default()?;
         self.finish(self.ring.slot_of(&ticket)?)
     }
 
@@ -169,42 +180,108 @@ impl Engine {
         std::mem::take(&mut self.offload.incidents.0)
     }
 
+    /// [`Self::evaluate`], with the choice of whether to verify left to the caller.
+    pub(crate) fn evaluate_checked(
+        &mut self,
+        scene: &Scene,
+        queries: &[Query],
+        is_checked: bool,
+    ) -> Result<&Hits> {
+        const SLOT: usize = Ring::IMMEDIATE;
+        self.poll_opening();
+        // A large frame on the CPU is planned as it runs, so its side is chosen from a guess.
+        let is_large =
+            self.backend() != Backend::Reference && self.cpu.should_stream(queries.len());
+        let guess = (self.work_a_query * queries.len() as f64) as usize;
+        let side = is_large.then(|| self.offload.choose_for_hits(guess));
+        if side != Some(Side::Cpu) {
+            self.plan(SLOT, scene, queries, is_checked)?;
+            if is_large {
+                self.work_a_query = self.ring.slots[SLOT].job.work() as f64 / queries.len() as f64;
+            }
+            self.start(SLOT, Delivery::Host, side);
+            return self.finish(SLOT);
+        }
+        let start = Instant::now();
+        let (pairs, work) = self.cpu.stream(scene, queries, &mut self.hits).or_else(|error| {
+            // Too many pairs come before too many hits, whichever a thread met first.
+            self.planner.check(scene, queries).and(Err(error))
+        })?;
+        self.offload.record_hits(Side::Cpu, work, start.elapsed());
+        self.work_a_query = work as f64 / queries.len() as f64;
+        self.open_frame(SLOT, scene, queries, is_checked)?;
+        self.stats = FrameStats { backend: Backend::Cpu, pairs, device: None };
+        Ok(self.verified(SLOT))
+    }
+
+    #[cfg(not(feature = "gpu"))]
+    fn poll_opening(&mut self) {}
+
+    fn checks_next_frame(&self) -> bool {
+        self.is_turn_to_check(self.frames - self.steps)
+    }
+
+    fn is_turn_to_check(&self, count: u64) -> bool {
+        count.checked_rem(self.config.verify_every.into()) == Some(0)
+    }
+
     fn enqueue(&mut self, scene: &Scene, queries: &[Query], delivery: Delivery) -> Result<usize> {
+        self.poll_opening();
         let slot = self.ring.vacancy(|slot| self.offload.release(slot, Blocking::No))?;
-        self.plan(slot, scene, queries)?;
-        self.start(slot, delivery);
+        self.plan(slot, scene, queries, self.checks_next_frame())?;
+        self.start(slot, delivery, (delivery == Delivery::Device).then_some(Side::Gpu));
         Ok(slot)
     }
 
-    fn plan(&mut self, index: usize, scene: &Scene, queries: &[Query]) -> Result<()> {
+    fn plan(
+        &mut self,
+        index: usize,
+        scene: &Scene,
+        queries: &[Query],
+        is_checked: bool,
+    ) -> Result<()> {
+        let (slot, start) = (&mut self.ring.slots[index], Instant::now());
         let planned = match self.config.backend {
-            Backend::Reference => Ok(()),
-            _ => self.planner.plan(scene, queries, &mut self.ring.slots[index].job),
+            Backend::Reference => self.planner.check(scene, queries),
+            _ => self.planner.plan(scene, queries, &mut slot.job),
         };
-        let opened = planned.and_then(|()| self.open_frame(index, scene, queries));
+        slot.cost = start.elapsed();
+        let opened = planned.and_then(|()| self.open_frame(index, scene, queries, is_checked));
         opened.inspect_err(|_| self.ring.slots[index].job.clear())
     }
 
     /// Numbers the frame, and works out the reference's hits if they are wanted.
-    fn open_frame(&mut self, index: usize, scene: &Scene, queries: &[Query]) -> Result<()> {
+    fn open_frame(
+        &mut self,
+        index: usize,
+        scene: &Scene,
+        queries: &[Query],
+        is_checked: bool,
+    ) -> Result<()> {
         let slot = &mut self.ring.slots[index];
-        (slot.frame, slot.cost) = (self.frames, Duration::ZERO);
+        (slot.frame, slot.is_checked) = (self.frames, is_checked);
         if self.config.backend == Backend::Reference {
             reference::brute_force(scene, queries, &mut slot.expected)?;
-        } else {
-            slot.is_checked = self.frames.checked_rem(self.config.verify_every.into()) == Some(0);
-            if slot.is_checked {
-                reference::expected(scene, queries, &mut slot.expected)?;
-            }
+        } else if is_checked {
+            reference::expected(scene, queries, &mut slot.expected)?;
         }
         self.frames += 1;
         Ok(())
     }
 
-    fn start(&mut self, index: usize, delivery: Delivery) {
-        let (slot, start) = (&mut self.ring.slots[index], Instant::now());
-        self.offload.start(index, slot.frame, &slot.job, delivery);
-        slot.cost = start.elapsed();
+    /// Starts a planned frame on the device, unless it is better left to the CPU.
+    fn start(&mut self, index: usize, delivery: Delivery, chosen: Option<Side>) {
+        let slot = &mut self.ring.slots[index];
+        slot.side = Side::Cpu;
+        if self.offload.is_open() {
+            let start = Instant::now();
+            slot.side = chosen.unwrap_or_else(|| self.offload.choose_for_hits(slot.job.work()));
+            match slot.side {
+                Side::Gpu => self.offload.start_hits(index, slot.frame, &slot.job, delivery),
+                Side::Cpu => _ = self.offload.release(index, Blocking::No),
+            }
+            slot.cost += start.elapsed();
+        }
     }
 
     fn finish(&mut self, index: usize) -> Result<&Hits> {
@@ -215,11 +292,13 @@ impl Engine {
             return Ok(&self.hits);
         }
         let start = Instant::now();
-        let (backend, outcome) = match self.offload.collect(index, &slot.job, &mut self.hits) {
+        let (backend, outcome) = match self.offload.take_hits(index, &slot.job, &mut self.hits) {
             Some(outcome) => (Backend::Gpu, outcome.map(Some)),
             None => (Backend::Cpu, self.cpu.run(&slot.job, &mut self.hits).map(|()| None)),
         };
-        self.offload.record_cost(backend, &slot.job, slot.cost + start.elapsed());
+        if self.offload.is_open() {
+            self.offload.record_hits(slot.side, slot.job.work(), slot.cost + start.elapsed());
+        }
         let pairs = slot.job.pairs.len();
         slot.job.clear();
         self.stats = FrameStats { backend, pairs, device: outcome? };
@@ -232,15 +311,8 @@ impl Engine {
         if slot.is_checked
             && let Some(mismatch) = Mismatch::between(&slot.expected, &self.hits)
         {
-            self.offload.incidents.record(Incident::Mismatch {
-                frame: slot.frame,
-                backend,
-                mismatch,
-            });
+            self.offload.reject(Incident::Mismatch { frame: slot.frame, backend, mismatch });
             std::mem::swap(&mut self.hits, &mut slot.expected);
-            if backend == Backend::Gpu {
-                self.offload.retire(&Fault::WrongResult);
-            }
         }
         &self.hits
     }

@@ -1,179 +1,292 @@
-//! The engine's GPU: which frames it gets, and what happens to them when it fails.
+//! The engine's device: which work it gets, and what happens to that work when it fails.
 
 use std::time::Duration;
 
 use super::incident::Incidents;
+use super::journal::FamilyGraph;
+use super::residency::Residency;
 use super::router::{Router, Side};
-use super::{Blocking, Delivery, Engine};
-use crate::backend::gpu::{Flight, Gpu, Runner, discard};
+use crate::backend::{Blocking, Delivery, Device};
+use crate::damage::{Families, FamilyId};
 use crate::plan::Job;
-use crate::{
-    Backend, Config, DeviceStats, Error, Fault, Hits, Incident, Query, Result, Scene, Ticket,
-};
+use crate::{Backend, DeviceStats, Fault, Hits, Incident, Result};
 
-#[derive(Debug, Default)]
-struct FlightSlot {
-    flight: Flight,
-    /// The frame whose results are still to come from the device.
-    awaited: Option<u64>,
+/// Work whose results are still to come from the device.
+#[derive(Debug, Clone, Copy)]
+struct Awaited {
+    frame: u64,
+    /// The bonds of its largest graph.
+    largest: usize,
 }
 
 #[derive(Debug)]
-pub(super) struct Routers {
+struct Routers {
     hits: Router,
-    pub damage: Router,
+    steps: Router,
+    /// Work on a graph of this many bonds has not fitted the device, and is not tried again.
+    too_large: usize,
 }
 
 #[derive(Debug)]
-pub(super) struct Device {
-    pub runner: Runner,
-    /// One for each of the ring's slots.
-    slots: Vec<FlightSlot>,
+struct Open {
+    device: Box<dyn Device>,
+    /// By the ring's slot.
+    frames: Vec<Option<Awaited>>,
+    /// With its job's stamp.
+    step: Option<(u64, Awaited)>,
+    residency: Residency,
+    /// Read back since the last step, whose figures it goes into.
+    bytes_read: u64,
     /// Only the `auto` backend has them.
-    pub routers: Option<Routers>,
+    routers: Option<Routers>,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Offload {
-    pub(super) device: Option<Device>,
+pub(super) struct Offload {
+    open: Option<Open>,
     /// The device in use, or why there is none.
     pub status: String,
     pub incidents: Incidents,
 }
 
 impl Offload {
-    pub(super) fn open(&mut self, config: &Config) -> Result<()> {
-        let opened = match config.backend {
-            Backend::Gpu => Gpu::open(&config.gpu),
-            Backend::Auto => Gpu::open_hardware(&config.gpu),
-            Backend::Cpu | Backend::Reference => Err(no_use_for_gpu(config.backend)),
-        };
-        self.adopt(opened?, config.backend)
-    }
-
-    fn adopt(&mut self, gpu: Gpu, backend: Backend) -> Result<()> {
-        let (adapter, probe) = (gpu.adapter(), gpu.probe());
-        let routers = match backend {
-            Backend::Gpu => None,
-            Backend::Auto if adapter.is_software => {
-                return Err(Error::Unavailable(format!("{} is a software adapter", adapter.name)));
-            }
-            Backend::Auto => Some(Routers {
-                hits: Router::new(probe.round_trip),
-                damage: Router::new(probe.round_trip),
-            }),
-            Backend::Cpu | Backend::Reference => return Err(no_use_for_gpu(backend)),
-        };
-        let status = format!("gpu: {adapter}, {} arithmetic", probe.arithmetic);
-        let runner = Runner::new(gpu).map_err(|fault| Error::Unavailable(fault.to_string()))?;
+    /// Starts using a device. Given its `round_trip`, it gets only the work that it is faster at.
+    #[cfg(any(test, feature = "gpu"))]
+    pub(super) fn adopt(&mut self, device: Box<dyn Device>, round_trip: Option<Duration>) {
         self.close();
-        self.device = Some(Device { runner, slots: Vec::new(), routers });
-        self.status = status;
-        Ok(())
+        let routers = round_trip.map(|round_trip| Routers {
+            hits: Router::new(round_trip),
+            steps: Router::new(round_trip),
+            too_large: usize::MAX,
+        });
+        let (frames, residency) = (Vec::new(), Residency::default());
+        self.open = Some(Open { device, frames, step: None, residency, bytes_read: 0, routers });
     }
 
     pub(super) fn is_open(&self) -> bool {
-        self.device.is_some()
+        self.open.is_some()
     }
 
-    /// Starts the job on the device, unless it is better left to the CPU.
-    pub(super) fn start(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
+    #[cfg(feature = "gpu")]
+    pub(super) fn device<D: Device>(&self) -> Option<&D> {
+        (&*self.open.as_ref()?.device as &dyn std::any::Any).downcast_ref()
+    }
+
+    /// Stops using a backend that verification caught, if it is the device.
+    pub(super) fn reject(&mut self, incident: Incident) {
+        let is_device = matches!(incident, Incident::Mismatch { backend: Backend::Gpu, .. });
+        self.incidents.record(incident);
+        if is_device {
+            self.retire(&Fault::WrongResult);
+        }
+    }
+
+    pub(super) fn choose_for_hits(&mut self, work: usize) -> Side {
+        let fixed = if self.is_open() { Side::Gpu } else { Side::Cpu };
+        self.routers().map_or(fixed, |routers| routers.hits.choose(work))
+    }
+
+    pub(super) fn record_hits(&mut self, side: Side, work: usize, cost: Duration) {
+        self.routers().into_iter().for_each(|routers| routers.hits.record(side, work, cost));
+    }
+
+    pub(super) fn start_hits(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
         self.release(slot, Blocking::Yes);
-        if let (Some(routers), Delivery::Host) = (self.routers(), delivery)
-            && routers.hits.choose(job.work()) == Side::Cpu
-        {
-            return;
-        }
-        self.expect(slot, frame);
-        self.attempt(slot, |runner, flight| runner.start(job, delivery, flight));
+        let largest = job.targets.iter().map(|target| target.graph.bonds.len()).max().unwrap_or(0);
+        let Some(open) = self.open.as_mut().filter(|open| open.may_fit(largest)) else { return };
+        open.frames.resize(open.frames.len().max(slot + 1), None);
+        open.frames[slot] = Some(Awaited { frame, largest });
+        self.attempt_hits(slot, |device| device.start_hits(slot, job, delivery));
     }
 
-    /// Notes that the device owes this frame, so that a fault is reported against it.
-    pub(super) fn expect(&mut self, slot: usize, frame: u64) {
-        if let Some(Device { slots, .. }) = &mut self.device {
-            slots.resize_with(slots.len().max(slot + 1), FlightSlot::default);
-            slots[slot].awaited = Some(frame);
-        }
-    }
-
-    pub(super) fn routers(&mut self) -> Option<&mut Routers> {
-        self.device.as_mut()?.routers.as_mut()
+    /// Whether the device has the slot's frame.
+    pub(super) fn has_frame(&self, slot: usize) -> bool {
+        self.open.as_ref().is_some_and(|open| matches!(open.frames.get(slot), Some(Some(_))))
     }
 
     /// Whether the slot's frame is still waiting for the device.
     pub(super) fn is_busy(&mut self, slot: usize, job: &Job) -> bool {
-        self.attempt(slot, |runner, flight| runner.advance(job, flight, Blocking::No))
-            == Some(false)
+        self.attempt_hits(slot, |device| device.poll_hits(slot, job)) == Some(false)
     }
 
     /// Waits for the slot's frame. `None` leaves it to the CPU.
-    pub(super) fn collect(
+    pub(super) fn take_hits(
         &mut self,
         slot: usize,
         job: &Job,
         hits: &mut Hits,
     ) -> Option<Result<DeviceStats>> {
-        let outcome = self.attempt(slot, |runner, flight| runner.collect(job, flight, hits));
+        let outcome = self.attempt_hits(slot, |device| device.take_hits(slot, job, hits));
         self.release(slot, Blocking::No);
         outcome
     }
 
     /// Gives up the slot's frame, and says whether the device has finished with it.
     pub(super) fn release(&mut self, slot: usize, blocking: Blocking) -> bool {
-        let Some(Device { runner, slots, .. }) = &mut self.device else { return true };
-        let Some(berth) = slots.get_mut(slot) else { return true };
-        berth.awaited = None;
-        runner.release(&mut berth.flight, blocking).unwrap_or_else(|fault| {
+        let Some(Open { device, frames, .. }) = &mut self.open else { return true };
+        let Some(awaited) = frames.get_mut(slot) else { return true };
+        *awaited = None;
+        device.release(slot, blocking).unwrap_or_else(|fault| {
             self.retire(&fault);
             true
         })
     }
 
-    pub(super) fn record_cost(&mut self, backend: Backend, job: &Job, cost: Duration) {
-        if let Some(routers) = self.routers() {
-            let side = if backend == Backend::Gpu { Side::Gpu } else { Side::Cpu };
-            routers.hits.record(side, job.work(), cost);
+    /// Whether a step that damages these families may be tried on the device.
+    pub(super) fn accepts(&self, families: &[FamilyGraph]) -> bool {
+        let may_fit = |open: &Open| open.may_fit(largest(families));
+        self.open.as_ref().is_some_and(may_fit) && Residency::can_hold(families)
+    }
+
+    pub(super) fn choose_for_step(
+        &mut self,
+        work: usize,
+        families: &[FamilyGraph],
+        frame: u64,
+    ) -> Side {
+        match (self.accepts(families), self.open.as_mut().map(|open| &mut open.routers)) {
+            (true, Some(Some(routers))) => return routers.steps.choose(work),
+            (true, Some(None)) => return Side::Gpu,
+            (false, Some(None)) => {
+                self.incidents.record(Incident::Fallback { frame, fault: Fault::TooLarge })
+            }
+            _ => {}
+        }
+        Side::Cpu
+    }
+
+    pub(super) fn record_step(&mut self, side: Side, work: usize, cost: Duration) {
+        self.routers().into_iter().for_each(|routers| routers.steps.record(side, work, cost));
+    }
+
+    /// Notes that the device owes this step, so that a fault is reported against it.
+    pub(super) fn expect_step(&mut self, frame: u64, stamp: u64, families: &[FamilyGraph]) {
+        if let Some(open) = &mut self.open {
+            open.step = Some((stamp, Awaited { frame, largest: largest(families) }));
         }
     }
 
-    /// Stops using the device. The frames that it still owed run on the CPU.
-    pub(super) fn retire(&mut self, fault: &Fault) {
-        let Some(device) = self.device.take() else { return };
-        let mut frames: Vec<u64> = device.slots.iter().filter_map(|berth| berth.awaited).collect();
-        frames.sort_unstable();
-        for frame in frames {
+    pub(super) fn give_up_step(&mut self, stamp: u64) {
+        if let Some(open) = &mut self.open {
+            open.step.take_if(|step| step.0 == stamp);
+        }
+    }
+
+    /// One call for an awaited step. `None` if there is no such step, or it has just fallen back.
+    pub(super) fn attempt_step<T>(
+        &mut self,
+        stamp: u64,
+        call: impl FnOnce(&mut dyn Device) -> Result<T, Fault>,
+    ) -> Option<T> {
+        let open =
+            self.open.as_mut().filter(|open| open.step.is_some_and(|step| step.0 == stamp))?;
+        let outcome = call(&mut *open.device);
+        outcome.map_err(|fault| self.fail(fault, |open| Some(open.step.take()?.1))).ok()
+    }
+
+    /// Whether the device has the family's latest sums.
+    pub(super) fn holds(&self, family: FamilyId, host: &Families) -> bool {
+        self.open.as_ref().is_some_and(|open| open.residency.is_current(family, host))
+    }
+
+    pub(super) fn with_residency(&mut self, change: impl FnOnce(&mut Residency, &mut dyn Device)) {
+        if let Some(Open { residency, device, .. }) = &mut self.open {
+            change(residency, &mut **device);
+        }
+    }
+
+    pub(super) fn evict(&mut self, family: FamilyId) {
+        self.with_residency(|residency, device| residency.evict(device, family));
+    }
+
+    pub(super) fn sweep(&mut self, host: &Families) {
+        self.with_residency(|residency, device| residency.sweep(device, host));
+    }
+
+    /// Waits for the sums of those of these families that the device [holds](Self::holds).
+    pub(super) fn read_sums(
+        &mut self,
+        families: impl Iterator<Item = FamilyId>,
+        host: &Families,
+    ) -> Vec<(FamilyId, Vec<u32>)> {
+        // A browser cannot wait, so there the journal is replayed.
+        let can_wait = !cfg!(target_family = "wasm");
+        let mut held: Vec<_> = families.filter(|&id| can_wait && self.holds(id, host)).collect();
+        let mut read = Vec::new();
+        if let Some(open) = self.open.as_mut().filter(|_| !held.is_empty()) {
+            let outcome = open.device.read_sums(&mut held, &mut |family, sums| {
+                open.bytes_read += size_of_val(sums) as u64;
+                read.push((family, sums.to_vec()));
+            });
+            if let Err(fault) = outcome {
+                read.clear();
+                self.fail(fault, |_| None);
+            }
+        }
+        read
+    }
+
+    pub(super) fn take_bytes_read(&mut self) -> u64 {
+        self.open.as_mut().map_or(0, |open| std::mem::take(&mut open.bytes_read))
+    }
+
+    fn routers(&mut self) -> Option<&mut Routers> {
+        self.open.as_mut()?.routers.as_mut()
+    }
+
+    /// One call for an awaited frame. `None` if there is no such frame, or it has just fallen back.
+    fn attempt_hits<T>(
+        &mut self,
+        slot: usize,
+        call: impl FnOnce(&mut dyn Device) -> Result<T, Fault>,
+    ) -> Option<T> {
+        let has_frame = self.has_frame(slot);
+        let outcome = call(&mut *self.open.as_mut().filter(|_| has_frame)?.device);
+        outcome.map_err(|fault| self.fail(fault, |open| open.frames[slot].take())).ok()
+    }
+
+    /// Leaves the work that met a fault to the CPU, and all other work too unless it was too large.
+    fn fail(&mut self, fault: Fault, take_work: impl FnOnce(&mut Open) -> Option<Awaited>) {
+        if fault != Fault::TooLarge {
+            return self.retire(&fault);
+        }
+        let Some(Awaited { frame, largest }) = self.open.as_mut().and_then(take_work) else {
+            return;
+        };
+        self.routers().into_iter().for_each(|own| own.too_large = own.too_large.min(largest));
+        self.incidents.record(Incident::Fallback { frame, fault });
+    }
+
+    /// Stops using the device. The work that it still owed runs on the CPU.
+    fn retire(&mut self, fault: &Fault) {
+        let Some(Open { device, frames, step, .. }) = self.open.take() else { return };
+        let owed = frames.into_iter().flatten().chain(step.map(|step| step.1));
+        let mut owed: Vec<u64> = owed.map(|work| work.frame).collect();
+        owed.sort_unstable();
+        for frame in owed {
             self.incidents.record(Incident::Fallback { frame, fault: fault.clone() });
         }
         self.status = format!("the GPU was retired: {fault}");
-        discard(device, fault);
+        device.discard(fault);
     }
 
     /// Lets go of the device, waiting no longer than the time limit for the work that it has.
     fn close(&mut self) {
-        for slot in 0..self.device.as_ref().map_or(0, |device| device.slots.len()) {
+        for slot in 0..self.open.as_ref().map_or(0, |open| open.frames.len()) {
             self.release(slot, Blocking::Yes);
         }
-        self.device = None;
-    }
-
-    /// One step of an awaited frame. `None` if there is no such frame, or it has just fallen back.
-    pub(super) fn attempt<T>(
-        &mut self,
-        slot: usize,
-        step: impl FnOnce(&mut Runner, &mut Flight) -> Result<T, Fault>,
-    ) -> Option<T> {
-        let Device { runner, slots, .. } = self.device.as_mut()?;
-        let berth = slots.get_mut(slot)?;
-        let frame = berth.awaited?;
-        match step(runner, &mut berth.flight) {
-            Ok(value) => return Some(value),
-            Err(fault @ Fault::TooLarge) => {
-                berth.awaited = None;
-                self.incidents.record(Incident::Fallback { frame, fault });
-            }
-            Err(fault) => self.retire(&fault),
+        if let Some(Err(fault)) =
+            self.open.as_mut().map(|open| open.device.poll_damage(Blocking::Yes))
+        {
+            self.fail(fault, |_| None);
         }
-        None
+        self.open = None;
+    }
+}
+
+impl Open {
+    fn may_fit(&self, bonds: usize) -> bool {
+        self.routers.as_ref().is_none_or(|routers| bonds < routers.too_large)
     }
 }
 
@@ -183,55 +296,6 @@ impl Drop for Offload {
     }
 }
 
-fn no_use_for_gpu(backend: Backend) -> Error {
-    Error::Unavailable(format!("the {backend} backend uses no GPU"))
-}
-
-impl Engine {
-    /// Starts an engine on a GPU that is already open, such as a game's own.
-    ///
-    /// # Errors
-    /// [`Backend::Gpu`] was asked for and the device has failed since it was opened. The other
-    /// backends always start, and go without the GPU if they cannot use it.
-    pub fn with_gpu(config: impl Into<Config>, gpu: Gpu) -> Result<Self> {
-        Self::build(config.into(), |offload, config| offload.adopt(gpu, config.backend))
-    }
-
-    /// The GPU, unless there is none or it was retired.
-    pub fn gpu(&self) -> Option<&Gpu> {
-        self.offload.device.as_ref().map(|device| device.runner.gpu())
-    }
-
-    /// Moves to another GPU, such as a game's new device after a loss. The scene needs nothing:
-    /// graphs are uploaded as frames use them. Frames that are in flight finish on the CPU.
-    ///
-    /// # Errors
-    /// The engine's backend cannot use this GPU.
-    pub fn set_gpu(&mut self, gpu: Gpu) -> Result<()> {
-        self.offload.adopt(gpu, self.config.backend)
-    }
-
-    /// Opens a GPU as [`Engine::new`] does, and [moves to it](Self::set_gpu).
-    ///
-    /// # Errors
-    /// There is none that the engine's backend can use.
-    pub fn revive_gpu(&mut self) -> Result<()> {
-        self.offload.open(&self.config)
-    }
-
-    pub(crate) fn submit_resident(
-        &mut self,
-        scene: &Scene,
-        queries: &[Query],
-    ) -> Result<(Ticket, Option<(&Job, &Flight)>)> {
-        let slot = self.enqueue(scene, queries, Delivery::Device)?;
-        let berth = self.offload.device.as_ref().map(|device| &device.slots[slot]);
-        let flight = berth.filter(|berth| berth.awaited.is_some()).map(|berth| &berth.flight);
-        Ok((self.ring.ticket(slot), flight.map(|flight| (&self.ring.slots[slot].job, flight))))
-    }
-
-    #[cfg(test)]
-    pub(crate) fn runner(&self) -> &Runner {
-        &self.offload.device.as_ref().unwrap().runner
-    }
+fn largest(families: &[FamilyGraph]) -> usize {
+    families.iter().map(|(_, graph)| graph.bonds.len()).max().unwrap_or(0)
 }

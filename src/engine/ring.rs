@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::router::Side;
 use crate::plan::Job;
 use crate::{Error, Hits, Result};
 
@@ -22,6 +23,8 @@ pub(crate) struct Slot {
     /// Whether `expected` holds the reference's answer, taken before the scene could change.
     pub is_checked: bool,
     pub expected: Hits,
+    /// Where it was sent, and so whose cost it tells of.
+    pub side: Side,
     /// For how long the frame has held up the caller.
     pub cost: Duration,
     /// Shared with the ticket, whose end it outlives.

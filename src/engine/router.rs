@@ -10,8 +10,9 @@ const EXPLORATION: f64 = 0.01;
 /// A side's first frames pay for uploads and growing buffers, so the best of these many counts.
 const FIRST_SAMPLES: u32 = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Side {
+    #[default]
     Cpu,
     Gpu,
 }
@@ -33,6 +34,7 @@ pub(crate) struct Router {
 
 impl Router {
     /// No frame is tried on the GPU while the CPU does it within `round_trip`.
+    #[cfg(any(test, feature = "gpu"))]
     pub(crate) fn new(round_trip: Duration) -> Self {
         Self { classes: [Default::default(); usize::BITS as usize], round_trip }
     }
@@ -52,13 +54,9 @@ impl Router {
         } else {
             (gpu, cpu, [Side::Gpu, Side::Cpu])
         };
-        slower.passed_over += 1;
+        slower.passed_over = slower.passed_over.saturating_add(1);
         let earned = f64::from(slower.passed_over) * faster.seconds_a_block * EXPLORATION;
-        if earned < slower.seconds_a_block {
-            return sides[0];
-        }
-        slower.passed_over = 0;
-        sides[1]
+        sides[usize::from(earned >= slower.seconds_a_block)]
     }
 
     pub(crate) fn record(&mut self, side: Side, work: usize, cost: Duration) {
@@ -71,7 +69,7 @@ impl Router {
             _ if new < old => (old + new) / 2.0,
             _ => old + (new.min(2.0 * old) - old) / 8.0,
         };
-        estimate.samples = estimate.samples.saturating_add(1);
+        (estimate.samples, estimate.passed_over) = (estimate.samples.saturating_add(1), 0);
     }
 }
 

@@ -1,96 +1,268 @@
-//! The engine's part in a step whose damage may be dealt on the device.
+//! The engine's part in a step: where its damage is dealt, checkpoints, fallback and verification.
 //!
-//! A step is planned, and then either evaluated, or dealt and ended.
+//! A step is started, polled until no device owes it anything, run on the host, and ended.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::ring::Ring;
-use super::{Blocking, Delivery, Engine, Side};
-use crate::backend::gpu::{Break, DeviceSums};
+use super::breaks::Breaks;
+use super::check::Check;
+use super::journal::FamilyGraph;
+use super::router::Side;
+use super::store::{DamageStore, distinct, graph_of, overwrite};
+use super::{Engine, FrameStats};
+use crate::backend::{Blocking, Break, DamageOutput, reference};
 use crate::damage::{DamageJob, FamilyId};
-use crate::plan::Job;
-use crate::{Backend, Fault, FrameStats, Hits, Incident, Query, Result, Scene};
+use crate::{Backend, DeviceStats, Fault, Hits, Incident, Query, Result, Scene};
 
-const SLOT: usize = Ring::IMMEDIATE;
+/// Up to this many steps, replaying the journal is a fair price for going back to the CPU.
+const SHORT_JOURNAL: usize = 4;
+
+/// Who has a step's damage.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) enum Dealing {
+    /// The host has yet to deal it.
+    #[default]
+    Host,
+    /// A device is dealing it.
+    Awaited,
+    /// A device has dealt it, and [`Step::breaks`] has what broke.
+    Dealt,
+}
+
+/// One step, with buffers that the next one reuses.
+#[derive(Debug, Default)]
+pub(crate) struct Step {
+    pub job: DamageJob,
+    pub dealing: Dealing,
+    /// By shard.
+    pub breaks: Vec<Breaks>,
+    pub pairs: usize,
+    /// An estimate of the cost of its queries, in blocks of bonds.
+    pub work: usize,
+    /// For how long it has held up the caller.
+    pub cost: Duration,
+    frame: u64,
+    /// The side that its cost tells of, if it is a fair sample.
+    sample_of: Option<Side>,
+    device: Option<DeviceStats>,
+    /// Ascending. They are listed only where there is a device or a journal.
+    touched: Vec<FamilyGraph>,
+    checkpoint: Vec<FamilyGraph>,
+    check: Option<Check>,
+}
+
+impl Step {
+    /// The job that the backend runs.
+    fn backend_job(&self) -> &DamageJob {
+        self.check.as_ref().map_or(&self.job, |check| &check.job)
+    }
+
+    /// Lets go of all that it holds but the job.
+    pub(crate) fn clear(&mut self) {
+        self.touched.clear();
+        self.checkpoint.clear();
+        (self.check, self.device) = (None, None);
+    }
+}
 
 impl Engine {
-    /// The frame's work, and whether it is one of those to verify.
-    pub(crate) fn plan_step(&mut self, scene: &Scene, queries: &[Query]) -> Result<(&Job, bool)> {
-        self.plan(SLOT, scene, queries)?;
-        Ok((self.planned_step(), self.ring.slots[SLOT].is_checked))
+    /// Whether the next step is one of those to verify. Steps are counted apart from frames of hits,
+    /// so that no rhythm of calls lets either kind go unchecked.
+    pub(crate) fn checks_next_step(&self) -> bool {
+        self.config.backend != Backend::Reference && self.is_turn_to_check(self.steps)
     }
 
-    pub(crate) fn planned_step(&self) -> &Job {
-        &self.ring.slots[SLOT].job
+    /// The reference's hits, for a step to deal. It counts as no frame.
+    pub(crate) fn reference_hits(&mut self, scene: &Scene, queries: &[Query]) -> Result<&Hits> {
+        if self.config.backend == Backend::Reference {
+            self.planner.check(scene, queries)?;
+            reference::brute_force(scene, queries, &mut self.hits)?;
+        } else {
+            reference::expected(scene, queries, &mut self.hits)?;
+        }
+        Ok(&self.hits)
     }
 
-    pub(crate) fn evaluate_step(&mut self) -> Result<&Hits> {
-        self.start(SLOT, Delivery::Host);
-        self.finish(SLOT)
+    /// Refuses a step that has too many hits. Dealing damage does not count them.
+    pub(crate) fn count_hits(&mut self, scene: &Scene, queries: &[Query]) -> Result<()> {
+        self.cpu.stream(scene, queries, &mut self.hits).map(drop)
     }
 
-    pub(crate) fn evaluate_step_on_cpu(&mut self) -> Result<&Hits> {
-        self.finish(SLOT)
-    }
+    /// Starts a planned step. To verify it, `step` has the reference's hits as its job, and
+    /// `to_check` is the job as planned.
+    pub(crate) fn start_step(
+        &mut self,
+        step: &mut Step,
+        store: &mut DamageStore,
+        to_check: Option<DamageJob>,
+    ) {
+        self.poll_opening();
+        (step.frame, step.dealing) = (self.frames, Dealing::Host);
+        (self.frames, self.steps) = (self.frames + 1, self.steps + 1);
+        let mut age = store.begin_step();
+        let job = to_check.as_ref().unwrap_or(&step.job);
+        store.sums.reserve(job.family_count.max(step.job.family_count));
+        if self.offload.is_open() || !store.journal.is_empty() {
+            step.touched = distinct(job.families().map(|(id, graph)| (id, Arc::clone(graph))));
+        }
+        if let Some(job) = to_check {
+            let both = job.families().chain(step.job.families()).map(|(family, _)| family);
+            store.journal.replay(&mut self.cpu, &mut store.sums, both);
+            step.check = Some(Check { job, sums: store.sums.clone(), broken: BTreeMap::new() });
+        }
 
-    pub(crate) fn end_step(&mut self) {
-        self.ring.slots[SLOT].job.clear();
-    }
-
-    /// Retires a GPU whose damage differed from the host's.
-    pub(crate) fn reject_step(&mut self) {
-        let (frame, fault) = (self.ring.slots[SLOT].frame, Fault::WrongResult);
-        self.offload.incidents.record(Incident::Fallback { frame, fault: fault.clone() });
-        self.offload.retire(&fault);
-    }
-
-    pub(crate) fn choose_damage_side(&mut self, work: usize) -> Side {
-        let fixed = if self.offload.is_open() { Side::Gpu } else { Side::Cpu };
-        self.offload.routers().map_or(fixed, |routers| routers.damage.choose(work))
-    }
-
-    pub(crate) fn record_damage_cost(&mut self, side: Side, work: usize, cost: Duration) {
-        if let Some(routers) = self.offload.routers() {
-            routers.damage.record(side, work, cost);
+        let mut side = self.offload.choose_for_step(step.work, &step.touched, step.frame);
+        step.sample_of = Some(side).filter(|_| step.check.is_none());
+        // The CPU would have to wait for these sums or replay them. Instead the device deals once
+        // more and hands them over, which is charged to neither.
+        let is_owed = |(family, _): &FamilyGraph| {
+            store.journal.is_behind(*family) && self.offload.holds(*family, &store.sums)
+        };
+        let hands_over = side == Side::Cpu
+            && store.journal.len() > SHORT_JOURNAL
+            && self.offload.accepts(&step.touched)
+            && step.touched.iter().any(is_owed);
+        if hands_over {
+            (side, step.sample_of, age) = (Side::Gpu, None, 0);
+        }
+        let due = store.journal.due(age);
+        if side == Side::Gpu {
+            self.start_on_device(step, store, due, hands_over);
+        } else {
+            store.journal.replay(&mut self.cpu, &mut store.sums, due.iter().map(|due| due.0));
+        }
+        if step.dealing == Dealing::Host {
+            self.leave_to_host(step, store);
         }
     }
 
-    /// Whether `sums` are on the GPU that the engine has now.
-    pub(crate) fn holds(&self, sums: &DeviceSums) -> bool {
-        self.offload.device.as_ref().is_some_and(|device| device.runner.holds(sums))
-    }
-
-    /// See [`Runner::deal`](crate::backend::gpu::Runner::deal). `None` after a fault.
-    pub(crate) fn deal<'a>(
+    /// Says whether no device owes the step anything any more.
+    pub(crate) fn poll_step(
         &mut self,
-        damage_job: &DamageJob,
-        sums: &mut Option<DeviceSums>,
-        on_host: impl Fn(FamilyId) -> Option<&'a [u32]>,
-    ) -> Option<Vec<Break>> {
-        let slot = &self.ring.slots[SLOT];
-        self.offload.release(SLOT, Blocking::Yes);
-        self.offload.expect(SLOT, slot.frame);
-        let (breaks, stats) = self.offload.attempt(SLOT, |runner, flight| {
-            let sums = sums.get_or_insert_with(|| runner.new_sums());
-            runner.deal(damage_job, sums, on_host, flight)
-        })?;
-        self.offload.release(SLOT, Blocking::No);
-        let pairs = slot.job.pairs.len();
-        self.stats = FrameStats { backend: Backend::Gpu, pairs, device: Some(stats) };
-        Some(breaks)
-    }
-
-    /// Shows `take` each family's sums, or returns false because the device no longer has them.
-    pub(crate) fn read_sums(
-        &mut self,
-        sums: &mut DeviceSums,
-        families: &mut [FamilyId],
-        take: impl FnMut(FamilyId, &[u32]),
+        step: &mut Step,
+        store: &mut DamageStore,
+        blocking: Blocking,
     ) -> bool {
-        let Some(device) = self.offload.device.as_mut().filter(|d| d.runner.holds(sums)) else {
-            return false;
+        if step.dealing != Dealing::Awaited {
+            return true;
+        }
+        match self.offload.attempt_step(step.job.stamp, |device| device.poll_damage(blocking)) {
+            Some(false) => return false,
+            Some(true) => self.take_from_device(step, store),
+            None => {}
+        }
+        self.offload.give_up_step(step.job.stamp);
+        if step.device.is_none() {
+            self.leave_to_host(step, store);
+        }
+        true
+    }
+
+    /// Ends a step whose damage has been dealt.
+    pub(crate) fn end_step(&mut self, step: &mut Step, store: &DamageStore) {
+        let backend = match (&step.device, self.config.backend) {
+            (Some(_), _) => Backend::Gpu,
+            (None, Backend::Reference) => Backend::Reference,
+            (None, _) => Backend::Cpu,
         };
-        let outcome = device.runner.read_sums(sums, families, take);
-        outcome.map_err(|fault| self.offload.retire(&fault)).is_ok()
+        let check = step.check.as_ref();
+        if let Some(mismatch) = check.and_then(|check| check.mismatch(&step.job, &store.sums)) {
+            self.offload.reject(Incident::Mismatch { frame: step.frame, backend, mismatch });
+        }
+        if let Some(side) = step.sample_of {
+            self.offload.record_step(side, step.work, step.cost);
+        }
+        self.stats = FrameStats { backend, pairs: step.pairs, device: step.device.take() };
+        step.clear();
+    }
+
+    /// Gives up a step, wherever it is.
+    pub(crate) fn abandon_step(&mut self, step: &mut Step) {
+        self.offload.give_up_step(step.job.stamp);
+        step.clear();
+    }
+
+    fn leave_to_host(&mut self, step: &mut Step, store: &mut DamageStore) {
+        step.dealing = Dealing::Host;
+        store.journal.replay(&mut self.cpu, &mut store.sums, step.touched.iter().map(|own| own.0));
+        if let Some(check) = &mut step.check {
+            check.deal_on(&mut self.cpu);
+        }
+    }
+
+    fn start_on_device(
+        &mut self,
+        step: &mut Step,
+        store: &mut DamageStore,
+        due: Vec<FamilyGraph>,
+        hands_over: bool,
+    ) {
+        let Self { offload, cpu, .. } = self;
+        offload.with_residency(|residency, device| {
+            residency.prepare(device, &store.sums, &step.touched)
+        });
+        let wanted = step.touched.iter().chain(&due).map(|own| own.0);
+        let missing: Vec<_> =
+            wanted.filter(|&family| !offload.holds(family, &store.sums)).collect();
+        store.journal.replay(cpu, &mut store.sums, missing.into_iter());
+
+        let due = due.into_iter().filter(|(family, _)| store.journal.is_behind(*family));
+        let all_touched = hands_over || step.check.is_some();
+        step.checkpoint = distinct(due.chain(step.touched.iter().filter(|_| all_touched).cloned()));
+        let read_back: Vec<_> = step.checkpoint.iter().map(|own| own.0).collect();
+        let on_host = &mut |family: FamilyId, by_id: &mut [u32]| {
+            let sums = store.sums(family);
+            graph_of(&step.touched, family).inspect(|graph| sums.write_by_id(graph, by_id));
+            !sums.is_empty()
+        };
+        // Even a step that fails may have changed them.
+        offload.with_residency(|residency, _| residency.admit(&step.touched, step.job.stamp));
+        offload.expect_step(step.frame, step.job.stamp, &step.touched);
+        let job = step.backend_job();
+        if offload
+            .attempt_step(job.stamp, |device| device.start_damage(job, on_host, &read_back))
+            .is_some()
+        {
+            step.dealing = Dealing::Awaited;
+        }
+    }
+
+    /// Changes nothing on the host unless the whole answer arrives.
+    fn take_from_device(&mut self, step: &mut Step, store: &mut DamageStore) {
+        let (mut lists, mut read) = (std::mem::take(&mut step.breaks), Vec::new());
+        let job = step.backend_job();
+        Breaks::reset(&mut lists, job);
+        let stats = self.offload.attempt_step(job.stamp, |device| {
+            let breaks = &mut |found: &[Break]| Breaks::add(&mut lists, found);
+            let sums = &mut |family, sums: &[u32]| read.push((family, sums.to_vec()));
+            let stats = device.take_damage(job, DamageOutput { breaks, sums })?;
+            let is_whole = read.len() == step.checkpoint.len();
+            is_whole.then_some(stats).ok_or_else(|| Fault::Driver("sums did not come back".into()))
+        });
+        step.breaks = lists;
+        let Some(mut stats) = stats else { return };
+        stats.bytes_read_back += self.offload.take_bytes_read();
+        step.device = Some(stats);
+        step.touched
+            .iter()
+            .for_each(|(family, _)| store.sums.lock(*family).version = step.job.stamp);
+
+        if let Some(Check { job, sums, broken }) = &mut step.check {
+            for (shard, list) in job.shards.iter().zip(&mut step.breaks) {
+                list.sort();
+                broken.extend(
+                    (0..).zip(&shard.targets).map(|(at, own)| (own.id, list.of(at).to_vec())),
+                );
+            }
+            overwrite(sums, &step.touched, &read);
+            read.retain(|(family, _)| graph_of(&step.touched, *family).is_none());
+            step.dealing = Dealing::Host;
+        } else {
+            store.journal.record(&step.job);
+            step.dealing = Dealing::Dealt;
+        }
+        store.take_checkpoint(&step.checkpoint, &read);
     }
 }

@@ -1,109 +1,134 @@
-//! Accumulated damage: one sum for each bond of each damaged family.
+//! A world's accumulated damage, wherever it was dealt.
 
-use crate::damage::sums::*;
-use crate::{Engine, Hits, ObjectId, Query, Result, Scene};
+use super::Engine;
+use super::journal::{FamilyGraph, Journal};
+use crate::damage::{Families, FamilyId, Sums, SumsWriter};
+use crate::graph::Baked;
+use crate::math::stamp::next_stamp;
 
-#[derive(Debug, Default)]
+/// The steps for which a family's sums on the host may fall behind, which bounds a replay.
+const CHECKPOINT_AGE: u64 = 256;
+/// The same while snapshots are being taken, since a rollback replays too.
+const CHECKPOINT_AGE_WITH_SNAPSHOTS: u64 = 16;
+
+#[derive(Debug, Clone, Default)]
 pub(crate) struct DamageStore {
-    families: Families,
-    #[cfg(feature = "gpu")]
-    residency: super::residency::Residency,
+    pub(super) sums: Families,
+    pub(super) journal: Journal,
+    /// For how many more steps a snapshot counts as recent.
+    snapshot_steps: u64,
 }
 
 impl DamageStore {
-    /// A new, undamaged family of one object.
-    pub(crate) fn create(&mut self) -> FamilyId {
-        let Families { slots, free } = &mut self.families;
-        let index = free.pop().unwrap_or_else(|| {
-            slots.push(Family::default());
-            slots.len() as u32 - 1
-        });
-        slots[index as usize].members = 1;
-        FamilyId(index)
+    /// A copy that shares all the sums, and waits for no device.
+    pub(crate) fn snapshot(&mut self) -> Self {
+        self.snapshot_steps = CHECKPOINT_AGE;
+        self.clone()
     }
 
-    #[inline]
-    pub(crate) fn add_member(&mut self, family: FamilyId) {
-        self.families.slots[family.0 as usize].members += 1;
+    /// Goes back to a snapshot. The device keeps the sums that are the same there.
+    pub(crate) fn restore(&mut self, engine: &mut Engine, snapshot: &Self) {
+        self.sums.clone_from(&snapshot.sums);
+        self.journal.clone_from(&snapshot.journal);
+        self.snapshot_steps = snapshot.snapshot_steps;
+        engine.offload.sweep(&self.sums);
     }
 
-    /// The sums go with the last member.
-    pub(crate) fn remove_member(&mut self, family: FamilyId) {
-        let slot = &mut self.families.slots[family.0 as usize];
-        slot.members -= 1;
-        if slot.members == 0 {
-            slot.sums = None;
-            self.families.free.push(family.0);
-            #[cfg(feature = "gpu")]
-            self.residency.forget(family);
-        }
+    /// Forgets a family, so that its id can start afresh.
+    pub(crate) fn remove(&mut self, engine: &mut Engine, family: FamilyId) {
+        self.sums.clear(family);
+        self.journal.settle(family);
+        engine.offload.evict(family);
     }
 
-    /// Every family's current sums.
-    #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
-    pub(crate) fn settle(&mut self, engine: &mut Engine) -> Result<&Families> {
-        #[cfg(feature = "gpu")]
-        self.residency.settle(engine, &mut self.families)?;
-        Ok(&self.families)
+    /// Frees the memory that is kept for later damage.
+    pub(crate) fn drop_spares(&mut self) {
+        self.sums.drop_spares();
     }
 
-    /// One family's current sums, or `None` if it is undamaged.
-    #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
-    pub(crate) fn read(&mut self, engine: &mut Engine, family: FamilyId) -> Result<Option<&[u32]>> {
-        #[cfg(feature = "gpu")]
-        self.residency.fetch(engine, &mut self.families, vec![family])?;
-        Ok(self.families.sums(family))
+    /// Whether the family may have damage.
+    pub(crate) fn is_touched(&self, family: FamilyId) -> bool {
+        self.sums.version(family) != 0
     }
 
-    /// One family's sums, to change. Call [`Self::read`] on it first, in the same frame.
-    pub(crate) fn edit(&mut self, family: FamilyId, bonds: usize) -> &mut [u32] {
-        #[cfg(feature = "gpu")]
-        self.residency.forget(family);
-        self.families.sums_mut(family, bonds)
-    }
-
-    /// The sums of a store that has never applied a frame.
-    pub(crate) fn into_families(self) -> Families {
-        self.families
-    }
-
-    /// Replaces every sum.
-    pub(crate) fn restore(&mut self, families: Families) {
-        #[cfg(feature = "gpu")]
-        self.residency.restore(|family| {
-            let theirs =
-                families.slots.get(family.0 as usize).and_then(|slot| slot.sums.as_deref());
-            theirs.zip(self.families.sums(family)).is_some_and(|(a, b)| std::ptr::eq(a, b))
-        });
-        self.families = families;
-    }
-
-    /// Adds one frame's damage, and appends what broke. After an error, no sum has changed.
-    ///
-    /// `victim` answers for every object of the scene, with `None` if it cannot break.
-    pub(crate) fn apply<'a>(
+    /// Makes the host's sums of these families current. This may wait for a device.
+    pub(crate) fn fetch(
         &mut self,
         engine: &mut Engine,
-        (scene, queries, direct): (&Scene, &[Query], &[BondDamage]),
-        victim: impl Fn(ObjectId) -> Option<DamageTarget<'a>>,
-        breaks: &mut Breaks,
-    ) -> Result<()> {
-        let (simd, pool) = (engine.cpu.simd.level, engine.cpu.pool.clone());
-        let on_host = |families: &mut Families, hits: &Hits, breaks: &mut Breaks| {
-            families.take_hits((simd, &pool), (hits, queries), &victim, breaks);
-            for run in direct.chunk_by(|a, b| a.object == b.object) {
-                if let Some(victim) = victim(run[0].object) {
-                    let hits = run.iter().map(|direct| (direct.bond, direct.damage));
-                    families.take_each(&victim, run[0].object, hits, breaks);
-                }
-            }
-        };
-        #[cfg(feature = "gpu")]
-        if self.residency.is_needed(engine) {
-            let ours = (engine, &mut self.families, breaks);
-            return self.residency.apply(ours, (scene, queries, direct), &victim, on_host);
+        families: impl Iterator<Item = FamilyGraph>,
+    ) {
+        if self.journal.is_empty() {
+            return;
         }
-        on_host(&mut self.families, engine.evaluate(scene, queries)?, breaks);
-        Ok(())
+        let behind = distinct(families.filter(|(family, _)| self.journal.is_behind(*family)));
+        let ids = || behind.iter().map(|(family, _)| *family);
+        let read = engine.offload.read_sums(ids(), &self.sums);
+        self.take_checkpoint(&behind, &read);
+        self.journal.replay(&mut engine.cpu, &mut self.sums, ids());
     }
+
+    /// The sums of a family that has been [fetched](Self::fetch).
+    pub(crate) fn sums(&self, family: FamilyId) -> Sums {
+        self.sums.get(family).sums
+    }
+
+    /// Changes the sums of a family that has been [fetched](Self::fetch).
+    pub(crate) fn edit(
+        &mut self,
+        family: FamilyId,
+        graph: &Baked,
+        edit: impl FnOnce(&mut SumsWriter),
+    ) {
+        self.sums.edit(family, graph, edit);
+        self.sums.lock(family).version = next_stamp();
+    }
+
+    /// For a step to deal damage to.
+    pub(crate) fn families(&self) -> &Families {
+        &self.sums
+    }
+
+    /// Starts a step, and returns the age at which a family is due for a checkpoint.
+    pub(super) fn begin_step(&mut self) -> u64 {
+        self.journal.begin_step();
+        self.journal.trim();
+        self.snapshot_steps = self.snapshot_steps.saturating_sub(1);
+        if self.snapshot_steps > 0 { CHECKPOINT_AGE_WITH_SNAPSHOTS } else { CHECKPOINT_AGE }
+    }
+
+    /// Takes in the latest sums of some of these ascending families.
+    pub(super) fn take_checkpoint(
+        &mut self,
+        families: &[FamilyGraph],
+        read: &[(FamilyId, Vec<u32>)],
+    ) {
+        overwrite(&mut self.sums, families, read);
+        read.iter().for_each(|&(family, _)| self.journal.settle(family));
+        self.journal.trim();
+    }
+}
+
+/// Replaces the sums of some of these ascending families with what a device gave.
+pub(super) fn overwrite(
+    sums: &mut Families,
+    families: &[FamilyGraph],
+    read: &[(FamilyId, Vec<u32>)],
+) {
+    for (family, by_id) in read {
+        if let Some(graph) = graph_of(families, *family) {
+            sums.edit(*family, graph, |sums| sums.set_all(graph, by_id));
+        }
+    }
+}
+
+pub(super) fn graph_of(ascending: &[FamilyGraph], family: FamilyId) -> Option<&Baked> {
+    Some(&ascending[ascending.binary_search_by_key(&family, |own| own.0).ok()?].1)
+}
+
+/// Ascending, and each once.
+pub(super) fn distinct(families: impl Iterator<Item = FamilyGraph>) -> Vec<FamilyGraph> {
+    let mut families: Vec<_> = families.collect();
+    families.sort_unstable_by_key(|own| own.0);
+    families.dedup_by_key(|own| own.0);
+    families
 }

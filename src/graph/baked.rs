@@ -1,8 +1,6 @@
-use crate::math::stamp::next_stamp;
-use std::sync::OnceLock;
-
-use super::{Adjacency, BLOCK, Bond, BondBlocks, VectorBlock};
+use super::{Adjacency, BLOCK, Bond, BondBlocks, Subgraph, VectorBlock};
 use crate::math::bounds::{Aabb, sort_by_place};
+use crate::math::stamp::next_stamp;
 use crate::math::vector::Vec3;
 
 /// Up to this many bonds, testing them all costs less than putting hits back in id order.
@@ -22,10 +20,14 @@ pub(crate) struct Baked {
     pub by_id: BondBlocks,
     pub sorted: SortedBonds,
     pub adjacency: Adjacency,
+    /// Each bond's `a` and `b` again, close together for a step to look up.
+    pub ends: Vec<[u32; 2]>,
+    /// Round each fragment's centre and the centroids of its bonds.
+    pub fragment_bounds: Vec<Aabb>,
+    /// Every fragment and bond, intact.
+    pub whole: Subgraph,
     /// Each fragment's island while no bond is broken; `None` if there is only one.
     pub islands: Option<Vec<u32>>,
-    /// A hash of the fragments and the bonds, once a state hash has needed it.
-    pub fingerprint: OnceLock<u64>,
 }
 
 /// The bonds in an order that makes each block compact, whatever order their ids are in.
@@ -47,15 +49,24 @@ impl Baked {
         bonds.shrink_to_fit();
         let adjacency = Adjacency::new(&fragments, &bonds);
         let (labels, island_count) = adjacency.label_islands(|_| false);
-        let centroids = bonds.iter().map(|bond| bond.centroid);
+        let mut fragment_bounds: Vec<_> = fragments.iter().copied().map(Aabb::point).collect();
+        for bond in &bonds {
+            for end in [bond.a, bond.b] {
+                let own = &mut fragment_bounds[end as usize];
+                *own = own.union(Aabb::point(bond.centroid));
+            }
+        }
+        let bounds = fragment_bounds.iter().copied().fold(Aabb::EMPTY, Aabb::union);
         Self {
             uid: next_stamp(),
-            bounds: Aabb::around(fragments.iter().copied().chain(centroids)),
+            bounds,
+            ends: bonds.iter().map(|bond| [bond.a, bond.b]).collect(),
+            fragment_bounds,
+            whole: Subgraph::whole(fragments.len(), bonds.len(), bounds),
             centres: VectorBlock::pack(&fragments, |&centre| centre),
             by_id: BondBlocks::new(&fragments, &bonds),
             sorted: SortedBonds::new(&fragments, &bonds),
             islands: (island_count > 1).then_some(labels),
-            fingerprint: OnceLock::new(),
             adjacency,
             fragments,
             bonds,

@@ -3,6 +3,7 @@
 mod adjacency;
 mod baked;
 mod blocks;
+mod subgraph;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,9 +11,11 @@ use std::sync::Arc;
 pub(crate) use adjacency::Adjacency;
 pub(crate) use baked::Baked;
 pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
+pub(crate) use subgraph::{BondWord, Subgraph, Word, WordCounts};
 
 use crate::error::{require_finite, require_id, require_non_negative};
 use crate::limits::{CEILING, require_within};
+use crate::math::float_mode;
 use crate::math::vector::{self, Vec3};
 use crate::{Error, Result};
 
@@ -87,6 +90,7 @@ impl Graph {
     }
 
     fn bake(fragments: Vec<Vec3>, bonds: Vec<Bond>) -> Result<Self> {
+        float_mode::require_default()?;
         require_within("fragments", fragments.len(), CEILING)?;
         require_within("bonds", bonds.len(), CEILING)?;
         for (id, centre) in fragments.iter().enumerate() {

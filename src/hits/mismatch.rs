@@ -2,19 +2,31 @@ use std::fmt;
 
 use crate::{Hit, Hits, ObjectId};
 
-/// The first hit on which a backend and the reference disagree. A severity of 0 is no hit.
+/// What a [`Mismatch`] compares.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quantity {
+    /// One hit's severity. A severity of 0 is no hit.
+    Severity,
+    /// A bond's accumulated damage after a step. Infinity means that it broke.
+    Damage,
+}
+
+/// The first hit, or the first bond of a step, on which a backend and the reference disagree.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// The query's position in its batch.
+    /// What `expected` and `actual` are.
+    pub quantity: Quantity,
+    /// The query's position in its batch. For damage, the first that came near the object, or 0.
     pub query: usize,
     /// The object that has the bond.
     pub object: ObjectId,
     /// The bond's id.
     pub bond: u32,
-    /// The reference's severity.
+    /// The reference's value.
     pub expected: f32,
-    /// The backend's severity.
+    /// The backend's value.
     pub actual: f32,
 }
 
@@ -32,16 +44,21 @@ impl Mismatch {
         let severity =
             |hit: Option<Hit>| hit.filter(|hit| key(hit) == first).map_or(0.0, |hit| hit.severity);
         let (query, object, bond) = first;
-        Some(Self { query, object, bond, expected: severity(wanted), actual: severity(got) })
+        let (expected, actual) = (severity(wanted), severity(got));
+        Some(Self { quantity: Quantity::Severity, query, object, bond, expected, actual })
     }
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { query, object, bond, expected, actual } = self;
+        let Self { quantity, query, object, bond, expected, actual } = self;
+        match quantity {
+            Quantity::Severity => write!(f, "query {query}, ")?,
+            Quantity::Damage => f.write_str("the damage of ")?,
+        }
         write!(
             f,
-            "query {query}, {object}, bond {bond}: the reference gives {expected} ({:#010x}), \
+            "{object}, bond {bond}: the reference gives {expected} ({:#010x}), \
              the backend gave {actual} ({:#010x})",
             expected.to_bits(),
             actual.to_bits()

@@ -6,7 +6,7 @@ mod store;
 
 use std::fmt;
 
-pub use mismatch::Mismatch;
+pub use mismatch::{Mismatch, Quantity};
 pub use reach::Reach;
 pub(crate) use store::{Span, Store};
 use xxhash_rust::xxh3::Xxh3;

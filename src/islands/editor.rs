@@ -1,95 +1,141 @@
-//! Cuts islands out of a subgraph.
+//! Works out what is left of an object that loses bonds and fragments. The object itself is not
+//! touched, so it can be read meanwhile.
 
-use crate::graph::Baked;
-use crate::math::bounds::Aabb;
-use crate::scene::{BondWord, FragmentWord, Subgraph};
+use std::mem::take;
 
-/// A subgraph's bonds as plain bitmaps over its whole graph, which need no search to look up.
-/// All zero while no subgraph is open.
+use super::bitmap::{grow, is_set, set, unset};
+use super::{Islands, SubgraphBuilder};
+use crate::graph::{Baked, BondWord, Subgraph, Word};
+use crate::math::bits::ones;
+use crate::scene::Extent;
+use crate::spares::Spares;
+
+/// Its bitmaps cover a whole graph, and are all zero while no subgraph is open.
 #[derive(Debug, Default)]
 pub(crate) struct SubgraphEditor {
     members: Vec<u32>,
-    pub intact: Vec<u32>,
-    inside: Vec<u32>,
-}
-
-#[inline(always)]
-pub(crate) fn is_set(bitmap: &[u32], id: u32) -> bool {
-    bitmap[id as usize / 32] >> (id % 32) & 1 != 0
+    intact: Vec<u32>,
+    reported: Vec<u32>,
+    lost_fragments: Vec<u32>,
+    lost_places: Vec<u32>,
+    builder: SubgraphBuilder,
 }
 
 impl SubgraphEditor {
-    pub(crate) fn open(&mut self, graph: &Baked, subgraph: &Subgraph) {
-        if self.members.len() < graph.by_id.len() {
-            self.members.resize(graph.by_id.len(), 0);
-            self.intact.resize(graph.by_id.len(), 0);
+    /// Opens a subgraph, breaks the `reported` bonds, and appends those that were intact to
+    /// `broken`, ascending.
+    #[inline(always)]
+    pub(crate) fn open(
+        &mut self,
+        (graph, subgraph): (&Baked, &Subgraph),
+        reported: [&[u32]; 2],
+        broken: &mut Vec<u32>,
+    ) {
+        let words = graph.by_id.len();
+        for bitmap in
+            [&mut self.members, &mut self.intact, &mut self.reported, &mut self.lost_places]
+        {
+            grow(bitmap, words);
         }
-        for word in &subgraph.bonds {
-            self.members[word.index as usize] = word.members;
-            self.intact[word.index as usize] = word.intact;
+        grow(&mut self.lost_fragments, graph.centres.len());
+        let (members, intact) = (&mut self.members[..words], &mut self.intact[..words]);
+        let (marks, first) = (&mut self.reported[..words], broken.len());
+        reported.iter().for_each(|bonds| bonds.iter().for_each(|&bond| set(marks, bond)));
+        let count = reported[0].len() + reported[1].len();
+        broken.reserve(count);
+        for word in subgraph.bonds() {
+            let at = word.index as usize;
+            let fresh = take(&mut marks[at]) & word.intact;
+            (members[at], intact[at]) = (word.members, word.intact & !fresh);
+            ones(fresh).for_each(|bit| broken.push(word.index * 32 + bit));
+        }
+        if broken.len() - first < count {
+            reported.into_iter().flatten().for_each(|&bond| marks[bond as usize / 32] = 0);
         }
     }
 
-    /// Writes back the bonds that the subgraph has left.
-    pub(crate) fn close(&mut self, subgraph: &mut Subgraph) {
-        subgraph.stamp = crate::math::stamp::next_stamp();
-        for word in &mut subgraph.bonds {
-            word.members = std::mem::take(&mut self.members[word.index as usize]);
-            word.intact = std::mem::take(&mut self.intact[word.index as usize]) & word.members;
+    /// Returns whether it was intact.
+    pub(crate) fn break_bond(&mut self, bond: u32) -> bool {
+        let was_intact = is_set(&self.intact, bond);
+        unset(&mut self.intact, bond);
+        was_intact
+    }
+
+    /// One bit for each unbroken bond of the open subgraph.
+    pub(crate) fn intact(&self) -> &[u32] {
+        &self.intact
+    }
+
+    /// What these fragments of the open subgraph make on their own.
+    pub(crate) fn piece(
+        &mut self,
+        graph: &Baked,
+        ids: &[u32],
+        spares: &Spares<Subgraph>,
+    ) -> Extent {
+        self.builder.build(graph, ids, |index| self.intact[index as usize], spares)
+    }
+
+    /// Closes a subgraph that has lost nothing.
+    pub(crate) fn abandon(&mut self, subgraph: &Subgraph) {
+        for word in subgraph.bonds() {
+            (self.members[word.index as usize], self.intact[word.index as usize]) = (0, 0);
         }
     }
 
-    /// Takes fragments, and every bond that touches them, out of the open subgraph.
-    #[inline]
-    pub(crate) fn remove(&mut self, graph: &Baked, subgraph: &mut Subgraph, fragments: &[u32]) {
-        for &fragment in fragments {
-            subgraph.remove_fragment(fragment);
-            for edge in graph.adjacency.of(fragment) {
-                self.members[edge.bond as usize / 32] &= !(1 << (edge.bond % 32));
+    /// Closes the subgraph, and returns what is left without the `broken` bonds and the `islands`.
+    #[inline(always)]
+    pub(crate) fn close(
+        &mut self,
+        (graph, old): (&Baked, &Subgraph),
+        broken: &[u32],
+        islands: &Islands,
+        spares: &Spares<Subgraph>,
+    ) -> Extent {
+        let mut left = old.fragment_count();
+        for island in &islands.loose {
+            left -= island.len as usize;
+            islands.fragments(island).iter().for_each(|&id| set(&mut self.lost_fragments, id));
+        }
+        let lost_fragments = &mut self.lost_fragments[..];
+        let mut keep = |word: &Word| Word {
+            members: word.members & !take(&mut lost_fragments[word.index as usize]),
+            ..*word
+        };
+        if left == 1 {
+            let only = old.fragments().iter().flat_map(|word| keep(word).ids()).last();
+            self.abandon(old);
+            return Extent::Fragment(only.unwrap_or_default());
+        }
+
+        let (members, intact) = (&mut self.members[..], &mut self.intact[..]);
+        let lost_places = &mut self.lost_places[..];
+        broken.iter().for_each(|&bond| set(lost_places, graph.place_of(bond)));
+        for island in &islands.loose {
+            for &fragment in islands.fragments(island) {
+                let edges = graph.adjacency.of(fragment);
+                edges.iter().for_each(|edge| unset(members, edge.bond));
+                if island.len > 1 {
+                    let taken = edges.iter().filter(|edge| is_set(intact, edge.bond));
+                    taken.for_each(|edge| set(lost_places, graph.place_of(edge.bond)));
+                }
             }
         }
+        self.builder.rebuild((graph, old), spares, |new| {
+            let lists = new.lay_out(old.counts());
+            lists.fragments.iter_mut().zip(old.fragments()).for_each(|(new, old)| *new = keep(old));
+            for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {
+                let members = take(&mut members[index as usize]);
+                *new = BondWord {
+                    index,
+                    members,
+                    intact: take(&mut intact[index as usize]) & members,
+                };
+            }
+            for (new, &Word { index, members }) in lists.places.iter_mut().zip(old.intact_places())
+            {
+                *new = Word { index, members: members & !take(&mut lost_places[index as usize]) };
+            }
+        })
     }
-
-    /// The subgraph that these ascending fragments of the open subgraph make on their own.
-    pub(crate) fn part_of(&mut self, graph: &Baked, fragments: &[u32]) -> Subgraph {
-        build_part(graph, fragments, &mut self.inside, |index| self.intact[index as usize])
-    }
-}
-
-/// The subgraph of these ascending fragments, with every bond between two of them. `intact` gives a
-/// word's unbroken bonds, and `inside` is scratch.
-pub(crate) fn build_part(
-    graph: &Baked,
-    fragments: &[u32],
-    inside: &mut Vec<u32>,
-    intact: impl Fn(u32) -> u32,
-) -> Subgraph {
-    let mut subgraph = Subgraph {
-        bonds: Vec::new(),
-        stamp: crate::math::stamp::next_stamp(),
-        fragments: words(fragments)
-            .map(|(index, members)| FragmentWord { index, members })
-            .collect(),
-        bounds: Aabb::around(fragments.iter().map(|&id| graph.fragments[id as usize])),
-    };
-    inside.clear();
-    for &fragment in fragments {
-        let edges = graph.adjacency.of(fragment).iter();
-        let own =
-            edges.filter(|edge| edge.neighbour > fragment && subgraph.has_fragment(edge.neighbour));
-        inside.extend(own.map(|edge| edge.bond));
-    }
-    inside.sort_unstable();
-    let centroids = inside.iter().map(|&bond| graph.bonds[bond as usize].centroid);
-    subgraph.bounds = subgraph.bounds.union(Aabb::around(centroids));
-    subgraph.bonds = words(inside)
-        .map(|(index, members)| BondWord { index, members, intact: members & intact(index) })
-        .collect();
-    subgraph
-}
-
-/// Ascending ids as (word index, bits).
-fn words(ids: &[u32]) -> impl Iterator<Item = (u32, u32)> {
-    let runs = ids.chunk_by(|a, b| a / 32 == b / 32);
-    runs.map(|run| (run[0] / 32, run.iter().fold(0, |bits, id| bits | 1 << (id % 32))))
 }

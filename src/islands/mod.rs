@@ -1,4 +1,78 @@
 //! What comes loose when bonds break.
 
-pub(crate) mod editor;
-pub(crate) mod search;
+mod bitmap;
+mod builder;
+mod editor;
+mod fronts;
+mod masks;
+mod search;
+
+pub(crate) use builder::SubgraphBuilder;
+pub(crate) use editor::SubgraphEditor;
+pub(crate) use search::Search;
+
+use crate::graph::{Baked, Subgraph};
+
+/// One object, as a search reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub graph: &'a Baked,
+    /// As it was before the step.
+    pub subgraph: &'a Subgraph,
+    /// One bit for each bond of the graph that the object has and that is still unbroken.
+    pub intact: &'a [u32],
+    /// Ascending. They may include fragments that the object does not have.
+    pub anchors: &'a [u32],
+}
+
+impl Subject<'_> {
+    #[inline]
+    fn is_anchor(&self, fragment: u32) -> bool {
+        self.anchors.binary_search(&fragment).is_ok()
+    }
+}
+
+/// An island that leaves the object.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Loose {
+    /// Where its ids begin in [`Islands::fragments`]. They ascend.
+    pub first: u32,
+    pub len: u32,
+    pub anchored: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Islands {
+    /// By lowest fragment id.
+    pub loose: Vec<Loose>,
+    fragments: Vec<u32>,
+}
+
+impl Islands {
+    #[inline]
+    pub(crate) fn fragments(&self, island: &Loose) -> &[u32] {
+        &self.fragments[island.first as usize..][..island.len as usize]
+    }
+
+    /// Adds an island of ascending fragments.
+    #[inline]
+    fn push(&mut self, subject: &Subject, fragments: impl IntoIterator<Item = u32>) {
+        let first = self.fragments.len();
+        self.fragments.extend(fragments);
+        let own = &self.fragments[first..];
+        let anchored = !subject.anchors.is_empty() && own.iter().any(|&id| subject.is_anchor(id));
+        self.loose.push(Loose { first: first as u32, len: own.len() as u32, anchored });
+    }
+
+    /// The greatest claim keeps the object's handle: anchored before free, then larger before
+    /// smaller, then by lowest id.
+    #[inline]
+    fn claim(&self, island: &Loose) -> u64 {
+        claim(island.anchored, island.len, self.fragments[island.first as usize])
+    }
+}
+
+#[inline]
+fn claim(anchored: bool, len: u32, lowest: u32) -> u64 {
+    u64::from(anchored) << 63 | u64::from(len) << 32 | u64::from(!lowest)
+}

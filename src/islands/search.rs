@@ -1,265 +1,194 @@
 //! Finds what came loose, without walking what did not.
 //!
-//! A front grows from each fragment that lost a bond, and fronts merge where they meet. One that
-//! runs out of fragments is an island. When a single front is left growing, it is the rest of the
-//! object, whose size follows by subtraction.
+//! The seeds are the fragments that lost a bond. One that lost them all is an island at once. The
+//! others are joined into groups by the intact bonds between them, and a group with no bond to
+//! anything else is an island too. Mostly one group is left, the rim of the hole, and that is the
+//! rest of the object. Only if there are several do [fronts](super::fronts) have to grow.
 
-use std::cmp::Reverse;
-use std::ops::Range;
+use std::mem::take;
 
-use super::editor::is_set;
-use crate::graph::Baked;
+use super::bitmap::{grow, is_set};
+use super::fronts::Fronts;
+use super::{Islands, Subject, masks};
 use crate::math::bits::ones;
-use crate::scene::Subgraph;
 
-const UNSEEN: u32 = u32::MAX;
-
-/// One object, as the search reads it.
-#[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
-    pub graph: &'a Baked,
-    pub subgraph: &'a Subgraph,
-    /// One bit for each bond of the graph.
-    pub intact: &'a [u32],
-    pub anchors: &'a [u32],
-}
-
-/// An island that leaves the object.
-#[derive(Debug, Clone)]
-pub(crate) struct Loose {
-    /// Where its ids are in [`Search::fragments`], ascending.
-    pub fragments: Range<usize>,
-    pub anchored: bool,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Front {
-    /// The front that it merged into, or itself.
-    parent: u32,
-    /// Its fragments that are queued and not yet expanded.
-    open: u32,
-}
+/// What is known of a fragment. These are bits, so that a flood can use them without a branch.
+const SEED: u8 = 1;
+const UNGROUPED: u8 = 2;
+const LONE: u8 = 4;
 
 #[derive(Debug, Default)]
 pub(crate) struct Search {
-    /// By lowest fragment id.
-    pub loose: Vec<Loose>,
-    pub fragments: Vec<u32>,
-    /// By fragment; all `UNSEEN` between searches.
-    front_of: Vec<u32>,
-    fronts: Vec<Front>,
-    /// By fragment, the bonds that it has just lost; all zero between searches.
+    pub islands: Islands,
+    /// By fragment, the bonds that it has just lost; all zero between searches, as `marks` are.
     lost: Vec<u32>,
+    marks: Vec<u8>,
     seeds: Vec<u32>,
-    /// Every fragment seen, in the order of expansion.
-    queue: Vec<u32>,
-    expanded: usize,
-    /// (front, fragment), to group the fragments of finished fronts.
-    grouping: Vec<(u32, u32)>,
+    group: Vec<u32>,
+    /// One seed of each group that has a bond to a fragment that is no seed.
+    open: Vec<u32>,
+    fronts: Fronts,
+    /// By the graph's own island: the object's fragments and anchors in it.
+    tallies: Vec<Tally>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Tally {
+    fragments: usize,
+    anchors: usize,
 }
 
 impl Search {
-    /// Fills `loose` with the islands that these newly broken bonds set free.
-    pub(crate) fn run(&mut self, subject: Subject, broken: impl Iterator<Item = u32>) {
-        let graph = subject.graph;
-        if self.front_of.len() < graph.fragments.len() {
-            self.front_of.resize(graph.fragments.len(), UNSEEN);
-            self.lost.resize(graph.centres.len() * 32, 0);
+    /// Replaces `islands` with those that these newly broken bonds set free.
+    #[inline(always)]
+    pub(crate) fn run(&mut self, subject: &Subject, broken: &[u32]) {
+        self.islands.loose.clear();
+        self.islands.fragments.clear();
+        if subject.graph.fragments.len() <= masks::MOST_FRAGMENTS {
+            return masks::find(subject, &mut self.islands);
         }
-        self.loose.clear();
-        self.fragments.clear();
-        broken.for_each(|bond| {
-            let bond = &graph.bonds[bond as usize];
-            self.lost[bond.a as usize] += 1;
-            self.lost[bond.b as usize] += 1;
-        });
-        let mut seeds = std::mem::take(&mut self.seeds);
-        for word in &subject.subgraph.fragments {
-            let lost = &self.lost[word.index as usize * 32..][..32];
-            let marks = (0..)
-                .zip(lost)
-                .fold(0_u32, |marks, (bit, &lost)| marks | u32::from(lost != 0) << bit);
-            seeds.extend(ones(marks).map(|bit| word.index * 32 + bit));
+        let mut seeds = take(&mut self.seeds);
+        self.find_seeds(subject, broken, &mut seeds);
+        let Subject { graph, subgraph, anchors, .. } = *subject;
+        let held = anchors.iter().filter(|&&anchor| subgraph.has_fragment(anchor));
+        if let Some(labels) = &graph.islands {
+            // Islands that the graph began with were never joined, so each is searched on its own.
+            let label = |&id: &u32| labels[id as usize] as usize;
+            grow(&mut self.tallies, labels.len());
+            subgraph.fragment_ids().for_each(|id| self.tallies[label(&id)] = Tally::default());
+            subgraph.fragment_ids().for_each(|id| self.tallies[label(&id)].fragments += 1);
+            held.for_each(|id| self.tallies[label(id)].anchors += 1);
+            seeds.sort_unstable_by_key(|seed| (label(seed), *seed));
+            for seeds in seeds.chunk_by(|a, b| label(a) == label(b)) {
+                self.divide(subject, seeds, self.tallies[label(&seeds[0])]);
+            }
+        } else {
+            let tally = Tally { fragments: subgraph.fragment_count(), anchors: held.count() };
+            self.divide(subject, &seeds, tally);
         }
-        // Islands that the graph began with were never joined, so each is searched on its own.
-        if graph.islands.is_some() {
-            seeds.sort_unstable_by_key(|&seed| graph.island_of(seed));
-        }
-        for seeds in seeds.chunk_by(|&a, &b| graph.island_of(a) == graph.island_of(b)) {
-            self.divide(subject, seeds);
-        }
-        seeds.clear();
+        seeds.drain(..).for_each(|seed| self.marks[seed as usize] = 0);
         self.seeds = seeds;
-        self.loose.sort_unstable_by_key(|island| self.fragments[island.fragments.start]);
+        let Islands { loose, fragments } = &mut self.islands;
+        loose.sort_unstable_by_key(|island| fragments[island.first as usize]);
     }
 
-    /// Adds all but one of the islands that one connected piece has become.
-    fn divide(&mut self, subject: Subject, seeds: &[u32]) {
-        let Subject { graph, subgraph, anchors, .. } = subject;
-        let (first_island, first_fragment) = (self.loose.len(), self.fragments.len());
-        self.fronts.clear();
-        self.queue.clear();
-        self.expanded = 0;
+    /// Lists the seeds, ascending.
+    #[inline(always)]
+    fn find_seeds(&mut self, subject: &Subject, broken: &[u32], seeds: &mut Vec<u32>) {
+        let graph = subject.graph;
+        grow(&mut self.lost, graph.centres.len() * 32);
+        grow(&mut self.marks, graph.fragments.len());
+        let lost = &mut self.lost[..];
+        for [a, b] in broken.iter().map(|&bond| graph.ends[bond as usize]) {
+            lost[a as usize] += 1;
+            lost[b as usize] += 1;
+        }
+        for word in subject.subgraph.fragments() {
+            let lost = &lost.as_chunks::<32>().0[word.index as usize];
+            let any = (0..32).fold(0_u32, |any, bit| any | u32::from(lost[bit] != 0) << bit);
+            ones(any).for_each(|bit| seeds.push(word.index * 32 + bit));
+        }
+    }
+
+    /// Adds all but one of the islands that one connected piece, of this tally, has become.
+    #[inline(always)]
+    fn divide(&mut self, subject: &Subject, seeds: &[u32], whole: Tally) {
+        let (first_island, first_fragment) =
+            (self.islands.loose.len(), self.islands.fragments.len());
+        self.group_seeds(subject, seeds);
+        self.fronts.start(subject, &self.open);
+        self.fronts.grow(subject, 1, &mut self.islands);
+
+        let islands = &mut self.islands;
+        let best = |islands: &Islands| {
+            (first_island..islands.loose.len()).max_by_key(|&at| islands.claim(&islands.loose[at]))
+        };
+        let Some(mut stays) = best(islands) else { return };
+        if self.fronts.is_growing() {
+            // What has not been walked follows by subtraction.
+            let loose = &islands.fragments[first_fragment..];
+            let is_anchored = whole.anchors > 0
+                && whole.anchors > loose.iter().filter(|&&id| subject.is_anchor(id)).count();
+            let rival = islands.loose[stays];
+            if (is_anchored, whole.fragments - loose.len()) > (rival.anchored, rival.len as usize) {
+                return;
+            }
+            self.fronts.grow(subject, 0, islands);
+            stays = best(islands).unwrap_or(stays);
+        }
+        islands.loose.remove(stays);
+    }
+
+    /// Adds the islands that are made of seeds alone, and lists the other groups in `open`.
+    #[inline(always)]
+    fn group_seeds(&mut self, subject: &Subject, seeds: &[u32]) {
+        let Subject { graph, intact, .. } = *subject;
+        grow(&mut self.group, seeds.len() + 1);
+        let (marks, group) = (&mut self.marks[..], &mut self.group[..]);
+        let mut ungrouped = 0;
         for &seed in seeds {
-            // Inside a blast, most fragments lose every bond at once and need no front.
-            if (std::mem::take(&mut self.lost[seed as usize]) as usize)
-                < graph.adjacency.of(seed).len()
-            {
-                self.front_of[seed as usize] = self.fronts.len() as u32;
-                self.fronts.push(Front { parent: self.fronts.len() as u32, open: 1 });
-                self.queue.push(seed);
+            let is_lone =
+                take(&mut self.lost[seed as usize]) as usize == graph.adjacency.of(seed).len();
+            marks[seed as usize] = if is_lone { LONE } else { SEED | UNGROUPED };
+            ungrouped += usize::from(!is_lone);
+        }
+        self.open.clear();
+        for &seed in seeds {
+            if marks[seed as usize] == LONE {
+                self.islands.push(subject, [seed]);
+            }
+            if marks[seed as usize] & UNGROUPED == 0 {
+                continue;
+            }
+            (marks[seed as usize], group[0]) = (SEED, seed);
+            let (mut expanded, mut len, mut is_open) = (0, 1, false);
+            // Once the last group is known to be open, there is no more to learn from it.
+            while expanded < len && !(is_open & (len == ungrouped)) {
+                for edge in graph.adjacency.of(group[expanded]) {
+                    let (holds, mark) = (is_set(intact, edge.bond), marks[edge.neighbour as usize]);
+                    let joins = mark & (UNGROUPED * u8::from(holds));
+                    is_open |= holds & (mark == 0);
+                    (marks[edge.neighbour as usize], group[len]) = (mark ^ joins, edge.neighbour);
+                    len += usize::from(joins / UNGROUPED);
+                }
+                expanded += 1;
+            }
+            ungrouped -= len;
+            if is_open {
+                self.open.push(seed);
             } else {
-                let at = self.fragments.len();
-                self.fragments.push(seed);
-                let anchored = anchors.binary_search(&seed).is_ok();
-                self.loose.push(Loose { fragments: at..at + 1, anchored });
+                group[..len].sort_unstable();
+                self.islands.push(subject, group[..len].iter().copied());
             }
         }
-        let growing = self.grow(subject, self.fronts.len(), 1);
-        self.collect_finished(anchors);
-
-        let label = graph.island_of(seeds[0]);
-        let mut rest_stays = growing == 1;
-        if let (true, Some(best)) = (rest_stays, self.best(first_island)) {
-            let together = |&fragment: &u32| graph.island_of(fragment) == label;
-            let total = match graph.islands {
-                Some(_) => subgraph.fragment_ids().filter(together).count(),
-                None => {
-                    subgraph.fragments.iter().map(|word| word.members.count_ones() as usize).sum()
-                }
-            };
-            let size = total - (self.fragments.len() - first_fragment);
-            let loose_anchors = self.fragments[first_fragment..].iter();
-            let loose_anchors =
-                loose_anchors.filter(|id| anchors.binary_search(id).is_ok()).count();
-            let mut held = anchors.iter().filter(|&id| together(id) && subgraph.has_fragment(*id));
-            let anchored = held.nth(loose_anchors).is_some();
-            let best = &self.loose[best];
-            rest_stays = (anchored, size) > (best.anchored, best.fragments.len());
-            if !rest_stays {
-                self.grow(subject, 1, 0);
-                self.collect_finished(anchors);
-            }
-        }
-        if let (false, Some(best)) = (rest_stays, self.best(first_island)) {
-            self.loose.swap_remove(best);
-        }
-        for &fragment in &self.queue {
-            self.front_of[fragment as usize] = UNSEEN;
-        }
     }
-
-    /// Expands fragments in turn until only `until` fronts are growing, and returns how many are.
-    fn grow(
-        &mut self,
-        Subject { graph, intact, .. }: Subject,
-        mut growing: usize,
-        until: usize,
-    ) -> usize {
-        while growing > until {
-            let fragment = self.queue[self.expanded];
-            self.expanded += 1;
-            let front = self.root(self.front_of[fragment as usize]);
-            let mut open = self.fronts[front as usize].open - 1;
-            for edge in graph.adjacency.of(fragment) {
-                let theirs = self.front_of[edge.neighbour as usize];
-                if (theirs == front) | !is_set(intact, edge.bond) {
-                    continue;
-                }
-                self.front_of[edge.neighbour as usize] = front;
-                if theirs == UNSEEN {
-                    self.queue.push(edge.neighbour);
-                    open += 1;
-                    continue;
-                }
-                let theirs = self.root(theirs);
-                if theirs != front {
-                    self.fronts[theirs as usize].parent = front;
-                    open += self.fronts[theirs as usize].open;
-                    growing -= 1;
-                }
-            }
-            self.fronts[front as usize].open = open;
-            growing -= usize::from(open == 0);
-        }
-        growing
-    }
-
-    #[inline]
-    fn root(&mut self, mut front: u32) -> u32 {
-        loop {
-            let parent = self.fronts[front as usize].parent;
-            if parent == front {
-                return front;
-            }
-            let grandparent = self.fronts[parent as usize].parent;
-            self.fronts[front as usize].parent = grandparent;
-            front = grandparent;
-        }
-    }
-
-    /// Turns the fronts that have stopped growing into islands, once each.
-    fn collect_finished(&mut self, anchors: &[u32]) {
-        let finished = |(index, front): (u32, &Front)| front.parent == index && front.open == 0;
-        if !(0..).zip(&self.fronts).any(finished) {
-            return;
-        }
-        self.grouping.clear();
-        for at in 0..self.expanded {
-            let fragment = self.queue[at];
-            let front = self.root(self.front_of[fragment as usize]);
-            if self.fronts[front as usize].open == 0 {
-                self.grouping.push((front, fragment));
-            }
-        }
-        self.grouping.sort_unstable();
-        for group in self.grouping.chunk_by(|a, b| a.0 == b.0) {
-            // No fragment of it is queued, so this only marks it as collected.
-            self.fronts[group[0].0 as usize].open = u32::MAX;
-            let start = self.fragments.len();
-            self.fragments.extend(group.iter().map(|&(_, fragment)| fragment));
-            let anchored =
-                self.fragments[start..].iter().any(|id| anchors.binary_search(id).is_ok());
-            self.loose.push(Loose { fragments: start..self.fragments.len(), anchored });
-        }
-    }
-
-    /// The island from `first` on with the best claim to stay.
-    fn best(&self, first: usize) -> Option<usize> {
-        let claim =
-            |island: &Loose| claim(island.anchored, &self.fragments[island.fragments.clone()]);
-        (first..self.loose.len()).max_by_key(|&index| claim(&self.loose[index]))
-    }
-}
-
-/// Anchored before free, then larger before smaller, then by lowest id.
-pub(crate) fn claim(anchored: bool, fragments: &[u32]) -> impl Ord + use<> {
-    (anchored, fragments.len(), Reverse(fragments[0]))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::islands::SubgraphEditor;
     use crate::{Bond, Graph};
 
     #[test]
-    fn knocking_a_fragment_off_a_tower_walks_only_its_surroundings() {
+    fn knocking_fragments_off_a_tower_walks_only_their_surroundings() {
         // A ladder of 2,000 rungs, each rail also braced to the next rung's other side.
         let centres = (0..4000).map(|id| [(id % 2) as f32, (id / 2) as f32, 0.0]);
         let pairs = (0..4000).flat_map(|a| (a + 1..(a + 4).min(4000)).map(move |b| (a, b)));
         let bond = |(a, b)| Bond { a, b, centroid: [0.0; 3], normal: [0.0, 1.0, 0.0], area: 1.0 };
-        let graph = Graph::new(centres, pairs.map(bond).collect::<Vec<_>>()).unwrap().baked;
-        let mut subgraph = Subgraph::whole(&graph);
-        let broken = graph.adjacency.of(2000).iter().map(|edge| edge.bond);
-        assert!(broken.clone().all(|bond| subgraph.break_bond(bond)));
-        let intact: Vec<u32> = subgraph.bonds.iter().map(|word| word.intact).collect();
+        let graph = &*Graph::new(centres, pairs.map(bond).collect::<Vec<_>>()).unwrap().baked;
+        let edges = [2000, 2012].iter().flat_map(|&id| graph.adjacency.of(id));
+        let reported: Vec<u32> = edges.map(|edge| edge.bond).collect();
+        let (mut editor, mut broken) = (SubgraphEditor::default(), Vec::new());
+        editor.open((graph, &graph.whole), [&reported, &[]], &mut broken);
 
         let mut search = Search::default();
-        search.run(
-            Subject { graph: &graph, subgraph: &subgraph, intact: &intact, anchors: &[0] },
-            broken,
+        let intact = editor.intact();
+        search.run(&Subject { graph, subgraph: &graph.whole, intact, anchors: &[0] }, &broken);
+        assert_eq!(
+            (search.islands.loose.len(), &search.islands.fragments[..]),
+            (2, &[2000, 2012][..])
         );
-        assert_eq!((search.loose.len(), &search.fragments[..]), (1, &[2000][..]));
-        assert!(search.queue.len() < 20, "{} fragments seen", search.queue.len());
+        assert!(search.fronts.seen() < 30, "{} fragments seen", search.fronts.seen());
     }
 }

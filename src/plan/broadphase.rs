@@ -4,6 +4,7 @@ use fearless_simd::Level;
 
 use super::reach;
 use crate::math::tree::{Descent, Probe};
+use crate::scene::{Extent, Object};
 use crate::{Query, Scene};
 
 /// Queries to search together: enough to overlap their work, but for a bound on the candidates.
@@ -53,8 +54,10 @@ impl Broadphase {
         }
         found.dedup();
         for (index, query) in (0..).zip(queries) {
-            let is_on_layers = |&id: &_| scene.layers(id).is_ok_and(|own| own & query.layers != 0);
-            if let Some(named) = query.object.filter(is_on_layers) {
+            let can_be_hit = |own: &Object| {
+                own.layers & query.layers != 0 && !matches!(own.extent, Extent::Fragment(_))
+            };
+            if let Some(named) = query.object.filter(|&id| scene.object(id).is_ok_and(can_be_hit)) {
                 let at = found.partition_point(|candidate| candidate.query < index);
                 found.insert(at, Candidate { query: index, object: named.0.index });
             }

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 use super::broadphase::{Broadphase, queries_at_once};
-use crate::graph::Baked;
+use crate::graph::{Baked, Subgraph};
 use crate::limits::{CEILING, require_within};
+use crate::math::float_mode;
 use crate::query::LocalQuery;
-use crate::scene::{Object, Subgraph};
+use crate::scene::{Extent, Object};
 use crate::{Error, ObjectId, Placement, Query, Result, Scene};
 
 const NO_TARGET: u32 = u32::MAX;
 /// A pair's fixed cost, in blocks of bonds.
-const PAIR_COST: usize = 4;
+pub(crate) const PAIR_COST: usize = 4;
 
 /// An object as it was when the frame was planned.
 #[derive(Debug, Clone)]
@@ -21,20 +22,27 @@ pub(crate) struct Target {
     pub id: ObjectId,
     pub placement: Placement,
     pub graph: Arc<Baked>,
+    /// `None` while the object is whole and intact.
     pub subgraph: Option<Arc<Subgraph>>,
 }
 
 impl Target {
+    /// `None` for a lone fragment, which has no bond to hit.
     #[inline(always)]
-    pub(crate) fn new(scene: &Scene, id: ObjectId, object: &Object) -> Result<Self> {
-        let graph = scene.graph(object.graph)?.baked.clone();
-        Ok(Self { id, placement: object.placement, graph, subgraph: object.subgraph.clone() })
+    fn new(scene: &Scene, id: ObjectId, object: &Object) -> Option<Self> {
+        let subgraph = match &object.extent {
+            Extent::Whole => None,
+            Extent::Fragment(_) => return None,
+            Extent::Subgraph(subgraph) => Some(Arc::clone(subgraph)),
+        };
+        let graph = scene.graph(object.graph).ok()?.baked.clone();
+        Some(Self { id, placement: object.placement, graph, subgraph })
     }
 
     /// The blocks of 32 bonds that it has: a measure of the work in one query on it.
     #[inline]
     pub(crate) fn block_count(&self) -> usize {
-        self.subgraph.as_ref().map_or(self.graph.by_id.len(), |subgraph| subgraph.bonds.len())
+        self.subgraph.as_ref().map_or(self.graph.by_id.len(), |own| own.counts().bonds)
     }
 }
 
@@ -80,7 +88,7 @@ impl Job {
         self.pairs.iter().map(|&pair| self.work_of(pair)).sum()
     }
 
-    /// Lets go of the graphs and parts, and keeps the buffers.
+    /// Lets go of the graphs and subgraphs, and keeps the buffers.
     pub(crate) fn clear(&mut self) {
         self.queries.clear();
         self.targets.clear();
@@ -90,6 +98,7 @@ impl Job {
 
 /// Checks a batch against a scene. Every backend refuses the same batches.
 pub(crate) fn validate(scene: &Scene, queries: &[Query]) -> Result<()> {
+    float_mode::require_default()?;
     require_within("queries", queries.len(), scene.limits().queries)?;
     for (index, query) in queries.iter().enumerate() {
         query.validate().map_err(|error| error.within(format!("query {index}")))?;
@@ -120,6 +129,16 @@ impl Planner {
         self.plan_valid(scene, queries, job)
     }
 
+    /// Refuses the batch if [`Self::plan`] would, for a backend that needs no plan.
+    pub(crate) fn check(&mut self, scene: &Scene, queries: &[Query]) -> Result<()> {
+        validate(scene, queries)?;
+        let mut pairs = 0;
+        queries.chunks(queries_at_once(scene.object_count())).try_for_each(|queries| {
+            pairs += self.broadphase.search(self.simd, scene, queries).len();
+            require_within("pairs", pairs, scene.limits().pairs)
+        })
+    }
+
     /// [`Self::plan`] for queries that have passed [`validate`].
     pub(crate) fn plan_valid(
         &mut self,
@@ -147,14 +166,16 @@ impl Planner {
             // A loop that does nothing else has many fetches from memory under way at once.
             for found in candidates {
                 let object = scene.objects.at(found.object).map(|(_, object)| object);
-                let ends = object.map(|object| (object.subgraph.is_some(), object.layers));
+                let ends =
+                    object.map(|object| (matches!(object.extent, Extent::Whole), object.layers));
                 std::hint::black_box((ends, self.target_of[found.object as usize]));
             }
             for found in candidates {
                 let Some((key, object)) = scene.objects.at(found.object) else { continue };
                 let target = &mut self.target_of[key.index as usize];
                 if *target == NO_TARGET {
-                    job.targets.push(Target::new(scene, ObjectId(key), object)?);
+                    let Some(new) = Target::new(scene, ObjectId(key), object) else { continue };
+                    job.targets.push(new);
                     *target = job.targets.len() as u32 - 1;
                 }
                 job.pairs.push(Pair { query: first + found.query, target: *target });

@@ -3,5 +3,7 @@
 mod broadphase;
 mod job;
 mod reach;
+mod shards;
 
-pub(crate) use job::{Job, Pair, Planner, Target, validate};
+pub(crate) use job::{Job, PAIR_COST, Pair, Planner, Target, validate};
+pub(crate) use shards::{Entry, Sharder};

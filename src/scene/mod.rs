@@ -1,28 +1,22 @@
 //! Graphs placed in the world as objects.
 
+mod object;
 mod placement;
-mod subgraph;
 
 use std::fmt;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
+pub(crate) use object::{Extent, Object};
 pub(crate) use placement::PLACEMENT_ERROR;
 pub use placement::Placement;
-pub(crate) use subgraph::{BondWord, FragmentWord, Subgraph};
 
 use crate::arena::Arena;
+#[cfg(feature = "gpu")]
+pub(crate) use crate::graph::{BondWord, Subgraph};
 use crate::limits::{CEILING, require_within};
+use crate::math::bounds::Aabb;
 use crate::math::tree::BoxTree;
 use crate::{Error, Graph, GraphId, Limits, ObjectId, Result};
-
-#[derive(Debug, Clone)]
-pub(crate) struct Object {
-    pub graph: GraphId,
-    pub placement: Placement,
-    pub layers: u32,
-    /// `None` while the object is whole and intact.
-    pub subgraph: Option<Arc<Subgraph>>,
-}
 
 #[derive(Debug, Clone)]
 pub(crate) struct SharedGraph {
@@ -104,7 +98,13 @@ impl Scene {
     /// The handle is stale, the scene is full, or the placement has a number that is not finite,
     /// a scale of zero or less, or a zero quaternion.
     pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
-        self.insert(Object { graph, placement: placement.validated()?, layers: 1, subgraph: None })
+        let placement = placement.validated()?;
+        require_within("objects", self.objects.len() + 1, self.limits.objects)?;
+        self.graphs.get_mut(graph.0).ok_or(Error::StaleGraph(graph))?.users += 1;
+        let object = Object { graph, placement, layers: 1, record: 0, extent: Extent::Whole };
+        let id = ObjectId(self.objects.insert(object));
+        self.update_bounds(id)?;
+        Ok(id)
     }
 
     /// Gives an object a new placement.
@@ -132,12 +132,7 @@ impl Scene {
     /// # Errors
     /// The handle is stale.
     pub fn remove_object(&mut self, id: ObjectId) -> Result<()> {
-        let object = self.objects.remove(id.0).ok_or(Error::StaleObject(id))?;
-        if let Some(shared) = self.graphs.get_mut(object.graph.0) {
-            shared.users -= 1;
-        }
-        self.tree_mut().remove(id.0.index);
-        Ok(())
+        self.take_object(id).map(drop)
     }
 
     /// A graph.
@@ -229,27 +224,47 @@ impl Scene {
         self.limits.objects.min(CEILING).saturating_sub(self.objects.len())
     }
 
-    /// Adds an object whose placement is already validated.
-    pub(crate) fn insert(&mut self, object: Object) -> Result<ObjectId> {
-        require_within("objects", self.objects.len() + 1, self.limits.objects)?;
-        self.graphs.get_mut(object.graph.0).ok_or(Error::StaleGraph(object.graph))?.users += 1;
-        let id = ObjectId(self.objects.insert(object));
-        self.update_bounds(id)?;
-        Ok(id)
+    /// Removes an object and hands it back.
+    pub(crate) fn take_object(&mut self, id: ObjectId) -> Result<Object> {
+        let object = self.objects.remove(id.0).ok_or(Error::StaleObject(id))?;
+        if let Some(shared) = self.graphs.get_mut(object.graph.0) {
+            shared.users -= 1;
+        }
+        self.tree_mut().remove(id.0.index);
+        Ok(object)
+    }
+
+    /// Leaves an object with less of its graph, and counts its `pieces` among the graph's users.
+    /// The caller puts those in [`Self::objects`], and [places](Self::place) any that has bonds.
+    /// Returns the object's record.
+    #[inline]
+    pub(crate) fn shrink(&mut self, id: ObjectId, extent: Extent, pieces: usize) -> Result<u32> {
+        let object = self.objects.get_mut(id.0).ok_or(Error::StaleObject(id))?;
+        let shared = self.graphs.get_mut(object.graph.0).ok_or(Error::StaleGraph(object.graph))?;
+        shared.users += pieces;
+        let bounds = |extent: &Extent| extent.subgraph(&shared.graph.baked).map(|own| own.bounds);
+        let (before, after) = (bounds(&object.extent), bounds(&extent));
+        object.extent = extent;
+        let record = object.record;
+        if after.is_none() {
+            self.tree_mut().remove(id.0.index);
+        } else if after != before {
+            self.update_bounds(id)?;
+        }
+        Ok(record)
+    }
+
+    /// Tells the broadphase where an object is.
+    #[inline]
+    pub(crate) fn place(&mut self, id: ObjectId, bounds: Aabb, layers: u32) {
+        self.tree_mut().place(id.0.index, bounds, layers);
     }
 
     #[inline]
     fn update_bounds(&mut self, id: ObjectId) -> Result<()> {
         let object = self.object(id)?;
-        let graph = &self.graph(object.graph)?.baked;
-        let (local, has_bonds) = match &object.subgraph {
-            Some(subgraph) => (&subgraph.bounds, !subgraph.bonds.is_empty()),
-            None => (&graph.bounds, !graph.bonds.is_empty()),
-        };
-        // Most pieces are lone fragments, which no query can hit.
-        if has_bonds {
-            let (bounds, layers) = (object.placement.world_bounds(local), object.layers);
-            self.tree_mut().place(id.0.index, bounds, layers);
+        if let Some(bounds) = object.world_bounds(&self.graph(object.graph)?.baked) {
+            self.place(id, bounds, object.layers);
         }
         Ok(())
     }
@@ -277,6 +292,14 @@ impl Clone for Scene {
             tree: RwLock::new(self.tree.read().unwrap_or_else(PoisonError::into_inner).clone()),
             ..*self
         }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.graphs.clone_from(&source.graphs);
+        self.objects.clone_from(&source.objects);
+        self.tree_mut().clone_from(&source.tree.read().unwrap_or_else(PoisonError::into_inner));
+        (self.limits, self.fragment_total, self.bond_total) =
+            (source.limits, source.fragment_total, source.bond_total);
     }
 }
 

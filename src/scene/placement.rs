@@ -1,5 +1,6 @@
 use crate::error::require_finite;
 use crate::math::bounds::{Aabb, UNDERFLOW_MARGIN};
+use crate::math::float_mode;
 use crate::math::vector::{self, Vec3};
 use crate::{Error, Result};
 
@@ -83,6 +84,7 @@ impl Placement {
     /// Checks every field and normalises the rotation. Doing so twice changes nothing more.
     #[inline]
     pub(crate) fn validated(self) -> Result<Self> {
+        float_mode::require_default()?;
         let [x, y, z, w] = self.rotation;
         let is_unit = ((x * x + y * y) + (z * z + w * w) - 1.0).abs() <= 4.0 * f32::EPSILON;
         let has_scale = self.scale > 0.0 && self.scale.is_finite();

@@ -88,17 +88,30 @@ impl Island {
         &self.fragments
     }
 
-    /// `density` is per unit of the graph's own volume.
     #[inline]
-    pub(super) fn new(graph: &Graph, fragments: &[u32], anchored: bool, density: f64) -> Self {
-        let volume = volume_of(graph, fragments);
-        let center_of_mass = match fragments {
-            &[only] => graph.fragments()[only as usize],
-            _ => weighted_centre(graph, fragments, volume),
+    pub(super) fn new(
+        fragments: &[u32],
+        anchored: bool,
+        (mass, center_of_mass): (Option<f32>, [f32; 3]),
+    ) -> Self {
+        let fragments = match *fragments {
+            // A copy of unknown length would be a call.
+            [only] => SmallVec::from_buf_and_len([only; 4], 1),
+            _ => SmallVec::from_slice(fragments),
         };
-        let mass = volume.map(|volume| (volume * density).min(f32::MAX.into()) as f32);
-        Self { fragments: SmallVec::from_slice(fragments), anchored, mass, center_of_mass }
+        Self { fragments, anchored, mass, center_of_mass }
     }
+}
+
+/// The fragments' mass and centre of mass. `density` is per unit of the graph's own volume.
+#[inline(always)]
+pub(super) fn weigh(graph: &Graph, fragments: &[u32], density: f64) -> (Option<f32>, [f32; 3]) {
+    let volume = volume_of(graph, fragments);
+    let center_of_mass = match fragments {
+        &[only] => graph.fragments()[only as usize],
+        _ => weighted_centre(graph, fragments, volume),
+    };
+    (volume.map(|volume| (volume * density).min(f32::MAX.into()) as f32), center_of_mass)
 }
 
 /// In the graph's own space.

@@ -1,10 +1,11 @@
 //! Bonds and links that snap under a force that the caller reports.
 
 use super::state::State;
-use crate::damage::material::require_rating;
+use crate::damage::require_rating;
 use crate::error::{require_finite, require_non_negative};
+use crate::math::float_mode;
 use crate::math::vector::wide_distance;
-use crate::{Error, Event, LinkId, ObjectId, Result, Split, World};
+use crate::{Error, LinkId, ObjectId, Result, World};
 
 /// Something that can bear a force.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,7 +65,7 @@ impl Link {
         Self { a, b: None, max_force }
     }
 
-    fn ends(&self) -> impl Iterator<Item = Attachment> {
+    pub(super) fn ends(&self) -> impl Iterator<Item = Attachment> + use<> {
         std::iter::once(self.a).chain(self.b)
     }
 }
@@ -80,6 +81,7 @@ impl World {
         point: impl Into<[f32; 3]>,
     ) -> Result<Attachment> {
         let point = point.into();
+        float_mode::require_default()?;
         require_finite("point", &point)?;
         let point = self.scene().placement(object)?.to_local(point);
         let centres = self.state.graph_of(object)?.fragments();
@@ -95,8 +97,9 @@ impl World {
     /// # Errors
     /// A handle is stale, an object does not have its fragment, or the rating is negative or NaN.
     pub fn add_link(&mut self, link: Link) -> Result<LinkId> {
+        self.complete_step()?;
         self.state.validate_link(&link)?;
-        Ok(LinkId(self.state.links.insert(link)))
+        Ok(self.state.links.insert(link))
     }
 
     /// A link, with the objects that its ends are on now.
@@ -104,12 +107,12 @@ impl World {
     /// # Errors
     /// The handle is stale: the link snapped or was removed.
     pub fn link(&self, id: LinkId) -> Result<Link> {
-        self.state.links.get(id.0).copied().ok_or(Error::StaleLink(id))
+        self.state.links.get(id).ok_or(Error::StaleLink(id))
     }
 
     /// Every link, ascending, with the objects that its ends are on now.
     pub fn links(&self) -> impl Iterator<Item = (LinkId, Link)> {
-        self.state.links.iter().map(|(key, &link)| (LinkId(key), link))
+        self.state.links.arena.iter().map(|(key, &link)| (LinkId(key), link))
     }
 
     /// Removes a link, with no event.
@@ -117,7 +120,8 @@ impl World {
     /// # Errors
     /// The handle is stale.
     pub fn remove_link(&mut self, id: LinkId) -> Result<Link> {
-        self.state.links.remove(id.0).ok_or(Error::StaleLink(id))
+        self.complete_step()?;
+        self.state.links.remove(id).ok_or(Error::StaleLink(id))
     }
 
     /// Reports the size of the force on a joint. Above its rating, it snaps in the next step.
@@ -125,6 +129,7 @@ impl World {
     /// # Errors
     /// A handle is stale, the graph has no such bond, or the force is negative or not finite.
     pub fn report_force(&mut self, joint: Joint, force: f32) -> Result<()> {
+        float_mode::require_default()?;
         require_non_negative("force", force)?;
         let rating = match joint {
             Joint::Link(id) => Some(self.link(id)?.max_force),
@@ -144,34 +149,5 @@ impl State {
     pub(super) fn validate_link(&self, link: &Link) -> Result<()> {
         require_rating("max_force", link.max_force)?;
         link.ends().try_for_each(|end| self.require_fragment(end.object, end.fragment))
-    }
-
-    pub(super) fn remove_links_to(&mut self, object: ObjectId) {
-        let attached =
-            self.links.iter().filter(|(_, link)| link.ends().any(|end| end.object == object));
-        for key in attached.map(|(key, _)| key).collect::<Vec<_>>() {
-            self.links.remove(key);
-        }
-    }
-
-    /// Moves links to the pieces that took their fragments, and breaks those left on debris.
-    pub(super) fn follow_splits(&mut self, splits: &[Split], events: &mut Vec<Event>) {
-        let follow = |end: &mut Attachment| {
-            let Ok(found) = splits.binary_search_by_key(&end.object, |split| split.object) else {
-                return Some(());
-            };
-            let mut pieces = splits[found].pieces.iter();
-            let piece =
-                pieces.find(|piece| piece.island.fragments().binary_search(&end.fragment).is_ok());
-            end.object = piece.map_or(Some(end.object), |piece| piece.object)?;
-            Some(())
-        };
-        for key in self.links.iter().map(|(key, _)| key).collect::<Vec<_>>() {
-            let Some(Link { a, b, .. }) = self.links.get_mut(key) else { continue };
-            if std::iter::once(a).chain(b).try_for_each(follow).is_none() {
-                self.links.remove(key);
-                events.push(Event::JointBroken { joint: Joint::Link(LinkId(key)), force: 0.0 });
-            }
-        }
     }
 }

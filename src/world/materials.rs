@@ -1,7 +1,13 @@
 //! Setting materials, at each of the four levels.
 
+use std::sync::Arc;
+
 use super::state::State;
-use crate::{GraphId, Material, ObjectId, Result, World};
+use crate::damage::{FixedScale, SumsWriter};
+use crate::engine::DamageStore;
+use crate::graph::Baked;
+use crate::math::float_mode;
+use crate::{Engine, GraphId, Material, ObjectId, Result, World};
 
 impl World {
     /// Sets the material of whatever has none of its own.
@@ -12,8 +18,13 @@ impl World {
     /// # Errors
     /// A field is negative or NaN, or the threshold or the density is infinite.
     pub fn set_material(&mut self, material: Material) -> Result<()> {
-        let affected: Vec<_> = self.scene().objects().collect();
-        self.change_material(material, &affected, |state| Ok(state.material = material))
+        material.validate()?;
+        self.complete_step()?;
+        let affected = self.damaged_objects(|_, id| id);
+        self.change_material(&affected, |state| {
+            state.material = material;
+            Ok(())
+        })
     }
 
     /// Sets the material of a graph's objects.
@@ -21,12 +32,22 @@ impl World {
     /// # Errors
     /// The handle is stale, or the material is one that [`Self::set_material`] refuses.
     pub fn set_graph_material(&mut self, graph: GraphId, material: Material) -> Result<()> {
-        let scene = self.scene();
-        scene.graph(graph)?;
-        let affected: Vec<_> =
-            scene.objects().filter(|&id| scene.graph_of(id) == Ok(graph)).collect();
-        self.change_material(material, &affected, |state| {
-            Ok(state.graph_materials[graph.index()] = material)
+        self.scene().graph(graph)?;
+        material.validate()?;
+        self.complete_step()?;
+        let damaged = self.damaged_by_graph.take().unwrap_or_else(|| {
+            let mut damaged = self.damaged_objects(|graph, id| (graph, id));
+            damaged.sort_unstable();
+            damaged
+        });
+        let own = damaged[damaged.partition_point(|own| own.0 < graph)..].iter();
+        let own = own.take_while(|own| own.0 == graph).map(|own| own.1);
+        let affected: Vec<_> = own.filter(|&id| self.scene().contains(id)).collect();
+        self.damaged_by_graph = Some(damaged);
+        self.change_material(&affected, |state| {
+            state.graph_materials[graph.index()] = material;
+            state.hashes.graphs.slots.mark(graph.index());
+            Ok(())
         })
     }
 
@@ -35,8 +56,9 @@ impl World {
     /// # Errors
     /// The handle is stale, or the material is one that [`Self::set_material`] refuses.
     pub fn set_object_material(&mut self, object: ObjectId, material: Material) -> Result<()> {
-        self.change_material(material, &[object], |state| {
-            Ok(state.traits_mut(object)?.material = material)
+        material.validate()?;
+        self.change_material(&[object], |state| {
+            state.edit_overrides(object, |own| own.material = material)
         })
     }
 
@@ -51,13 +73,21 @@ impl World {
         bond: u32,
         material: Material,
     ) -> Result<()> {
-        self.state.require_bond(object, bond)?;
-        self.change_material(material, &[object], |state| {
-            let graph = state.graph_of(object)?.baked.clone();
-            let own = state.traits_mut(object)?.bond_materials.get_or_insert_default();
-            std::sync::Arc::make_mut(own).set(&graph, bond, material);
-            Ok(())
-        })
+        let (state, engine, mut work) = self.settled()?;
+        state.require_bond(object, bond)?;
+        material.validate()?;
+        let damage = state.damage(engine, &mut work.store, object, bond)?;
+        let graph = Arc::clone(&state.graph_of(object)?.baked);
+        state.edit_overrides(object, |own| {
+            Arc::make_mut(own.bond_materials.get_or_insert_default()).set(&graph, bond, material);
+        })?;
+        if damage > 0.0 && state.is_intact(object, bond) {
+            let scale = state.strength_of(object)?.scale(&graph, bond);
+            work.store.edit(state.object_state(object)?.family, &graph, |sums| {
+                state.convert((sums, &graph), (object, bond), damage, scale);
+            });
+        }
+        Ok(())
     }
 
     /// The material that an object has in effect, with its graph's and the world's folded in.
@@ -68,44 +98,91 @@ impl World {
         self.state.material_of(object)
     }
 
+    /// The objects that may have damage.
+    fn damaged_objects<T>(&self, describe: impl Fn(GraphId, ObjectId) -> T) -> Vec<T> {
+        let (work, records) = (self.work.get(), &self.state.records);
+        let objects = self.state.scene.objects.iter();
+        let damaged =
+            objects.filter(|(_, own)| work.store.is_touched(records.get(own.record).family));
+        damaged.map(|(key, object)| describe(object.graph, ObjectId(key))).collect()
+    }
+
     /// A sum's unit follows its bond's toughness, so the sums of the affected objects are converted.
     fn change_material(
         &mut self,
-        material: Material,
         affected: &[ObjectId],
-        place: impl FnOnce(&mut State) -> Result<()>,
+        change: impl FnOnce(&mut State) -> Result<()>,
     ) -> Result<()> {
-        material.validate()?;
-        let Self { state, store, engine, .. } = self;
-        if affected.len() > 1 {
-            // One readback, and not one for each object.
-            store.settle(engine)?;
-        }
-        let mut damaged = Vec::new();
-        for &id in affected {
-            let family = state.body(id)?.family;
-            if store.read(engine, family)?.is_some() {
-                damaged.push((id, family, state.strength_of(id)?));
-            }
-        }
-        place(state)?;
+        float_mode::require_default()?;
+        let (state, engine, mut work) = self.settled()?;
+        let describe = |&id: &ObjectId| {
+            let graph = Arc::clone(&state.graph_of(id)?.baked);
+            Ok((id, state.object_state(id)?.family, graph, state.strength_of(id)?))
+        };
+        let before = affected.iter().map(describe).collect::<Result<Vec<_>>>()?;
+        work.store
+            .fetch(engine, before.iter().map(|(_, family, graph, _)| (*family, Arc::clone(graph))));
+        change(state)?;
 
-        for (id, family, before) in damaged {
-            let (after, graph) = (state.strength_of(id)?, state.graph_of(id)?.baked.clone());
-            for (bond, sum) in (0..).zip(store.edit(family, graph.bonds.len())) {
-                if *sum == 0 || !state.is_intact(id, bond) {
-                    continue;
-                }
-                let damage = before.scale(&graph, bond).map_or(0.0, |scale| scale.damage(*sum));
-                *sum = after.scale(&graph, bond).map_or(0, |scale| {
-                    let units = scale.units_of_sum(damage);
-                    if units >= scale.capacity {
-                        state.pending.severed.push((id, bond));
-                    }
-                    units.min(scale.capacity - 1)
-                });
+        let mut damaged = Vec::new();
+        for (id, family, graph, before) in before {
+            let (after, extent) = (state.strength_of(id)?, &state.scene.object(id)?.extent);
+            let Some(subgraph) = extent.subgraph(&graph).filter(|_| after.base != before.base)
+            else {
+                continue;
+            };
+            damaged.extend(work.store.sums(family).damaged(&graph, subgraph));
+            if damaged.is_empty() {
+                continue;
             }
+            work.store.edit(family, &graph, |sums| {
+                for (bond, sum) in damaged.drain(..) {
+                    let damage = state.damage_of_sum((id, bond), sum, before.scale(&graph, bond));
+                    state.convert((sums, &graph), (id, bond), damage, after.scale(&graph, bond));
+                }
+            });
+            state.hashes.contents.mark(id.index());
         }
         Ok(())
+    }
+}
+
+impl State {
+    /// The damage that a bond has accumulated. This may wait for a device.
+    pub(super) fn damage(
+        &self,
+        engine: &mut Engine,
+        store: &mut DamageStore,
+        id: ObjectId,
+        bond: u32,
+    ) -> Result<f64> {
+        float_mode::require_default()?;
+        let (family, graph) = (self.object_state(id)?.family, &self.graph_of(id)?.baked);
+        store.fetch(engine, std::iter::once_with(|| (family, Arc::clone(graph))));
+        let sum = store.sums(family).of(graph, bond);
+        Ok(self.damage_of_sum((id, bond), sum, self.strength_of(id)?.scale(graph, bond)))
+    }
+
+    fn damage_of_sum(&self, bond: (ObjectId, u32), sum: u32, scale: Option<FixedScale>) -> f64 {
+        let overdue = self.pending.overdue.get(&bond).copied();
+        overdue.or(scale.map(|scale| scale.damage(sum))).unwrap_or(0.0)
+    }
+
+    /// Gives a bond this damage on a new scale.
+    fn convert(
+        &mut self,
+        (sums, graph): (&mut SumsWriter, &Baked),
+        bond: (ObjectId, u32),
+        damage: f64,
+        scale: Option<FixedScale>,
+    ) {
+        let (units, most) =
+            scale.map_or((0, 0), |scale| (scale.units_of_sum(damage), scale.capacity - 1));
+        if units > most {
+            self.pending.overdue.insert(bond, damage);
+        } else {
+            self.pending.overdue.remove(&bond);
+        }
+        sums.set(graph, bond.1, units.min(most));
     }
 }

@@ -1,28 +1,43 @@
 //! A scene that takes damage: the step, splits, joints, events, rollback, saves and remote copies.
 
 mod budget;
+mod changes;
+mod commit;
 mod event;
+mod flight;
+mod hash;
 mod joints;
+mod links;
 mod materials;
-mod parting;
+mod pending;
+mod planning;
+mod records;
+mod remote;
 mod rollback;
 mod save;
+mod slot_hashes;
 mod split;
 mod state;
 mod step;
+mod work;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 pub use budget::Budget;
+pub use changes::{Changes, PieceRef, SplitRef};
 pub use event::{Event, Island, Piece, Split};
+use flight::Flight;
 pub use joints::{Attachment, Joint, Link};
+use records::Records;
 pub use rollback::Snapshot;
+use state::{State, set_slot};
+use work::StepWork;
 
-use crate::engine::store::DamageStore;
 use crate::error::require_non_negative;
+use crate::math::float_mode;
+use crate::threads::Background;
 use crate::{Engine, Graph, GraphId, Hits, Material, ObjectId, Placement, Query, Result, Scene};
-use state::{ObjectState, State, set_slot};
-use step::Workspace;
 
 /// A scene whose objects take damage, break and come apart.
 ///
@@ -43,9 +58,15 @@ use step::Workspace;
 /// ```
 pub struct World {
     state: State,
-    store: DamageStore,
     engine: Engine,
-    workspace: Workspace,
+    work: Background<StepWork>,
+    flight: Flight,
+    /// The results of the latest step that was collected, and the same as events once they are wanted.
+    changes: Changes,
+    events: OnceLock<Vec<Event>>,
+    spare_events: Vec<Event>,
+    /// The objects that may have damage, ascending, once a graph's material has been set.
+    damaged_by_graph: Option<Vec<(GraphId, ObjectId)>>,
 }
 
 impl World {
@@ -55,19 +76,23 @@ impl World {
     }
 
     /// A world that starts with a scene's graphs, objects and limits. Their handles stay good.
-    pub fn from_scene(engine: Engine, scene: Scene) -> Self {
-        let mut store = DamageStore::default();
-        let mut bodies = Vec::with_capacity(scene.objects.slot_count());
-        for id in scene.objects() {
-            set_slot(
-                &mut bodies,
-                id.index(),
-                ObjectState { family: store.create(), ..ObjectState::default() },
-            );
+    pub fn from_scene(engine: Engine, mut scene: Scene) -> Self {
+        let mut records = Records::default();
+        for object in scene.objects.values_mut() {
+            let family = records.create_family();
+            object.record = records.add_member(family, false, None);
         }
         let graph_materials = vec![Material::default(); scene.graphs.slot_count()];
-        let state = State { scene, bodies, graph_materials, ..State::default() };
-        Self { state, store, engine, workspace: Workspace::default() }
+        Self {
+            state: State { scene, records, graph_materials, ..State::default() },
+            engine,
+            work: Background::default(),
+            flight: Flight::None,
+            changes: Changes::default(),
+            events: OnceLock::new(),
+            spare_events: Vec::new(),
+            damaged_by_graph: None,
+        }
     }
 
     /// The graphs and the objects, pieces included.
@@ -88,12 +113,6 @@ impl World {
     /// The steps taken so far.
     pub fn frame(&self) -> u64 {
         self.state.frame
-    }
-
-    /// What the latest [`step`](Self::step) or [`apply`](Self::apply) returned. Unlike that borrow,
-    /// this one lets the world be read meanwhile. Restoring or loading empties it.
-    pub fn events(&self) -> &[Event] {
-        &self.workspace.events
     }
 
     /// The pieces that are objects now.
@@ -123,6 +142,7 @@ impl World {
     pub fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
         let id = self.state.scene.add_graph(graph)?;
         set_slot(&mut self.state.graph_materials, id.index(), Material::default());
+        self.state.hashes.graphs.slots.mark(id.index());
         Ok(id)
     }
 
@@ -131,7 +151,10 @@ impl World {
     /// # Errors
     /// As for [`Scene::remove_graph`].
     pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
-        self.state.scene.remove_graph(id)
+        let (state, ..) = self.settled()?;
+        let graph = state.scene.remove_graph(id)?;
+        state.hashes.graphs.mark_removal(&state.scene.graphs);
+        Ok(graph)
     }
 
     /// Places a graph in the world, whole and undamaged.
@@ -139,9 +162,12 @@ impl World {
     /// # Errors
     /// As for [`Scene::add_object`].
     pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
-        let id = self.state.scene.add_object(graph, placement)?;
-        let body = ObjectState { family: self.store.create(), ..ObjectState::default() };
-        set_slot(&mut self.state.bodies, id.index(), body);
+        self.complete_step()?;
+        let State { scene, records, hashes, .. } = &mut self.state;
+        let id = scene.add_object(graph, placement)?;
+        let family = records.create_family();
+        scene.object_mut(id)?.record = records.add_member(family, false, None);
+        hashes.mark_object(id);
         Ok(id)
     }
 
@@ -150,7 +176,9 @@ impl World {
     /// # Errors
     /// As for [`Scene::move_object`].
     pub fn move_object(&mut self, id: ObjectId, placement: Placement) -> Result<()> {
-        self.state.scene.move_object(id, placement)
+        self.state.scene.move_object(id, placement)?;
+        self.state.hashes.objects.slots.mark(id.index());
+        Ok(())
     }
 
     /// Sets an object's layers. Its later pieces inherit them.
@@ -158,7 +186,9 @@ impl World {
     /// # Errors
     /// The handle is stale.
     pub fn set_layers(&mut self, id: ObjectId, layers: u32) -> Result<()> {
-        self.state.scene.set_layers(id, layers)
+        self.state.scene.set_layers(id, layers)?;
+        self.state.hashes.objects.slots.mark(id.index());
+        Ok(())
     }
 
     /// Fixes these fragments of one object to the world, in place of its graph's anchors.
@@ -170,9 +200,9 @@ impl World {
         id: ObjectId,
         fragments: impl IntoIterator<Item = u32>,
     ) -> Result<()> {
+        self.complete_step()?;
         let anchors = self.state.graph_of(id)?.anchor_set(fragments).map_err(|e| e.within(id))?;
-        self.state.traits_mut(id)?.anchors = Some(anchors);
-        Ok(())
+        self.state.edit_overrides(id, |own| own.anchors = Some(anchors))
     }
 
     /// Removes an object or a piece, and its links.
@@ -180,12 +210,16 @@ impl World {
     /// # Errors
     /// The handle is stale.
     pub fn remove_object(&mut self, id: ObjectId) -> Result<()> {
-        self.state.scene.remove_object(id)?;
-        let body = std::mem::take(&mut self.state.bodies[id.index()]);
-        self.store.remove_member(body.family);
-        self.state.pieces_alive -= u32::from(body.is_piece);
-        self.state.remove_links_to(id);
-        self.state.pending.forget(id);
+        let (state, engine, mut work) = self.settled()?;
+        let object = state.scene.take_object(id)?;
+        state.hashes.objects.mark_removal(&state.scene.objects);
+        state.hashes.contents.mark(id.index());
+        state.pieces_alive -= u32::from(state.records.get(object.record).is_piece);
+        if let Some(family) = state.records.remove_member(object.record) {
+            work.store.remove(engine, family);
+        }
+        state.links.remove_all_on(id);
+        work::recycle(object.extent, &work.spares);
         Ok(())
     }
 
@@ -212,13 +246,10 @@ impl World {
     /// # Errors
     /// The handle is stale, or the graph has no such bond.
     pub fn damage(&mut self, id: ObjectId, bond: u32) -> Result<Option<f32>> {
-        if !self.is_intact(id, bond)? {
-            return Ok(None);
-        }
-        let scale = self.state.strength_of(id)?.scale(&self.state.graph_of(id)?.baked, bond);
-        let sums = self.store.read(&mut self.engine, self.state.body(id)?.family)?;
-        let damage = scale.zip(sums).map(|(scale, sums)| scale.damage(sums[bond as usize]));
-        Ok(Some(damage.unwrap_or(0.0) as f32))
+        let (state, engine, mut work) = self.settled()?;
+        state.require_bond(id, bond)?;
+        let is_intact = state.is_intact(id, bond);
+        is_intact.then(|| Ok(state.damage(engine, &mut work.store, id, bond)? as f32)).transpose()
     }
 
     /// All that an object has now, taken as one island: what its rigid body is made of.
@@ -256,16 +287,16 @@ impl World {
 
     /// Ascending.
     fn fragments_of(&self, id: ObjectId) -> Result<Vec<u32>> {
-        Ok(match &self.state.scene.object(id)?.subgraph {
-            Some(subgraph) => subgraph.fragment_ids().collect(),
-            None => (0..self.state.graph_of(id)?.fragments().len() as u32).collect(),
-        })
+        let graph = &self.state.graph_of(id)?.baked;
+        Ok(self.state.scene.object(id)?.extent.fragment_ids(graph).collect())
     }
 
     fn island_of(&self, id: ObjectId, fragments: &[u32]) -> Result<Island> {
         let anchors = self.state.anchors_of(id)?;
         let anchored = fragments.iter().any(|fragment| anchors.binary_search(fragment).is_ok());
-        Ok(Island::new(self.state.graph_of(id)?, fragments, anchored, self.state.density_of(id)?))
+        float_mode::require_default()?;
+        let weight = event::weigh(self.state.graph_of(id)?, fragments, self.state.density_of(id)?);
+        Ok(Island::new(fragments, anchored, weight))
     }
 }
 

@@ -1,8 +1,9 @@
 use std::fmt;
 
 use super::state::State;
-use crate::damage::sums::Families;
-use crate::{Result, World};
+use super::work::recycle;
+use crate::engine::DamageStore;
+use crate::{Result, Scene, World};
 
 /// A world's whole state at one moment. It shares the graphs, and the damage of every object that
 /// has not been hit since, so its size follows the objects and not their bonds.
@@ -21,7 +22,7 @@ use crate::{Result, World};
 #[derive(Clone)]
 pub struct Snapshot {
     pub(super) state: State,
-    pub(super) families: Families,
+    pub(super) store: DamageStore,
 }
 
 impl Snapshot {
@@ -38,24 +39,44 @@ impl fmt::Debug for Snapshot {
 }
 
 impl World {
-    /// The state now, to roll back to. On a GPU this reads back the damage that has changed.
+    /// The state now, to roll back to. It reads nothing back from a GPU.
     ///
     /// # Errors
-    /// Memory ran out while frames were being replayed after a lost device.
+    /// A step is in flight and this thread's floating-point mode keeps it from finishing.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        let families = self.store.settle(&mut self.engine)?.clone();
-        Ok(Snapshot { state: self.state.clone(), families })
+        let (state, _, mut work) = self.settled()?;
+        Ok(Snapshot { state: state.clone(), store: work.store.snapshot() })
     }
 
     /// Goes back to a snapshot of this world or of another. The same calls then give the same
-    /// events and the same handles again.
+    /// events and the same handles again. A step in flight is given up.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        self.adopt(snapshot.clone());
+        self.abandon_step();
+        self.forget_results();
+        self.changes.clear();
+        let mut work = self.work.get();
+        work.store.restore(&mut self.engine, &snapshot.store);
+        // The steps that follow a rollback need about as much memory as those that it undid.
+        let mut scene = std::mem::take(&mut self.state.scene);
+        scene
+            .objects
+            .values_mut()
+            .for_each(|own| recycle(std::mem::take(&mut own.extent), &work.spares));
+        scene.clone_from(&snapshot.state.scene);
+        self.state = snapshot.state.clone_with(scene);
     }
+}
 
-    pub(super) fn adopt(&mut self, Snapshot { state, families }: Snapshot) {
-        self.state = state;
-        self.workspace.events.clear();
-        self.store.restore(families);
+impl State {
+    fn clone_with(&self, scene: Scene) -> Self {
+        Self {
+            scene,
+            graph_materials: self.graph_materials.clone(),
+            records: self.records.clone(),
+            links: self.links.clone(),
+            pending: self.pending.clone(),
+            hashes: self.hashes.clone(),
+            ..*self
+        }
     }
 }

@@ -1,186 +1,158 @@
-//! Makes objects of the islands that came loose, as far as the budget allows.
+//! Breaks one object's bonds and finds its pieces. Objects do not affect each other here, so
+//! threads share them out.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
-use super::event::volume_of;
-use super::parting::{SplitScratch, SplitTask};
-use super::state::{ObjectState, State, cube, set_slot};
-use crate::damage::sums::Breaks;
-use crate::engine::store::DamageStore;
-use crate::islands::editor::build_part;
-use crate::islands::search::claim;
+use fearless_simd::{Level, dispatch};
+
+use super::changes::{BrokenObject, FlatPiece, ShardChanges};
+use super::event::{volume_of, weigh};
+use super::state::cube;
+use super::work::{Remains, ShardWork};
+use crate::damage::DamageTarget;
+use crate::graph::Subgraph;
+use crate::islands::{Search, SubgraphEditor, Subject};
 use crate::math::random::Random;
-use crate::scene::{Object, Subgraph};
-use crate::threads::Threads;
-use crate::{Graph, ObjectId, Piece, Result, Split};
+use crate::scene::Extent;
+use crate::spares::Spares;
+use crate::{Budget, Graph, Joint, ObjectId};
 
-/// Waking a thread takes about as long as searching from this many broken bonds.
-const LEAST_BREAKS_A_THREAD: usize = 2048;
-const OBJECTS_A_TASK: usize = 4;
+/// 1 / √3, rounded down: three components this large make a length of 1.
+const BURST_COMPONENT: f32 = 0.577;
 
+/// The world's settings when the step was planned.
 #[derive(Debug, Default)]
-pub(super) struct Splitter {
-    dividers: Vec<SplitScratch>,
-    partings: Vec<SplitTask>,
-    /// For each of one object's pieces, whether it becomes an object.
-    admitted: Vec<bool>,
+pub(super) struct SplitRules {
+    pub budget: Budget,
+    pub seed: u64,
+    pub frame: u64,
+}
+
+impl SplitRules {
+    fn seed_of(&self, object: ObjectId) -> u32 {
+        let mix = |seed: u64, more: u64| Random::new(seed ^ more).next_u64();
+        [self.seed, self.frame, object.to_bits()].into_iter().fold(0, mix) as u32
+    }
+}
+
+/// One thread's scratch memory.
+#[derive(Debug, Default)]
+pub(super) struct SplitScratch {
+    editor: SubgraphEditor,
+    search: Search,
     ranking: Vec<usize>,
-    /// By graph slot. Most pieces are one fragment, and all pieces of that fragment share a subgraph.
-    lone_parts: Vec<LoneParts>,
 }
 
-#[derive(Debug, Default)]
-struct LoneParts {
-    graph_uid: u64,
-    by_fragment: Vec<Option<Arc<Subgraph>>>,
+/// An object that may have lost bonds.
+pub(super) struct SplitTask<'a> {
+    /// Its position among the shard's targets.
+    pub index: u32,
+    pub target: &'a DamageTarget,
+    pub graph: &'a Graph,
+    /// The bonds whose sums are full.
+    pub filled: &'a [u32],
+    pub rules: &'a SplitRules,
+    pub spares: &'a Spares<Subgraph>,
 }
 
-impl Splitter {
-    /// Detaches what the newly broken bonds set free. `fresh` and `remote_splits` ascend by object, and
-    /// a remote_split overrules the world's own seed and budget.
-    pub(super) fn split(
-        &mut self,
-        (state, store, pool): (&mut State, &mut DamageStore, &Threads),
-        fresh: &Breaks,
-        remote_splits: &[&Split],
-    ) -> Result<Vec<Split>> {
-        let remote_split = |object| {
-            let found = remote_splits.binary_search_by_key(&object, |split| split.object);
-            found.ok().map(|found| remote_splits[found])
-        };
-        let (mut partings, mut first) = (std::mem::take(&mut self.partings), 0);
-        for runs in fresh.runs.chunk_by(|a, b| a.0 == b.0) {
-            let (object, runs) = (runs[0].0, first..first + runs.len());
-            first = runs.end;
-            let seed =
-                remote_split(object).map_or_else(|| seed_of(state, object), |split| split.seed);
-            let subgraph = state.scene.object_mut(object)?.subgraph.take();
-            let (pieces, parts) = (Vec::new(), Vec::new());
-            partings.extend(subgraph.map(|subgraph| SplitTask {
-                object,
-                subgraph,
-                runs,
-                seed,
-                pieces,
-                parts,
-            }));
-        }
-
-        self.dividers.resize_with(pool.size(), SplitScratch::default);
-        let threads = (fresh.bonds.len() / LEAST_BREAKS_A_THREAD).max(1);
-        let (dividers, tasks) =
-            (self.dividers.iter_mut().take(threads), partings.chunks_mut(OBJECTS_A_TASK));
-        pool.share(dividers, tasks, |divider, partings| {
-            partings.iter_mut().try_for_each(|parting| divider.divide(state, fresh, parting))
-        })?;
-
-        let mut splits = Vec::with_capacity(partings.len());
-        let mut allowance = state.budget.pieces_per_frame;
-        for SplitTask { object, subgraph, seed, mut pieces, parts, .. } in partings.drain(..) {
-            let anchored =
-                state.anchors_of(object)?.iter().any(|&anchor| subgraph.has_fragment(anchor));
-            state.scene.object_mut(object)?.subgraph = Some(subgraph);
-            if !pieces.is_empty() {
-                self.admit(state, (object, &pieces), remote_split(object), allowance)?;
-                let made = self.make_objects((state, store), object, &mut pieces, parts)?;
-                allowance = allowance.saturating_sub(made);
-                let placement = state.scene.placement(object)?;
-                splits.push(Split { object, placement, anchored, seed, pieces });
-            }
-        }
-        self.partings = partings;
-        Ok(splits)
+impl SplitTask<'_> {
+    pub(super) fn run(
+        self,
+        level: Level,
+        scratch: &mut SplitScratch,
+        work: &mut ShardWork,
+        out: &mut ShardChanges,
+    ) {
+        // For the instructions that count and find bits, which come with the wider vectors.
+        dispatch!(level, _ => self.split(scratch, work, out));
     }
 
-    /// Decides which pieces become objects: those with the best claims, while there is room.
-    fn admit(
-        &mut self,
-        state: &State,
-        (parent, pieces): (ObjectId, &[Piece]),
-        remote_split: Option<&Split>,
-        allowance: u32,
-    ) -> Result<()> {
-        let (graph, budget) = (state.graph_of(parent)?, &state.budget);
-        let mut room = state.scene.room_for_objects();
-        self.admitted.clear();
-        if let Some(split) = remote_split.filter(|split| split.pieces.len() == pieces.len()) {
-            self.admitted.extend(split.pieces.iter().map(|piece| piece.object.is_some()));
-        } else {
-            let scale = cube(state.scene.placement(parent)?.scale);
-            let too_small = |volume: f64| volume * scale < budget.min_volume.into();
-            self.admitted.extend(pieces.iter().map(|piece| {
-                let fragments = piece.island.fragments();
-                fragments.len() >= budget.min_fragments as usize
+    #[inline(always)]
+    fn split(self, scratch: &mut SplitScratch, work: &mut ShardWork, out: &mut ShardChanges) {
+        let (Self { target, graph, rules, spares, .. }, SplitScratch { editor, search, ranking }) =
+            (&self, scratch);
+        let (parent, baked) = (&work.parents[self.index as usize], &*graph.baked);
+        let (subgraph, first_bond) = (target.subgraph_of(baked), out.bonds.len());
+        let severed = &work.severed[parent.severed.start as usize..parent.severed.end as usize];
+        editor.open((baked, subgraph), [self.filled, severed], &mut out.bonds);
+        let bonds = first_bond..out.bonds.len();
+        // Bonds that snap are listed with the others only until the object has been split.
+        for &(bond, force) in
+            &work.snapped[parent.snapped.start as usize..parent.snapped.end as usize]
+        {
+            if editor.break_bond(bond) {
+                out.joints.push((Joint::Bond(target.id, bond), force));
+                out.bonds.push(bond);
+            }
+        }
+        let broken = &out.bonds[first_bond..];
+        if broken.is_empty() {
+            return editor.abandon(subgraph);
+        }
+        let anchors = parent.anchors.as_deref().unwrap_or(graph.anchors());
+        search.run(&Subject { graph: baked, subgraph, intact: editor.intact(), anchors }, broken);
+
+        let (islands, budget, seed) = (&search.islands, &rules.budget, rules.seed_of(target.id));
+        let (scale, first_piece) = (cube(target.placement.scale), out.pieces.len());
+        let (density, all_fragments) = (f64::from(parent.density) * scale, &mut out.fragments);
+        let too_small = |volume: f64| volume * scale < budget.min_volume.into();
+        out.pieces.reserve(islands.loose.len());
+        for island in &islands.loose {
+            let (fragments, first_fragment) =
+                (islands.fragments(island), all_fragments.len() as u32);
+            match *fragments {
+                [only] => all_fragments.push(only),
+                _ => all_fragments.extend_from_slice(fragments),
+            }
+            let mut random = Random::new(u64::from(seed) << 32 | u64::from(fragments[0]));
+            let most = if island.anchored { 0.0 } else { BURST_COMPONENT };
+            let mut burst = || random.between(-most, most);
+            let (mass, center_of_mass) = weigh(graph, fragments, density);
+            out.pieces.push(FlatPiece {
+                object: None,
+                first_fragment,
+                fragment_count: island.len,
+                anchored: island.anchored,
+                is_admitted: island.len >= budget.min_fragments
                     && !(budget.min_volume > 0.0
-                        && volume_of(graph, fragments).is_some_and(too_small))
-            }));
-            let alive = budget.pieces_alive.saturating_sub(state.pieces_alive);
-            room = room.min(budget.pieces_per_split.min(allowance).min(alive) as usize);
-        }
-        if pieces.len() > room {
-            self.ranking.clear();
-            self.ranking.extend((0..pieces.len()).filter(|&index| self.admitted[index]));
-            self.ranking.sort_unstable_by_key(|&index| {
-                Reverse(claim(pieces[index].island.anchored, pieces[index].island.fragments()))
+                        && volume_of(graph, fragments).is_some_and(too_small)),
+                mass,
+                center_of_mass,
+                burst_velocity: [burst(), burst(), burst()],
             });
-            for &refused in self.ranking.iter().skip(room) {
-                self.admitted[refused] = false;
-            }
         }
-        Ok(())
-    }
+        let pieces = &mut out.pieces[first_piece..];
+        let admitted = admit_at_most(pieces, budget.pieces_per_split, ranking);
+        for piece in pieces.iter().filter(|piece| piece.fragment_count > 1) {
+            let build = || editor.piece(baked, piece.fragments(all_fragments), spares);
+            work.extents.push(piece.is_admitted.then(build).unwrap_or(Extent::Whole));
+        }
 
-    /// Gives each admitted piece its object, and returns how many.
-    fn make_objects(
-        &mut self,
-        (state, store): (&mut State, &mut DamageStore),
-        parent: ObjectId,
-        pieces: &mut [Piece],
-        parts: Vec<Arc<Subgraph>>,
-    ) -> Result<u32> {
-        let body = ObjectState { is_piece: true, ..state.body(parent)?.clone() };
-        let graph = state.graph_of(parent)?.clone();
-        let parent = Object { subgraph: None, ..*state.scene.object(parent)? };
-        let lone_parts = lone_parts_of(&mut self.lone_parts, parent.graph.index(), &graph);
-        let (mut parts, mut made) = (parts.into_iter(), 0);
-        for (piece, &admitted) in pieces.iter_mut().zip(&self.admitted) {
-            let subgraph = match *piece.island.fragments() {
-                [only] => {
-                    let alone =
-                        || Arc::new(build_part(&graph.baked, &[only], &mut Vec::new(), |_| 0));
-                    admitted.then(|| lone_parts[only as usize].get_or_insert_with(alone).clone())
-                }
-                _ => parts.next().filter(|_| admitted),
-            };
-            if subgraph.is_some() {
-                let id = state.scene.insert(Object { subgraph, ..parent })?;
-                set_slot(&mut state.bodies, id.index(), body.clone());
-                store.add_member(body.family);
-                piece.object = Some(id);
-                made += 1;
-            }
-        }
-        state.pieces_alive += made;
-        Ok(made)
+        let extent = editor.close((baked, subgraph), broken, islands, spares);
+        out.bonds.truncate(bonds.end);
+        out.objects.push(BrokenObject {
+            id: target.id,
+            bonds,
+            pieces: first_piece..out.pieces.len(),
+            placement: target.placement,
+            anchored: anchors.iter().any(|&anchor| extent.has_fragment(anchor)),
+            seed,
+        });
+        work.remains.push(Remains { target: self.index, extent, admitted, record: 0 });
     }
 }
 
-fn lone_parts_of<'a>(
-    cache: &'a mut Vec<LoneParts>,
-    slot: usize,
-    graph: &Graph,
-) -> &'a mut [Option<Arc<Subgraph>>] {
-    let (graph_uid, fragments) = (graph.baked.uid, graph.fragments().len());
-    let is_current =
-        |parts: &LoneParts| (parts.graph_uid, parts.by_fragment.len()) == (graph_uid, fragments);
-    if !cache.get(slot).is_some_and(is_current) {
-        set_slot(cache, slot, LoneParts { graph_uid, by_fragment: vec![None; fragments] });
+/// Refuses the admitted pieces of one split past `room`, and returns how many are left. The largest
+/// are served first, then the anchored, then those of lowest id.
+#[inline]
+pub(super) fn admit_at_most(pieces: &mut [FlatPiece], room: u32, ranking: &mut Vec<usize>) -> u32 {
+    let admitted = pieces.iter().filter(|piece| piece.is_admitted).count() as u32;
+    if admitted > room {
+        ranking.clear();
+        ranking.extend((0..pieces.len()).filter(|&at| pieces[at].is_admitted));
+        let claim = |&at: &usize| (Reverse((pieces[at].fragment_count, pieces[at].anchored)), at);
+        let (_, &mut first, rest) = ranking.select_nth_unstable_by_key(room as usize, claim);
+        rest.iter().chain([&first]).for_each(|&at| pieces[at].is_admitted = false);
     }
-    &mut cache[slot].by_fragment
-}
-
-fn seed_of(state: &State, object: ObjectId) -> u32 {
-    let mix = |seed: u64, more: u64| Random::new(seed ^ more).next_u64();
-    [state.seed, state.frame, object.to_bits()].into_iter().fold(0, mix) as u32
+    admitted.min(room)
 }

@@ -3,10 +3,10 @@
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 
 use super::lanes::Lanes;
-use crate::Falloff;
 use crate::graph::{BondBlocks, VectorBlock};
 use crate::math::bounds::{Aabb, EightBoxes};
 use crate::math::vector::{self, Vec3};
+use crate::{Falloff, Region};
 
 /// A graph's blocks, copied out of their `Vec`s: the compiler reloads those after every store.
 #[derive(Clone, Copy)]
@@ -63,6 +63,56 @@ pub(super) trait Kernel<S: Simd> {
     fn severity(&self, simd: S, bonds: Group, squared_distance: f32x8<S>) -> f32x8<S>;
 }
 
+/// What is done with a region: its hits are listed, or its damage is dealt.
+pub(super) trait Pass<S: Simd> {
+    type Output;
+
+    fn sweep<K: Kernel<S>>(self, simd: S, kernel: K) -> Self::Output;
+
+    fn spread(self, simd: S, walk: Walk) -> Self::Output;
+}
+
+/// The fields of [`Region::Spread`].
+#[derive(Clone, Copy)]
+pub(super) struct Walk {
+    pub point: Vec3,
+    pub falloff: Falloff,
+    pub stop_at_broken: bool,
+}
+
+/// Runs `pass` with the region's kernel.
+#[inline(always)]
+pub(super) fn with_kernel<S: Simd, P: Pass<S>>(simd: S, region: &Region, pass: P) -> P::Output {
+    match *region {
+        Region::Capsule { a, b, falloff } if !is_point(a, b) => {
+            sweep(simd, Capsule::new(simd, a, b, falloff), pass)
+        }
+        Region::Radial { center, falloff } | Region::Capsule { a: center, falloff, .. } => {
+            sweep(simd, Radial::new(simd, center, falloff), pass)
+        }
+        Region::Directional { origin, direction, falloff } => {
+            let radial = Radial::new(simd, origin, falloff);
+            sweep(simd, Directional { radial, direction: Lanes::splat(simd, direction) }, pass)
+        }
+        Region::SweptTriangle { corners } => sweep(simd, Blade::new(corners, None), pass),
+        Region::SweptQuad { corners: [a, b, c, d] } => {
+            sweep(simd, Blade::new([a, b, c], Some([a, c, d])), pass)
+        }
+        Region::Spread { point, falloff, stop_at_broken } => {
+            pass.spread(simd, Walk { point, falloff, stop_at_broken })
+        }
+    }
+}
+
+/// Gives each kernel a function of its own, and so all of the registers.
+#[inline(always)]
+fn sweep<S: Simd, P: Pass<S>>(simd: S, kernel: impl Kernel<S>, pass: P) -> P::Output {
+    simd.vectorize(
+        #[inline(always)]
+        || pass.sweep(simd, kernel),
+    )
+}
+
 /// A falloff without its test for "beyond": the ramp is zero, negative or NaN there anyway.
 #[derive(Clone, Copy)]
 pub(super) struct Ramp<S: Simd> {
@@ -89,14 +139,14 @@ impl<S: Simd> Ramp<S> {
     }
 }
 
-pub(super) struct Radial<S: Simd> {
+struct Radial<S: Simd> {
     center: Lanes<S>,
     ramp: Ramp<S>,
 }
 
 impl<S: Simd> Radial<S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, center: Vec3, falloff: Falloff) -> Self {
+    fn new(simd: S, center: Vec3, falloff: Falloff) -> Self {
         Self { center: Lanes::splat(simd, center), ramp: Ramp::new(simd, falloff) }
     }
 }
@@ -113,9 +163,9 @@ impl<S: Simd> Kernel<S> for Radial<S> {
     }
 }
 
-pub(super) struct Directional<S: Simd> {
-    pub radial: Radial<S>,
-    pub direction: Lanes<S>,
+struct Directional<S: Simd> {
+    radial: Radial<S>,
+    direction: Lanes<S>,
 }
 
 impl<S: Simd> Kernel<S> for Directional<S> {
@@ -131,7 +181,7 @@ impl<S: Simd> Kernel<S> for Directional<S> {
     }
 }
 
-pub(super) struct Capsule<S: Simd> {
+struct Capsule<S: Simd> {
     start: Lanes<S>,
     axis: Lanes<S>,
     length_squared: f32x8<S>,
@@ -140,7 +190,7 @@ pub(super) struct Capsule<S: Simd> {
 
 impl<S: Simd> Capsule<S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, a: Vec3, b: Vec3, falloff: Falloff) -> Self {
+    fn new(simd: S, a: Vec3, b: Vec3, falloff: Falloff) -> Self {
         let axis = Lanes::splat(simd, vector::sub(b, a));
         let (start, ramp) = (Lanes::splat(simd, a), Ramp::new(simd, falloff));
         Self { start, axis, length_squared: axis.dot(axis), ramp }
@@ -149,7 +199,7 @@ impl<S: Simd> Capsule<S> {
 
 /// Such a capsule is a radial query round `a`.
 #[inline]
-pub(super) fn is_point(a: Vec3, b: Vec3) -> bool {
+fn is_point(a: Vec3, b: Vec3) -> bool {
     let axis = vector::sub(b, a);
     vector::dot(axis, axis) < 1e-20
 }
@@ -215,14 +265,14 @@ impl Triangle {
 }
 
 /// A triangle, or the two of a quad.
-pub(super) struct Blade {
+struct Blade {
     first: Triangle,
     second: Option<Triangle>,
 }
 
 impl Blade {
     #[inline(always)]
-    pub(super) fn new(first: [Vec3; 3], second: Option<[Vec3; 3]>) -> Self {
+    fn new(first: [Vec3; 3], second: Option<[Vec3; 3]>) -> Self {
         Self { first: Triangle::new(first), second: second.map(Triangle::new) }
     }
 }

@@ -1,5 +1,7 @@
 //! The tuned CPU backend: shares a job's pairs among threads.
 
+mod account;
+mod deal;
 mod kernels;
 mod lanes;
 mod pack;
@@ -12,14 +14,16 @@ mod worker;
 
 use std::sync::atomic::AtomicUsize;
 
+pub(crate) use deal::Dealer;
 use stream::Stream;
 use task::Task;
 use worker::Worker;
 
+use crate::damage::{DamageJob, Families, FamilyId};
 use crate::hits::Span;
 use crate::plan::Job;
 use crate::threads::Threads;
-use crate::{Hits, Result, SimdLevel};
+use crate::{Hits, ObjectId, Result, SimdLevel};
 
 /// Waking a thread takes about as long as this many blocks, so each must have at least as many.
 const LEAST_BLOCKS_A_THREAD: usize = 4096;
@@ -29,24 +33,23 @@ const TASKS_A_THREAD: usize = 32;
 #[derive(Debug)]
 pub(crate) struct Cpu {
     pub simd: SimdLevel,
-    pub pool: Threads,
+    pub threads: Threads,
     workers: Vec<Worker>,
     streams: Vec<Stream>,
+    dealers: Vec<Dealer>,
 }
 
 impl Cpu {
-    /// Zero threads means one for each core.
-    pub(crate) fn new(simd: SimdLevel, threads: usize) -> Self {
-        let pool = Threads::new(threads);
-        let workers = (0..pool.size()).map(|_| Worker::default()).collect();
-        let streams = (0..pool.size()).map(|_| Stream::new(simd)).collect();
-        Self { simd, pool, workers, streams }
+    pub(crate) fn new(simd: SimdLevel, threads: Threads) -> Self {
+        let workers = (0..threads.count()).map(|_| Worker::default()).collect();
+        let streams = (0..threads.count()).map(|_| Stream::new(simd)).collect();
+        Self { simd, threads, workers, streams, dealers: Vec::new() }
     }
 
     /// Replaces `hits` with the job's. After an error they are empty.
     pub(crate) fn run(&mut self, job: &Job, hits: &mut Hits) -> Result<()> {
         let total = job.work();
-        let threads = (total / LEAST_BLOCKS_A_THREAD).clamp(1, self.pool.size());
+        let threads = (total / LEAST_BLOCKS_A_THREAD).clamp(1, self.threads.count());
         hits.begin(threads);
         hits.spans.resize(job.pairs.len(), Span::EMPTY);
 
@@ -63,7 +66,7 @@ impl Cpu {
         });
         let (level, found) = (self.simd.level, AtomicUsize::new(0));
         let members = self.workers.iter_mut().zip(&mut hits.stores).take(threads);
-        let outcome = self.pool.share(members, tasks, |(worker, store), (pairs, spans)| {
+        let outcome = self.threads.share(members, tasks, |(worker, store), (pairs, spans)| {
             Task { job, pairs, spans, found: &found }.run(level, worker, store)
         });
         if outcome.is_err() {
@@ -71,5 +74,24 @@ impl Cpu {
         }
         hits.finish();
         outcome
+    }
+
+    /// Deals a job's damage to the families that are `due` it, outside a step. `filled` is shown,
+    /// on any thread, each object's bonds that this fills.
+    pub(crate) fn deal(
+        &mut self,
+        job: &DamageJob,
+        families: &mut Families,
+        due: impl Fn(FamilyId) -> bool + Sync,
+        filled: impl Fn(ObjectId, &[u32]) + Sync,
+    ) {
+        families.reserve(job.family_count);
+        self.dealers.resize_with(self.threads.count(), Dealer::default);
+        let (level, dealers) = (self.simd.level, self.dealers.iter_mut().take(job.threads));
+        self.threads.share_all(dealers, job.shards.iter(), |dealer, shard| {
+            for target in shard.targets.iter().filter(|target| due(target.family)) {
+                filled(target.id, dealer.deal(level, (job, shard, target), families));
+            }
+        });
     }
 }

@@ -35,8 +35,7 @@ impl Reorder {
         kept
     }
 
-    /// Writes the first `count` hits into the store's room in id order, and returns how many bonds
-    /// they are on. A bond that was hit twice keeps the higher severity.
+    /// Writes the first `count` hits into the store's room in id order, and returns how many.
     #[inline(always)]
     pub(super) fn write(
         &mut self,
@@ -45,23 +44,22 @@ impl Reorder {
         out: &mut Store,
     ) -> Result<usize> {
         let out = out.room(count)?;
-        Ok(if count * SPARSE < graph_bonds {
-            self.by_sorting(count, out)
+        if count * SPARSE < graph_bonds {
+            self.by_sorting(count, out);
         } else {
-            self.by_ranking(count, graph_bonds.div_ceil(64), out)
-        })
+            self.by_ranking(count, graph_bonds.div_ceil(64), out);
+        }
+        Ok(count)
     }
 
-    fn by_sorting(&mut self, count: usize, (bonds, severities): (&mut [u32], &mut [f32])) -> usize {
+    fn by_sorting(&mut self, count: usize, (bonds, severities): (&mut [u32], &mut [f32])) {
         let found = self.found.bonds[..count].iter().zip(&self.found.severities);
         self.sorting.clear();
         self.sorting.extend(found.map(|(&bond, &severity)| (bond, severity)));
-        self.sorting.sort_unstable_by_key(|&(bond, severity)| (bond, !severity.to_bits()));
-        self.sorting.dedup_by_key(|(bond, _)| *bond);
+        self.sorting.sort_unstable_by_key(|&(bond, _)| bond);
         for (at, &hit) in self.sorting.iter().enumerate() {
             (bonds[at], severities[at]) = hit;
         }
-        self.sorting.len()
     }
 
     /// A hit's place is the number of marks below its own, so no step depends on a branch.
@@ -71,7 +69,7 @@ impl Reorder {
         count: usize,
         words: usize,
         (bonds, severities): (&mut [u32], &mut [f32]),
-    ) -> usize {
+    ) {
         if self.marks.len() < words {
             self.marks.resize(words, 0);
             self.ranks.resize(words, 0);
@@ -92,20 +90,10 @@ impl Reorder {
         };
         let hits = found.iter().zip(&self.found.severities);
         let (bonds, severities) = (&mut bonds[..count], &mut severities[..count]);
-        if total as usize == count {
-            for (&bond, &severity) in hits {
-                let at = place(bond);
-                (bonds[at], severities[at]) = (bond, severity);
-            }
-        } else {
-            severities.fill(0.0);
-            for (&bond, &severity) in hits {
-                let at = place(bond);
-                bonds[at] = bond;
-                severities[at] = if severity > severities[at] { severity } else { severities[at] };
-            }
+        for (&bond, &severity) in hits {
+            let at = place(bond);
+            (bonds[at], severities[at]) = (bond, severity);
         }
         marks.fill(0);
-        total as usize
     }
 }

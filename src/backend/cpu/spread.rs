@@ -5,57 +5,70 @@ use std::collections::BinaryHeap;
 
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
-use super::kernels::Ramp;
+use super::kernels::{Ramp, Walk};
 use super::lanes::{GROUPS, LANES, Lanes};
-use super::reorder::Reorder;
-use crate::graph::{BLOCK, Baked};
-use crate::hits::Store;
-use crate::math::bits::{ids_below, ones};
+use crate::graph::{BLOCK, Baked, Subgraph};
+use crate::math::bits::ones;
 use crate::math::vector::Vec3;
-use crate::plan::Target;
 use crate::query::LocalQuery;
-use crate::{Falloff, Result};
 
 #[derive(Debug, Default)]
 pub(super) struct Spread {
     /// By fragment; all infinite between calls.
     travelled: Vec<f32>,
     reached: Vec<u32>,
+    /// By bond, the way to its face; all infinite between calls.
+    to_face: Vec<f32>,
+    /// Room for the hits.
+    bonds: Vec<u32>,
+    severities: Vec<f32>,
     /// A distance's bits above a fragment's id: non-negative floats sort as their bits do.
     queue: BinaryHeap<Reverse<u64>>,
 }
 
 impl Spread {
-    /// Writes the hits into the store's room, in id order, and returns how many.
+    /// The bonds that it hits, each once and in any order, and their severities.
     #[inline(always)]
-    pub(super) fn run<S: Simd>(
+    pub(super) fn hits<S: Simd>(
         &mut self,
         simd: S,
-        (point, falloff, intact_only): (Vec3, Falloff, bool),
-        (query, target): (&LocalQuery, &Target),
-        reorder: &mut Reorder,
-        store: &mut Store,
-    ) -> Result<usize> {
-        let graph = &*target.graph;
-        let Some(start) = nearest_fragment(simd, target, point) else { return Ok(0) };
-        let open = |bond| match &target.subgraph {
+        Walk { point, falloff, stop_at_broken }: Walk,
+        query: &LocalQuery,
+        (graph, subgraph): (&Baked, Option<&Subgraph>),
+    ) -> (&[u32], &[f32]) {
+        let Some(start) = nearest_fragment(simd, graph, subgraph.unwrap_or(&graph.whole), point)
+        else {
+            return (&[], &[]);
+        };
+        let open = |bond| match subgraph {
             None => true,
-            Some(subgraph) if intact_only => subgraph.is_intact(bond),
+            Some(subgraph) if stop_at_broken => subgraph.is_intact(bond),
             Some(subgraph) => subgraph.has_bond(bond),
         };
-        let edges = self.walk(graph, start, query.range(falloff), open);
+        let room = self.walk(graph, start, query.range(falloff), open) + LANES;
+        let Self { travelled, reached, to_face, bonds, severities: values, .. } = self;
+        bonds.resize(room.max(bonds.len()), 0);
+        values.resize(bonds.len(), 0.0);
+        to_face.resize(graph.bonds.len().max(to_face.len()), f32::INFINITY);
+        let (bonds, values, to_face) = (&mut bonds[..room], &mut values[..room], &mut to_face[..]);
 
-        // Each bond is listed from both ends. Severity falls with distance, so the higher of the
-        // two, which reordering keeps, is that of the shorter way.
-        let room = reorder.room(edges + LANES);
-        let (bonds, values) = room.inspect_err(|_| self.travelled.clear())?;
-        let mut listed = 0;
-        for &fragment in &self.reached {
-            let so_far = std::mem::replace(&mut self.travelled[fragment as usize], f32::INFINITY);
+        // A bond may be reached from both ends. Severity falls with distance: the shorter way counts.
+        let mut met = 0;
+        for &fragment in reached.iter() {
+            let so_far = std::mem::replace(&mut travelled[fragment as usize], f32::INFINITY);
             for edge in graph.adjacency.of(fragment) {
-                (bonds[listed], values[listed]) = (edge.bond, so_far + edge.to_face);
-                listed += usize::from(open(edge.bond));
+                let (way, best) = (so_far + edge.to_face, &mut to_face[edge.bond as usize]);
+                bonds[met] = edge.bond;
+                met += usize::from(*best == f32::INFINITY);
+                *best = if way < *best { way } else { *best };
             }
+        }
+        let mut listed = 0;
+        for at in 0..met {
+            let bond = bonds[at];
+            let way = std::mem::replace(&mut to_face[bond as usize], f32::INFINITY);
+            (bonds[listed], values[listed]) = (bond, way);
+            listed += usize::from(open(bond));
         }
         values[listed..][..LANES].fill(f32::NAN);
 
@@ -69,7 +82,7 @@ impl Spread {
             severity.compress(hit).store_slice(&mut values[count..][..LANES]);
             count += hit.to_bitmask().count_ones() as usize;
         }
-        reorder.write(count, graph.bonds.len(), store)
+        (&bonds[..count], &values[..count])
     }
 
     /// Fills `reached` and `travelled` out to `range`, and returns the edges that those fragments have.
@@ -113,17 +126,16 @@ impl Spread {
 }
 
 #[inline(always)]
-fn nearest_fragment<S: Simd>(simd: S, target: &Target, point: Vec3) -> Option<u32> {
-    let (graph, subgraph) = (&*target.graph, target.subgraph.as_deref());
+fn nearest_fragment<S: Simd>(
+    simd: S,
+    graph: &Baked,
+    subgraph: &Subgraph,
+    point: Vec3,
+) -> Option<u32> {
     let point = Lanes::splat(simd, point);
     let (mut least, mut nearest) = (f32::INFINITY, None);
-    for word in 0..subgraph.map_or(graph.centres.len(), |subgraph| subgraph.fragments().len()) {
-        let (block, members) = match subgraph {
-            Some(subgraph) => {
-                (subgraph.fragments()[word].index as usize, subgraph.fragments()[word].members)
-            }
-            None => (word, ids_below(graph.fragments.len(), word)),
-        };
+    for word in subgraph.fragments() {
+        let (block, members) = (word.index as usize, word.members);
         let mut squared = [0.0; BLOCK];
         let mut contenders = 0;
         for group in 0..GROUPS {

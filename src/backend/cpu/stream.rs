@@ -25,6 +25,7 @@ pub(super) struct Stream {
     planner: Planner,
     job: Job,
     spans: Vec<Span>,
+    work: usize,
     /// Each task's first query, and where its spans are.
     runs: VecDeque<(usize, Range<usize>)>,
 }
@@ -35,6 +36,7 @@ impl Stream {
             planner: Planner::new(simd.level),
             job: Job::default(),
             spans: Vec::new(),
+            work: 0,
             runs: VecDeque::new(),
         }
     }
@@ -43,17 +45,18 @@ impl Stream {
 impl Cpu {
     /// Whether [`Self::stream`] suits a batch of this many queries.
     pub(crate) fn should_stream(&self, queries: usize) -> bool {
-        self.pool.size() > 1 && queries >= LEAST_QUERIES_A_THREAD * self.pool.size()
+        self.threads.count() > 1 && queries >= LEAST_QUERIES_A_THREAD * self.threads.count()
     }
 
-    /// Replaces `hits` with the batch's, and returns the number of pairs. After an error they are empty.
+    /// Replaces `hits` with the batch's, and returns its pairs and their [work](Job::work).
+    /// After an error they are empty.
     pub(crate) fn stream(
         &mut self,
         scene: &Scene,
         queries: &[Query],
         hits: &mut Hits,
-    ) -> Result<usize> {
-        let threads = self.pool.size();
+    ) -> Result<(usize, usize)> {
+        let threads = self.threads.count();
         hits.begin(threads);
         validate(scene, queries)?;
         // Tasks shrink towards the end, so that the threads finish together.
@@ -67,14 +70,16 @@ impl Cpu {
         for stream in &mut self.streams {
             stream.spans.clear();
             stream.runs.clear();
+            stream.work = 0;
         }
         let (level, found, paired) = (self.simd.level, AtomicUsize::new(0), AtomicUsize::new(0));
         let members = self.streams.iter_mut().zip(&mut self.workers).zip(&mut hits.stores);
-        let outcome = self.pool.share(members, tasks, |((stream, worker), store), range| {
-            let Stream { planner, job, spans, runs } = stream;
+        let outcome = self.threads.share(members, tasks, |((stream, worker), store), range| {
+            let Stream { planner, job, spans, work, runs } = stream;
             planner.plan_valid(scene, &queries[range.clone()], job)?;
             let total = paired.fetch_add(job.pairs.len(), Ordering::Relaxed) + job.pairs.len();
             require_within("pairs", total, scene.limits().pairs)?;
+            *work += job.work();
             let first = spans.len();
             spans.resize(first + job.pairs.len(), Span::EMPTY);
             runs.push_back((range.start, first..spans.len()));
@@ -84,7 +89,7 @@ impl Cpu {
         self.streams.iter_mut().for_each(|stream| stream.job.clear());
         outcome?;
         self.join_runs(hits);
-        Ok(paired.into_inner())
+        Ok((paired.into_inner(), self.streams.iter().map(|stream| stream.work).sum()))
     }
 
     /// Each thread took its tasks in order, so the next run is always at the front of one's list.

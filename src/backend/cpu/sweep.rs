@@ -7,13 +7,12 @@ use super::lanes::{GROUPS, LANES};
 use super::pack::{Ids, InOrder, Writer, prefetch_after};
 use super::reorder::Reorder;
 use crate::Result;
-use crate::graph::{BLOCK, Baked, BondBlocks};
+use crate::graph::{BLOCK, Baked, BondBlocks, Subgraph};
 use crate::hits::Store;
 use crate::math::bits::{ids_below, ones};
 use crate::math::bounds::{Bound, EightBoxes};
 use crate::plan::Target;
 use crate::query::LocalQuery;
-use crate::scene::Subgraph;
 
 /// A block to test, and the lanes of it that count.
 #[derive(Debug, Clone, Copy)]

@@ -1,14 +1,13 @@
 use fearless_simd::Simd;
 
-use super::kernels::{Blade, Capsule, Directional, Kernel, Radial, is_point};
-use super::lanes::Lanes;
+use super::kernels::{Kernel, Pass, Walk, with_kernel};
 use super::reorder::Reorder;
 use super::spread::Spread;
 use super::sweep::Sweep;
+use crate::Result;
 use crate::hits::{Span, Store};
 use crate::plan::{Job, Pair, Target};
 use crate::query::LocalQuery;
-use crate::{Region, Result};
 
 /// One thread's scratch memory.
 #[derive(Debug, Default)]
@@ -31,56 +30,41 @@ impl Worker {
     ) -> Result<Span> {
         let target = &job.targets[pair.target as usize];
         let count = match query {
-            Some(query) => self.reach(simd, (query, target), store)?,
+            Some(query) => with_kernel(
+                simd,
+                &query.region,
+                Listing { worker: self, pair: (query, target), store },
+            )?,
             None => 0,
         };
         Ok(store.commit(pair.query, target.id, count))
     }
+}
+
+/// Writes one pair's hits into the store's room, and returns how many.
+struct Listing<'a> {
+    worker: &'a mut Worker,
+    pair: (&'a LocalQuery, &'a Target),
+    store: &'a mut Store,
+}
+
+impl<S: Simd> Pass<S> for Listing<'_> {
+    type Output = Result<usize>;
 
     #[inline(always)]
-    fn reach<S: Simd>(
-        &mut self,
-        simd: S,
-        pair: (&LocalQuery, &Target),
-        store: &mut Store,
-    ) -> Result<usize> {
-        match pair.0.region {
-            Region::Capsule { a, b, falloff } if !is_point(a, b) => {
-                self.sweep(simd, Capsule::new(simd, a, b, falloff), pair, store)
-            }
-            Region::Radial { center, falloff } | Region::Capsule { a: center, falloff, .. } => {
-                self.sweep(simd, Radial::new(simd, center, falloff), pair, store)
-            }
-            Region::Directional { origin, direction, falloff } => {
-                let radial = Radial::new(simd, origin, falloff);
-                let kernel = Directional { radial, direction: Lanes::splat(simd, direction) };
-                self.sweep(simd, kernel, pair, store)
-            }
-            Region::SweptTriangle { corners } => {
-                self.sweep(simd, Blade::new(corners, None), pair, store)
-            }
-            Region::SweptQuad { corners: [a, b, c, d] } => {
-                self.sweep(simd, Blade::new([a, b, c], Some([a, c, d])), pair, store)
-            }
-            Region::Spread { point, falloff, stop_at_broken } => {
-                let region = (point, falloff, stop_at_broken);
-                self.spread.run(simd, region, pair, &mut self.reorder, store)
-            }
-        }
+    fn sweep<K: Kernel<S>>(self, simd: S, kernel: K) -> Result<usize> {
+        let Worker { sweep, reorder, .. } = self.worker;
+        sweep.run(simd, &kernel, self.pair, reorder, self.store)
     }
 
-    /// Gives each kernel a function of its own, and so all of the registers.
     #[inline(always)]
-    fn sweep<S: Simd>(
-        &mut self,
-        simd: S,
-        kernel: impl Kernel<S>,
-        pair: (&LocalQuery, &Target),
-        store: &mut Store,
-    ) -> Result<usize> {
-        simd.vectorize(
-            #[inline(always)]
-            || self.sweep.run(simd, &kernel, pair, &mut self.reorder, store),
-        )
+    fn spread(self, simd: S, walk: Walk) -> Result<usize> {
+        let (Worker { spread, reorder, .. }, (query, target)) = (self.worker, self.pair);
+        let object = (&*target.graph, target.subgraph.as_deref());
+        let (bonds, severities) = spread.hits(simd, walk, query, object);
+        let room = reorder.room(bonds.len())?;
+        room.0.copy_from_slice(bonds);
+        room.1.copy_from_slice(severities);
+        reorder.write(bonds.len(), target.graph.bonds.len(), self.store)
     }
 }

@@ -63,18 +63,12 @@ fn reach(query: &Query, object: &Object, graph: &Graph) -> Vec<(u32, f32)> {
     let Some(local) = local.filter(|_| query.layers & object.layers != 0) else {
         return Vec::new();
     };
-    let subgraph = object.subgraph.as_deref();
+    let extent = &object.extent;
     let intact_only = matches!(local.region, Region::Spread { stop_at_broken: true, .. });
-    let has_bond = |bond| {
-        subgraph.is_none_or(|subgraph| {
-            if intact_only { subgraph.is_intact(bond) } else { subgraph.has_bond(bond) }
-        })
-    };
+    let has_bond = |bond| if intact_only { extent.is_intact(bond) } else { extent.has_bond(bond) };
     let travelled = match local.region {
         Region::Spread { point, .. } => {
-            let has_fragment =
-                |fragment| subgraph.is_none_or(|subgraph| subgraph.has_fragment(fragment));
-            spread::distances(graph, point, has_fragment, has_bond)
+            spread::distances(graph, point, |fragment| extent.has_fragment(fragment), has_bond)
         }
         _ => Vec::new(),
     };

@@ -1,46 +1,47 @@
 //! How each value is spelt in a save: little-endian, with no padding.
 
-use std::io::Write;
-
 use crate::arena::{Arena, Key, Slot};
-use crate::damage::sums::BondDamage;
+use crate::world::pending::BondDamage;
 use crate::{
     Attachment, Bond, Budget, Error, GraphId, Joint, Link, LinkId, Material, ObjectId, Placement,
     Result, Toughness,
 };
 
-/// Writes into memory or into a hash, neither of which can fail.
-pub(super) struct Writer<W>(pub W);
+pub(in crate::world) struct Writer(pub Vec<u8>);
 
-pub(super) struct Reader<'a>(pub &'a [u8]);
+pub(in crate::world) struct Reader<'a>(pub &'a [u8]);
 
-pub(super) trait Stored: Sized {
-    fn put(&self, out: &mut Writer<impl Write>);
+pub(in crate::world) trait Stored: Sized {
+    fn put(&self, out: &mut Writer);
     fn take(input: &mut Reader) -> Result<Self>;
 }
 
-impl<W: Write> Writer<W> {
-    pub(super) fn bytes(&mut self, bytes: &[u8]) {
-        _ = self.0.write_all(bytes);
+impl Writer {
+    pub(in crate::world) fn bytes(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
     }
 
-    pub(super) fn put(&mut self, value: impl Stored) {
+    pub(in crate::world) fn put(&mut self, value: impl Stored) {
         value.put(self);
     }
 
-    pub(super) fn list<T: Stored>(&mut self, items: &[T]) {
+    pub(in crate::world) fn list<T: Stored>(&mut self, items: &[T]) {
         self.put(items.len() as u32);
         items.iter().for_each(|item| item.put(self));
     }
 
-    pub(super) fn option<T>(&mut self, value: Option<T>, put: impl FnOnce(&mut Self, T)) {
+    pub(in crate::world) fn option<T>(&mut self, value: Option<T>, put: impl FnOnce(&mut Self, T)) {
         self.put(value.is_some());
         if let Some(value) = value {
             put(self, value);
         }
     }
 
-    pub(super) fn arena<T>(&mut self, arena: &Arena<T>, mut put: impl FnMut(&mut Self, usize, &T)) {
+    pub(in crate::world) fn arena<T>(
+        &mut self,
+        arena: &Arena<T>,
+        mut put: impl FnMut(&mut Self, usize, &T),
+    ) {
         let (slots, free) = arena.parts();
         self.put(slots.len() as u32);
         for (index, slot) in slots.iter().enumerate() {
@@ -51,20 +52,24 @@ impl<W: Write> Writer<W> {
     }
 }
 
-pub(super) fn corrupt(cause: &str) -> Error {
+pub(in crate::world) fn corrupt(cause: &str) -> Error {
     Error::invalid("contents", cause)
 }
 
-impl Reader<'_> {
-    pub(super) fn take<T: Stored>(&mut self) -> Result<T> {
+impl<'a> Reader<'a> {
+    pub(in crate::world) fn take<T: Stored>(&mut self) -> Result<T> {
         T::take(self)
     }
 
-    pub(super) fn option<T>(
+    pub(in crate::world) fn option<T>(
         &mut self,
         take: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         self.take::<bool>()?.then(|| take(self)).transpose()
+    }
+
+    pub(in crate::world) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
+        self.0.split_off(..count).ok_or_else(|| corrupt("it ends early"))
     }
 
     /// Memory grows only as items are read, so a false length takes none.
@@ -72,7 +77,7 @@ impl Reader<'_> {
         (0..self.take::<u32>()? as usize).map(|index| take(self, index)).collect()
     }
 
-    pub(super) fn arena<T>(
+    pub(in crate::world) fn arena<T>(
         &mut self,
         mut take: impl FnMut(&mut Self, usize) -> Result<T>,
     ) -> Result<Arena<T>> {
@@ -86,7 +91,7 @@ impl Reader<'_> {
 macro_rules! numbers {
     ($($number:ty)*) => {$(
         impl Stored for $number {
-            fn put(&self, out: &mut Writer<impl Write>) {
+            fn put(&self, out: &mut Writer) {
                 out.bytes(&self.to_le_bytes());
             }
 
@@ -98,12 +103,12 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8 u32 u64 f32);
+numbers!(u8 u32 u64 f32 f64);
 
 macro_rules! records {
     ($($record:ident { $($field:tt)* })*) => {$(
         impl Stored for $record {
-            fn put(&self, out: &mut Writer<impl Write>) {
+            fn put(&self, out: &mut Writer) {
                 $(self.$field.put(out);)*
             }
 
@@ -129,7 +134,7 @@ records! {
 }
 
 impl Stored for bool {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         out.put(u8::from(*self));
     }
 
@@ -142,7 +147,7 @@ impl Stored for bool {
 }
 
 impl<const N: usize> Stored for [f32; N] {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         self.iter().for_each(|number| number.put(out));
     }
 
@@ -156,7 +161,7 @@ impl<const N: usize> Stored for [f32; N] {
 }
 
 impl<A: Stored, B: Stored> Stored for (A, B) {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         self.0.put(out);
         self.1.put(out);
     }
@@ -167,7 +172,7 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
 }
 
 impl<T: Stored> Stored for Option<T> {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         out.option(self.as_ref(), |out, value| value.put(out));
     }
 
@@ -177,7 +182,7 @@ impl<T: Stored> Stored for Option<T> {
 }
 
 impl<T: Stored> Stored for Vec<T> {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         out.list(self);
     }
 
@@ -187,7 +192,7 @@ impl<T: Stored> Stored for Vec<T> {
 }
 
 impl Stored for String {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         out.list(self.as_bytes());
     }
 
@@ -197,7 +202,7 @@ impl Stored for String {
 }
 
 impl Stored for Toughness {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         out.put(match *self {
             Self::PerBond(damage) => (false, damage),
             Self::PerArea(damage) => (true, damage),
@@ -211,7 +216,7 @@ impl Stored for Toughness {
 }
 
 impl Stored for Joint {
-    fn put(&self, out: &mut Writer<impl Write>) {
+    fn put(&self, out: &mut Writer) {
         match *self {
             Self::Bond(object, bond) => out.put((false, (object, bond))),
             Self::Link(link) => out.put((true, link)),

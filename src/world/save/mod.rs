@@ -1,15 +1,17 @@
-//! The save format, and the hashes that are taken of it.
+//! The save format.
 
 mod bytes;
 mod read;
-mod write;
+mod sections;
+pub(super) mod write;
 
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use bytes::Reader;
+pub(super) use bytes::Writer;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::limits::require_within;
+use crate::math::float_mode;
 use crate::{Error, Result, World};
-use bytes::{Reader, Writer};
-use write::Detail;
 
 const MAGIC: &[u8; 8] = b"SHOCKSAV";
 const VERSION: u32 = 1;
@@ -18,21 +20,30 @@ impl World {
     /// The whole state, graphs included, as versioned and checksummed bytes.
     ///
     /// # Errors
-    /// As for [`Self::snapshot`].
+    /// It would be past the [limit](crate::Limits::file_bytes) at which [`Self::load`] refuses it.
     pub fn save(&mut self) -> Result<Vec<u8>> {
+        float_mode::require_default()?;
+        let (state, engine, mut work) = self.settled()?;
+        let families =
+            state.scene.objects.iter().filter_map(|(_, object)| state.family_and_graph(object));
+        work.store.fetch(engine, families);
+        let most = state.scene.limits().file_bytes;
         let mut out = Writer(MAGIC.to_vec());
         out.put(VERSION);
-        write::state(&mut out, &self.state, self.store.settle(&mut self.engine)?, Detail::Save);
+        write::state(&mut out, state, &work.store, most);
         out.put(xxh3_64(&out.0));
+        require_within("file_bytes", out.0.len(), most)?;
         Ok(out.0)
     }
 
-    /// Replaces the whole state with a save's. The world keeps its engine and its limits.
+    /// Replaces the whole state with a save's. The world keeps its engine and its limits, and gives
+    /// up a step in flight.
     ///
     /// # Errors
     /// The bytes are not a save, are of a newer version, are truncated or altered, or go past the
     /// limits. The world is then unchanged.
     pub fn load(&mut self, save: &[u8]) -> Result<()> {
+        float_mode::require_default()?;
         let limits = *self.scene().limits();
         require_within("file_bytes", save.len(), limits.file_bytes)?;
         let refuse = |cause: &str| Error::invalid("save", cause);
@@ -48,29 +59,11 @@ impl World {
             .ok_or_else(|| refuse("its checksum is wrong: it is truncated or altered"))?;
         let snapshot =
             read::snapshot(Reader(body), limits).map_err(|error| error.within("save"))?;
-        self.adopt(snapshot);
+        self.restore(&snapshot);
+        // Another level has other sizes of graph.
+        let mut work = self.work.get();
+        work.store.drop_spares();
+        *work.spares = Default::default();
         Ok(())
-    }
-
-    /// A hash of all that a save holds, the same on every backend and machine: for desync checks
-    /// between worlds that take the same steps.
-    ///
-    /// # Errors
-    /// As for [`Self::snapshot`].
-    pub fn state_hash(&mut self) -> Result<u64> {
-        let mut out = Writer(Xxh3::new());
-        write::state(&mut out, &self.state, self.store.settle(&mut self.engine)?, Detail::Hash);
-        Ok(out.0.digest())
-    }
-
-    /// A hash of only the objects, their fragments and their broken bonds: for desync checks with a
-    /// copy that follows by [`Self::apply`], and so has no partial damage. It reads nothing from a GPU.
-    pub fn structure_hash(&self) -> u64 {
-        let mut out = Writer(Xxh3::new());
-        for (key, object) in self.state.scene.objects.iter() {
-            out.put(key);
-            write::structure(&mut out, object);
-        }
-        out.0.digest()
     }
 }

@@ -4,15 +4,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::bytes::{Reader, corrupt};
+use super::sections;
 use crate::arena::Arena;
-use crate::damage::sums::FamilyId;
-use crate::engine::store::DamageStore;
+use crate::damage::{BondMaterials, FamilyId};
+use crate::engine::DamageStore;
 use crate::error::{require_id, require_non_negative};
-use crate::islands::editor::build_part;
+use crate::graph::{Subgraph, Word};
+use crate::islands::SubgraphBuilder;
 use crate::limits::require_within;
-use crate::math::bits::ones;
-use crate::scene::{Object, SharedGraph, Subgraph};
-use crate::world::state::{ObjectState, Overrides, Pending, State, set_slot};
+use crate::scene::{Extent, Object, SharedGraph};
+use crate::spares::Spares;
+use crate::world::links::Links;
+use crate::world::pending::Pending;
+use crate::world::records::{Overrides, Records};
+use crate::world::state::{State, set_slot};
 use crate::{
     Bond, Graph, GraphId, Joint, Limits, Material, ObjectId, Placement, Result, Scene, Snapshot,
 };
@@ -31,25 +36,31 @@ pub(super) fn snapshot(mut input: Reader, limits: Limits) -> Result<Snapshot> {
     let mut objects = Objects::default();
     let arena = input.arena(|input, slot| {
         require_within("objects", slot + 1, limits.objects)?;
-        objects.read(input, slot, &graphs)
+        objects.read(input, &graphs)
     })?;
     state.scene = Scene::from_arenas(graphs, arena, limits)?;
-    state.pieces_alive = objects.bodies.iter().filter(|body| body.is_piece).count() as u32;
-    state.bodies = objects.bodies;
-    let mut store = objects.store;
+    (state.records, state.pieces_alive) = (objects.records, objects.pieces);
+    let mut store = DamageStore::default();
     for (id, damage) in state.scene.objects().zip(objects.damage) {
         restore_damage(&state, &mut store, id, &damage)?;
     }
 
-    state.links = input.arena(|input, _| input.take())?;
-    state.links.iter().try_for_each(|(_, link)| state.validate_link(link))?;
-    state.pending =
-        Pending { damage: input.take()?, severed: input.take()?, snapped: input.take()? };
+    state.links = Links::from_arena(input.arena(|input, _| input.take())?);
+    state.links.arena.iter().try_for_each(|(_, link)| state.validate_link(link))?;
+    let (damage, (severed, snapped)) = input.take()?;
+    state.pending = Pending { damage, severed, snapped, ..Pending::default() };
+    sections::read(input, |tag, body| {
+        while !body.0.is_empty() {
+            match tag {
+                sections::DAMAGE => packed_sums(body, &state, &mut store)?,
+                sections::OVERDUE => overdue_bond(body, &mut state)?,
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    })?;
     validate_pending(&state)?;
-    if !input.0.is_empty() {
-        return Err(corrupt("bytes are left over"));
-    }
-    Ok(Snapshot { state, families: store.into_families() })
+    Ok(Snapshot { state, store })
 }
 
 fn material(input: &mut Reader) -> Result<Material> {
@@ -68,8 +79,10 @@ fn graph(input: &mut Reader, limits: &Limits) -> Result<Graph> {
 /// What is read beside each object.
 #[derive(Default)]
 struct Objects {
-    bodies: Vec<ObjectState>,
-    store: DamageStore,
+    records: Records,
+    pieces: u32,
+    builder: SubgraphBuilder,
+    spares: Spares<Subgraph>,
     /// By the save's numbering.
     families: Vec<Family>,
     /// Each object's (bond, sum) pairs, in the order of the objects.
@@ -85,80 +98,89 @@ struct Family {
 
 impl Family {
     /// Members share their sums of damage, so no two may have the same fragment.
-    fn admit(&mut self, graph: GraphId, subgraph: Option<&Subgraph>) -> Option<FamilyId> {
+    fn admit(&mut self, graph: GraphId, extent: &Extent) -> Option<FamilyId> {
         let taken = self.taken.as_mut().filter(|_| graph == self.graph)?;
-        let disjoint = match subgraph {
-            Some(subgraph) => subgraph.fragments.iter().all(|word| {
-                let taken = taken.entry(word.index).or_default();
-                std::mem::replace(taken, *taken | word.members) & word.members == 0
-            }),
-            None => self.taken.take()?.is_empty(),
+        let mut is_free = |word: &Word| {
+            let taken = taken.entry(word.index).or_default();
+            std::mem::replace(taken, *taken | word.members) & word.members == 0
+        };
+        let disjoint = match extent {
+            Extent::Subgraph(subgraph) => subgraph.fragments().iter().all(is_free),
+            Extent::Fragment(only) => {
+                is_free(&Word { index: only / 32, members: 1 << (only % 32) })
+            }
+            Extent::Whole => self.taken.take()?.is_empty(),
         };
         disjoint.then_some(self.id)
     }
 }
 
 impl Objects {
-    fn read(
-        &mut self,
-        input: &mut Reader,
-        slot: usize,
-        graphs: &Arena<SharedGraph>,
-    ) -> Result<Object> {
+    fn read(&mut self, input: &mut Reader, graphs: &Arena<SharedGraph>) -> Result<Object> {
         let id: GraphId = input.take()?;
         let graph = &graphs.get(id.0).ok_or_else(|| corrupt("an object has no graph"))?.graph;
-        let subgraph = input.option(|input| subgraph(input, graph))?.map(Arc::new);
+        let extent = input.option(|input| self.extent(input, graph))?.unwrap_or(Extent::Whole);
         let (placement, layers): (Placement, u32) = input.take()?;
         let (is_piece, number): (bool, u32) = input.take()?;
         if number as usize == self.families.len() {
             self.families.push(Family {
-                id: self.store.create(),
+                id: self.records.create_family(),
                 graph: id,
                 taken: Some(BTreeMap::new()),
             });
-        } else if let Some(family) = self.families.get(number as usize) {
-            self.store.add_member(family.id);
         }
         let family = self.families.get_mut(number as usize);
-        let family = (family.and_then(|family| family.admit(id, subgraph.as_deref())))
+        let family = (family.and_then(|family| family.admit(id, &extent)))
             .ok_or_else(|| corrupt("an object does not fit its family"))?;
-        let traits = input.option(|input| traits(input, graph))?.map(Arc::new);
-        set_slot(&mut self.bodies, slot, ObjectState { traits, family, is_piece });
+        let overrides = input.option(|input| overrides(input, graph, &extent))?.map(Arc::new);
+        let record = self.records.add_member(family, is_piece, overrides);
+        self.pieces += u32::from(is_piece);
         self.damage.push(input.take()?);
-        Ok(Object { graph: id, placement: placement.validated()?, layers, subgraph })
+        Ok(Object { graph: id, placement: placement.validated()?, layers, record, extent })
+    }
+
+    fn extent(&mut self, input: &mut Reader, graph: &Graph) -> Result<Extent> {
+        let fragments = ids(input, "fragment", graph.fragments().len())?;
+        let broken: BTreeMap<u32, u32> = input.take::<Vec<_>>()?.into_iter().collect();
+        let intact = |index| !broken.get(&index).copied().unwrap_or(0);
+        Ok(self.builder.build(&graph.baked, &fragments, intact, &self.spares))
     }
 }
 
-fn subgraph(input: &mut Reader, graph: &Graph) -> Result<Subgraph> {
+/// Ascending ids below `count`, from a list of (word index, bits).
+fn ids(input: &mut Reader, kind: &str, count: usize) -> Result<Vec<u32>> {
     let words: Vec<(u32, u32)> = input.take()?;
-    let broken: BTreeMap<u32, u32> = input.take::<Vec<_>>()?.into_iter().collect();
-    let in_range =
-        words.last().is_none_or(|&(last, _)| (last as usize) < graph.baked.centres.len());
+    let in_range = words.last().is_none_or(|&(last, _)| (last as usize) < count.div_ceil(32));
     if !in_range || !words.is_sorted_by(|a, b| a.0 < b.0) {
-        return Err(corrupt("an object's fragments are out of order or out of range"));
+        return Err(corrupt(&format!("an object's {kind}s are out of order or out of range")));
     }
-    let fragments: Vec<u32> = words
-        .iter()
-        .flat_map(|&(index, bits)| ones(bits).map(move |bit| index * 32 + bit))
-        .collect();
-    if let Some(&last) = fragments.last() {
-        require_id("fragment", last, graph.fragments().len())?;
-    }
-    let intact = |index| !broken.get(&index).copied().unwrap_or(0);
-    Ok(build_part(&graph.baked, &fragments, &mut Vec::new(), intact))
+    let ids: Vec<u32> =
+        words.iter().flat_map(|&(index, members)| Word { index, members }.ids()).collect();
+    ids.last().map_or(Ok(()), |&last| require_id(kind, last, count))?;
+    Ok(ids)
 }
 
-fn traits(input: &mut Reader, graph: &Graph) -> Result<Overrides> {
+fn overrides(input: &mut Reader, graph: &Graph, extent: &Extent) -> Result<Overrides> {
     let own = material(input)?;
-    let bond_materials: Vec<(u32, Material)> = input.take()?;
-    let mut table = None::<crate::damage::bond_materials::BondMaterials>;
-    for (bond, material) in &bond_materials {
-        require_id("bond", *bond, graph.bonds().len())?;
+    let mut table = None::<BondMaterials>;
+    for (bond, material) in input.take::<Vec<(u32, Material)>>()? {
+        require_id("bond", bond, graph.bonds().len())?;
         material.validate()?;
-        table.get_or_insert_default().set(&graph.baked, *bond, *material);
+        if extent.is_intact(bond) {
+            table.get_or_insert_default().set(&graph.baked, bond, material);
+        }
     }
     let anchors = input.take::<Option<Vec<u32>>>()?.map(|ids| graph.anchor_set(ids)).transpose()?;
     Ok(Overrides { material: own, bond_materials: table.map(Arc::new), anchors })
+}
+
+fn packed_sums(input: &mut Reader, state: &State, store: &mut DamageStore) -> Result<()> {
+    let object = state.scene.objects.at(input.take()?);
+    let id = ObjectId(object.ok_or_else(|| corrupt("damage has no object"))?.0);
+    let bonds = ids(input, "bond", state.graph_of(id)?.bonds().len())?;
+    let damage =
+        bonds.into_iter().map(|bond| Ok((bond, input.take()?))).collect::<Result<Vec<_>>>()?;
+    restore_damage(state, store, id, &damage)
 }
 
 fn restore_damage(
@@ -171,19 +193,31 @@ fn restore_damage(
         return Ok(());
     }
     let (graph, strength) = (&state.graph_of(id)?.baked, state.strength_of(id)?);
-    let sums = store.edit(state.body(id)?.family, graph.bonds.len());
     for &(bond, sum) in damage {
         state.require_bond(id, bond)?;
-        if strength.scale(graph, bond).is_none_or(|scale| sum >= scale.capacity) {
-            return Err(corrupt("an intact bond has more damage than it can take"));
+        // Another member of the family may own a bond that this object lacks.
+        let scale = strength.scale(graph, bond).filter(|_| state.is_intact(id, bond));
+        if scale.is_none_or(|scale| sum >= scale.capacity) {
+            return Err(corrupt("a bond has more damage than it can take"));
         }
-        sums[bond as usize] = sum;
     }
+    store.edit(state.object_state(id)?.family, graph, |sums| {
+        damage.iter().for_each(|&(bond, sum)| sums.set(graph, bond, sum));
+    });
+    Ok(())
+}
+
+fn overdue_bond(input: &mut Reader, state: &mut State) -> Result<()> {
+    let ((object, bond), damage): (_, f64) = input.take()?;
+    if state.require_bond(object, bond).is_err() || !(damage > 0.0 && damage.is_finite()) {
+        return Err(corrupt("an overdue bond does not exist, or has no damage"));
+    }
+    state.pending.overdue.insert((object, bond), damage);
     Ok(())
 }
 
 fn validate_pending(state: &State) -> Result<()> {
-    let Pending { damage, severed, snapped } = &state.pending;
+    let Pending { damage, severed, snapped, .. } = &state.pending;
     damage.iter().try_for_each(|direct| require_non_negative("damage", direct.damage))?;
     let snapped = snapped.iter().filter_map(|&(joint, _)| match joint {
         Joint::Bond(object, bond) => Some((object, bond)),

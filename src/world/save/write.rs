@@ -1,106 +1,128 @@
 //! Writes a state. Equal states give equal bytes, however they were reached and on whatever backend.
 
 use std::collections::HashMap;
-use std::io::Write;
-
-use xxhash_rust::xxh3::Xxh3;
 
 use super::bytes::Writer;
+use super::sections;
 use crate::Graph;
-use crate::damage::sums::Families;
-use crate::scene::Object;
-use crate::world::state::{Overrides, State};
+use crate::engine::DamageStore;
+use crate::scene::{Extent, Object};
+use crate::world::pending::Pending;
+use crate::world::records::ObjectState;
+use crate::world::state::State;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Detail {
-    Save,
-    /// A graph's geometry stands as its own hash, which is taken only once.
-    Hash,
-}
+/// With more damaged bonds than this, an object's sums go in the section for them.
+const MOST_LISTED_SUMS: usize = 64;
 
-pub(super) fn state(
-    out: &mut Writer<impl Write>,
-    state: &State,
-    families: &Families,
-    detail: Detail,
-) {
-    out.put((state.frame, state.seed));
-    out.put((state.material, state.budget));
+/// The sums must have been fetched. It stops early, with nonsense, once it has written `most` bytes.
+pub(super) fn state(out: &mut Writer, state: &State, store: &DamageStore, most: usize) {
+    settings(out, state);
     out.arena(&state.scene.graphs, |out, slot, shared| {
-        graph(out, &shared.graph, detail);
+        graph(out, &shared.graph);
         out.put(state.graph_materials[slot]);
     });
     // Families are numbered as they are met, since their own ids depend on history.
     let mut numbers = HashMap::new();
-    let mut damaged = Vec::new();
+    let (mut damaged, mut packed) = (Vec::new(), Writer(Vec::new()));
     out.arena(&state.scene.objects, |out, slot, object| {
-        let body = &state.bodies[slot];
+        let has_room = out.0.len() + packed.0.len() <= most;
+        let Some(graph) = state.scene.graph(object.graph).ok().filter(|_| has_room) else { return };
+        let own = state.records.get(object.record);
         structure(out, object);
         out.put((object.placement, object.layers));
         let next = numbers.len() as u32;
-        out.put((body.is_piece, *numbers.entry(body.family.0).or_insert(next)));
-        let graph = &state.scene.graphs.at(object.graph.0.index).unwrap().1.graph;
-        out.option(body.traits.as_deref(), |out, own| traits(out, own, graph));
+        out.put((own.is_piece, *numbers.entry(own.family).or_insert(next)));
+        overrides(out, own, object, graph);
         damaged.clear();
-        list_damage(object, families.sums(body.family).unwrap_or_default(), &mut damaged);
+        if let Some(subgraph) = object.extent.subgraph(&graph.baked) {
+            damaged.extend(store.sums(own.family).damaged(&graph.baked, subgraph));
+        }
+        damaged.sort_unstable();
+        if damaged.len() > MOST_LISTED_SUMS {
+            pack_sums(&mut packed, slot, &damaged);
+            damaged.clear();
+        }
         out.list(&damaged);
     });
-    out.arena(&state.links, |out, _, &link| out.put(link));
-    out.list(&state.pending.damage);
-    out.list(&state.pending.severed);
-    out.list(&state.pending.snapped);
+    out.arena(&state.links.arena, |out, _, &link| out.put(link));
+    let (live, mut late) = (state.live_pending(), Writer(Vec::new()));
+    pending(out, &live);
+    overdue(&mut late, &live);
+    sections::write(out, sections::DAMAGE, &packed.0);
+    sections::write(out, sections::OVERDUE, &late.0);
+}
+
+pub(in crate::world) fn settings(out: &mut Writer, state: &State) {
+    out.put((state.frame, state.seed));
+    out.put((state.material, state.budget));
+}
+
+pub(in crate::world) fn pending(out: &mut Writer, pending: &Pending) {
+    out.list(&pending.damage);
+    out.list(&pending.severed);
+    out.list(&pending.snapped);
+}
+
+pub(in crate::world) fn overdue(out: &mut Writer, pending: &Pending) {
+    pending.overdue.iter().for_each(|(&bond, &damage)| out.put((bond, damage)));
 }
 
 /// An object's graph and, if it has broken, its fragments and broken bonds as (word index, bits).
-pub(super) fn structure(out: &mut Writer<impl Write>, object: &Object) {
-    out.put(object.graph);
-    out.option(object.subgraph.as_deref(), |out, subgraph| {
-        nonzero_words(out, subgraph.fragments.iter().map(|word| (word.index, word.members)));
-        nonzero_words(
-            out,
-            subgraph.bonds.iter().map(|word| (word.index, word.members & !word.intact)),
+pub(in crate::world) fn structure(out: &mut Writer, object: &Object) {
+    out.put((object.graph, !matches!(object.extent, Extent::Whole)));
+    match &object.extent {
+        Extent::Whole => {}
+        Extent::Fragment(only) => {
+            out.list(&[(only / 32, 1_u32 << (only % 32))]);
+            out.list::<(u32, u32)>(&[]);
+        }
+        Extent::Subgraph(own) => {
+            nonzero_words(out, own.fragments().iter().map(|word| (word.index, word.members)));
+            nonzero_words(
+                out,
+                own.bonds().iter().map(|word| (word.index, word.members & !word.intact)),
+            );
+        }
+    }
+}
+
+/// Of its bond materials, only those of its own intact bonds: its pieces all share the one table.
+pub(in crate::world) fn overrides(
+    out: &mut Writer,
+    own: &ObjectState,
+    object: &Object,
+    graph: &Graph,
+) {
+    out.option(own.overrides.as_deref(), |out, own| {
+        out.put(own.material);
+        let tables = own.bond_materials.as_ref().zip(object.extent.subgraph(&graph.baked));
+        out.list(
+            &tables.map_or(Vec::new(), |(all, subgraph)| all.of_intact(&graph.baked, subgraph)),
         );
+        out.option(own.anchors.as_deref(), Writer::list);
     });
 }
 
-fn nonzero_words(out: &mut Writer<impl Write>, words: impl Iterator<Item = (u32, u32)> + Clone) {
-    let words = words.filter(|&(_, bits)| bits != 0);
-    out.put(words.clone().count() as u32);
-    words.for_each(|word| out.put(word));
-}
-
-/// The (bond, sum) of each intact bond that has damage. A broken bond's sum means nothing.
-fn list_damage(object: &Object, sums: &[u32], damaged: &mut Vec<(u32, u32)>) {
-    match object.subgraph.as_deref().filter(|_| !sums.is_empty()) {
-        Some(subgraph) => {
-            damaged.extend(subgraph.intact_bonds().map(|bond| (bond, sums[bond as usize])))
-        }
-        None => damaged.extend((0..).zip(sums.iter().copied())),
-    }
-    damaged.retain(|&(_, sum)| sum != 0);
-}
-
-fn traits(out: &mut Writer<impl Write>, traits: &Overrides, graph: &Graph) {
-    out.put(traits.material);
-    out.list(&traits.bond_materials.as_ref().map_or(Vec::new(), |own| own.by_id(&graph.baked)));
-    out.option(traits.anchors.as_deref(), Writer::list);
-}
-
-fn graph(out: &mut Writer<impl Write>, graph: &Graph, detail: Detail) {
-    match detail {
-        Detail::Save => geometry(out, graph),
-        Detail::Hash => out.put(*graph.baked.fingerprint.get_or_init(|| {
-            let mut hash = Writer(Xxh3::new());
-            geometry(&mut hash, graph);
-            hash.0.digest()
-        })),
-    }
+pub(in crate::world) fn graph(out: &mut Writer, graph: &Graph) {
+    out.list(graph.fragments());
+    out.list(graph.bonds());
     out.list(graph.anchors());
     out.option(graph.volumes(), Writer::list);
     out.option(graph.names(), Writer::list);
 }
 
-fn geometry(out: &mut Writer<impl Write>, graph: &Graph) {
-    out.list(graph.fragments());
-    out.list(graph.bonds());
+fn nonzero_words(out: &mut Writer, words: impl Iterator<Item = (u32, u32)> + Clone) {
+    let words = words.filter(|&(_, bits)| bits != 0);
+    out.put(words.clone().count() as u32);
+    words.for_each(|word| out.put(word));
+}
+
+/// An object's slot, its damaged bonds as (word index, bits), and then a sum for each.
+fn pack_sums(out: &mut Writer, slot: usize, ascending: &[(u32, u32)]) {
+    out.put(slot as u32);
+    let word = |run: &[(u32, u32)]| {
+        (run[0].0 / 32, run.iter().fold(0, |bits, own| bits | 1 << (own.0 % 32)))
+    };
+    nonzero_words(out, ascending.chunk_by(|a, b| a.0 / 32 == b.0 / 32).map(word));
+    ascending.iter().for_each(|&(_, sum)| out.put(sum));
 }

@@ -1,6 +1,10 @@
 //! Generational storage. Rollback and saves must hand out the same handles afterwards, so the
 //! order in which slots are reused is part of the state.
 
+mod vacancies;
+
+pub(crate) use vacancies::Vacancies;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Key {
@@ -14,7 +18,7 @@ pub(crate) struct Slot<T> {
     pub value: Option<T>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct Arena<T> {
     slots: Vec<Slot<T>>,
     /// Empty slots; the last is reused first.
@@ -24,6 +28,17 @@ pub(crate) struct Arena<T> {
 impl<T> Default for Arena<T> {
     fn default() -> Self {
         Self { slots: Vec::new(), free: Vec::new() }
+    }
+}
+
+impl<T: Clone> Clone for Arena<T> {
+    fn clone(&self) -> Self {
+        Self { slots: self.slots.clone(), free: self.free.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.slots.clone_from(&source.slots);
+        self.free.clone_from(&source.free);
     }
 }
 
@@ -82,6 +97,23 @@ impl<T> Arena<T> {
     pub(crate) fn at(&self, index: u32) -> Option<(Key, &T)> {
         let slot = self.slots.get(index as usize)?;
         Some((Key { index, generation: slot.generation }, slot.value.as_ref()?))
+    }
+
+    #[inline]
+    pub(crate) fn at_mut(&mut self, index: u32) -> Option<&mut T> {
+        self.slots.get_mut(index as usize)?.value.as_mut()
+    }
+
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.slots.iter_mut().filter_map(|slot| slot.value.as_mut())
+    }
+
+    /// The keys that insertions would return, in order.
+    pub(crate) fn next_keys(&self) -> impl Iterator<Item = Key> {
+        let reused =
+            |&index: &u32| Key { index, generation: self.slots[index as usize].generation };
+        let new = (self.slots.len() as u32..).map(|index| Key { index, generation: 0 });
+        self.free.iter().rev().map(reused).chain(new)
     }
 
     /// In ascending key order.

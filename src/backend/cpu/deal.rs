@@ -1,0 +1,155 @@
+//! The one place where the host deals damage: for a step, for a replay and for verification.
+//!
+//! Queries run over blocks of places, and their damage goes straight into the sums, with no list
+//! of hits and no return to id order.
+
+use fearless_simd::{Level, Simd, dispatch, f32x8, mask32x8, prelude::*};
+
+use super::account::{Account, Dealt};
+use super::kernels::{Blocks, Group, Kernel, Pass, Walk, with_kernel};
+use super::lanes::{GROUPS, LANES};
+use super::spread::Spread;
+use crate::damage::{DamageJob, DamageTarget, Families, Shard};
+use crate::graph::{Baked, Subgraph, Word};
+use crate::math::bits::ones;
+use crate::math::bounds::{Bound, EightBoxes};
+use crate::query::LocalQuery;
+
+/// Blocks that are tested before their damage is added. Adding as it goes would leave the
+/// processor waiting for each block's square roots and divisions.
+const BATCH: usize = 32;
+
+/// One thread's scratch memory.
+#[derive(Debug, Default)]
+#[repr(align(128))] // Threads must not share a cache line.
+pub(crate) struct Dealer {
+    selected: Vec<Word>,
+    dealt: Vec<Dealt>,
+    spread: Spread,
+    broken: Vec<u32>,
+}
+
+impl Dealer {
+    /// Adds the job's damage to one target's sums, and returns the bonds that this fills, in any
+    /// order. Some of them may have been broken before.
+    pub(crate) fn deal(
+        &mut self,
+        level: Level,
+        (job, shard, target): (&DamageJob, &Shard, &DamageTarget),
+        families: &Families,
+    ) -> &[u32] {
+        if !target.takes_damage() {
+            return &[];
+        }
+        let graph = &*shard.graph_of(target).baked;
+        let mut family = families.lock(target.family);
+        let mut broken = std::mem::take(&mut self.broken);
+        let sums = families.writer(&mut family, graph);
+        let mut account = Account::new(graph, &target.strength, sums, &mut broken);
+        self.dealt.resize(BATCH, Dealt::NONE);
+        for query in shard.queries_of(target).iter().map(|&query| &job.queries[query as usize]) {
+            let Some(local) = target.local(query, graph) else { continue };
+            let subgraph = target.subgraph.as_deref();
+            let (dealer, account, damage) = (&mut *self, &mut account, query.damage);
+            let sweep = Sweep { dealer, account, query: &local, damage, graph, subgraph };
+            dispatch!(level, simd => with_kernel(simd, &local.region, sweep));
+        }
+        account.add_each(shard.direct_of(target).iter().copied());
+        let (count, has_written) = account.close();
+        if has_written {
+            // A replay brings the sums up to a version that the family has already.
+            family.version = family.version.max(job.stamp);
+        }
+        self.broken = broken;
+        &self.broken[..count]
+    }
+}
+
+/// One query on one object.
+struct Sweep<'a, 'b> {
+    dealer: &'a mut Dealer,
+    account: &'a mut Account<'b>,
+    query: &'a LocalQuery,
+    damage: f32,
+    graph: &'a Baked,
+    subgraph: Option<&'a Subgraph>,
+}
+
+impl<S: Simd> Pass<S> for Sweep<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn sweep<K: Kernel<S>>(self, simd: S, kernel: K) {
+        let Self { dealer: Dealer { selected, dealt, .. }, account, query, damage, graph, .. } =
+            self;
+        let places = self.subgraph.unwrap_or(&graph.whole).intact_places();
+        let selected = if places.len() <= 2 {
+            places
+        } else {
+            select(simd, &query.bound, K::boxes(&graph.sorted.blocks), places, selected);
+            &selected[..]
+        };
+        let blocks = Blocks::from(&graph.sorted.blocks);
+        let (zero, floor) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, query.floor));
+        let radius_squared = f32x8::splat(simd, query.bound.radius_squared);
+        for selected in selected.chunks(BATCH) {
+            let mut count = 0;
+            for &places in selected {
+                let block = places.index as usize;
+                let mut squared = [zero; GROUPS];
+                let mut near = mask32x8::splat(simd, false);
+                for (group, squared) in squared.iter_mut().enumerate() {
+                    *squared = kernel.squared_distance(simd, Group { blocks, block, group });
+                    near |= squared.simd_le(radius_squared);
+                }
+                if !near.any_true() {
+                    continue;
+                }
+                let out = &mut dealt[count];
+                out.places = places;
+                for (group, squared) in squared.into_iter().enumerate() {
+                    let severity = kernel.severity(simd, Group { blocks, block, group }, squared);
+                    let hit = severity.simd_ge(floor).select(severity * damage, zero);
+                    hit.store_slice(&mut out.damage[group * LANES..][..LANES]);
+                }
+                count += 1;
+            }
+            if count > 0 {
+                account.add_blocks(simd, &dealt[..count]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn spread(self, simd: S, walk: Walk) {
+        let Self { dealer, account, query, damage, graph, subgraph } = self;
+        let (bonds, severities) = dealer.spread.hits(simd, walk, query, (graph, subgraph));
+        account.add_each(bonds.iter().zip(severities).map(|(&bond, &own)| (bond, damage * own)));
+    }
+}
+
+/// Lists the blocks of `places` that have an intact bond and that the bound touches.
+#[inline(always)]
+fn select<S: Simd>(
+    simd: S,
+    bound: &Bound,
+    boxes: &[EightBoxes],
+    places: &[Word],
+    selected: &mut Vec<Word>,
+) {
+    selected.clear();
+    let has_every_block = places.last().is_some_and(|last| last.index as usize + 1 == places.len());
+    if has_every_block {
+        for (words, boxes) in places.chunks(8).zip(boxes) {
+            let touched = ones(bound.touches_each(simd, boxes));
+            let touched = touched.filter_map(|lane| words.get(lane as usize));
+            selected.extend(touched.filter(|word| word.members != 0));
+        }
+        return;
+    }
+    for words in places.chunk_by(|a, b| a.index / 8 == b.index / 8) {
+        let touched = bound.touches_each(simd, &boxes[words[0].index as usize / 8]);
+        let is_wanted = |word: &&Word| (word.members != 0) & (touched >> (word.index % 8) & 1 != 0);
+        selected.extend(words.iter().filter(is_wanted));
+    }
+}

@@ -1,0 +1,95 @@
+//! Every family's sums, on the host.
+
+use std::sync::{Mutex, MutexGuard};
+
+use super::sums::{Sums, SumsWriter};
+use crate::graph::Baked;
+use crate::spares::Spares;
+use crate::threads::lock;
+
+/// An object that the caller added, and all the pieces that came off it. No two of them have a
+/// bond in common, so they share one list of sums.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub(crate) struct FamilyId(pub u32);
+
+impl FamilyId {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Family {
+    pub sums: Sums,
+    /// The stamp of the last change to its damage, wherever that was dealt; 0 before any. A copy on
+    /// a device is good for as long as it has the same.
+    pub version: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Families {
+    /// Locked by the thread that is damaging a member. Those past the end are undamaged.
+    slots: Vec<Mutex<Family>>,
+    spares: Box<Spares<[u32]>>,
+}
+
+impl Families {
+    /// Makes room for the families below `count`.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.slots.resize_with(count.max(self.slots.len()), Mutex::default);
+    }
+
+    /// A copy that shares the sums.
+    pub(crate) fn get(&self, family: FamilyId) -> Family {
+        self.slots.get(family.index()).map(|slot| lock(slot).clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn version(&self, family: FamilyId) -> u64 {
+        self.slots.get(family.index()).map_or(0, |slot| lock(slot).version)
+    }
+
+    /// There must be [room](Self::reserve) for it.
+    #[inline]
+    pub(crate) fn lock(&self, family: FamilyId) -> MutexGuard<'_, Family> {
+        lock(&self.slots[family.index()])
+    }
+
+    #[inline]
+    pub(crate) fn writer<'a>(&'a self, family: &'a mut Family, graph: &Baked) -> SumsWriter<'a> {
+        SumsWriter::new(&mut family.sums, graph, &self.spares)
+    }
+
+    /// Changes a family's sums, and leaves its version to the caller.
+    pub(crate) fn edit(&mut self, id: FamilyId, graph: &Baked, edit: impl FnOnce(&mut SumsWriter)) {
+        self.reserve(id.index() + 1);
+        edit(&mut self.writer(&mut self.lock(id), graph));
+    }
+
+    /// Makes a family undamaged.
+    pub(crate) fn clear(&mut self, family: FamilyId) {
+        if let Some(slot) = self.slots.get(family.index()) {
+            std::mem::take(&mut *lock(slot)).sums.recycle(&self.spares);
+        }
+    }
+
+    /// Frees the memory that is kept for later damage.
+    pub(crate) fn drop_spares(&mut self) {
+        *self.spares = Spares::default();
+    }
+}
+
+impl Clone for Families {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        for mut family in self.slots.drain(..).filter_map(|slot| slot.into_inner().ok()) {
+            family.sums.recycle(&self.spares);
+        }
+        self.slots.extend(source.slots.iter().map(|slot| Mutex::new(lock(slot).clone())));
+    }
+}

@@ -1,0 +1,65 @@
+//! Scratch bitmaps over a whole graph, which need no search to look up.
+
+use crate::graph::Word;
+
+#[inline(always)]
+pub(super) fn is_set(bitmap: &[u32], id: u32) -> bool {
+    bitmap[id as usize / 32] >> (id % 32) & 1 != 0
+}
+
+#[inline(always)]
+pub(super) fn set(bitmap: &mut [u32], id: u32) {
+    bitmap[id as usize / 32] |= 1 << (id % 32);
+}
+
+#[inline(always)]
+pub(super) fn unset(bitmap: &mut [u32], id: u32) {
+    bitmap[id as usize / 32] &= !(1 << (id % 32));
+}
+
+/// Lengthens a list with zeros, if it is shorter than `len`.
+#[inline]
+pub(super) fn grow<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
+    if list.len() < len {
+        list.resize(len, T::default());
+    }
+}
+
+/// A bitmap that costs only the words that are used.
+#[derive(Debug, Default)]
+pub(super) struct SparseBitmap {
+    words: Vec<u32>,
+    used: Vec<u32>,
+}
+
+impl SparseBitmap {
+    /// Makes room for the ids below `count`.
+    pub(super) fn reserve(&mut self, count: usize) {
+        grow(&mut self.words, count.div_ceil(32));
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, id: u32) {
+        if self.words[id as usize / 32] == 0 {
+            self.used.push(id / 32);
+        }
+        set(&mut self.words, id);
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, id: u32) -> bool {
+        is_set(&self.words, id)
+    }
+
+    pub(super) fn word_count(&self) -> usize {
+        self.used.len()
+    }
+
+    /// Its words, ascending. It is empty once they have all been taken.
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = Word> {
+        let Self { words, used } = self;
+        used.sort_unstable();
+        used.drain(..)
+            .map(|index| Word { index, members: std::mem::take(&mut words[index as usize]) })
+    }
+}

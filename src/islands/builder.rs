@@ -1,0 +1,100 @@
+//! Makes subgraphs, in recycled memory where there is some.
+
+use std::sync::Arc;
+
+use super::bitmap::SparseBitmap;
+use crate::graph::{Baked, BondWord, Subgraph, WordCounts};
+use crate::math::bounds::Aabb;
+use crate::math::stamp::Stamps;
+use crate::scene::Extent;
+use crate::spares::Spares;
+
+/// In words. Pieces come in few sizes, so that one can reuse another's memory.
+const LEAST_PIECE_SIZE: usize = 32;
+
+#[derive(Debug, Default)]
+pub(crate) struct SubgraphBuilder {
+    fragments: SparseBitmap,
+    bonds: SparseBitmap,
+    places: SparseBitmap,
+    stamps: Stamps,
+}
+
+impl SubgraphBuilder {
+    /// These fragments on their own, with every bond between two of them. `intact` gives the
+    /// unbroken bonds of a word.
+    pub(crate) fn build(
+        &mut self,
+        graph: &Baked,
+        ids: &[u32],
+        intact: impl Fn(u32) -> u32,
+        spares: &Spares<Subgraph>,
+    ) -> Extent {
+        if let [only] = *ids {
+            return Extent::Fragment(only);
+        }
+        let Self { fragments, bonds, places, stamps } = self;
+        fragments.reserve(graph.fragments.len());
+        bonds.reserve(graph.bonds.len());
+        places.reserve(graph.bonds.len());
+        for &id in ids {
+            for edge in graph.adjacency.of(id) {
+                if fragments.contains(edge.neighbour) {
+                    bonds.insert(edge.bond);
+                    if intact(edge.bond / 32) >> (edge.bond % 32) & 1 != 0 {
+                        places.insert(graph.place_of(edge.bond));
+                    }
+                }
+            }
+            fragments.insert(id);
+        }
+        let counts = WordCounts {
+            bonds: bonds.word_count(),
+            fragments: fragments.word_count(),
+            places: places.word_count(),
+        };
+        let size = counts.size().next_power_of_two().max(LEAST_PIECE_SIZE).min(graph.whole.size());
+        fill(graph, (size, stamps.take()), spares, |subgraph| {
+            let lists = subgraph.lay_out(counts);
+            fragments.drain().zip(lists.fragments).for_each(|(word, own)| *own = word);
+            places.drain().zip(lists.places).for_each(|(word, own)| *own = word);
+            for (word, own) in bonds.drain().zip(lists.bonds) {
+                let (index, members) = (word.index, word.members);
+                *own = BondWord { index, members, intact: members & intact(index) };
+            }
+        })
+    }
+
+    /// A subgraph as large as `like`, whose lists `write` fills.
+    pub(super) fn rebuild(
+        &mut self,
+        (graph, like): (&Baked, &Subgraph),
+        spares: &Spares<Subgraph>,
+        write: impl FnOnce(&mut Subgraph),
+    ) -> Extent {
+        fill(graph, (like.size(), self.stamps.take()), spares, write)
+    }
+}
+
+fn fill(
+    graph: &Baked,
+    (size, stamp): (usize, u64),
+    spares: &Spares<Subgraph>,
+    write: impl FnOnce(&mut Subgraph),
+) -> Extent {
+    let mut shared = spares.take(size).unwrap_or_else(|| Arc::new(Subgraph::with_size(size)));
+    let subgraph = Arc::make_mut(&mut shared);
+    write(subgraph);
+    (subgraph.bounds, subgraph.stamp) = (bounds_of(graph, subgraph), stamp);
+    Extent::Subgraph(shared)
+}
+
+/// It depends on the fragments alone, so a world finds the same pairs however it came by them.
+fn bounds_of(graph: &Baked, subgraph: &Subgraph) -> Aabb {
+    // A chip off a large object would seldom shrink its box, and finding out is costly.
+    if 2 * subgraph.fragment_count() > graph.fragments.len() {
+        return graph.bounds;
+    }
+    let boxes = subgraph.fragment_ids().map(|id| graph.fragment_bounds[id as usize]);
+    boxes.fold(Aabb::EMPTY, Aabb::union)
+}

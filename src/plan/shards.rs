@@ -1,0 +1,181 @@
+//! A step's pairs, grouped by object and divided into shards of about equal work.
+//!
+//! Threads first search the tree for a share of the queries each. A sample of what they found
+//! then decides which objects go to which shard, and each shard gathers its own.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fearless_simd::Level;
+
+use super::broadphase::{Broadphase, queries_at_once};
+use super::job::{PAIR_COST, validate};
+use crate::limits::require_within;
+use crate::threads::Threads;
+use crate::{Query, Result, Scene};
+
+const LEAST_QUERIES_A_SEARCH: usize = 48;
+const SEARCHES_A_THREAD: usize = 3;
+/// Waking a thread takes about as long as damaging and splitting this many blocks of bonds.
+const LEAST_BLOCKS_A_THREAD: usize = 2048;
+/// Enough that the threads finish together, although work is only estimated.
+const SHARDS_A_THREAD: usize = 8;
+const SAMPLES_A_SHARD: usize = 4;
+
+/// An object's slot above a number: a query's position, or past those one of the caller's extras.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Entry(u64);
+
+impl Entry {
+    fn new(slot: u32, number: usize) -> Self {
+        Self(u64::from(slot) << 32 | number as u64)
+    }
+
+    #[inline]
+    pub(crate) fn slot(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline]
+    pub(crate) fn number(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+#[derive(Debug, Default)]
+#[repr(align(128))] // Threads must not share a cache line.
+struct Search {
+    broadphase: Broadphase,
+    /// Ascending.
+    found: Vec<Entry>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Sharder {
+    /// The first holds the extras. Those from `used` on only keep their memory.
+    searches: Vec<Search>,
+    used: usize,
+    /// (slot, work) of every so many entries.
+    samples: Vec<(u32, usize)>,
+    /// Each shard's first slot, and then one past all slots.
+    starts: Vec<u32>,
+    threads: usize,
+}
+
+impl Sharder {
+    /// Validates the batch, finds its pairs and returns how many. `extras` are the slots of objects
+    /// that the step has other business with.
+    pub(crate) fn plan(
+        &mut self,
+        (simd, threads): (Level, &Threads),
+        scene: &Scene,
+        queries: &[Query],
+        extras: impl Iterator<Item = u32>,
+    ) -> Result<usize> {
+        // Threads may meet errors in any order, and the first bad query is the one to report.
+        let pairs = self.search((simd, threads), scene, queries).or_else(|error| {
+            validate(scene, queries)?;
+            Err(error)
+        })?;
+        let own = &mut self.searches[0].found;
+        own.clear();
+        own.extend(extras.zip(queries.len()..).map(|(slot, number)| Entry::new(slot, number)));
+        own.sort_unstable();
+        self.divide(threads.count(), scene);
+        Ok(pairs)
+    }
+
+    pub(crate) fn shard_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// How many threads the work is worth.
+    pub(crate) fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// One shard's entries, ascending.
+    pub(crate) fn entries<'a>(&'a self, shard: usize, merged: &'a mut Vec<Entry>) -> &'a [Entry] {
+        let mut runs = self.searches[..self.used].iter().filter_map(|Search { found, .. }| {
+            let at = |start| found.partition_point(|entry| entry.slot() < start);
+            Some(&found[at(self.starts[shard])..at(self.starts[shard + 1])])
+                .filter(|r| !r.is_empty())
+        });
+        let first = runs.next().unwrap_or_default();
+        let Some(second) = runs.next() else { return first };
+        merged.clear();
+        [first, second].into_iter().chain(runs).for_each(|run| merged.extend_from_slice(run));
+        merged.sort_unstable();
+        merged
+    }
+
+    fn search(
+        &mut self,
+        (simd, threads): (Level, &Threads),
+        scene: &Scene,
+        queries: &[Query],
+    ) -> Result<usize> {
+        validate(scene, &[])?;
+        require_within("queries", queries.len(), scene.limits().queries)?;
+        let most = if threads.count() > 1 { threads.count() * SEARCHES_A_THREAD } else { 1 };
+        let share = queries.len().div_ceil(most).max(LEAST_QUERIES_A_SEARCH);
+        let count = queries.len().div_ceil(share);
+        self.used = 1 + count;
+        self.searches.resize_with(self.used.max(self.searches.len()), Search::default);
+        if count > 1 {
+            // Brought up to date once, and not by whichever thread wins the lock.
+            drop(scene.tree());
+        }
+        let (at_once, pairs) = (queries_at_once(scene.object_count()), AtomicUsize::new(0));
+        let tasks = self.searches[1..].iter_mut().zip(queries.chunks(share)).enumerate();
+        threads.share(0..count, tasks, |_, (index, (Search { broadphase, found }, own))| {
+            validate(scene, own)?;
+            found.clear();
+            for (first, own) in (index * share..).step_by(at_once).zip(own.chunks(at_once)) {
+                let new = broadphase.search(simd, scene, own);
+                let total = pairs.fetch_add(new.len(), Ordering::Relaxed) + new.len();
+                require_within("pairs", total, scene.limits().pairs)?;
+                found.extend(new.iter().map(|c| Entry::new(c.object, first + c.query as usize)));
+            }
+            found.sort_unstable();
+            Ok(())
+        })?;
+        Ok(pairs.into_inner())
+    }
+
+    fn divide(&mut self, threads: usize, scene: &Scene) {
+        let Self { searches, used, samples, starts, .. } = self;
+        let entries = || searches[..*used].iter().flat_map(|search| &search.found);
+        let count: usize = searches[..*used].iter().map(|search| search.found.len()).sum();
+        let stride = count.div_ceil(threads * SHARDS_A_THREAD * SAMPLES_A_SHARD).max(1);
+        samples.clear();
+        if threads > 1 {
+            samples.extend(entries().step_by(stride).map(|e| (e.slot(), work_of(scene, e.slot()))));
+        }
+        let total: usize = samples.iter().map(|&(_, work)| work).sum();
+        self.threads = (total.saturating_mul(stride) / LEAST_BLOCKS_A_THREAD).clamp(1, threads);
+        starts.clear();
+        starts.push(0);
+        if self.threads > 1 {
+            samples.sort_unstable();
+            let (shards, mut before) = (self.threads * SHARDS_A_THREAD, 0);
+            for &(slot, work) in samples.iter() {
+                // Shards shrink towards the end, so that no thread is left with a large one.
+                let left = shards.saturating_sub(starts.len()) as u64;
+                let due = total as u64 - total as u64 * left * left / (shards * shards) as u64;
+                if before as u64 >= due && starts.last() < Some(&slot) {
+                    starts.push(slot);
+                }
+                before += work;
+            }
+        }
+        starts.push(u32::MAX);
+    }
+}
+
+/// An estimate of one entry's cost, in blocks of bonds.
+fn work_of(scene: &Scene, slot: u32) -> usize {
+    let blocks = scene.objects.at(slot).and_then(|(_, object)| {
+        Some(object.extent.subgraph(&scene.graph(object.graph).ok()?.baked)?.counts().bonds)
+    });
+    blocks.unwrap_or(0) + PAIR_COST
+}

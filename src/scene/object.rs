@@ -1,0 +1,81 @@
+use std::sync::Arc;
+
+use crate::graph::{Baked, Subgraph};
+use crate::math::bounds::Aabb;
+use crate::{GraphId, Placement};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Object {
+    pub graph: GraphId,
+    pub placement: Placement,
+    pub layers: u32,
+    /// Where a world keeps the rest of what it knows of the object. A scene gives it no meaning.
+    pub record: u32,
+    pub extent: Extent,
+}
+
+/// How much of its graph an object has.
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Extent {
+    /// All of it, intact.
+    #[default]
+    Whole,
+    /// One fragment and so no bond, as most pieces are.
+    Fragment(u32),
+    Subgraph(Arc<Subgraph>),
+}
+
+impl Extent {
+    /// `None` for a lone fragment.
+    #[inline]
+    pub(crate) fn subgraph<'a>(&'a self, graph: &'a Baked) -> Option<&'a Subgraph> {
+        match self {
+            Self::Whole => Some(&graph.whole),
+            Self::Fragment(_) => None,
+            Self::Subgraph(subgraph) => Some(subgraph),
+        }
+    }
+
+    /// The fragment must be one of the graph's.
+    pub(crate) fn has_fragment(&self, fragment: u32) -> bool {
+        match self {
+            Self::Whole => true,
+            Self::Fragment(only) => *only == fragment,
+            Self::Subgraph(subgraph) => subgraph.has_fragment(fragment),
+        }
+    }
+
+    /// The bond must be one of the graph's.
+    pub(crate) fn has_bond(&self, bond: u32) -> bool {
+        match self {
+            Self::Whole => true,
+            Self::Fragment(_) => false,
+            Self::Subgraph(subgraph) => subgraph.has_bond(bond),
+        }
+    }
+
+    /// The bond must be one of the graph's.
+    #[inline]
+    pub(crate) fn is_intact(&self, bond: u32) -> bool {
+        match self {
+            Self::Whole => true,
+            Self::Fragment(_) => false,
+            Self::Subgraph(subgraph) => subgraph.is_intact(bond),
+        }
+    }
+
+    /// Ascending.
+    pub(crate) fn fragment_ids<'a>(&'a self, graph: &'a Baked) -> impl Iterator<Item = u32> {
+        let only = if let Self::Fragment(only) = *self { Some(only) } else { None };
+        self.subgraph(graph).into_iter().flat_map(Subgraph::fragment_ids).chain(only)
+    }
+}
+
+impl Object {
+    /// Its box in the world, or `None` if it has no bond for a query to hit.
+    #[inline]
+    pub(crate) fn world_bounds(&self, graph: &Baked) -> Option<Aabb> {
+        let subgraph = self.extent.subgraph(graph).filter(|_| !graph.bonds.is_empty())?;
+        Some(self.placement.world_bounds(&subgraph.bounds))
+    }
+}

@@ -1,0 +1,225 @@
+//! A step's results in flat lists, which the next step reuses.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::{Event, Island, Joint, ObjectId, Piece, Placement, Split};
+
+/// What one step broke: all that its [`Event`]s say, in the same order, with nothing allocated.
+///
+/// ```
+/// # use shockfront::{Backend, Bond, Engine, Graph, Material, Placement, Query, World};
+/// # let bond = Bond { a: 0, b: 1, centroid: [0.5, 0.0, 0.0], normal: [1.0, 0.0, 0.0], area: 1.0 };
+/// # let mut world = World::new(Engine::new(Backend::Cpu)?);
+/// # let pair = world.add_graph(Graph::new([[0.0, 0.0, 0.0], [1.0, 0.0, 0.0]], [bond])?)?;
+/// # let object = world.add_object(pair, Placement::IDENTITY)?;
+/// # world.set_material(Material::toughness(1.0))?;
+/// let changes = world.step_flat(&[Query::radial([0.0, 0.0, 0.0], 1.0, 2.0)])?;
+/// for (object, bonds) in changes.broken_bonds() {
+///     println!("{object} lost bonds {bonds:?}");
+/// }
+/// for piece in changes.splits().flat_map(|split| split.pieces()) {
+///     assert_eq!(piece.fragments, [1]);
+/// }
+/// assert_eq!((changes.broken_bond_count(), changes.piece_count()), (1, 1));
+/// # Ok::<(), shockfront::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Changes {
+    /// Ascending by object.
+    pub(super) shards: Vec<ShardChanges>,
+    pub(super) links: Vec<(Joint, f32)>,
+}
+
+/// What one thread found in one shard of the job.
+#[derive(Debug, Clone, Default)]
+#[repr(align(128))] // Threads must not share a cache line.
+pub(super) struct ShardChanges {
+    pub objects: Vec<BrokenObject>,
+    pub bonds: Vec<u32>,
+    pub joints: Vec<(Joint, f32)>,
+    pub pieces: Vec<FlatPiece>,
+    pub fragments: Vec<u32>,
+}
+
+/// An object that lost a bond, and its shares of the shard's lists.
+#[derive(Debug, Clone)]
+pub(super) struct BrokenObject {
+    pub id: ObjectId,
+    pub bonds: Range<usize>,
+    pub pieces: Range<usize>,
+    pub placement: Placement,
+    pub anchored: bool,
+    pub seed: u32,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct FlatPiece {
+    pub object: Option<ObjectId>,
+    pub first_fragment: u32,
+    pub fragment_count: u32,
+    pub anchored: bool,
+    /// Whether it is to become an object.
+    pub is_admitted: bool,
+    pub mass: Option<f32>,
+    pub center_of_mass: [f32; 3],
+    pub burst_velocity: [f32; 3],
+}
+
+impl FlatPiece {
+    /// Its own, out of its shard's.
+    #[inline]
+    pub(super) fn fragments<'a>(&self, all: &'a [u32]) -> &'a [u32] {
+        &all[self.first_fragment as usize..][..self.fragment_count as usize]
+    }
+}
+
+/// A [`Split`], borrowed from [`Changes`].
+#[derive(Clone, Copy)]
+pub struct SplitRef<'a> {
+    /// See [`Split::object`].
+    pub object: ObjectId,
+    /// See [`Split::placement`].
+    pub placement: Placement,
+    /// See [`Split::anchored`].
+    pub anchored: bool,
+    /// See [`Split::seed`].
+    pub seed: u32,
+    pieces: &'a [FlatPiece],
+    fragments: &'a [u32],
+}
+
+/// A [`Piece`], borrowed from [`Changes`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct PieceRef<'a> {
+    /// See [`Piece::object`].
+    pub object: Option<ObjectId>,
+    /// See [`Island::fragments`].
+    pub fragments: &'a [u32],
+    /// See [`Island::anchored`].
+    pub anchored: bool,
+    /// See [`Island::mass`].
+    pub mass: Option<f32>,
+    /// See [`Island::center_of_mass`].
+    pub center_of_mass: [f32; 3],
+    /// See [`Piece::burst_velocity`].
+    pub burst_velocity: [f32; 3],
+}
+
+impl<'a> SplitRef<'a> {
+    /// What came off, by lowest fragment id.
+    #[inline]
+    pub fn pieces(&self) -> impl ExactSizeIterator<Item = PieceRef<'a>> + use<'a> {
+        let fragments = self.fragments;
+        self.pieces.iter().map(move |piece| PieceRef {
+            object: piece.object,
+            fragments: piece.fragments(fragments),
+            anchored: piece.anchored,
+            mass: piece.mass,
+            center_of_mass: piece.center_of_mass,
+            burst_velocity: piece.burst_velocity,
+        })
+    }
+}
+
+impl Changes {
+    /// Whether nothing broke.
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty() && self.shards.iter().all(|shard| shard.objects.is_empty())
+    }
+
+    /// Each object that lost bonds to damage or to [`sever`](crate::World::sever), and those bonds.
+    /// Both ascend.
+    pub fn broken_bonds(&self) -> impl Iterator<Item = (ObjectId, &[u32])> {
+        let broken = self.objects().filter(|(_, object)| !object.bonds.is_empty());
+        broken.map(|(shard, object)| (object.id, &shard.bonds[object.bonds.clone()]))
+    }
+
+    /// Each joint that snapped and the force on it, as [`Event::JointBroken`] gives them.
+    pub fn broken_joints(&self) -> impl Iterator<Item = (Joint, f32)> {
+        self.shards.iter().flat_map(|shard| &shard.joints).chain(&self.links).copied()
+    }
+
+    /// Each object that islands came off, ascending.
+    pub fn splits(&self) -> impl Iterator<Item = SplitRef<'_>> {
+        self.objects().filter(|(_, object)| !object.pieces.is_empty()).map(|(shard, object)| {
+            let BrokenObject { id, placement, anchored, seed, .. } = *object;
+            let (pieces, fragments) = (&shard.pieces[object.pieces.clone()], &shard.fragments[..]);
+            SplitRef { object: id, placement, anchored, seed, pieces, fragments }
+        })
+    }
+
+    /// The bonds in all of [`Self::broken_bonds`].
+    pub fn broken_bond_count(&self) -> usize {
+        self.shards.iter().map(|shard| shard.bonds.len()).sum()
+    }
+
+    /// The pieces in all of [`Self::splits`], debris included.
+    pub fn piece_count(&self) -> usize {
+        self.shards.iter().map(|shard| shard.pieces.len()).sum()
+    }
+
+    pub(super) fn write_events(&self, events: &mut Vec<Event>) {
+        events.reserve(self.broken_bond_count());
+        for (object, bonds) in self.broken_bonds() {
+            events.extend(bonds.iter().map(|&bond| Event::BondBroken { object, bond }));
+        }
+        events
+            .extend(self.broken_joints().map(|(joint, force)| Event::JointBroken { joint, force }));
+        events.extend(self.splits().map(|split| Event::ObjectSplit(Box::new(split.into()))));
+    }
+
+    /// Keeps the buffers.
+    pub(super) fn clear(&mut self) {
+        self.links.clear();
+        for ShardChanges { objects, bonds, joints, pieces, fragments } in &mut self.shards {
+            objects.clear();
+            bonds.clear();
+            joints.clear();
+            pieces.clear();
+            fragments.clear();
+        }
+    }
+
+    fn objects(&self) -> impl Iterator<Item = (&ShardChanges, &BrokenObject)> {
+        self.shards.iter().flat_map(|shard| shard.objects.iter().map(move |object| (shard, object)))
+    }
+}
+
+impl From<SplitRef<'_>> for Split {
+    fn from(split: SplitRef) -> Self {
+        let SplitRef { object, placement, anchored, seed, .. } = split;
+        Self {
+            object,
+            placement,
+            anchored,
+            seed,
+            pieces: split.pieces().map(Piece::from).collect(),
+        }
+    }
+}
+
+impl From<PieceRef<'_>> for Piece {
+    #[inline]
+    fn from(piece: PieceRef) -> Self {
+        let island =
+            Island::new(piece.fragments, piece.anchored, (piece.mass, piece.center_of_mass));
+        Self { object: piece.object, island, burst_velocity: piece.burst_velocity }
+    }
+}
+
+impl fmt::Debug for SplitRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Split::from(*self).fmt(f)
+    }
+}
+
+impl fmt::Debug for Changes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Changes")
+            .field("broken_bonds", &self.broken_bond_count())
+            .field("pieces", &self.piece_count())
+            .finish_non_exhaustive()
+    }
+}

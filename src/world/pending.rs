@@ -1,0 +1,50 @@
+//! What the caller has asked for since the last step. The next one carries it out.
+
+use std::collections::BTreeMap;
+
+use super::state::State;
+use crate::{Joint, ObjectId};
+
+/// Damage dealt to one bond by the caller, and not by a query. The threshold still applies.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct BondDamage {
+    pub object: ObjectId,
+    pub bond: u32,
+    pub damage: f32,
+}
+
+/// An entry whose object, bond or link has gone since stays in its list, and is passed over.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Pending {
+    pub damage: Vec<BondDamage>,
+    pub severed: Vec<(ObjectId, u32)>,
+    pub snapped: Vec<(Joint, f32)>,
+    /// Bonds that a change of material has left past their toughness, with the damage that their
+    /// sums cannot hold. Another change may yet save them.
+    pub overdue: BTreeMap<(ObjectId, u32), f64>,
+}
+
+impl Pending {
+    /// Keeps the buffers.
+    pub(super) fn clear(&mut self) {
+        self.damage.clear();
+        self.severed.clear();
+        self.snapped.clear();
+        self.overdue.clear();
+    }
+}
+
+impl State {
+    /// What is pending, without the entries that a step would pass over.
+    pub(super) fn live_pending(&self) -> Pending {
+        let mut live = self.pending.clone();
+        live.damage.retain(|due| self.is_intact(due.object, due.bond));
+        live.severed.retain(|&(object, bond)| self.is_intact(object, bond));
+        live.overdue.retain(|&(object, bond), _| self.is_intact(object, bond));
+        live.snapped.retain(|&(joint, _)| match joint {
+            Joint::Bond(object, bond) => self.is_intact(object, bond),
+            Joint::Link(id) => self.links.get(id).is_some(),
+        });
+        live
+    }
+}

@@ -1,0 +1,218 @@
+//! Turns a batch of queries, and what the caller has asked for, into a step's job.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::pending::BondDamage;
+use super::state::State;
+use super::work::{Parent, ShardWork, StepWork};
+use crate::damage::{DamageTarget, Shard};
+use crate::plan::{Entry, PAIR_COST};
+use crate::scene::{Extent, Object};
+use crate::{Engine, Joint, ObjectId, Query, Result};
+
+/// Entries whose objects are fetched from memory together.
+const ENTRIES_AT_ONCE: usize = 32;
+
+/// What a step is asked to do.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Requests<'a> {
+    pub queries: &'a [Query],
+    pub damage: &'a [BondDamage],
+    pub severed: [&'a [(ObjectId, u32)]; 2],
+    pub snapped: &'a [(Joint, f32)],
+}
+
+/// A request on one object that is not a query.
+#[derive(Debug)]
+pub(super) struct Order(ObjectId, Action);
+
+#[derive(Debug)]
+enum Action {
+    /// A run of [`Requests::damage`].
+    Damage(Range<usize>),
+    Sever(u32),
+    Snap(u32, f32),
+}
+
+/// One thread's scratch memory.
+#[derive(Debug, Default)]
+pub(super) struct Planning {
+    merged: Vec<Entry>,
+    /// By graph slot, a position in the shard's graphs. It holds only if the graph there agrees.
+    graph_at: Vec<u32>,
+    graph_slots: Vec<u32>,
+}
+
+impl StepWork {
+    /// Replaces the job, and returns the blocks of bonds in its pairs. It changes no state.
+    pub(super) fn plan(
+        &mut self,
+        state: &State,
+        engine: &Engine,
+        requests: Requests,
+    ) -> Result<usize> {
+        self.list_orders(requests);
+        let Self { step, shards, sharder, orders, scratch, cpu, .. } = self;
+        let (simd, threads) = cpu.insert((engine.cpu.simd.level, engine.threads().clone()));
+        let extras = orders.iter().map(|order| order.0.0.index);
+        step.pairs = sharder.plan((*simd, threads), &state.scene, requests.queries, extras)?;
+
+        let (job, count) = (&mut step.job, sharder.shard_count());
+        job.threads = sharder.threads();
+        job.queries.clear();
+        job.queries.extend_from_slice(requests.queries);
+        job.shards.resize_with(count.max(job.shards.len()), Shard::default);
+        shards.resize_with(job.shards.len(), ShardWork::default);
+        scratch.resize_with(threads.count(), Default::default);
+        let tasks = job.shards.iter_mut().zip(shards.iter_mut()).take(count).enumerate();
+        threads.share_all(
+            scratch.iter_mut().take(job.threads),
+            tasks,
+            |scratch, (index, (shard, work))| {
+                let Planning { merged, graph_at, graph_slots } = &mut scratch.planning;
+                graph_slots.clear();
+                graph_at.resize(state.scene.graphs.slot_count().max(graph_at.len()), 0);
+                let filler = Filler { state, requests, orders, graph_at, graph_slots, shard, work };
+                filler.fill(sharder.entries(index, merged));
+            },
+        );
+        let blocks: usize = shards.iter().fold(0, |sum, shard| sum.saturating_add(shard.blocks));
+        job.family_count = shards.iter().map(|shard| shard.family_count).max().unwrap_or(0);
+        step.work = blocks.saturating_add(PAIR_COST * step.pairs + requests.damage.len() / 8);
+        Ok(blocks)
+    }
+
+    fn list_orders(&mut self, requests: Requests) {
+        let Self { orders, snapped_links, .. } = self;
+        orders.clear();
+        snapped_links.clear();
+        let mut first = 0;
+        for run in requests.damage.chunk_by(|a, b| a.object == b.object) {
+            orders.push(Order(run[0].object, Action::Damage(first..first + run.len())));
+            first += run.len();
+        }
+        let severed = requests.severed.into_iter().flatten();
+        orders.extend(severed.map(|&(object, bond)| Order(object, Action::Sever(bond))));
+        for &(joint, force) in requests.snapped {
+            match joint {
+                Joint::Bond(object, bond) => orders.push(Order(object, Action::Snap(bond, force))),
+                Joint::Link(link) => snapped_links.push((link, force)),
+            }
+        }
+        highest_force_first(snapped_links);
+    }
+}
+
+/// The repeats then find the joint gone.
+fn highest_force_first<J: Ord>(snapped: &mut [(J, f32)]) {
+    snapped.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+}
+
+/// Fills one shard, which is empty.
+struct Filler<'a> {
+    state: &'a State,
+    requests: Requests<'a>,
+    orders: &'a [Order],
+    graph_at: &'a mut [u32],
+    graph_slots: &'a mut Vec<u32>,
+    shard: &'a mut Shard,
+    work: &'a mut ShardWork,
+}
+
+impl Filler<'_> {
+    fn fill(mut self, entries: &[Entry]) {
+        let (objects, mut fetched) = (&self.state.scene.objects, 0);
+        let mut done = 0;
+        for own in entries.chunk_by(|a, b| a.slot() == b.slot()) {
+            if done >= fetched {
+                // A loop that does nothing else has many fetches from memory under way at once.
+                fetched = entries.len().min(done + ENTRIES_AT_ONCE);
+                for (_, object) in
+                    entries[done..fetched].iter().filter_map(|e| objects.at(e.slot()))
+                {
+                    std::hint::black_box((
+                        object.layers,
+                        self.state.records.get(object.record).family,
+                    ));
+                }
+            }
+            done += own.len();
+            if let Some((key, object)) = objects.at(own[0].slot()) {
+                self.add(ObjectId(key), object, own);
+            }
+        }
+    }
+
+    /// Makes a target of the object, if the step can do anything to it.
+    #[inline]
+    fn add(&mut self, id: ObjectId, object: &Object, entries: &[Entry]) -> Option<()> {
+        let Self { state, requests, shard, work, .. } = self;
+        let graph = state.scene.graph(object.graph).ok()?;
+        let subgraph = object.extent.subgraph(&graph.baked).filter(|own| own.counts().bonds > 0)?;
+        let (own, material) = (state.records.get(object.record), state.material_in_effect(object));
+        let strength = own.strength(material);
+        let can_break = !strength.is_unbreakable();
+        let ends = |shard: &Shard, work: &ShardWork| {
+            [shard.queries.len(), shard.direct.len(), work.severed.len(), work.snapped.len()]
+        };
+        let starts = ends(shard, work);
+        for number in entries.iter().map(|entry| entry.number()) {
+            let Some(order) = (number as usize).checked_sub(requests.queries.len()) else {
+                work.blocks = work.blocks.saturating_add(subgraph.counts().bonds);
+                shard.queries.extend(can_break.then_some(number));
+                continue;
+            };
+            // The order's object may have been removed, and its bond may have gone to a piece.
+            match self.orders[order] {
+                Order(owner, _) if owner != id => {}
+                Order(_, Action::Damage(ref run)) if can_break => {
+                    let due = requests.damage[run.clone()].iter();
+                    let due = due.filter(|due| subgraph.is_intact(due.bond));
+                    shard.direct.extend(due.map(|due| (due.bond, due.damage)));
+                }
+                Order(_, Action::Damage(_)) => {}
+                Order(_, Action::Sever(bond)) => work.severed.push(bond),
+                Order(_, Action::Snap(bond, force)) => work.snapped.push((bond, force)),
+            }
+        }
+        let ends = ends(shard, work);
+        if ends == starts {
+            return None;
+        }
+        highest_force_first(&mut work.snapped[starts[3]..]);
+        let [queries, direct, severed, snapped] =
+            [0, 1, 2, 3].map(|at| starts[at] as u32..ends[at] as u32);
+
+        let at = &mut self.graph_at[object.graph.index()];
+        if self.graph_slots.get(*at as usize) != Some(&object.graph.0.index) {
+            *at = shard.graphs.len() as u32;
+            self.graph_slots.push(object.graph.0.index);
+            shard.graphs.push(graph.clone());
+        }
+        shard.targets.push(DamageTarget {
+            id,
+            placement: object.placement,
+            graph: *at,
+            subgraph: if let Extent::Subgraph(own) = &object.extent {
+                Some(Arc::clone(own))
+            } else {
+                None
+            },
+            family: own.family,
+            strength,
+            queries,
+            direct,
+        });
+        work.family_count = work.family_count.max(own.family.index() + 1);
+        work.parents.push(Parent {
+            graph: object.graph,
+            layers: object.layers,
+            density: material.density.unwrap_or(1.0),
+            anchors: own.overrides.as_ref().and_then(|own| own.anchors.clone()),
+            severed,
+            snapped,
+        });
+        Some(())
+    }
+}

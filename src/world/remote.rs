@@ -1,0 +1,159 @@
+//! A remote copy, which follows its owner's events.
+//!
+//! The copy works out the splits from the owner's breaks, and commits them only if they are the
+//! owner's own, down to the handles.
+
+use super::changes::{BrokenObject, FlatPiece};
+use super::planning::Requests;
+use super::split::SplitRules;
+use super::state::State;
+use super::work::StepWork;
+use crate::engine::Dealing;
+use crate::threads::Work;
+use crate::{Budget, Error, Event, Joint, ObjectId, Result, Split, World};
+
+impl World {
+    /// Breaks what another world's step broke, and makes the same pieces: for a remote copy.
+    /// It counts as a step, and returns this world's own events. The owner's splits overrule this
+    /// world's anchors, seed and budget; given no split at all, it makes its own.
+    ///
+    /// Pass one step's events at a time. Both worlds must have added and removed the same objects in
+    /// the same order, so that their handles agree. Damage that broke nothing is not in the events.
+    ///
+    /// # Errors
+    /// An event names an object or a bond that this world lacks, the pieces or their handles would
+    /// not be the owner's, or a step is in flight. The world is then unchanged.
+    pub fn apply(&mut self, events: &[Event]) -> Result<&[Event]> {
+        self.require_no_step()?;
+        let Self { state, engine, work, changes, .. } = self;
+        let remote = RemoteStep::read(state, events)?;
+        let mut work = work.get();
+        let budget = if remote.splits.is_empty() { state.budget } else { Budget::default() };
+        work.rules = SplitRules { budget, seed: state.seed, frame: state.frame };
+        let requests = Requests {
+            severed: [&remote.severed, &[]],
+            snapped: &remote.snapped,
+            ..Requests::default()
+        };
+        let planned = work.plan(state, engine, requests);
+        planned.and_then(|_| work.follow(state, &remote.splits)).inspect_err(|_| work.discard())?;
+        work.commit(state);
+        std::mem::swap(changes, &mut work.changes);
+        drop(work);
+        self.forget_results();
+        Ok(self.list_events())
+    }
+}
+
+#[derive(Default)]
+struct RemoteStep<'a> {
+    severed: Vec<(ObjectId, u32)>,
+    snapped: Vec<(Joint, f32)>,
+    /// Ascending by object.
+    splits: Vec<&'a Split>,
+}
+
+impl<'a> RemoteStep<'a> {
+    fn read(state: &State, events: &'a [Event]) -> Result<Self> {
+        let mut step = Self::default();
+        for (index, event) in events.iter().enumerate() {
+            step.add(state, event).map_err(|error| error.within(format!("event {index}")))?;
+        }
+        step.splits.sort_by_key(|split| split.object);
+        Ok(step)
+    }
+
+    fn add(&mut self, state: &State, event: &'a Event) -> Result<()> {
+        if let Event::BondBroken { object, bond }
+        | Event::JointBroken { joint: Joint::Bond(object, bond), .. } = *event
+        {
+            state.require_bond(object, bond)?;
+            if !state.scene.object(object)?.extent.has_bond(bond) {
+                return Err(out_of_step(object, &format!("bond {bond} is not in it")));
+            }
+        }
+        match *event {
+            Event::BondBroken { object, bond } => self.severed.push((object, bond)),
+            // The same split drops this link here too, and so frees its handle in the same order.
+            Event::JointBroken { joint: Joint::Link(_), force: 0.0 } => {}
+            Event::JointBroken { joint, force } => self.snapped.push((joint, force)),
+            Event::ObjectSplit(ref split) => {
+                state.scene.object(split.object)?;
+                self.splits.push(split);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl StepWork {
+    /// Runs a planned step, and makes its splits the owner's, or fails if they cannot be.
+    fn follow(&mut self, state: &State, splits: &[&Split]) -> Result<()> {
+        self.hold_what_stays(state, splits)?;
+        self.step.dealing = Dealing::Host;
+        self.run();
+        if splits.is_empty() {
+            return Ok(());
+        }
+        let mut theirs = splits.iter();
+        let mut handles =
+            state.scene.objects.next_keys().map(ObjectId).take(state.scene.room_for_objects());
+        for (work, out) in self.shards.iter_mut().zip(&mut self.changes.shards) {
+            let objects = work.remains.iter_mut().zip(&mut out.objects);
+            for (remains, object) in objects.filter(|(_, object)| !object.pieces.is_empty()) {
+                let pieces = &mut out.pieces[object.pieces.clone()];
+                let next = theirs.next().copied();
+                let split = next.filter(|split| is_same(split, object, pieces, &out.fragments));
+                let first = next.map_or(object.id, |split| split.object.min(object.id));
+                let split = split.ok_or_else(|| out_of_step(first, OTHER_PIECES))?;
+                (object.anchored, object.seed, remains.admitted) = (split.anchored, split.seed, 0);
+                for (own, piece) in pieces.iter_mut().zip(&split.pieces) {
+                    (own.anchored, own.burst_velocity) =
+                        (piece.island.anchored, piece.burst_velocity);
+                    own.is_admitted = piece.object.is_some();
+                    remains.admitted += u32::from(own.is_admitted);
+                    if own.is_admitted && handles.next() != piece.object {
+                        return Err(out_of_step(
+                            object.id,
+                            "a piece would not get the owner's handle",
+                        ));
+                    }
+                }
+            }
+        }
+        theirs.next().map_or(Ok(()), |split| Err(out_of_step(split.object, OTHER_PIECES)))
+    }
+
+    /// Anchors, for this step alone, the fragments that the owner's objects kept.
+    fn hold_what_stays(&mut self, state: &State, splits: &[&Split]) -> Result<()> {
+        for (shard, work) in self.step.job.shards.iter().zip(&mut self.shards) {
+            for (target, parent) in shard.targets.iter().zip(&mut work.parents) {
+                let Ok(at) = splits.binary_search_by_key(&target.id, |split| split.object) else {
+                    continue;
+                };
+                let islands = splits[at].pieces.iter().map(|piece| piece.island.fragments());
+                let mut gone: Vec<u32> = islands.flatten().copied().collect();
+                gone.sort_unstable();
+                let own = state
+                    .scene
+                    .object(target.id)?
+                    .extent
+                    .fragment_ids(&shard.graph_of(target).baked);
+                parent.anchors = Some(own.filter(|id| gone.binary_search(id).is_err()).collect());
+            }
+        }
+        Ok(())
+    }
+}
+
+const OTHER_PIECES: &str = "it does not come apart as the owner's did";
+
+fn is_same(split: &Split, object: &BrokenObject, pieces: &[FlatPiece], fragments: &[u32]) -> bool {
+    let theirs = split.pieces.iter().map(|piece| piece.island.fragments());
+    split.object == object.id && theirs.eq(pieces.iter().map(|piece| piece.fragments(fragments)))
+}
+
+fn out_of_step(object: ObjectId, cause: &str) -> Error {
+    let advice = "a step is missing, repeated or out of order, or the worlds differ in what they added or removed";
+    Error::invalid(object, format!("{cause}: {advice}"))
+}

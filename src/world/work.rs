@@ -1,0 +1,155 @@
+//! All that a step needs between its planning and its commit. It borrows nothing from the world,
+//! so it can run while the caller goes on.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fearless_simd::Level;
+
+use super::changes::Changes;
+use super::planning::{Order, Planning};
+use super::split::{SplitRules, SplitScratch, SplitTask};
+use crate::backend::cpu::Dealer;
+use crate::engine::{Breaks, DamageStore, Dealing, Step};
+use crate::graph::Subgraph;
+use crate::math::bounds::Aabb;
+use crate::plan::Sharder;
+use crate::scene::Extent;
+use crate::spares::Spares;
+use crate::threads::{Threads, Work};
+use crate::{GraphId, LinkId, ObjectId};
+
+#[derive(Debug, Default)]
+pub(super) struct StepWork {
+    /// The world's damage. It is here so that nothing can reach it while a step is changing it.
+    pub store: DamageStore,
+    pub step: Step,
+    pub rules: SplitRules,
+    /// The links that snap, ascending, the highest force on each first.
+    pub snapped_links: Vec<(LinkId, f32)>,
+    /// One for each shard of the job.
+    pub shards: Vec<ShardWork>,
+    pub changes: Changes,
+    pub sharder: Sharder,
+    pub orders: Vec<Order>,
+    pub ranking: Vec<usize>,
+    /// One for each thread.
+    pub scratch: Vec<Scratch>,
+    pub spares: Box<Spares<Subgraph>>,
+    /// Those of the engine that planned it.
+    pub cpu: Option<(Level, Threads)>,
+}
+
+#[derive(Debug, Default)]
+#[repr(align(128))] // Threads must not share a cache line.
+pub(super) struct Scratch {
+    pub planning: Planning,
+    dealer: Dealer,
+    split: SplitScratch,
+}
+
+/// What a shard has besides its damage and its changes.
+#[derive(Debug, Default)]
+#[repr(align(128))] // Threads must not share a cache line.
+pub(super) struct ShardWork {
+    /// One for each target.
+    pub parents: Vec<Parent>,
+    pub severed: Vec<u32>,
+    /// (bond, force). An object's ascend, the highest force on each bond first.
+    pub snapped: Vec<(u32, f32)>,
+    /// One for each object that broke.
+    pub remains: Vec<Remains>,
+    /// One for each piece of several fragments.
+    pub extents: Vec<Extent>,
+    /// The new objects that the broadphase must be told of, with their layers.
+    pub placed: Vec<(ObjectId, Aabb, u32)>,
+    /// How many of its pieces become objects.
+    pub admitted: usize,
+    /// The blocks of bonds in all its pairs, breakable or not.
+    pub blocks: usize,
+    pub family_count: usize,
+}
+
+/// What splitting a target needs to know, as it was when the step was planned.
+#[derive(Debug)]
+pub(super) struct Parent {
+    pub graph: GraphId,
+    pub layers: u32,
+    pub density: f32,
+    /// In place of the graph's.
+    pub anchors: Option<Arc<[u32]>>,
+    /// Its shares of the shard's lists.
+    pub severed: Range<u32>,
+    pub snapped: Range<u32>,
+}
+
+/// What an object that broke is left with.
+#[derive(Debug)]
+pub(super) struct Remains {
+    /// Its position among the shard's targets.
+    pub target: u32,
+    pub extent: Extent,
+    /// How many of its pieces become objects, and the record that they share.
+    pub admitted: u32,
+    pub record: u32,
+}
+
+impl ShardWork {
+    /// Keeps the buffers.
+    pub(super) fn clear(&mut self) {
+        self.parents.clear();
+        self.severed.clear();
+        self.snapped.clear();
+        self.remains.clear();
+        self.extents.clear();
+        self.placed.clear();
+        (self.admitted, self.blocks, self.family_count) = (0, 0, 0);
+    }
+}
+
+impl StepWork {
+    /// Lets go of a step that will not be committed.
+    pub(super) fn discard(&mut self) {
+        self.step.job.shards.iter_mut().for_each(|shard| shard.clear());
+        self.shards.iter_mut().for_each(ShardWork::clear);
+    }
+}
+
+impl Work for StepWork {
+    /// Deals the damage, unless a device has, and splits each object while it is still in the cache.
+    fn run(&mut self) {
+        let Self { store, step, rules, shards, changes, scratch, spares, cpu, .. } = self;
+        let (Some((simd, threads)), Step { job, dealing, breaks, .. }) = (cpu, step) else {
+            return;
+        };
+        changes.clear();
+        changes.shards.resize_with(job.shards.len().max(changes.shards.len()), Default::default);
+        breaks.resize_with(job.shards.len(), Breaks::default);
+        let tasks = job.shards.iter().zip(breaks).zip(shards.iter_mut().zip(&mut changes.shards));
+        let tasks = tasks.filter(|((shard, _), _)| !shard.targets.is_empty());
+        let members = scratch.iter_mut().take(job.threads);
+        threads.share_all(members, tasks, |scratch, ((shard, breaks), (work, out))| {
+            breaks.sort();
+            for (index, target) in (0..).zip(&shard.targets) {
+                let filled = match dealing {
+                    Dealing::Dealt => breaks.of(index),
+                    _ => scratch.dealer.deal(*simd, (job, shard, target), store.families()),
+                };
+                let parent = &work.parents[index as usize];
+                if !(filled.is_empty() && parent.severed.is_empty() && parent.snapped.is_empty()) {
+                    let graph = shard.graph_of(target);
+                    let task = SplitTask { index, target, graph, filled, rules, spares };
+                    task.run(*simd, &mut scratch.split, work, out);
+                }
+            }
+        });
+    }
+}
+
+/// Keeps an extent's memory for another, if nothing else has it.
+#[inline]
+pub(super) fn recycle(extent: Extent, spares: &Spares<Subgraph>) {
+    if let Extent::Subgraph(subgraph) = extent {
+        spares.put(subgraph.size(), subgraph);
+    }
+}
