@@ -107,13 +107,22 @@ impl Frame {
     /// # Errors
     /// As for [`World::step`], or the frame names an object that the world lacks.
     pub fn step<'a>(&self, world: &'a mut World) -> Result<&'a [Event]> {
+        self.prepare(world)?;
+        world.step(&self.queries)
+    }
+
+    /// Makes the moves and reports the forces, for a caller that takes the step itself.
+    ///
+    /// # Errors
+    /// The frame names an object that the world lacks.
+    pub fn prepare(&self, world: &mut World) -> Result<()> {
         for &(object, placement) in &self.moves {
             world.move_object(object, placement)?;
         }
         for &(object, bond, force) in &self.forces {
             world.report_force(Joint::Bond(object, bond), force)?;
         }
-        world.step(&self.queries)
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use shockfront::level::Standard;
 use shockfront::{Backend, Engine, Material};
 
-use crate::bench::{self, Budget, Measurement, NamedLevel};
+use crate::bench::{self, Budget, Measurement, NamedLevel, Work};
 use crate::failure::{Failure, Outcome};
 use crate::options::Options;
 use crate::{devices, output, play};
@@ -39,22 +39,24 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let mut batches = bench::crossover(options)?;
     levels.truncate(size);
     batches.truncate(size);
-    let timed = |out: &mut BufWriter<File>, levels: &[NamedLevel]| {
-        let rows = bench::measure_all(levels, &mut bench::engines(options)?, args.budget.seconds)?;
+    let timed = |out: &mut BufWriter<File>, levels: &[NamedLevel], work| {
+        let engines = &mut bench::engines(options)?;
+        let rows = bench::measure_all(levels, engines, work, args.budget.seconds)?;
         bench::write_table(out, &rows)?;
         bench::require_agreement(&rows).map(|()| rows)
     };
     let outcomes = [
         section(&mut out, "Devices", |out| devices::describe(out, options)),
         section(&mut out, "Equality", |out| equality(out, &levels, options)),
-        section(&mut out, "Timings", |out| timed(out, &levels).map(drop)),
+        section(&mut out, "Timings", |out| timed(out, &levels, Work::Queries).map(drop)),
+        section(&mut out, "Steps", |out| timed(out, &levels, Work::Steps).map(drop)),
         section(&mut out, "Crossover, every hit read back", |out| {
-            let rows = timed(out, &batches)?;
+            let rows = timed(out, &batches, Work::Queries)?;
             summarise_crossover(out, &rows)
         }),
         section(&mut out, "Crossover, hits of 0.9 and above", |out| {
             batches.iter_mut().for_each(|(_, level)| play::keep_above(level, 0.9));
-            let rows = timed(out, &batches)?;
+            let rows = timed(out, &batches, Work::Queries)?;
             summarise_crossover(out, &rows)
         }),
     ];

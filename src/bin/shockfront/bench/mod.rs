@@ -1,5 +1,7 @@
 mod crossover;
-mod measure;
+mod frames;
+mod measurement;
+mod steps;
 mod table;
 
 use std::io::{self, Write};
@@ -7,9 +9,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use crossover::crossover;
-pub use measure::{Measurement, measure};
+pub use frames::measure;
+pub use measurement::Measurement;
 use shockfront::level::{Level, Standard};
-use shockfront::{Backend, Engine, Error};
+use shockfront::{Backend, Engine, Error, Material};
+use steps::measure_steps;
 pub use table::write_table;
 
 use crate::failure::{Failure, Outcome};
@@ -18,11 +22,20 @@ use crate::{output, play};
 
 /// Brute force joins a table unasked only if a pass tests no more bonds than this: a few seconds.
 const MOST_BRUTE_FORCE: usize = 800_000_000;
+/// What the generated levels' bonds take when they are stepped: a blast breaks its core outright.
+const STANDARD_TOUGHNESS: f32 = 0.975;
+
+/// What is timed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    Queries,
+    Steps,
+}
 
 /// Time the backends side by side
 ///
 /// A frame runs from handing over the queries to every hit being readable, broadphase included.
-/// A pass is the mean over the level's frames.
+/// With --step it runs until every break and piece is. A pass is the mean over the level's frames.
 #[derive(clap::Args)]
 pub struct Args {
     /// A level file, or one of the generated levels: skirmish, city, metropolis, barrage, towers
@@ -31,6 +44,10 @@ pub struct Args {
     /// Print JSON: one object with --backend, otherwise a list
     #[arg(long)]
     json: bool,
+    /// Time whole steps with the level's own materials, each pass from the unbroken level. The
+    /// generated levels get a toughness of 0.975
+    #[arg(long)]
+    step: bool,
     /// Keep only hits with at least this severity
     #[arg(long, value_name = "T", value_parser = parse_severity, allow_negative_numbers = true)]
     above: Option<f32>,
@@ -59,6 +76,7 @@ pub fn standard_levels(which: &[Standard], options: &Options) -> Outcome<Vec<Nam
     let generate = |standard: &Standard| {
         let mut level = standard.generate(1)?;
         level.limits = options.limits();
+        level.material = Material::toughness(STANDARD_TOUGHNESS);
         Ok((standard.to_string(), level))
     };
     which.iter().map(generate).collect()
@@ -84,7 +102,8 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     if options.backend().is_none() && !args.crossover {
         engines.push((Backend::Reference, Engine::new(Backend::Reference)?));
     }
-    let rows = measure_all(&levels, &mut engines, args.budget.seconds)?;
+    let work = if args.step { Work::Steps } else { Work::Queries };
+    let rows = measure_all(&levels, &mut engines, work, args.budget.seconds)?;
 
     let mut out = output::stdout();
     if args.json {
@@ -125,15 +144,17 @@ pub fn engines(options: &Options) -> Outcome<Vec<(Backend, Engine)>> {
 pub fn measure_all(
     levels: &[NamedLevel],
     engines: &mut [(Backend, Engine)],
+    work: Work,
     budget: Duration,
 ) -> Outcome<Vec<Measurement>> {
+    let measure = if work == Work::Steps { measure_steps } else { measure };
     let progress = output::progress("timing", levels.len() * engines.len());
     let (mut rows, has_others) = (Vec::new(), engines.len() > 1);
     for (name, level) in levels {
         for (backend, engine) in engines.iter_mut() {
             progress.set_message(format!("timing {name} on {backend}"));
-            if *backend == Backend::Reference && has_others && bond_tests(level) > MOST_BRUTE_FORCE
-            {
+            let is_slow = || bond_tests(level, work) > MOST_BRUTE_FORCE;
+            if *backend == Backend::Reference && has_others && is_slow() {
                 let note = format!(
                     "no reference row for {name}: it is slow; ask with --backend reference"
                 );
@@ -147,15 +168,22 @@ pub fn measure_all(
     Ok(rows)
 }
 
-fn bond_tests(level: &Level) -> usize {
+fn bond_tests(level: &Level, work: Work) -> usize {
+    // Brute force goes through a whole graph for each of its pieces, and a step is played thrice.
+    let repeats = if work == Work::Steps { 8 } else { 1 };
     let bonds =
         level.objects.iter().map(|object| level.graphs[object.graph].graph.bonds().len() + 1);
-    bonds.sum::<usize>().saturating_mul(level.frames.iter().map(|frame| frame.queries.len()).sum())
+    let queries: usize = level.frames.iter().map(|frame| frame.queries.len()).sum();
+    bonds.sum::<usize>().saturating_mul(queries).saturating_mul(repeats)
 }
 
 pub fn require_agreement(rows: &[Measurement]) -> Outcome {
     match rows.iter().zip(rows.iter().skip(1)).find(|(a, b)| a.level == b.level && a.hash != b.hash)
     {
+        Some((a, b)) if a.breaks.is_some() => Err(Failure::Run(format!(
+            "on {}, the {} and {} backends broke different things; `simulate --verify` finds where",
+            a.level, a.backend, b.backend
+        ))),
         Some((a, b)) => Err(Failure::Run(format!(
             "on {}, the hits of the {} and {} backends differ; `run --verify` names the first",
             a.level, a.backend, b.backend

@@ -5,18 +5,30 @@ use crate::output::grouped;
 
 pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()> {
     let width = rows.iter().map(|row| row.level.chars().count()).fold(5, usize::max);
+    let step_columns = |breaks: &str, pieces: &str| format!(" {breaks:>10} {pieces:>10}");
+    let has_steps = rows.iter().any(|row| row.breaks.is_some());
     writeln!(
         out,
-        "{:width$}  {:14} {:>11} {:>10} {:>10} {:>10} {:>10}  hash",
-        "level", "backend", "hits/frame", "median ms", "best ms", "p99 ms", "Mbonds/s"
+        "{:width$}  {:14} {:>11}{} {:>10} {:>10} {:>10} {:>10}  hash",
+        "level",
+        "backend",
+        "hits/frame",
+        if has_steps { step_columns("breaks", "pieces") } else { String::new() },
+        "median ms",
+        "best ms",
+        "p99 ms",
+        "Mbonds/s"
     )?;
     for row in rows {
         writeln!(
             out,
-            "{:width$}  {:14} {:>11} {:>10.3} {:>10.3} {:>10.3} {:>10.0}  {}",
+            "{:width$}  {:14} {:>11}{} {:>10.3} {:>10.3} {:>10.3} {:>10.0}  {}",
             row.level,
             format!("{}{}", row.backend, if row.software_adapter { " (software)" } else { "" }),
             grouped(row.hits),
+            (row.breaks.zip(row.pieces))
+                .map(|(breaks, pieces)| step_columns(&grouped(breaks), &grouped(pieces)))
+                .unwrap_or_default(),
             row.frame_ms,
             row.best_frame_ms,
             row.p99_frame_ms,
