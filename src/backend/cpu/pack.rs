@@ -81,17 +81,10 @@ impl<'a> Writer<'a> {
 /// hits go out to main memory, and a store that misses the cache holds up those behind it.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-pub(super) fn prefetch_after<S: Simd, T>(simd: S, list: &[T], position: usize) {
+pub(super) fn prefetch_after<S: Simd, T>(_simd: S, list: &[T], position: usize) {
+    // Through a crate, because the intrinsic is `unsafe` on the oldest Rust that this builds with.
     #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn prefetch(_sse2: Sse2, address: *const i8) {
-                _mm_prefetch::<_MM_HINT_T0>(address);
-                _mm_prefetch::<_MM_HINT_T0>(address.wrapping_add(64));
-            }
-        );
-        prefetch(sse2, list.as_ptr().wrapping_add(position + 12 * BLOCK).cast());
+    for line in 0..2 {
+        prefetch_index::prefetch_index(list, position + 12 * BLOCK + line * 64 / size_of::<T>());
     }
 }
