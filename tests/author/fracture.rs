@@ -1,6 +1,7 @@
 use shockfront::author::{Cell, Fracture, Fractured};
 
 use crate::common::*;
+use crate::golden::{GOLDEN_FRACTURE_HASH, fracture_hash};
 
 const WALL: [f32; 3] = [2.0, 1.5, 0.25];
 const WALL_VOLUME: f32 = 6.0;
@@ -71,16 +72,9 @@ fn a_cluster_makes_small_pieces_round_its_point() {
 fn a_seed_gives_the_same_bits_everywhere() {
     let hash = |seed, threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let recipe =
-            Fracture::cuboid(WALL).with_pieces(120).with_seed(seed).with_cluster([0.0; 3], 1.0);
-        let wall = pool.install(|| recipe.build()).unwrap();
-        let bonds = wall.graph().bonds().iter().map(|b| [b.centroid, b.normal, [b.area; 3]]);
-        let corners = wall.cells().iter().flat_map(Cell::points).chain(wall.graph().fragments());
-        let numbers = bonds.flatten().chain(corners.copied()).flatten();
-        xxhash_rust::xxh3::xxh3_64(&numbers.flat_map(f32::to_le_bytes).collect::<Vec<_>>())
+        pool.install(|| fracture_hash(seed))
     };
-    // Games ship seeds instead of graphs, so a change to this number breaks them.
-    assert_eq!([hash(7, 1), hash(7, 3)], [15_379_008_120_624_446_340; 2]);
+    assert_eq!([hash(7, 1), hash(7, 3)], [GOLDEN_FRACTURE_HASH; 2]);
     assert_ne!(hash(8, 1), hash(7, 1));
 }
 

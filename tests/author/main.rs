@@ -5,6 +5,7 @@ mod commands;
 mod common;
 mod fracture;
 mod gltf_files;
+mod golden;
 mod levels;
 mod meshes;
 mod model;
