@@ -6,7 +6,7 @@
 use fearless_simd::{prelude::*, u32x8};
 
 use super::Probe;
-use crate::math::bounds::EightBoxes;
+use super::node::Node;
 
 /// The nodes of one level that bounds have reached, in the order of the bounds.
 #[derive(Debug, Clone, Default)]
@@ -23,36 +23,38 @@ pub(crate) struct Descent {
 }
 
 impl Descent {
-    /// Returns the nodes visited. `levels` has the leaves first and a root last.
+    /// Returns the nodes visited. The root comes with its level.
     #[inline(always)]
     pub(super) fn run<S: Simd>(
         &mut self,
         simd: S,
-        levels: &[Vec<EightBoxes>],
+        nodes: &[Node],
+        (root, height): (u32, u8),
         probes: &[Probe],
     ) -> usize {
         let Self { reached, next, touched } = self;
         reached.bounds.clear();
         reached.bounds.extend(0..probes.len() as u32);
         reached.nodes.clear();
-        reached.nodes.resize(probes.len(), 0);
-        let lanes = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+        reached.nodes.resize(probes.len(), root);
         let mut visits = 0;
-        for level in levels.iter().rev() {
+        for _ in 0..=height {
             let entries = || reached.bounds.iter().zip(&reached.nodes);
             visits += reached.nodes.len();
             touched.resize(reached.nodes.len(), 0);
             let mut children = 0;
             for ((&bound, &node), touched) in entries().zip(touched.iter_mut()) {
-                *touched =
-                    probes[bound as usize].bound.touches_each(simd, &level[node as usize]) as u8;
+                let (probe, node) = (&probes[bound as usize], &nodes[node as usize]);
+                let shared = u32x8::load_array_ref(simd, &node.layers) & probe.layers;
+                let apart = shared.simd_eq(0).to_bitmask() as u8;
+                *touched = probe.bound.touches_each(simd, &node.boxes) as u8 & !apart;
                 children += touched.count_ones() as usize;
             }
             next.resize(children + 8);
             let mut count = 0;
             for ((&bound, &node), &touched) in entries().zip(&*touched) {
-                let kept =
-                    (lanes + 8 * node).compress(SimdMask::from_bitmask(simd, touched.into()));
+                let ids = u32x8::load_array_ref(simd, &nodes[node as usize].ids);
+                let kept = ids.compress(SimdMask::from_bitmask(simd, touched.into()));
                 kept.store_slice(&mut next.nodes[count..count + 8]);
                 next.bounds[count..count + 8].fill(bound);
                 count += touched.count_ones() as usize;
@@ -63,10 +65,10 @@ impl Descent {
         visits
     }
 
-    /// Each (bound, leaf) that touch, after a run.
-    pub(super) fn leaves(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
+    /// Each (probe, object) that meet, after a run.
+    pub(super) fn objects(&self) -> impl Iterator<Item = (usize, u32)> {
         let entries = self.reached.bounds.iter().zip(&self.reached.nodes);
-        entries.map(|(&bound, &leaf)| (bound as usize, leaf as usize))
+        entries.map(|(&bound, &object)| (bound as usize, object))
     }
 }
 

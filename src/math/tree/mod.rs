@@ -1,20 +1,26 @@
 //! A tree of boxes that move.
 
+mod build;
 mod descent;
+mod insert;
+mod node;
+mod refit;
 #[cfg(test)]
 mod tests;
-
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use descent::Descent;
 use fearless_simd::{Level, dispatch};
 
-use crate::math::bits::ones;
-use crate::math::bounds::{Aabb, Bound, EightBoxes, sort_by_place};
+use crate::math::bounds::{Aabb, Bound};
+use node::{Entry, Node, NodeState, node_and_lane, size, slot};
 
 const NONE: u32 = u32::MAX;
-/// A rebuild costs about this many node visits for each object.
-const REBUILD_COST: usize = 16;
+/// Marks an object's slot as a position in the waiting list.
+const WAITING: u32 = 1 << 31;
+/// A node with fewer entries gives them up to its neighbours.
+const LEAST_ENTRIES: usize = 4;
+/// How much a node may grow before it gives up the entries that strayed.
+const MOST_GROWTH: f32 = 1.5;
 
 /// What one search looks for: boxes that the bound touches, on one of these layers.
 #[derive(Debug, Clone, Copy)]
@@ -23,76 +29,82 @@ pub(crate) struct Probe {
     pub layers: u32,
 }
 
-/// An implicit tree of eight boxes a node, over objects named by their slot in the scene.
+/// An R-tree of eight boxes a node, over objects named by their slot in the scene.
 ///
-/// Adding, moving and removing only write one leaf. The next search refits what changed, and sorts
-/// the leaves afresh once searches have wasted as much time on a poor order as that takes.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct BoxTree {
-    /// Leaves first. Lane `l` of node `n` bounds node `8 * n + l` of the level below.
-    levels: Vec<Vec<EightBoxes>>,
-    /// One bit for each leaf node whose parents are out of date.
-    stale: Vec<u64>,
-    needs_refit: bool,
-    object_at: Vec<u32>,
-    leaf_of: Vec<u32>,
-    live: usize,
-    /// Objects added and removed since the last rebuild.
-    turnover: usize,
-    changed_since_rebuild: bool,
-    wasted_visits: Tally,
-    layers: Vec<u32>,
-    /// Scratch, kept so that a steady frame does not allocate.
-    refitting: Vec<u32>,
-    sorting: Vec<(u32, Aabb)>,
-}
-
-/// A count that searches on any thread add to.
+/// Adding, moving and removing only write one entry. The next refresh refits what changed, and
+/// inserts what is new or has strayed, so its cost follows the changes and not the objects.
 #[derive(Debug, Default)]
-struct Tally(AtomicUsize);
-
-impl Clone for Tally {
-    fn clone(&self) -> Self {
-        Self(self.0.load(Ordering::Relaxed).into())
-    }
+pub(crate) struct BoxTree {
+    /// Every leaf is at the same depth. There is no node until the first object is refreshed.
+    nodes: Vec<Node>,
+    states: Vec<NodeState>,
+    root: u32,
+    free_nodes: Vec<u32>,
+    /// By object: its slot in a leaf, its place in `waiting`, or `NONE`.
+    slot_of: Vec<u32>,
+    live: usize,
+    /// Objects that the next refresh inserts.
+    waiting: Vec<Entry>,
+    /// Nodes whose entries in their parents are out of date. Between refreshes, all are leaves.
+    stale: Vec<u32>,
+    /// Nodes that have lost their parents during a refresh, the lowest level first.
+    orphans: Vec<u32>,
+    /// The entries read and written so far, by which tests weigh a refresh.
+    #[cfg(test)]
+    work: usize,
 }
 
 impl BoxTree {
     /// Adds an object, or moves it.
     #[inline]
     pub(crate) fn place(&mut self, object: u32, bounds: Aabb, layers: u32) {
-        let leaf = match self.leaf_of.get(object as usize) {
-            Some(&leaf) if leaf != NONE => leaf,
-            _ => self.append(object),
-        };
-        self.write_leaf(leaf as usize, bounds);
-        self.layers[object as usize] = layers;
+        if self.slot_of.len() <= object as usize {
+            self.slot_of.resize(object as usize + 1, NONE);
+        }
+        let entry = Entry { bounds, layers, id: object };
+        match self.slot_of[object as usize] {
+            NONE => {
+                self.live += 1;
+                self.enqueue(entry);
+            }
+            slot @ WAITING.. => self.waiting[(slot - WAITING) as usize] = entry,
+            slot => self.overwrite(slot, entry),
+        }
     }
 
+    /// Removes an object, if it is in the tree.
     pub(crate) fn remove(&mut self, object: u32) {
-        let Some(leaf) = self.leaf_of.get_mut(object as usize).filter(|leaf| **leaf != NONE) else {
-            return;
-        };
-        let leaf = std::mem::replace(leaf, NONE) as usize;
-        self.object_at[leaf] = NONE;
-        self.write_leaf(leaf, Aabb::EMPTY);
-        self.live -= 1;
-        self.turnover += 1;
-        // Holes must not pile up in a scene that is never searched.
-        if self.object_at.len() > 2 * self.live + 64 {
-            self.rebuild();
+        match self.slot_of.get_mut(object as usize).map(|slot| std::mem::replace(slot, NONE)) {
+            None | Some(NONE) => return,
+            Some(slot @ WAITING..) => {
+                self.waiting.swap_remove((slot - WAITING) as usize);
+                if let Some(moved) = self.waiting.get((slot - WAITING) as usize) {
+                    self.slot_of[moved.id as usize] = slot;
+                }
+            }
+            Some(slot) => self.overwrite(slot, Entry::VACANT),
         }
+        self.live -= 1;
     }
 
     /// Sets the layers of an object, if it is in the tree.
     pub(crate) fn set_layers(&mut self, object: u32, layers: u32) {
-        if let Some(own) = self.layers.get_mut(object as usize) {
-            *own = layers;
+        match self.slot_of.get(object as usize).copied() {
+            None | Some(NONE) => {}
+            Some(slot @ WAITING..) => self.waiting[(slot - WAITING) as usize].layers = layers,
+            Some(slot) => {
+                let (node, lane) = node_and_lane(slot);
+                self.nodes[node as usize].layers[lane] = layers;
+                self.mark_stale(node);
+            }
         }
     }
 
     /// Shows `found` each (probe, object) that meet, probes ascending. Returns the nodes visited.
     /// The tree must not be [stale](Self::is_stale).
+    ///
+    /// Which pairs meet depends only on the boxes and layers placed. The order of one probe's
+    /// objects depends on the tree's history.
     pub(crate) fn search(
         &self,
         simd: Level,
@@ -100,110 +112,114 @@ impl BoxTree {
         descent: &mut Descent,
         mut found: impl FnMut(usize, u32),
     ) -> usize {
-        if self.live == 0 {
-            return 0;
-        }
-        let visits = dispatch!(simd, simd => descent.run(simd, &self.levels, probes));
-        for (probe, leaf) in descent.leaves() {
-            let object = self.object_at[leaf];
-            if self.layers[object as usize] & probes[probe].layers != 0 {
-                found(probe, object);
-            }
-        }
-        if self.changed_since_rebuild {
-            let fair = 4 * self.levels.len() * probes.len() + descent.leaves().len();
-            self.wasted_visits.0.fetch_add(visits.saturating_sub(fair), Ordering::Relaxed);
-        }
+        let Some(root) = self.states.get(self.root as usize) else { return 0 };
+        let root = (self.root, root.level);
+        let visits = dispatch!(simd, simd => descent.run(simd, &self.nodes, root, probes));
+        descent.objects().for_each(|(probe, object)| found(probe, object));
         visits
     }
 
     /// Whether it must be [refreshed](Self::refresh) before a search.
     pub(crate) fn is_stale(&self) -> bool {
-        self.needs_refit
+        !(self.stale.is_empty() && self.waiting.is_empty())
     }
 
     pub(crate) fn refresh(&mut self) {
-        if self.turnover > self.live / 2
-            || *self.wasted_visits.0.get_mut() > self.live * REBUILD_COST
-        {
+        self.refit();
+        // Sorting an object costs about as much as inserting one, and packs the nodes better.
+        if self.waiting.len() > self.live / 2 {
             self.rebuild();
+        } else {
+            self.insert_all();
         }
-        if self.needs_refit {
-            self.refit();
-        }
-    }
-
-    fn append(&mut self, object: u32) -> u32 {
-        let leaf = self.object_at.len();
-        self.object_at.push(object);
-        if self.leaf_of.len() <= object as usize {
-            self.leaf_of.resize(object as usize + 1, NONE);
-            self.layers.resize(object as usize + 1, 0);
-        }
-        self.leaf_of[object as usize] = leaf as u32;
-        if self.levels.is_empty() {
-            self.levels.push(Vec::new());
-        }
-        self.levels[0].resize(leaf / 8 + 1, EightBoxes::EMPTY);
-        self.stale.resize(leaf / (8 * 64) + 1, 0);
-        self.live += 1;
-        self.turnover += 1;
-        leaf as u32
     }
 
     #[inline]
-    fn write_leaf(&mut self, leaf: usize, bounds: Aabb) {
-        let node = leaf / 8;
-        self.levels[0][node].set(leaf % 8, bounds);
-        self.stale[node / 64] |= 1 << (node % 64);
-        self.needs_refit = true;
-        self.changed_since_rebuild = true;
+    fn enqueue(&mut self, entry: Entry) {
+        self.slot_of[entry.id as usize] = WAITING + self.waiting.len() as u32;
+        self.waiting.push(entry);
     }
 
-    fn refit(&mut self) {
-        let nodes = &mut self.refitting;
-        for (word, bits) in (0..).zip(&mut self.stale) {
-            nodes.extend(ones(std::mem::take(bits)).map(|bit| 64 * word + bit));
-        }
-        let mut level = 0;
-        while self.levels[level].len() > 1 {
-            if level + 1 == self.levels.len() {
-                // The old root gains a parent, whether or not it changed.
-                self.levels.push(Vec::new());
-                nodes.insert(0, 0);
-            }
-            let (below, above) = self.levels.split_at_mut(level + 1);
-            let (children, parents) = (&below[level], &mut above[0]);
-            parents.resize(children.len().div_ceil(8), EightBoxes::EMPTY);
-            for node in nodes.iter_mut() {
-                let child = *node as usize;
-                parents[child / 8].set(child % 8, children[child].union());
-                *node /= 8;
-            }
-            nodes.dedup();
-            level += 1;
-        }
-        self.levels.truncate(level + 1);
-        nodes.clear();
-        self.needs_refit = false;
+    #[inline]
+    fn overwrite(&mut self, slot: u32, entry: Entry) {
+        let (node, lane) = node_and_lane(slot);
+        self.write(node, lane, entry);
+        self.mark_stale(node);
     }
 
-    fn rebuild(&mut self) {
-        let mut sorting = std::mem::take(&mut self.sorting);
-        let leaves = self.object_at.iter().enumerate().filter(|(_, object)| **object != NONE);
-        sorting.reserve_exact(self.live);
-        sorting
-            .extend(leaves.map(|(leaf, &object)| (object, self.levels[0][leaf / 8].get(leaf % 8))));
-        sort_by_place(&mut sorting, |(_, bounds)| bounds.centre());
-        self.levels.iter_mut().for_each(Vec::clear);
-        self.object_at.clear();
-        self.stale.clear();
-        (self.live, self.needs_refit) = (0, false);
-        for (object, bounds) in sorting.drain(..) {
-            let leaf = self.append(object);
-            self.write_leaf(leaf as usize, bounds);
+    #[inline]
+    fn count_work(&mut self, _entries: usize) {
+        #[cfg(test)]
+        {
+            self.work += _entries;
         }
-        self.sorting = sorting;
-        (self.turnover, self.wasted_visits, self.changed_since_rebuild) = Default::default();
+    }
+
+    #[inline]
+    fn write(&mut self, node: u32, lane: usize, entry: Entry) {
+        self.count_work(1);
+        self.nodes[node as usize].set(lane, entry);
+    }
+
+    #[inline]
+    fn mark_stale(&mut self, node: u32) {
+        // Pushed and taken back, as a branch here is guessed wrong for one move in four.
+        let was_stale = std::mem::replace(&mut self.states[node as usize].is_stale, true);
+        self.stale.push(node);
+        self.stale.truncate(self.stale.len() - usize::from(was_stale));
+    }
+
+    /// Writes an entry that is new to the node, and tells its object or child where it now is.
+    #[inline]
+    fn adopt(&mut self, node: u32, lane: usize, entry: Entry) {
+        self.write(node, lane, entry);
+        match self.states[node as usize].level {
+            0 => self.slot_of[entry.id as usize] = slot(node, lane),
+            _ => self.states[entry.id as usize].slot = slot(node, lane),
+        }
+    }
+
+    /// An empty node with no parent.
+    fn new_node(&mut self, level: u8) -> u32 {
+        let state = NodeState { slot: NONE, most_size: 0.0, level, is_stale: false };
+        if let Some(node) = self.free_nodes.pop() {
+            self.states[node as usize] = state;
+            return node;
+        }
+        self.nodes.push(Node::EMPTY);
+        self.states.push(state);
+        self.nodes.len() as u32 - 1
+    }
+
+    /// Gives an empty node up to eight entries. Returns the entry for its parent.
+    fn fill(&mut self, node: u32, entries: impl IntoIterator<Item = Entry>) -> Entry {
+        entries.into_iter().enumerate().for_each(|(lane, entry)| self.adopt(node, lane, entry));
+        let summary = self.summary(node);
+        self.states[node as usize].most_size = MOST_GROWTH * size(&summary.bounds);
+        summary
+    }
+
+    #[inline]
+    fn summary(&self, node: u32) -> Entry {
+        self.nodes[node as usize].summary(node)
+    }
+}
+
+impl Clone for BoxTree {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    /// Keeps this tree's memory, so that the frames after a rollback need not allocate.
+    fn clone_from(&mut self, source: &Self) {
+        self.nodes.clone_from(&source.nodes);
+        self.states.clone_from(&source.states);
+        self.free_nodes.clone_from(&source.free_nodes);
+        self.slot_of.clone_from(&source.slot_of);
+        self.waiting.clone_from(&source.waiting);
+        self.stale.clone_from(&source.stale);
+        (self.root, self.live) = (source.root, source.live);
     }
 }
