@@ -108,6 +108,10 @@ impl Cell {
         self.faces.iter().map(|face| polygon(&self.points, face))
     }
 
+    pub(super) fn polygon(&self, face: usize) -> Vec<DVec3> {
+        polygon(&self.points, &self.faces[face])
+    }
+
     pub(super) fn bounds(&self) -> Bounds {
         Bounds::of(self.points.iter().copied().map(widen))
     }

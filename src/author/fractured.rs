@@ -96,7 +96,7 @@ impl Fractured {
     /// Works out each cell's faces, in the order of [`Cell::faces`], and which of them are inner.
     pub fn faces(&self) -> Vec<Vec<Face>> {
         let solids: Vec<Solid> = self.cells.iter().map(Solid::new).collect();
-        let mut covered: Vec<Vec<f64>> = solids.iter().map(|s| vec![0.0; s.faces.len()]).collect();
+        let mut covered: Vec<Vec<f64>> = solids.iter().map(|s| vec![0.0; s.planes.len()]).collect();
         let mut clipper = Clipper::default();
         for bond in self.graph.bonds() {
             let (a, b) = (bond.a as usize, bond.b as usize);
@@ -111,28 +111,30 @@ impl Fractured {
             normal: narrow(plane.normal),
             corners: corners.into_iter().map(narrow).collect(),
         };
-        let cells = solids.into_iter().zip(covered);
-        cells
-            .map(|(solid, covered)| solid.faces.into_iter().zip(covered).map(describe).collect())
-            .collect()
+        let faces_of = |(Solid { cell, planes, .. }, covered): (Solid, Vec<f64>)| {
+            planes.into_iter().zip(cell.polygons()).zip(covered).map(describe).collect()
+        };
+        solids.into_iter().zip(covered).map(faces_of).collect()
     }
 }
 
-struct Solid {
-    faces: Vec<(Plane, Vec<DVec3>)>,
+struct Solid<'a> {
+    cell: &'a Cell,
+    /// One for each face. Their corners would take several times the memory of the cell.
+    planes: Vec<Plane>,
     bounds: Bounds,
     tolerance: f64,
 }
 
-impl Solid {
-    fn new(cell: &Cell) -> Self {
-        let faces = cell.polygons().map(|corners| (Plane::of(&corners), corners)).collect();
-        Self { faces, bounds: cell.bounds(), tolerance: cell.tolerance() }
+impl<'a> Solid<'a> {
+    fn new(cell: &'a Cell) -> Self {
+        let planes = cell.polygons().map(|corners| Plane::of(&corners)).collect();
+        Self { cell, planes, bounds: cell.bounds(), tolerance: cell.tolerance() }
     }
 
     fn shared_face(&self, other: &Self, clipper: &mut Clipper) -> Option<Contact> {
         let mut contact = Contact::NONE;
-        self.visit_patches(other, clipper, |[own, _], patch| contact.add(self.faces[own].0, patch));
+        self.visit_patches(other, clipper, |[own, _], patch| contact.add(self.planes[own], patch));
         let rounding = self.bounds.rounding().max(other.bounds.rounding());
         contact.is_wider_than(2.0 * rounding).then_some(contact)
     }
@@ -145,14 +147,15 @@ impl Solid {
         mut visit: impl FnMut([usize; 2], &[DVec3]),
     ) {
         let tolerance = self.tolerance.min(other.tolerance);
-        for (own, (plane, face)) in self.faces.iter().enumerate() {
-            for (theirs, (other_plane, other_face)) in other.faces.iter().enumerate() {
+        for (own, plane) in self.planes.iter().enumerate() {
+            for (theirs, other_plane) in other.planes.iter().enumerate() {
                 if plane.normal.dot(other_plane.normal) >= OPPOSED {
                     continue;
                 }
+                let (face, other_face) = (self.cell.polygon(own), other.cell.polygon(theirs));
                 // By triangles, because a tiny edge may point anywhere, and would cut a polygon in two.
-                for triangle in fan(face) {
-                    clipper.overlay(other_face, &triangle, plane.normal);
+                for triangle in fan(&face) {
+                    clipper.overlay(&other_face, &triangle, plane.normal);
                     if clipper.corners().iter().all(|&p| plane.height(p).abs() <= tolerance) {
                         visit([own, theirs], clipper.corners());
                     }

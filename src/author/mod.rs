@@ -29,5 +29,7 @@ pub use cell::Cell;
 pub use checks::MAX_PIECES;
 pub use fracture::Fracture;
 pub use fractured::{Face, Fractured};
+#[cfg(all(feature = "gltf", feature = "level"))]
+pub(crate) use gltf::folder::Folder;
 pub use import::{Import, Imported, Mesh, Warning};
 pub use scale::scaled;

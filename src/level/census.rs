@@ -29,6 +29,7 @@ pub(super) fn check(json: &str, limits: &Limits) -> Result<()> {
         None => return Err(Error::invalid("version", "it is missing: a level has \"version\": 1")),
     }
     let Counts { graphs, objects, frames, .. } = counts?;
+    let [graphs, objects, frames] = [graphs, objects, frames].map(Option::unwrap_or_default);
     require_within("graphs", graphs.len, limits.graphs)?;
     require_within("objects", objects.len, limits.objects)?;
     require_within("frames", frames.len, limits.frames)?;
@@ -44,9 +45,9 @@ pub(super) fn check(json: &str, limits: &Limits) -> Result<()> {
 #[serde(default, expecting = "a level: an object with a `version`")]
 struct Counts {
     version: Option<serde_json::Number>,
-    graphs: Tally,
-    objects: Tally,
-    frames: Tally,
+    graphs: Option<Tally>,
+    objects: Option<Tally>,
+    frames: Option<Tally>,
 }
 
 /// A list of a zero-sized type, which has a length and no memory.

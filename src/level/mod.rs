@@ -16,17 +16,20 @@
 //! ```
 
 mod census;
+mod material;
 mod model;
 mod query;
 mod schema;
 #[cfg(feature = "author")]
 mod standard;
 mod text;
+mod whole;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use model::Source;
 pub use schema::graph_to_json;
 #[cfg(feature = "author")]
 pub use standard::Standard;
@@ -141,8 +144,25 @@ impl Level {
     /// # Errors
     /// As for [`Self::load`].
     pub fn load_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
-        let path = path.as_ref();
-        let unreadable = |error| Error::invalid(path.display(), error);
+        Self::read_file(path.as_ref(), limits, Source::Folder)
+    }
+
+    /// [`Self::load_with_limits`] for a stranger's level: every model and buffer must be inside the
+    /// level's folder, named without `..`, and no symbolic link may lead out of it.
+    ///
+    /// # Errors
+    /// As for [`Self::load`], or the level names a file that is not inside its folder.
+    pub fn load_confined(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
+        Self::read_file(path.as_ref(), limits, Source::ConfinedFolder)
+    }
+
+    fn read_file<'a>(
+        path: &'a Path,
+        limits: Limits,
+        source: fn(&'a Path) -> Source<'a>,
+    ) -> Result<Self> {
+        let name = text::printable(&path.display().to_string());
+        let unreadable = |error| Error::invalid(&name, error);
         let file = File::open(path).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
         let size = usize::try_from(size).unwrap_or(usize::MAX);
@@ -151,7 +171,8 @@ impl Level {
         let mut bytes = Vec::with_capacity(size);
         let most = (limits.file_bytes as u64).saturating_add(1);
         file.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
-        Self::read(&bytes, limits, path.parent()).map_err(|error| error.within(path.display()))
+        let source = path.parent().map_or(Source::Memory, source);
+        Self::read(&bytes, limits, source).map_err(|error| error.within(&name))
     }
 
     /// Reads a level from JSON in UTF-8, or in UTF-16 with a byte-order mark.
@@ -167,16 +188,16 @@ impl Level {
     /// # Errors
     /// As for [`Self::load`].
     pub fn from_json_with_limits(json: impl AsRef<[u8]>, limits: Limits) -> Result<Self> {
-        Self::read(json.as_ref(), limits, None)
+        Self::read(json.as_ref(), limits, Source::Memory)
     }
 
-    /// Models are named relative to `folder`.
-    fn read(json: &[u8], limits: Limits, folder: Option<&Path>) -> Result<Self> {
+    fn read(json: &[u8], limits: Limits, source: Source) -> Result<Self> {
         require_within("file_bytes", json.len(), limits.file_bytes)?;
         let text = text::decode(json)?;
         require_within("nesting", text::nesting(&text), limits.nesting)?;
-        census::check(&text, &limits)?;
-        text::parse::<schema::LevelFile>(&text)?.into_level(limits, folder)
+        let file =
+            census::check(&text, &limits).and_then(|()| text::parse::<schema::LevelFile>(&text));
+        file.and_then(|file| file.into_level(limits, source)).map_err(text::printable_error)
     }
 
     /// The level's scene before its first frame.

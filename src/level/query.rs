@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::object_id;
 use super::text::not_null;
+use super::whole::Whole;
 use crate::math::vector::Vec3;
 use crate::{Falloff, Query, Region};
 
@@ -27,8 +28,8 @@ enum Kind {
 #[serde(deny_unknown_fields, expecting = "a query")]
 struct Fields {
     kind: Kind,
-    object: Option<u32>,
-    layers: Option<u32>,
+    object: Option<Whole>,
+    layers: Option<Whole>,
     #[serde(default, deserialize_with = "not_null")]
     above: Option<f32>,
     #[serde(default, deserialize_with = "not_null")]
@@ -98,8 +99,8 @@ impl TryFrom<Fields> for QueryEntry {
             return Err(format!("this kind of query has no field `{field}`"));
         }
         let query = Query {
-            object: fields.object.map(object_id),
-            layers: fields.layers.unwrap_or(plain.layers),
+            object: fields.object.map(|object| object_id(object.0)),
+            layers: fields.layers.map_or(plain.layers, |layers| layers.0),
             above: fields.above.unwrap_or(plain.above),
             damage: fields.damage.unwrap_or(plain.damage),
             ..plain

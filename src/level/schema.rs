@@ -1,17 +1,20 @@
 //! The fields of a level file, and their checks.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::material::{BudgetEntry, MaterialEntry};
+use super::model::Source;
 use super::query::QueryEntry;
-use super::text::not_null;
+use super::text::{not_null, null_as_default};
+use super::whole::{Whole, ids};
 use super::{Frame, Level, LevelGraph, LevelObject, entry, model, object_id};
 use crate::error::{require_id, require_non_negative};
 use crate::limits::require_within;
 use crate::math::vector::Vec3;
-use crate::{Bond, Budget, Error, Graph, Limits, Material, Placement, Result, Toughness};
+use crate::{Bond, Budget, Error, Graph, Limits, Placement, Result};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,36 +22,36 @@ pub(super) struct LevelFile {
     /// The census has checked it.
     #[serde(rename = "version")]
     _version: IgnoredAny,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     graphs: Vec<GraphEntry>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     objects: Vec<ObjectEntry>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     frames: Vec<FrameEntry>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     material: MaterialEntry,
+    #[serde(default, deserialize_with = "null_as_default")]
+    budget: BudgetEntry,
     #[serde(default)]
-    budget: Budget,
-    #[serde(default)]
-    seed: u64,
+    seed: Whole<u64>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct GraphEntry {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     name: String,
     fragments: Option<Vec<Vec3>>,
-    bonds: Option<Vec<Bond>>,
+    bonds: Option<Vec<BondEntry>>,
     model: Option<PathBuf>,
     #[serde(default, deserialize_with = "not_null")]
     gap: Option<f32>,
     scale: Option<Vec3>,
     volumes: Option<Vec<f32>>,
-    names: Option<Vec<String>>,
-    #[serde(default)]
-    anchors: Vec<u32>,
-    #[serde(default)]
+    names: Option<Vec<Option<String>>>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    anchors: Vec<Whole>,
+    #[serde(default, deserialize_with = "null_as_default")]
     material: MaterialEntry,
     /// Fracture tools write the pieces' shapes here. Queries do not need them.
     #[serde(rename = "cells")]
@@ -56,96 +59,71 @@ struct GraphEntry {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a bond")]
+struct BondEntry {
+    a: Whole,
+    b: Whole,
+    centroid: Vec3,
+    normal: Vec3,
+    area: f32,
+}
+
+impl From<BondEntry> for Bond {
+    fn from(BondEntry { a, b, centroid, normal, area }: BondEntry) -> Self {
+        Self { a: a.0, b: b.0, centroid, normal, area }
+    }
+}
+
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ObjectEntry {
-    graph: usize,
+    graph: Whole,
     translation: Option<Vec3>,
     rotation: Option<[f32; 4]>,
     #[serde(default, deserialize_with = "not_null")]
     scale: Option<f32>,
-    layers: Option<u32>,
-    #[serde(default)]
+    layers: Option<Whole>,
+    #[serde(default, deserialize_with = "null_as_default")]
     material: MaterialEntry,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     bond_materials: Vec<BondMaterialEntry>,
-    anchors: Option<Vec<u32>>,
+    anchors: Option<Vec<Whole>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct BondMaterialEntry {
-    bond: u32,
+    bond: Whole,
     material: MaterialEntry,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct FrameEntry {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     moves: Vec<MoveEntry>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     forces: Vec<ForceEntry>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     queries: Vec<QueryEntry>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ForceEntry {
-    object: u32,
-    bond: u32,
+    object: Whole,
+    bond: Whole,
     force: f32,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct MoveEntry {
-    object: u32,
+    object: Whole,
     translation: Vec3,
     rotation: Option<[f32; 4]>,
     #[serde(default, deserialize_with = "not_null")]
     scale: Option<f32>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(try_from = "MaterialFields")]
-struct MaterialEntry(Material);
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a material")]
-struct MaterialFields {
-    #[serde(default, deserialize_with = "not_null")]
-    toughness: Option<f32>,
-    #[serde(default, deserialize_with = "not_null")]
-    toughness_per_area: Option<f32>,
-    #[serde(default)]
-    unbreakable: bool,
-    #[serde(default, deserialize_with = "not_null")]
-    threshold: Option<f32>,
-    #[serde(default, deserialize_with = "not_null")]
-    max_force: Option<f32>,
-    #[serde(default, deserialize_with = "not_null")]
-    density: Option<f32>,
-}
-
-impl TryFrom<MaterialFields> for MaterialEntry {
-    type Error = Error;
-
-    fn try_from(fields: MaterialFields) -> Result<Self> {
-        let toughness = match (fields.toughness, fields.toughness_per_area, fields.unbreakable) {
-            (toughness, None, false) => toughness.map(Toughness::PerBond),
-            (None, per_area, false) => per_area.map(Toughness::PerArea),
-            (None, None, true) => Some(Toughness::PerBond(f32::INFINITY)),
-            _ => {
-                let cause = "give only one of `toughness`, `toughness_per_area` and `unbreakable`";
-                return Err(Error::invalid("toughness", cause));
-            }
-        };
-        let MaterialFields { threshold, max_force, density, .. } = fields;
-        let material = Material { toughness, threshold, max_force, density };
-        material.validate()?;
-        Ok(Self(material))
-    }
 }
 
 /// Converts each entry of a list, and names the one that fails.
@@ -157,11 +135,12 @@ fn each<T, U>(kind: &str, list: Vec<T>, mut convert: impl FnMut(T) -> Result<U>)
 }
 
 impl LevelFile {
-    pub(super) fn into_level(self, limits: Limits, folder: Option<&Path>) -> Result<Level> {
-        require_non_negative("budget: min_volume", self.budget.min_volume)?;
+    pub(super) fn into_level(self, limits: Limits, source: Source) -> Result<Level> {
+        let budget = Budget::from(self.budget);
+        require_non_negative("budget: min_volume", budget.min_volume)?;
         let (mut warnings, mut fragments, mut bonds) = (Vec::new(), 0, 0);
         let graphs = each("graph", self.graphs, |entry| {
-            let entry = entry.build(folder, &mut warnings)?;
+            let entry = entry.build(source, &mut warnings)?;
             // The census cannot see into models.
             fragments += entry.graph.fragments().len();
             bonds += entry.graph.bonds().len();
@@ -174,18 +153,19 @@ impl LevelFile {
         let bonds_of =
             |object| Ok(graphs[entry("object", object, &objects)?.graph].graph.bonds().len());
         let frames = each("frame", self.frames, |frame| frame.build(&mut placements, bonds_of))?;
-        let (material, budget, seed) = (self.material.0, self.budget, self.seed);
+        let (material, seed) = (self.material.0, self.seed.0);
         Ok(Level { graphs, objects, frames, material, budget, seed, limits, warnings })
     }
 }
 
 impl GraphEntry {
-    fn build(self, folder: Option<&Path>, warnings: &mut Vec<String>) -> Result<LevelGraph> {
+    fn build(self, source: Source, warnings: &mut Vec<String>) -> Result<LevelGraph> {
         let graph = match (self.fragments, self.bonds, self.model, self.gap) {
-            (Some(fragments), Some(bonds), None, None) => Graph::new(fragments, bonds)?,
+            (Some(fragments), Some(bonds), None, None) => {
+                Graph::new(fragments, Vec::from_iter(bonds.into_iter().map(Bond::from)))?
+            }
             (None, None, Some(path), gap) => {
-                let (graph, found) =
-                    model::import(&model::require_folder(folder)?.join(path), gap)?;
+                let (graph, found) = model::import(source, &path, gap)?;
                 warnings.extend(found);
                 graph
             }
@@ -194,8 +174,10 @@ impl GraphEntry {
                 return Err(Error::invalid("fields", cause));
             }
         };
+        let names =
+            self.names.map(|names| names.into_iter().map(Option::unwrap_or_default).collect());
         let mut graph =
-            graph.with_anchors(self.anchors)?.with_optional(self.volumes, self.names)?;
+            graph.with_anchors(ids(self.anchors))?.with_optional(self.volumes, names)?;
         if let Some(scale) = self.scale {
             graph = model::scaled(&graph, scale)?;
         }
@@ -205,20 +187,21 @@ impl GraphEntry {
 
 impl ObjectEntry {
     fn build(self, graphs: &[LevelGraph]) -> Result<LevelObject> {
-        let graph = &entry("graph", self.graph, graphs)?.graph;
-        graph.anchor_set(self.anchors.iter().flatten().copied())?;
+        let (index, anchors) = (self.graph.0 as usize, self.anchors.map(ids));
+        let graph = &entry("graph", index, graphs)?.graph;
+        graph.anchor_set(anchors.iter().flatten().copied())?;
         let bond_materials = each("bond material", self.bond_materials, |entry| {
-            require_id("bond", entry.bond, graph.bonds().len())?;
-            Ok((entry.bond, entry.material.0))
+            require_id("bond", entry.bond.0, graph.bonds().len())?;
+            Ok((entry.bond.0, entry.material.0))
         })?;
         let translation = self.translation.unwrap_or_default();
         Ok(LevelObject {
-            graph: self.graph,
+            graph: index,
             placement: place(Placement::IDENTITY, translation, self.rotation, self.scale)?,
-            layers: self.layers.unwrap_or(1),
+            layers: self.layers.map_or(1, |layers| layers.0),
             material: self.material.0,
             bond_materials,
-            anchors: self.anchors,
+            anchors,
         })
     }
 }
@@ -231,16 +214,17 @@ impl FrameEntry {
         bonds_of: impl Fn(usize) -> Result<usize>,
     ) -> Result<Frame> {
         let moves = each("move", self.moves, |step| {
-            let before = *entry("object", step.object as usize, placements)?;
+            let before = *entry("object", step.object.0 as usize, placements)?;
             let after = place(before, step.translation, step.rotation, step.scale)?;
-            placements[step.object as usize] = after;
-            Ok((object_id(step.object), after))
+            placements[step.object.0 as usize] = after;
+            Ok((object_id(step.object.0), after))
         })?;
         let queries = each("query", self.queries, |QueryEntry(query)| {
             query.object.map(|id| entry("object", id.index(), placements)).transpose()?;
             Ok(query)
         })?;
         let forces = each("force", self.forces, |ForceEntry { object, bond, force }| {
+            let (object, bond) = (object.0, bond.0);
             require_id("bond", bond, bonds_of(object as usize)?)?;
             require_non_negative("force", force)?;
             Ok((object_id(object), bond, force))

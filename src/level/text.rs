@@ -50,6 +50,35 @@ pub(super) fn not_null<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<f3
     f32::deserialize(reader).map(Some)
 }
 
+/// An optional text, list, object or flag, for which many writers put `null` when it is not set.
+pub(super) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    reader: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(reader).map(Option::unwrap_or_default)
+}
+
+/// Escapes whatever a terminal or a log would act on, and leaves all other text as it is.
+pub(super) fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for char in text.chars() {
+        // These separate lines, or change the direction of the text that follows.
+        if char.is_control() || matches!(char, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            printable.extend(char.escape_default());
+        } else {
+            printable.push(char);
+        }
+    }
+    printable
+}
+
+/// Errors quote the file, which may be a stranger's.
+pub(super) fn printable_error(error: Error) -> Error {
+    match error {
+        Error::Invalid { item, cause } => Error::invalid(printable(&item), printable(&cause)),
+        other => other,
+    }
+}
+
 /// Tracking the path slows parsing, so it is done only to explain a failure.
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|error| {

@@ -1,6 +1,9 @@
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value, json};
 use shockfront::level::Level;
 use shockfront::{Limits, Result};
+use tempfile::TempDir;
 
 use crate::common::*;
 use crate::model::Model;
@@ -53,4 +56,74 @@ fn models_count_towards_the_limits() {
     limits.fragments = 3;
     assert_eq!(load(json!([model]), limits).unwrap().graphs.len(), 1);
     assert_refused(load(json!([model, model]), limits), "`fragments` limit");
+}
+
+/// A folder with `pair.glb`, and a folder `level` in it whose `level.json` names `model`.
+fn level_naming(model: impl Fn(&Path) -> String) -> (TempDir, PathBuf) {
+    let outer = tempfile::tempdir().unwrap();
+    let path = outer.path().join("level/level.json");
+    std::fs::create_dir_all(outer.path().join("level/props")).unwrap();
+    for copy in ["pair.glb", "level/props/pair.glb"] {
+        std::fs::write(outer.path().join(copy), Model::pair().glb()).unwrap();
+    }
+    let level = json!({"version": 1, "graphs": [{"model": model(outer.path())}]});
+    std::fs::write(&path, level.to_string()).unwrap();
+    (outer, path)
+}
+
+#[test]
+fn a_file_that_is_no_model_is_not_quoted() {
+    let (outer, level) = level_naming(|_| "../other".into());
+    for text in [
+        r#""private 7531""#,
+        "7531",
+        "private 7531",
+        r#"["private 7531"]"#,
+        r#"{"scene": "private 7531"}"#,
+        r#"{"asset": "private 7531"}"#,
+        r#"{"asset": {"version": "private 7531"}}"#,
+        r#"{"nodes": "private 7531", "asset": {"version": "5"}}"#,
+    ] {
+        std::fs::write(outer.path().join("other"), text).unwrap();
+        let error = Level::load(&level).unwrap_err().to_string();
+        let (_, cause) = error.split_once("not valid glTF").unwrap();
+        assert!(!cause.contains("private") && !cause.contains("7531"), "{error}");
+    }
+}
+
+#[test]
+fn a_confined_level_names_only_files_inside_its_folder() {
+    let absolute = |outer: &Path| outer.join("pair.glb").display().to_string();
+    for (_outer, level) in [level_naming(|_| "../pair.glb".into()), level_naming(absolute)] {
+        assert!(Level::load(&level).is_ok());
+        assert_refused(Level::load_confined(&level, Limits::default()), "not a file inside");
+    }
+    for model in ["../missing.glb", "missing.glb", "../level/props/pair.glb"] {
+        let (_outer, level) = level_naming(|_| model.into());
+        assert_refused(Level::load_confined(&level, Limits::default()), "not a file inside");
+    }
+    let (_outer, level) = level_naming(|_| "./props/pair.glb".into());
+    assert!(Level::load_confined(&level, Limits::default()).is_ok());
+}
+
+#[cfg(unix)]
+#[test]
+fn no_link_leads_a_confined_level_out_of_its_folder() {
+    use std::os::unix::fs::symlink;
+
+    for (target, is_inside) in [("../pair.glb", false), ("props/pair.glb", true)] {
+        let (outer, level) = level_naming(|_| "model".into());
+        let [model, buffer] = ["level/model", "level/buffer"].map(|name| outer.path().join(name));
+        let confined = || Level::load_confined(&level, Limits::default()).map(drop);
+        symlink(target, &model).unwrap();
+        assert_eq!((Level::load(&level).is_ok(), confined().is_ok()), (true, is_inside));
+
+        std::fs::remove_file(&model).unwrap();
+        symlink(target, buffer).unwrap();
+        let buffers = json!([{"uri": "buffer", "byteLength": 4}]);
+        let file = json!({"asset": {"version": "2.0"}, "buffers": buffers});
+        std::fs::write(&model, file.to_string()).unwrap();
+        // This model is refused either way, but for its empty scene only once its buffer is read.
+        assert_refused(confined(), if is_inside { "no node" } else { "not a file inside" });
+    }
 }

@@ -1,5 +1,5 @@
 use shockfront::level::{Level, graph_to_json};
-use shockfront::{Error, Limits, Material, Placement, Query, Region};
+use shockfront::{Budget, Error, Limits, Material, Placement, Query, Region};
 
 use crate::support::scenes::{Dice, lattice};
 
@@ -71,6 +71,73 @@ fn each_mistake_is_named_with_its_place() {
     ] {
         let error = edited(from, to).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
+    }
+}
+
+/// A level with every whole-number field, each followed by `~`.
+const WHOLE_NUMBERS: &str = r#"{"version": 1~, "seed": 9007199254740991~,
+ "budget": {"pieces_per_split": 1~, "pieces_per_frame": 2~, "pieces_alive": 3~, "min_fragments": 4~},
+ "graphs": [{"fragments": [[0,0,0], [1,0,0]], "anchors": [1~],
+             "bonds": [{"a": 0~, "b": 1~, "centroid": [0.5,0,0], "normal": [1,0,0], "area": 1}]}],
+ "objects": [{"graph": 0~, "layers": 4294967295~, "anchors": [0~],
+              "bond_materials": [{"bond": 0~, "material": {"toughness": 2}}]}],
+ "frames": [{"moves": [{"object": 0~, "translation": [1,0,0]}],
+             "forces": [{"object": 0~, "bond": 0~, "force": 1}],
+             "queries": [{"kind": "radial", "object": 0~, "layers": 6~,
+                          "center": [0,0,0], "min_radius": 1, "max_radius": 2}]}]}"#;
+
+fn assert_same(actual: &Level, expected: &Level) {
+    assert_eq!(format!("{actual:?}"), format!("{expected:?}"));
+    let graphs = |level: &Level| Vec::from_iter(level.graphs.iter().map(|g| g.graph.clone()));
+    assert_eq!(graphs(actual), graphs(expected));
+}
+
+#[test]
+fn every_whole_number_may_be_written_as_a_decimal() {
+    let [plain, decimal, exponent] =
+        ["", ".0", "e0"].map(|end| Level::from_json(WHOLE_NUMBERS.replace('~', end)).unwrap());
+    assert_eq!((plain.seed, plain.objects[0].layers), ((1 << 53) - 1, u32::MAX));
+    let budget = Budget::default().with_pieces_per_split(1).with_pieces_per_frame(2);
+    assert_eq!(plain.budget, budget.with_pieces_alive(3).with_min_fragments(4));
+    assert_same(&decimal, &plain);
+    assert_same(&exponent, &plain);
+}
+
+#[test]
+fn a_number_that_is_not_exactly_a_whole_one_in_range_is_refused() {
+    for number in ["0.5", "-1", "-1.0", "4294967296", "4294967296.0", "1e30", "null", "\"1\""] {
+        let error = edited(r#""b": 1"#, &format!(r#""b": {number}"#)).unwrap_err().to_string();
+        assert!(error.starts_with("graphs[0].bonds[0].b: invalid"), "{error}");
+        assert!(error.contains("a whole number from 0 to 4294967295"), "{error}");
+    }
+    let seed = |seed: &str| Level::from_json(format!(r#"{{"version": 1, "seed": {seed}}}"#));
+    assert_eq!(seed("18446744073709551615").unwrap().seed, u64::MAX);
+    assert!(seed("9007199254740993.0").unwrap_err().to_string().contains("no decimal point"));
+}
+
+#[test]
+fn null_for_a_name_a_list_a_material_or_a_flag_leaves_it_out() {
+    let level = r#"{"version": 1, ^"material"$ ^"budget"$
+     "graphs": [{^"name"$ ^"anchors"$ ^"material"$ ^"names"$ ^"volumes"$ ^"model"$
+                 "fragments": [], "bonds": []}],
+     "objects": [{^"material"$ ^"bond_materials"$ ^"anchors"$ "graph": 0},
+                 {"graph": 0, "material": {^"unbreakable"$ "toughness": 1}}],
+     "frames": [{^"moves"$ ^"forces"$ "queries": []}, {^"queries"$ "moves": []}]}"#;
+    let read = |json: &str| Level::from_json(json).unwrap();
+    let without: String = level.split(['^', '$']).step_by(2).collect();
+    assert_same(&read(&level.replace('^', "").replace('$', ": null,")), &read(&without));
+    let no_lists = r#"{"version": 1, "graphs": null, "objects": null, "frames": null}"#;
+    assert_same(&read(no_lists), &Level::default());
+    let named = edited(r#""name": "pair""#, r#""names": ["left", null]"#).unwrap();
+    assert_eq!(named.graphs[0].graph.names().unwrap(), ["left", ""]);
+}
+
+#[test]
+fn an_error_escapes_what_a_terminal_would_act_on() {
+    for field in ["objects", "translation", "area", "radial"] {
+        let error = edited(field, r"é\u001b[2J\n\u009b\u202e").unwrap_err().to_string();
+        assert!(error.contains(r"`é\u{1b}[2J\n\u{9b}\u{202e}`"), "{error:?}");
+        assert!(!error.contains(char::is_control), "{error:?}");
     }
 }
 

@@ -67,7 +67,8 @@ impl Reader<'_> {
         let wrong_type =
             |code| bad(format!("it has component type {code}, which does not suit its use"));
         if accessor.shape != shape {
-            return Err(bad(format!("it holds {} where {shape} is needed", accessor.shape)));
+            let held = accessor.shape.escape_debug();
+            return Err(bad(format!("it holds {held} where {shape} is needed")));
         }
         let code = accessor.component_type;
         let component = component_of(code).ok_or_else(|| wrong_type(code))?;

@@ -1,12 +1,13 @@
 //! Where a glTF file keeps its bytes: GLB chunks, data URIs and files beside it.
 
 use std::borrow::Cow;
-use std::io::Read;
-use std::path::{Component, Path};
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
+use super::folder::{Folder, only_descends};
 use super::schema;
 use crate::{Error, Result};
 
@@ -14,6 +15,7 @@ const MAGIC: &[u8] = b"glTF";
 const JSON_CHUNK: &[u8] = b"JSON";
 const BINARY_CHUNK: &[u8] = b"BIN\0";
 const HEADER_BYTES: usize = 12;
+const CHUNK_HEADER_BYTES: u64 = 8;
 /// The most that is read for a model file, and again for its buffers together.
 const MAX_BYTES: usize = 1 << 30;
 
@@ -70,22 +72,29 @@ pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     }
 }
 
-/// A GLB file. `binary` is a whole number of 32-bit words.
-pub(super) fn join(json: &str, binary: &[u8]) -> Vec<u8> {
-    let json = json.to_owned() + &" ".repeat(json.len().next_multiple_of(4) - json.len());
-    let word = |number: usize| (number as u32).to_le_bytes();
-    let chunk = |kind: &[u8], content: &[u8]| [&word(content.len()), kind, content].concat();
-    let mut chunks = chunk(JSON_CHUNK, json.as_bytes());
-    if !binary.is_empty() {
-        chunks.extend(chunk(BINARY_CHUNK, binary));
+/// Writes a GLB file up to its binary data, which is a whole number of 32-bit words.
+pub(super) fn write_start(out: &mut impl Write, json: &[u8], binary_bytes: u64) -> io::Result<()> {
+    let padding = &b"   "[..json.len().next_multiple_of(4) - json.len()];
+    let json_bytes = (json.len() + padding.len()) as u64;
+    let chunks = 1 + u64::from(binary_bytes > 0);
+    let total = HEADER_BYTES as u64 + chunks * CHUNK_HEADER_BYTES + json_bytes + binary_bytes;
+    if total > u32::MAX.into() {
+        let cause = format!("it would take {total} bytes, and a GLB file holds at most 4 GiB");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
-    [MAGIC, &word(2), &word(HEADER_BYTES + chunks.len()), &chunks].concat()
+    let word = |number: u64| (number as u32).to_le_bytes();
+    let start = [MAGIC, &word(2), &word(total), &word(json_bytes), JSON_CHUNK, json, padding];
+    start.into_iter().try_for_each(|part| out.write_all(part))?;
+    if binary_bytes > 0 {
+        out.write_all(&[&word(binary_bytes), BINARY_CHUNK].concat())?;
+    }
+    Ok(())
 }
 
 pub(super) fn buffers<'a>(
     file: &schema::File,
     binary: Option<&'a [u8]>,
-    folder: Option<&Path>,
+    folder: Option<Folder>,
 ) -> Result<Vec<Cow<'a, [u8]>>> {
     let mut allowance = MAX_BYTES;
     let load = |(id, buffer): (usize, &schema::Buffer)| {
@@ -106,7 +115,7 @@ pub(super) fn buffers<'a>(
     file.buffers.iter().enumerate().map(load).collect()
 }
 
-fn fetch(uri: &str, folder: Option<&Path>, length: usize) -> Result<Vec<u8>, String> {
+fn fetch(uri: &str, folder: Option<Folder>, length: usize) -> Result<Vec<u8>, String> {
     if let Some(data) = uri.strip_prefix("data:") {
         let (_, text) = data.split_once(";base64,").ok_or("it is a data URI without base64")?;
         let bytes = STANDARD_NO_PAD.decode(text.trim_end_matches('='));
@@ -116,9 +125,24 @@ fn fetch(uri: &str, folder: Option<&Path>, length: usize) -> Result<Vec<u8>, Str
     let at = |cause: &str| format!("{name:?}: {cause}");
     let folder = folder.ok_or_else(|| at("it is external: import the model from its file"))?;
     // A downloaded model must not be able to read whatever file it likes.
-    let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-    if name.contains("://") || !Path::new(&*name).components().all(stays_inside) {
+    if name.contains("://") || !only_descends(Path::new(&*name)) {
         return Err(at("it is outside the model's folder: move it there, or export as .glb"));
     }
-    read_start(&folder.join(&*name), length).map_err(|cause| at(&cause))
+    let path = folder.find(Path::new(&*name));
+    let path = path.ok_or_else(|| at("it is not a file inside the level's folder"))?;
+    read_start(&path, length).map_err(|cause| at(&cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_glb_file_whose_length_has_no_32_bits_is_refused_before_any_is_written() {
+        let (most, mut out) = (u64::from(u32::MAX) - 35, Vec::new());
+        let error = write_start(&mut out, b"{}", most + 4).unwrap_err();
+        assert_eq!((error.kind(), out.len()), (io::ErrorKind::FileTooLarge, 0));
+        write_start(&mut out, b"{}", most).unwrap();
+        assert_eq!(out[8..12], (u32::MAX - 3).to_le_bytes());
+    }
 }

@@ -40,6 +40,12 @@ pub struct File {
     pub buffers: Vec<Buffer>,
 }
 
+/// What makes a JSON file glTF, of any version.
+#[derive(Deserialize)]
+pub struct Header {
+    pub asset: Asset,
+}
+
 #[derive(Deserialize)]
 pub struct Asset {
     pub version: String,
