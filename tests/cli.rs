@@ -1,5 +1,12 @@
 //! The binary, run as a user runs it.
 
+#[path = "cli/bench.rs"]
+mod bench;
+#[path = "cli/notes.rs"]
+mod notes;
+#[cfg(unix)]
+#[path = "cli/outputs.rs"]
+mod outputs;
 mod support;
 
 use std::io::{BufRead, BufReader, Write};
@@ -150,55 +157,6 @@ fn moves_take_effect_before_their_frame() {
     });
     let hits = cases::parse_csv(&succeed(&["run", &level]));
     assert!(hits.keys().any(|key| key[..2] == [0, 0]) && hits.keys().all(|key| key[0] == 0));
-}
-
-#[test]
-fn bench_reports_the_same_hits_and_hash_for_each_backend() {
-    let bench = |more: &[&str]| {
-        succeed(&[&["bench", &case("baked.json"), "--seconds", "0"], more].concat())
-    };
-    let one: Value = serde_json::from_str(&bench(&["--json", "--backend", "cpu"])).unwrap();
-    let frames = shockfront::level::Level::load(case("baked.json")).unwrap().frames.len();
-    assert_eq!(one["hits"], cases::answers("baked").len() / frames);
-    assert!(one["frame_ms"].is_f64() && one["best_frame_ms"].is_f64());
-    let (table, hash) = (bench(&[]), one["hash"].as_str().unwrap());
-    for backend in backends().into_iter().filter(|&backend| backend != "auto") {
-        assert!(table.lines().any(|row| row.contains(backend) && row.ends_with(hash)), "{table}");
-    }
-}
-
-#[test]
-fn bench_steps_every_pass_from_the_unbroken_level_and_ends_as_simulate_does() {
-    let folder = tempfile::tempdir().unwrap();
-    let level = edited(folder.path(), "placed.json", |level| {
-        level["material"] = json!({"toughness": 1.5, "max_force": 5});
-        level["frames"][0]["forces"] = json!([{"object": 1, "bond": 0, "force": 6}]);
-        level["frames"][0]["moves"] = json!([{"object": 0, "translation": [1, 0, 0]}]);
-    });
-    let frames = shockfront::level::Level::load(&level).unwrap().frames.len();
-    let simulated = succeed(&["simulate", &level]);
-    let end: Value = serde_json::from_str(simulated.lines().last().unwrap()).unwrap();
-    let [breaks, pieces] = ["_broken", "fragments"].map(|word| simulated.matches(word).count());
-    assert!(breaks > frames && pieces > frames);
-
-    let bench = |more: &[&str]| succeed(&[&["bench", &level, "--step"], more].concat());
-    for backend in backends() {
-        let row = bench(&["--json", "--backend", backend, "--seconds", "0.05"]);
-        let row: Value = serde_json::from_str(&row).unwrap();
-        assert_eq!(row["hash"], end["state_hash"], "{backend}");
-        assert!(row["breaks"] == breaks / frames && row["pieces"] == pieces / frames, "{row}");
-        assert!(row["hits"].as_u64() > Some(0) && row["frame_ms"].is_f64(), "{row}");
-    }
-    let table = bench(&["--seconds", "0"]);
-    assert!(table.contains("breaks") && table.contains(end["state_hash"].as_str().unwrap()));
-}
-
-#[test]
-fn a_generated_level_breaks_when_it_is_stepped() {
-    let args = ["bench", "skirmish", "--json", "--backend", "cpu", "--seconds", "0"];
-    let row = |more| serde_json::from_str::<Value>(&succeed(&[&args[..], more].concat())).unwrap();
-    assert!(row(&["--step"])["pieces"].as_u64() > Some(0));
-    assert_eq!(row(&[]).get("pieces"), None);
 }
 
 #[test]

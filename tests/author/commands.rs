@@ -94,6 +94,30 @@ fn import_reads_convex_cells() {
 }
 
 #[test]
+fn a_face_of_a_cell_may_have_decimals_only_if_they_are_whole() {
+    let (folder, cell) = (Folder::new(), cube([0.0; 3]));
+    for (added, status) in [(0.0, 0), (0.5, 2), (-1.0, 2)] {
+        let decimals = |face: &Vec<u32>| Vec::from_iter(face.iter().map(|&id| id as f32 + added));
+        let faces = Vec::from_iter(cell.faces().iter().map(decimals));
+        let cells = json!({"cells": [{"points": cell.points(), "faces": faces}]});
+        folder.write("cells.json", cells.to_string());
+        folder.run("import cells.json", status);
+    }
+}
+
+#[test]
+fn confine_keeps_a_level_to_its_folder() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.0.path().join("inner")).unwrap();
+    folder.write("level.json", level(json!([])));
+    folder.write("inner/level.json", level(json!([])).replace("pair.glb", "../pair.glb"));
+    folder.run("run level.json --backend cpu --confine", 0);
+    folder.run("run inner/level.json --backend cpu", 0);
+    let (_, notes) = folder.run("run inner/level.json --backend cpu --confine", 2);
+    assert!(notes.contains("../pair.glb: it is not a file inside the level's folder"), "{notes}");
+}
+
+#[test]
 fn fracture_prints_the_graph_and_writes_its_pieces() {
     let folder = Folder::new();
     let recipe = Fracture::cuboid([2.0, 1.0, 0.5]).with_pieces(20).with_seed(5);

@@ -1,4 +1,4 @@
-//! Files that commands read or write themselves.
+//! Files that commands read themselves, and the formats that names ask for.
 
 use std::fs::File;
 use std::io::Read;
@@ -35,9 +35,4 @@ pub fn read_json(path: &Path) -> Outcome<Vec<u8>> {
         bytes.drain(..3);
     }
     Ok(bytes)
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    std::fs::write(path, bytes)
-        .map_err(|error| Failure::Run(format!("cannot write {}: {error}", path.display())))
 }

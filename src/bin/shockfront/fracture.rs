@@ -1,7 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use shockfront::author::{Fracture, Fractured, Mesh};
 
+use crate::draft::{Draft, cannot_write};
 use crate::failure::Outcome;
 use crate::options::parse_vector;
 use crate::{files, import};
@@ -37,16 +38,26 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Outcome {
-    let pieces = args.pieces()?;
-    if let Some(path) = &args.output {
-        let is_binary = files::is_first_format(path, ["glb", "gltf"])?;
-        files::write(path, &if is_binary { pieces.to_glb() } else { pieces.to_gltf().into() })?;
-    }
+    let pieces = match &args.output {
+        Some(path) => fracture_into(path, args)?,
+        None => args.pieces()?,
+    };
     let name = args.output.as_ref().and_then(|path| path.file_stem());
     import::print_graph(
         &name.map_or("fracture".into(), |name| name.to_string_lossy()),
         pieces.graph(),
     )
+}
+
+fn fracture_into(path: &Path, args: &Args) -> Outcome<Fractured> {
+    // A large fracture takes a minute, so a file that cannot be written is refused first.
+    let is_binary = files::is_first_format(path, ["glb", "gltf"])?;
+    let mut file = Draft::create(path).map_err(cannot_write(path))?;
+    let pieces = args.pieces()?;
+    let written =
+        if is_binary { pieces.write_glb(&mut file) } else { pieces.write_gltf(&mut file) };
+    written.and_then(|()| file.finish()).map_err(cannot_write(path))?;
+    Ok(pieces)
 }
 
 impl Args {

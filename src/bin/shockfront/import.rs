@@ -33,7 +33,8 @@ struct CellsFile {
 #[serde(deny_unknown_fields)]
 struct CellEntry {
     points: Vec<[f32; 3]>,
-    faces: Option<Vec<Vec<u32>>>,
+    /// Whole numbers, which some tools write as `3.0`.
+    faces: Option<Vec<Vec<f64>>>,
 }
 
 pub fn main(args: &Args) -> Outcome {
@@ -83,8 +84,15 @@ fn read_cells(path: &Path) -> Outcome<Vec<Cell>> {
     let file: CellsFile =
         serde_json::from_slice(&files::read_json(path)?).map_err(|error| bad(error.to_string()))?;
     let cell = |(id, entry): (usize, CellEntry)| {
+        let mut corners = entry.faces.iter().flatten().flatten();
+        if let Some(corner) = corners.find(|&&corner| f64::from(corner as u32) != corner) {
+            return Err(bad(format!(
+                "cells[{id}]: faces: {corner} is not the position of a point"
+            )));
+        }
+        let whole = |face: Vec<f64>| Vec::from_iter(face.into_iter().map(|corner| corner as u32));
         let cell = match entry.faces {
-            Some(faces) => Cell::new(entry.points, faces),
+            Some(faces) => Cell::new(entry.points, faces.into_iter().map(whole)),
             None => Cell::hull(entry.points),
         };
         cell.map_err(|error| bad(format!("cells[{id}]: {error}")))

@@ -3,6 +3,7 @@
 mod bench;
 mod demo;
 mod devices;
+mod draft;
 mod failure;
 mod files;
 mod fracture;
@@ -14,6 +15,7 @@ mod play;
 mod report;
 mod run;
 mod simulate;
+mod unbroken;
 mod view;
 
 use std::process::ExitCode;

@@ -28,6 +28,9 @@ pub struct Options {
     /// pairs or hits
     #[arg(long, global = true, value_name = "NAME=N", value_parser = parse_limit)]
     limit: Vec<(LimitField, usize)>,
+    /// Refuse a level that names a model or a buffer outside its own folder
+    #[arg(long, global = true)]
+    confine: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -102,7 +105,8 @@ impl Options {
     }
 
     pub fn load(&self, path: &Path) -> Outcome<Level> {
-        let level = Level::load_with_limits(path, self.limits())?;
+        let load = if self.confine { Level::load_confined } else { Level::load_with_limits };
+        let level = load(path, self.limits())?;
         level.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
         Ok(level)
     }

@@ -9,8 +9,13 @@ pub fn stdout() -> impl Write {
 }
 
 /// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
+///
+/// Control characters are escaped, because messages quote files and their names.
 pub fn note(line: impl Display) {
-    _ = writeln!(io::stderr(), "{line}");
+    let escaped = |char: char| {
+        if char.is_control() { char.escape_default().to_string() } else { char.to_string() }
+    };
+    _ = writeln!(io::stderr(), "{}", line.to_string().chars().map(escaped).collect::<String>());
 }
 
 /// A bar on standard error, drawn only on a terminal and cleared when dropped.

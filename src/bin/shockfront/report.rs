@@ -1,11 +1,11 @@
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use shockfront::level::Standard;
 use shockfront::{Backend, Engine, Material};
 
 use crate::bench::{self, Budget, Measurement, NamedLevel, Work};
+use crate::draft::{Draft, cannot_write};
 use crate::failure::{Failure, Outcome};
 use crate::options::Options;
 use crate::{devices, output, play};
@@ -26,9 +26,8 @@ pub struct Args {
 
 /// A section that fails says so in the file, and the others still run.
 pub fn main(args: &Args, options: &Options) -> Outcome {
-    let file = File::create(&args.file);
-    let mut out =
-        BufWriter::new(file.map_err(|e| Failure::Input(format!("{}: {e}", args.file.display())))?);
+    let file = Draft::create(&args.file);
+    let mut out = file.map_err(|e| Failure::Input(format!("{}: {e}", args.file.display())))?;
     let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
     let (version, os, arch) =
         (env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH);
@@ -39,7 +38,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let mut batches = bench::crossover(options)?;
     levels.truncate(size);
     batches.truncate(size);
-    let timed = |out: &mut BufWriter<File>, levels: &[NamedLevel], work| {
+    let timed = |out: &mut Draft, levels: &[NamedLevel], work| {
         let engines = &mut bench::engines(options)?;
         let rows = bench::measure_all(levels, engines, work, args.budget.seconds)?;
         bench::write_table(out, &rows)?;
@@ -60,6 +59,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
             summarise_crossover(out, &rows)
         }),
     ];
+    out.finish().map_err(cannot_write(&args.file))?;
     output::note(format_args!("wrote {}", args.file.display()));
     outcomes.into_iter().collect()
 }
@@ -67,7 +67,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
 fn section<W: Write>(out: &mut W, title: &str, body: impl FnOnce(&mut W) -> Outcome) -> Outcome {
     output::note(format_args!("{title}..."));
     writeln!(out, "\n## {title}\n\n```text")?;
-    // A driver may take the process down, and what is known by then should be in the file.
+    // A driver may take the process down, and what is known by then should be in the partial file.
     out.flush()?;
     let outcome = body(out);
     if let Err(Failure::Run(message) | Failure::Input(message)) = &outcome {

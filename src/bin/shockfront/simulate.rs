@@ -2,11 +2,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
-use shockfront::{Event, Joint, Piece};
+use shockfront::{Backend, Engine, Event, Joint, Piece};
 
 use crate::failure::Outcome;
 use crate::options::Options;
-use crate::{output, play};
+use crate::{output, play, unbroken};
 
 /// Play a level with damage, and print what breaks as JSON lines, then the state hash
 #[derive(clap::Args)]
@@ -90,10 +90,14 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     })?;
     drop(progress);
     writeln!(out, r#"{{"state_hash":"{:016x}"}}"#, world.state_hash()?)?;
+    out.flush()?;
     if !anything_broke {
-        output::note(
-            "note: nothing broke; bonds are unbreakable until a `material` sets a `toughness`",
-        );
+        // Its own engine, as `--verify` has checked these frames already.
+        let mut engine = Engine::new(options.config(Backend::Cpu))?;
+        output::note(format_args!(
+            "note: nothing broke; {}",
+            unbroken::cause(&level, &mut engine)?
+        ));
     }
-    Ok(out.flush()?)
+    Ok(())
 }

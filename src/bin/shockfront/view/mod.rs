@@ -15,9 +15,9 @@ use shockfront::level::Level;
 
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, has_extension};
-use crate::import;
 use crate::options::{Options, parse_severity};
 use crate::output::note;
+use crate::{draft, import};
 use camera::Viewpoint;
 
 /// Draw a graph, a model or a frame of a level: bonds by severity, and islands by colour
@@ -62,7 +62,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     } else {
         drawing.to_svg().into()
     };
-    files::write(&args.output, &bytes)?;
+    draft::write(&args.output, &bytes)?;
     note(format_args!("wrote {}: {}", args.output.display(), figure.island_caption));
     Ok(())
 }

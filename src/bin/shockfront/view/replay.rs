@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shockfront::level::Level;
-use shockfront::{Event, Hits, ObjectId};
+use shockfront::{Event, Hits, Joint, ObjectId};
 
 use crate::failure::Outcome;
 use crate::options::{Options, check_incidents};
@@ -24,15 +24,6 @@ pub struct Replay {
     pub reaches: Vec<(usize, usize)>,
     /// The level's object that each piece came from.
     origins: BTreeMap<ObjectId, usize>,
-}
-
-pub fn has_toughness(level: &Level) -> bool {
-    let of_bonds = level.objects.iter().flat_map(|object| &object.bond_materials);
-    (level.graphs.iter().map(|graph| graph.material))
-        .chain(level.objects.iter().map(|object| object.material))
-        .chain(of_bonds.map(|&(_, material)| material))
-        .chain([level.material])
-        .any(|material| material.toughness.is_some())
 }
 
 impl Replay {
@@ -60,9 +51,7 @@ impl Replay {
     pub fn damaging(level: &Level, options: &Options) -> Outcome<Self> {
         let (mut replay, mut world) = (Self::default(), level.world(options.engine(false)?)?);
         for (index, frame) in level.frames.iter().enumerate() {
-            for &(object, placement) in &frame.moves {
-                world.move_object(object, placement)?;
-            }
+            frame.prepare(&mut world)?;
             if index + 1 == level.frames.len() {
                 replay.record(world.evaluate(&frame.queries)?);
             }
@@ -93,7 +82,10 @@ impl Replay {
 
     fn follow(&mut self, event: &Event) {
         match event {
-            Event::BondBroken { object, bond } => _ = self.marks_of(*object).broken.insert(*bond),
+            Event::BondBroken { object, bond }
+            | Event::JointBroken { joint: Joint::Bond(object, bond), .. } => {
+                self.marks_of(*object).broken.insert(*bond);
+            }
             Event::ObjectSplit(split) => {
                 let origin = self.origin(split.object);
                 let pieces = split.pieces.iter().filter_map(|piece| piece.object);

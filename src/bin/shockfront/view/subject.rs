@@ -7,11 +7,12 @@ use shockfront::{Graph, Placement};
 
 use super::Args;
 use super::figure::{Figure, Fragment, Link};
-use super::replay::{Marks, Replay, has_toughness};
+use super::replay::{Marks, Replay};
 use crate::failure::{Failure, Outcome};
 use crate::import;
 use crate::options::Options;
 use crate::output::{counted, grouped, note};
+use crate::unbroken::has_toughness;
 
 /// A picture of more fragments and bonds than this is a blur, and slow to open.
 const MOST_MARKS: usize = 200_000;
