@@ -1,5 +1,6 @@
 //! Strength, islands, pieces, joints, rollback and saves.
 
+mod calls;
 mod joints;
 mod model;
 mod pieces;

@@ -1,0 +1,170 @@
+//! The calls as data, and how each is made on a world.
+
+use shockfront::{
+    Attachment, Budget, Event, Graph, GraphId, Hit, Island, Joint, Link, LinkId, Material,
+    ObjectId, Placement, Query, Result, World,
+};
+
+#[derive(Debug, Clone)]
+pub enum Call {
+    SetSeed(u64),
+    SetBudget(Budget),
+    AddGraph(Graph),
+    RemoveGraph(GraphId),
+    AddObject(GraphId, Placement),
+    MoveObject(ObjectId, Placement),
+    SetLayers(ObjectId, u32),
+    SetAnchors(ObjectId, Vec<u32>),
+    RemoveObject(ObjectId),
+    SetMaterial(Material),
+    SetGraphMaterial(GraphId, Material),
+    SetObjectMaterial(ObjectId, Material),
+    SetBondMaterial(ObjectId, u32, Material),
+    AddLink(Link),
+    RemoveLink(LinkId),
+    DamageBond(ObjectId, u32, f32),
+    Sever(ObjectId, u32),
+    ReportForce(Joint, f32),
+    Step(Vec<Query>),
+    /// With [`policy`].
+    StepWith(Vec<Query>),
+    Evaluate(Vec<Query>),
+    IsIntact(ObjectId, u32),
+    Damage(ObjectId, u32),
+    Contents(ObjectId),
+    Islands(ObjectId),
+    Material(ObjectId),
+    AttachmentNear(ObjectId, [f32; 3]),
+    Link(LinkId),
+    StateHash,
+    Save,
+    /// Bytes that are not a whole save.
+    LoadDamaged(Vec<u8>),
+    /// Events of which one names what the world lacks.
+    ApplyForeign(Vec<Event>),
+}
+
+/// What a call returned.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Answer {
+    Nothing,
+    GraphId(GraphId),
+    Graph(Graph),
+    ObjectId(ObjectId),
+    LinkId(LinkId),
+    Link(Link),
+    Events(Vec<Event>),
+    Hits(Vec<Hit>),
+    Flag(bool),
+    Damage(Option<f32>),
+    Islands(Vec<Island>),
+    Material(Material),
+    Attachment(Attachment),
+    Hash(u64),
+    Save(Vec<u8>),
+}
+
+/// Who needs to make a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    /// Nobody: it changes nothing.
+    None,
+    /// The owner, whose events tell a remote copy all that follows from it.
+    Owner,
+    /// A remote copy too.
+    Shared,
+}
+
+/// Also gives what is no damage, and more than any number.
+pub fn policy(hit: Hit) -> f32 {
+    match hit.bond % 23 {
+        0 => f32::NAN,
+        1 => f32::INFINITY,
+        rest => (rest % 5) as f32 * hit.severity - 0.5,
+    }
+}
+
+impl Call {
+    pub fn make(&self, world: &mut World) -> Result<Answer> {
+        let nothing = |()| Answer::Nothing;
+        let events = |events: &[Event]| Answer::Events(events.to_vec());
+        match self.clone() {
+            Self::SetSeed(seed) => {
+                world.set_seed(seed);
+                Ok(Answer::Nothing)
+            }
+            Self::SetBudget(budget) => world.set_budget(budget).map(nothing),
+            Self::AddGraph(graph) => world.add_graph(graph).map(Answer::GraphId),
+            Self::RemoveGraph(id) => world.remove_graph(id).map(Answer::Graph),
+            Self::AddObject(graph, at) => world.add_object(graph, at).map(Answer::ObjectId),
+            Self::MoveObject(id, at) => world.move_object(id, at).map(nothing),
+            Self::SetLayers(id, layers) => world.set_layers(id, layers).map(nothing),
+            Self::SetAnchors(id, fragments) => world.set_anchors(id, fragments).map(nothing),
+            Self::RemoveObject(id) => world.remove_object(id).map(nothing),
+            Self::SetMaterial(own) => world.set_material(own).map(nothing),
+            Self::SetGraphMaterial(id, own) => world.set_graph_material(id, own).map(nothing),
+            Self::SetObjectMaterial(id, own) => world.set_object_material(id, own).map(nothing),
+            Self::SetBondMaterial(id, bond, own) => {
+                world.set_bond_material(id, bond, own).map(nothing)
+            }
+            Self::AddLink(link) => world.add_link(link).map(Answer::LinkId),
+            Self::RemoveLink(id) => world.remove_link(id).map(Answer::Link),
+            Self::DamageBond(id, bond, damage) => world.damage_bond(id, bond, damage).map(nothing),
+            Self::Sever(id, bond) => world.sever(id, bond).map(nothing),
+            Self::ReportForce(joint, force) => world.report_force(joint, force).map(nothing),
+            Self::Step(queries) => world.step(&queries).map(events),
+            Self::StepWith(queries) => world.step_with(&queries, policy).map(events),
+            Self::Evaluate(queries) => {
+                world.evaluate(&queries).map(|hits| Answer::Hits(hits.iter().collect()))
+            }
+            Self::IsIntact(id, bond) => world.is_intact(id, bond).map(Answer::Flag),
+            Self::Damage(id, bond) => world.damage(id, bond).map(Answer::Damage),
+            Self::Contents(id) => world.contents(id).map(|all| Answer::Islands(vec![all])),
+            Self::Islands(id) => world.islands(id).map(Answer::Islands),
+            Self::Material(id) => world.material(id).map(Answer::Material),
+            Self::AttachmentNear(id, to) => world.attachment_near(id, to).map(Answer::Attachment),
+            Self::Link(id) => world.link(id).map(Answer::Link),
+            Self::StateHash => world.state_hash().map(Answer::Hash),
+            Self::Save => world.save().map(Answer::Save),
+            Self::LoadDamaged(bytes) => world.load(&bytes).map(nothing),
+            Self::ApplyForeign(foreign) => world.apply(&foreign).map(events),
+        }
+    }
+
+    /// Of a call that succeeds.
+    pub fn effect(&self) -> Effect {
+        use Call::*;
+        match self {
+            AddGraph(_)
+            | RemoveGraph(_)
+            | AddObject(..)
+            | MoveObject(..)
+            | SetLayers(..)
+            | SetAnchors(..)
+            | RemoveObject(_)
+            | SetMaterial(_)
+            | SetGraphMaterial(..)
+            | SetObjectMaterial(..)
+            | SetBondMaterial(..)
+            | AddLink(_)
+            | RemoveLink(_) => Effect::Shared,
+            SetSeed(_) | SetBudget(_) | DamageBond(..) | Sever(..) | ReportForce(..) | Step(_)
+            | StepWith(_) => Effect::Owner,
+            Evaluate(_) | IsIntact(..) | Damage(..) | Contents(_) | Islands(_) | Material(_)
+            | AttachmentNear(..) | Link(_) | StateHash | Save | LoadDamaged(_)
+            | ApplyForeign(_) => Effect::None,
+        }
+    }
+
+    /// The queries, if it is a step.
+    pub fn step(&self) -> Option<&[Query]> {
+        match self {
+            Self::Step(queries) | Self::StepWith(queries) => Some(queries),
+            _ => None,
+        }
+    }
+
+    pub fn name(&self) -> String {
+        format!("{self:?}").chars().take_while(char::is_ascii_alphabetic).collect()
+    }
+}

@@ -1,0 +1,230 @@
+//! Which calls the model accepts, and what each does to it and must return.
+
+use std::collections::BTreeMap;
+
+use shockfront::{
+    Attachment, Error, Graph, GraphId, Hit, Joint, Material, ObjectId, Placement, Query, Region,
+    Toughness,
+};
+
+use super::call::{Answer, Call, policy};
+use super::model::{Model, Object, summary};
+
+fn is_amount(value: f32) -> bool {
+    value.is_finite() && value >= 0.0
+}
+
+fn is_material(material: &Material) -> bool {
+    let toughness = match material.toughness {
+        Some(Toughness::PerBond(value) | Toughness::PerArea(value)) => value,
+        _ => 0.0,
+    };
+    [toughness, material.max_force.unwrap_or(0.0)].iter().all(|&rating| rating >= 0.0)
+        && [material.threshold, material.density].into_iter().flatten().all(is_amount)
+}
+
+fn is_placement(placement: &Placement) -> bool {
+    placement.translation.iter().all(|x| x.is_finite())
+        && placement.scale > 0.0
+        && placement.rotation != [0.0; 4]
+}
+
+impl Model {
+    pub fn accepts(&self, call: &Call) -> bool {
+        let has = |id: &ObjectId| self.objects.contains_key(id);
+        let has_bond =
+            |id, &bond: &u32| has(id) && (bond as usize) < self.graph_of(*id).bonds().len();
+        let holds = |end: &Attachment| {
+            has(&end.object) && self.objects[&end.object].fragments.contains(&end.fragment)
+        };
+        let is_query = |query: &Query| {
+            let is_spread = matches!(query.region, Region::Spread { .. });
+            is_amount(query.damage)
+                && query.above.is_finite()
+                && query.object.as_ref().map_or(!is_spread, has)
+        };
+        match call {
+            Call::SetSeed(_) | Call::StateHash | Call::Save => true,
+            Call::LoadDamaged(_) | Call::ApplyForeign(_) => false,
+            Call::SetBudget(budget) => is_amount(budget.min_volume),
+            Call::AddGraph(_) => self.graphs.len() < self.limits.graphs,
+            Call::RemoveGraph(id) => {
+                self.graphs.contains_key(id) && self.objects.values().all(|user| user.graph != *id)
+            }
+            Call::AddObject(graph, at) => {
+                self.graphs.contains_key(graph)
+                    && is_placement(at)
+                    && self.objects.len() < self.limits.objects
+            }
+            Call::MoveObject(id, at) => has(id) && is_placement(at),
+            Call::SetAnchors(id, anchors) => {
+                has(id)
+                    && anchors
+                        .iter()
+                        .all(|&at| (at as usize) < self.graph_of(*id).fragments().len())
+            }
+            Call::SetLayers(id, _)
+            | Call::RemoveObject(id)
+            | Call::Contents(id)
+            | Call::Islands(id)
+            | Call::Material(id) => has(id),
+            Call::SetMaterial(own) => is_material(own),
+            Call::SetGraphMaterial(id, own) => self.graphs.contains_key(id) && is_material(own),
+            Call::SetObjectMaterial(id, own) => has(id) && is_material(own),
+            Call::SetBondMaterial(id, bond, own) => has_bond(id, bond) && is_material(own),
+            Call::AddLink(link) => {
+                holds(&link.a) && link.b.iter().all(holds) && link.max_force >= 0.0
+            }
+            Call::RemoveLink(id) | Call::Link(id) => self.links.contains_key(id),
+            Call::DamageBond(id, bond, amount)
+            | Call::ReportForce(Joint::Bond(id, bond), amount) => {
+                has_bond(id, bond) && is_amount(*amount)
+            }
+            Call::ReportForce(joint, force) => {
+                matches!(joint, Joint::Link(id) if self.links.contains_key(id)) && is_amount(*force)
+            }
+            Call::Sever(id, bond) | Call::IsIntact(id, bond) | Call::Damage(id, bond) => {
+                has_bond(id, bond)
+            }
+            Call::AttachmentNear(id, point) => has(id) && point.iter().all(|x| x.is_finite()),
+            Call::Step(queries) | Call::StepWith(queries) | Call::Evaluate(queries) => {
+                queries.len() <= self.limits.queries && queries.iter().all(is_query)
+            }
+        }
+    }
+
+    /// Whether a call that it accepts may still be refused so. It does not count pairs or hits.
+    pub fn excuses(error: &Error) -> bool {
+        matches!(error, Error::Limit { name: "pairs" | "hits", .. })
+    }
+
+    /// Makes a call that succeeded, and checks its answer. `hits` are those of a step's queries.
+    pub fn follow(&mut self, call: &Call, answer: &Answer, hits: &[Hit]) {
+        match (call.clone(), answer.clone()) {
+            (Call::SetBudget(budget), _) => self.budget = budget,
+            (Call::AddGraph(graph), Answer::GraphId(id)) => {
+                assert!(self.graphs.insert(id, (graph, Material::default())).is_none());
+            }
+            (Call::RemoveGraph(id), Answer::Graph(graph)) => {
+                assert_eq!(self.graphs.remove(&id).unwrap().0, graph);
+            }
+            (Call::AddObject(graph, placement), Answer::ObjectId(id)) => {
+                let object = whole(graph, &self.graphs[&graph].0, placement);
+                assert!(self.objects.insert(id, object).is_none());
+            }
+            (Call::MoveObject(id, placement), _) => self.object(id).placement = placement,
+            (Call::SetLayers(id, layers), _) => self.object(id).layers = layers,
+            (Call::SetAnchors(id, anchors), _) => self.object(id).anchors = anchors,
+            (Call::RemoveObject(id), _) => {
+                self.objects.remove(&id);
+                self.links
+                    .retain(|_, link| link.b.iter().chain([&link.a]).all(|end| end.object != id));
+            }
+            (Call::SetMaterial(own), _) => self.change(|model| model.material = own),
+            (Call::SetGraphMaterial(id, own), _) => {
+                self.change(|model| model.graphs.get_mut(&id).unwrap().1 = own);
+            }
+            (Call::SetObjectMaterial(id, own), _) => {
+                self.change(|model| model.object(id).material = own)
+            }
+            (Call::SetBondMaterial(id, bond, own), _) => {
+                self.change(|model| _ = model.object(id).bond_materials.insert(bond, own));
+            }
+            (Call::AddLink(link), Answer::LinkId(id)) => {
+                assert!(self.links.insert(id, link).is_none())
+            }
+            (Call::RemoveLink(id), Answer::Link(link)) => {
+                assert_eq!(self.links.remove(&id), Some(link))
+            }
+            (Call::DamageBond(id, bond, damage), _) => self.pending.damage.push((id, bond, damage)),
+            (Call::Sever(id, bond), _) => _ = self.pending.severed.insert((id, bond)),
+            (Call::ReportForce(joint, force), _) => self.report_force(joint, force),
+            (Call::Step(queries), Answer::Events(events)) => {
+                self.step(hits, |hit| queries[hit.query].damage * hit.severity, &events);
+            }
+            (Call::StepWith(_), Answer::Events(events)) => self.step(hits, policy, &events),
+            _ => self.check_reading(call, answer),
+        }
+    }
+
+    fn check_reading(&self, call: &Call, answer: &Answer) {
+        match (call, answer) {
+            (Call::Evaluate(queries), Answer::Hits(hits)) => {
+                for hit in hits {
+                    let (object, query) = (&self.objects[&hit.object], queries[hit.query]);
+                    let bond = self.graph_of(hit.object).bonds()[hit.bond as usize];
+                    assert!(
+                        [bond.a, bond.b].iter().all(|end| object.fragments.contains(end)),
+                        "{hit:?}"
+                    );
+                    assert!(
+                        object.layers & query.layers != 0 && hit.severity >= query.above,
+                        "{hit:?}"
+                    );
+                }
+            }
+            (Call::IsIntact(id, bond), &Answer::Flag(is_intact)) => {
+                assert_eq!(is_intact, self.objects[id].intact.contains_key(bond));
+            }
+            (Call::Damage(id, bond), &Answer::Damage(damage)) => {
+                assert_eq!(damage, self.objects[id].intact.get(bond).map(|&sum| sum as f32));
+            }
+            (&Call::Contents(id), Answer::Islands(all)) => {
+                assert_eq!(summary(&all[0]), self.contents(id))
+            }
+            (&Call::Islands(id), Answer::Islands(islands)) => {
+                let expected = self.islands(id).into_iter().map(|island| self.summary(id, &island));
+                assert_eq!(Vec::from_iter(islands.iter().map(summary)), Vec::from_iter(expected));
+            }
+            (&Call::Material(id), &Answer::Material(own)) => assert_eq!(own, self.material_of(id)),
+            (&Call::AttachmentNear(id, point), &Answer::Attachment(found)) => {
+                assert_eq!(found, Attachment { object: id, fragment: self.nearest(id, point) });
+            }
+            (Call::Link(id), Answer::Link(link)) => assert_eq!(*link, self.links[id]),
+            // These are only compared between worlds.
+            (Call::SetSeed(_) | Call::StateHash | Call::Save, _) => {}
+            _ => panic!("the model has no rule for this call"),
+        }
+    }
+
+    fn change(&mut self, set_material: impl FnOnce(&mut Self)) {
+        set_material(self);
+        self.convert_damage();
+    }
+
+    fn report_force(&mut self, joint: Joint, force: f32) {
+        let rating = match joint {
+            Joint::Bond(id, bond) => self.material_of_bond(id, bond).max_force,
+            Joint::Link(id) => Some(self.links[&id].max_force),
+            other => unimplemented!("{other:?}"),
+        };
+        if force > rating.unwrap_or(f32::INFINITY) {
+            let highest = self.pending.snapped.entry(joint).or_default();
+            *highest = highest.max(force);
+        }
+    }
+
+    fn nearest(&self, id: ObjectId, point: [f32; 3]) -> u32 {
+        let object = &self.objects[&id];
+        let point = object.placement.to_local(point);
+        let squared = |&fragment: &u32| -> f64 {
+            let centre = self.graph_of(id).fragments()[fragment as usize];
+            (0..3).map(|axis| (f64::from(centre[axis]) - f64::from(point[axis])).powi(2)).sum()
+        };
+        object.fragments.iter().copied().min_by(|a, b| squared(a).total_cmp(&squared(b))).unwrap()
+    }
+}
+
+fn whole(id: GraphId, graph: &Graph, placement: Placement) -> Object {
+    Object {
+        graph: id,
+        placement,
+        layers: 1,
+        anchors: graph.anchors().to_vec(),
+        material: Material::default(),
+        bond_materials: BTreeMap::new(),
+        fragments: (0..graph.fragments().len() as u32).collect(),
+        intact: (0..graph.bonds().len() as u32).map(|bond| (bond, 0.0)).collect(),
+        is_piece: false,
+    }
+}

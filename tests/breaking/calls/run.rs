@@ -1,0 +1,225 @@
+//! One seed's sequence of calls, made on every world side by side.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use shockfront::{Backend, Engine, Event, Hit, Limits, Material, Scene, Snapshot, World};
+
+use super::call::{Answer, Call, Effect};
+use super::model::Model;
+use super::pick::Picker;
+use super::remote::Remote;
+use crate::support::engine;
+use crate::support::scenes::Dice;
+
+/// How often each thing happened, by name.
+pub type Tally = BTreeMap<String, usize>;
+
+pub struct Run<'a> {
+    dice: Dice,
+    is_large: bool,
+    model: Model,
+    /// The first is the reference.
+    worlds: Vec<World>,
+    /// Makes no call that fails or only reads, so it shows that those change nothing.
+    spared: World,
+    /// Is saved and loaded before each step.
+    reloaded: World,
+    remote: Remote,
+    moments: Vec<Moment>,
+    tally: &'a mut Tally,
+    /// For the message of a failure.
+    doing: &'a mut String,
+}
+
+/// A state to go back to.
+struct Moment {
+    model: Model,
+    /// One from each of the worlds.
+    snapshots: Vec<Snapshot>,
+    save: Vec<u8>,
+    remote: Snapshot,
+}
+
+/// One seed in sixteen has large frames, and three in eight have a limit that they run into.
+fn limits_of(seed: u64) -> (Limits, bool) {
+    let mut limits = Limits::default();
+    match seed % 8 {
+        _ if seed % 16 == 15 => limits.objects = 200,
+        1 => (limits.objects, limits.graphs, limits.queries) = (25, 3, 6),
+        3 => limits.hits = 150,
+        5 => limits.pairs = 6,
+        _ => {}
+    }
+    (limits, seed % 16 == 15)
+}
+
+#[track_caller]
+fn assert_same<T: PartialEq + Debug>(actual: T, expected: T, whose: &str) {
+    assert!(
+        actual == expected,
+        "{whose} has {:.300}, not {:.300}",
+        format!("{actual:?}"),
+        format!("{expected:?}")
+    );
+}
+
+impl<'a> Run<'a> {
+    pub fn new(
+        seed: u64,
+        engines: Vec<Engine>,
+        tally: &'a mut Tally,
+        doing: &'a mut String,
+    ) -> Self {
+        let (limits, is_large) = limits_of(seed);
+        let world_on = |engine| match limits == Limits::default() {
+            true => World::new(engine),
+            false => World::from_scene(engine, Scene::with_limits(limits)),
+        };
+        Self {
+            dice: Dice::new(seed),
+            is_large,
+            model: Model { limits, ..Model::default() },
+            worlds: [engine(Backend::Reference)].into_iter().chain(engines).map(world_on).collect(),
+            spared: world_on(engine(Backend::Cpu)),
+            reloaded: world_on(engine(Backend::Cpu)),
+            remote: Remote::new(world_on),
+            moments: Vec::new(),
+            tally,
+            doing,
+        }
+    }
+
+    pub fn play(mut self, calls: usize) {
+        self.make(&Call::SetMaterial(Material::toughness(2.0)));
+        self.remember();
+        for turn in 0..if self.is_large { calls / 4 } else { calls } {
+            *self.doing = format!("turn {turn}");
+            match self.dice.below(60) {
+                0 | 1 => self.remember(),
+                2 => self.go_back(),
+                3 => self.join_late(),
+                4 => self.compare_in_detail(),
+                _ => {
+                    let (dice, save) = (&mut self.dice, &self.moments.last().unwrap().save);
+                    let call =
+                        Picker { dice, model: &self.model, save, is_large: self.is_large }.call();
+                    *self.doing = format!("turn {turn}, {:.200}", format!("{call:?}"));
+                    self.make(&call);
+                }
+            }
+            self.compare_outlines();
+        }
+        *self.doing = "the end".into();
+        self.compare_in_detail();
+    }
+
+    fn count(&mut self, what: impl Into<String>, times: usize) {
+        *self.tally.entry(what.into()).or_default() += times;
+    }
+
+    fn make(&mut self, call: &Call) {
+        let mut hits = Ok(Vec::<Hit>::new());
+        if let Some(queries) = call.step() {
+            hits = self.worlds[0].evaluate(queries).map(|hits| hits.iter().collect());
+            let save = self.reloaded.save().unwrap();
+            self.reloaded.load(&save).unwrap();
+        }
+        let answer = call.make(&mut self.worlds[0]);
+        for world in &mut self.worlds[1..] {
+            assert_same(&call.make(world), &answer, &world.engine().description());
+        }
+        assert_same(&call.make(&mut self.reloaded), &answer, "the reloaded world");
+        self.count(format!("{} {}", call.name(), if answer.is_ok() { "ok" } else { "failed" }), 1);
+
+        let answer = match answer {
+            Ok(answer) => answer,
+            Err(error) => {
+                assert!(!self.model.accepts(call) || Model::excuses(&error), "{error}");
+                assert!(call.step().is_none() || hits == Err(error), "`evaluate` disagrees");
+                // Not always, as hashing reads a GPU's sums back, and might hide a fault in them.
+                if self.dice.below(2) == 0 {
+                    self.compare_states();
+                }
+                return;
+            }
+        };
+        assert!(self.model.accepts(call), "a bad call succeeded");
+        self.model.follow(call, &answer, &hits.unwrap());
+        if call.effect() != Effect::None {
+            assert_same(call.make(&mut self.spared).as_ref(), Ok(&answer), "the spared world");
+        }
+        if call.effect() == Effect::Shared {
+            self.remote.share(call, &answer);
+        }
+        if let Answer::Events(events) = &answer {
+            assert!(self.spared.events() == events, "`events` is not what the step returned");
+            self.remote.follow(events, &mut self.dice);
+            self.count_events(events);
+        }
+    }
+
+    fn count_events(&mut self, events: &[Event]) {
+        let pieces = || events.iter().filter_map(Event::as_split).flat_map(|split| &split.pieces);
+        self.count("pieces", pieces().filter(|piece| piece.object.is_some()).count());
+        self.count("debris", pieces().filter(|piece| piece.object.is_none()).count());
+        for event in events {
+            if let Event::JointBroken { force, .. } = *event {
+                self.count(if force > 0.0 { "snapped joints" } else { "links lost to debris" }, 1);
+            }
+        }
+    }
+
+    fn remember(&mut self) {
+        let snapshots = self.worlds.iter_mut().map(|world| world.snapshot().unwrap()).collect();
+        let (save, remote) = (self.spared.save().unwrap(), self.remote.world.snapshot().unwrap());
+        self.moments.push(Moment { model: self.model.clone(), snapshots, save, remote });
+    }
+
+    /// Each world takes its own way back: by the save, or by any world's snapshot.
+    fn go_back(&mut self) {
+        *self.doing += ", going back";
+        let recent = &self.moments[self.moments.len().saturating_sub(3)..];
+        let moment = &recent[self.dice.below(recent.len())];
+        for world in self.worlds.iter_mut().chain([&mut self.spared, &mut self.reloaded]) {
+            match moment.snapshots.get(self.dice.below(2 * moment.snapshots.len())) {
+                Some(snapshot) => world.restore(snapshot),
+                None => world.load(&moment.save).unwrap(),
+            }
+            assert_eq!(world.events(), []);
+        }
+        self.remote.jump(|world| world.restore(&moment.remote));
+        self.model = moment.model.clone();
+        self.count("rollbacks", 1);
+    }
+
+    fn join_late(&mut self) {
+        let save = self.spared.save().unwrap();
+        self.remote.jump(|world| world.load(&save).unwrap());
+    }
+
+    fn compare_outlines(&mut self) {
+        let structure = self.spared.structure_hash();
+        for world in &mut self.worlds {
+            self.model.assert_outline_of(world);
+            let name = world.engine().description();
+            assert_same(world.structure_hash(), structure, &name);
+            assert_same(world.events(), self.spared.events(), &name);
+            assert_same(world.engine_mut().take_incidents(), Vec::new(), &name);
+        }
+        self.model.assert_outline_of(&self.remote.world);
+        assert_same(self.remote.world.structure_hash(), structure, "the remote copy");
+    }
+
+    fn compare_states(&mut self) {
+        let expected = self.spared.state_hash();
+        for world in self.worlds.iter_mut().chain([&mut self.reloaded]) {
+            assert_same(&world.state_hash(), &expected, &world.engine().description());
+        }
+    }
+
+    fn compare_in_detail(&mut self) {
+        self.model.assert_detail_of(&mut self.worlds[0]);
+        self.compare_states();
+    }
+}
