@@ -1,5 +1,12 @@
 //! The binary, run as a user runs it.
 
+#[path = "cli/bench.rs"]
+mod bench;
+#[path = "cli/notes.rs"]
+mod notes;
+#[cfg(unix)]
+#[path = "cli/outputs.rs"]
+mod outputs;
 mod support;
 
 use std::io::{BufRead, BufReader, Write};
@@ -153,21 +160,6 @@ fn moves_take_effect_before_their_frame() {
 }
 
 #[test]
-fn bench_reports_the_same_hits_and_hash_for_each_backend() {
-    let bench = |more: &[&str]| {
-        succeed(&[&["bench", &case("baked.json"), "--seconds", "0"], more].concat())
-    };
-    let one: Value = serde_json::from_str(&bench(&["--json", "--backend", "cpu"])).unwrap();
-    let frames = shockfront::level::Level::load(case("baked.json")).unwrap().frames.len();
-    assert_eq!(one["hits"], cases::answers("baked").len() / frames);
-    assert!(one["frame_ms"].is_f64() && one["best_frame_ms"].is_f64());
-    let (table, hash) = (bench(&[]), one["hash"].as_str().unwrap());
-    for backend in backends().into_iter().filter(|&backend| backend != "auto") {
-        assert!(table.lines().any(|row| row.contains(backend) && row.ends_with(hash)), "{table}");
-    }
-}
-
-#[test]
 fn the_demo_runs_with_no_arguments_and_no_adapter() {
     let demo = without_adapters(&[]);
     assert_eq!(demo.status, Some(0), "{}", demo.err);
@@ -195,6 +187,8 @@ fn the_report_has_every_section() {
     for wanted in ["## Devices", "city: ", "hits equal the reference", "## Timings", "barrage/4"] {
         assert!(report.contains(wanted), "{wanted} is missing from {report}");
     }
+    let (_, steps) = report.split_once("## Steps").unwrap();
+    assert!(steps.contains("pieces") && steps.contains("skirmish"), "{steps}");
 }
 
 #[test]
