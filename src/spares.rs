@@ -1,6 +1,6 @@
 //! Buffers that a step has finished with, kept for the next so that it need not allocate.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use crate::threads::lock;
 
@@ -9,35 +9,48 @@ const SHELVES: usize = 16;
 /// Past this a shelf is emptied, which also rids it of sizes that are no longer asked for.
 const MOST_WORDS_A_SHELF: usize = 16 << 20;
 
-/// Unshared values, by their size in words.
+/// A counted reference to memory that can be reused.
+pub(crate) trait Spare {
+    /// In 32-bit words.
+    fn size(&self) -> usize;
+
+    fn is_shared(&self) -> bool;
+
+    /// Asks for the memory that its next user touches first.
+    fn prefetch(&self) {}
+}
+
+/// Unshared values, by their size.
 #[derive(Debug)]
-pub(crate) struct Spares<T: ?Sized>([Shelf<T>; SHELVES]);
+pub(crate) struct Spares<T>([Shelf<T>; SHELVES]);
 
 #[derive(Debug)]
 #[repr(align(64))]
-struct Shelf<T: ?Sized>(Mutex<Stock<T>>);
+struct Shelf<T>(Mutex<Stock<T>>);
 
 #[derive(Debug)]
-struct Stock<T: ?Sized> {
+struct Stock<T> {
     /// Ascending by size.
-    piles: Vec<(usize, Vec<Arc<T>>)>,
+    piles: Vec<(usize, Vec<T>)>,
     words: usize,
 }
 
-impl<T: ?Sized> Spares<T> {
-    pub(crate) fn take(&self, size: usize) -> Option<Arc<T>> {
+impl<T: Spare> Spares<T> {
+    pub(crate) fn take(&self, size: usize) -> Option<T> {
         let mut stock = lock(self.shelf(size));
         let at = stock.piles.binary_search_by_key(&size, |pile| pile.0).ok()?;
         let value = stock.piles[at].1.pop()?;
+        stock.piles[at].1.last().into_iter().for_each(T::prefetch);
         stock.words -= size;
         Some(value)
     }
 
     /// Keeps the value, unless someone else still has it.
-    pub(crate) fn put(&self, size: usize, value: Arc<T>) {
-        if Arc::strong_count(&value) > 1 {
+    pub(crate) fn put(&self, value: T) {
+        if value.is_shared() {
             return;
         }
+        let size = value.size();
         let mut stock = lock(self.shelf(size));
         if stock.words > MOST_WORDS_A_SHELF {
             *stock = Stock { piles: Vec::new(), words: 0 };
@@ -54,7 +67,7 @@ impl<T: ?Sized> Spares<T> {
     }
 }
 
-impl<T: ?Sized> Default for Spares<T> {
+impl<T> Default for Spares<T> {
     fn default() -> Self {
         Self(std::array::from_fn(|_| Shelf(Mutex::new(Stock { piles: Vec::new(), words: 0 }))))
     }

@@ -2,8 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use super::sums::{Sums, SumsWriter};
+use super::sums::{Buffer, Sums, SumsWriter};
 use crate::graph::Baked;
+use crate::math::prefetch::prefetch;
 use crate::spares::Spares;
 use crate::threads::lock;
 
@@ -31,7 +32,7 @@ pub(crate) struct Family {
 pub(crate) struct Families {
     /// Locked by the thread that is damaging a member. Those past the end are undamaged.
     slots: Vec<Mutex<Family>>,
-    spares: Box<Spares<[u32]>>,
+    spares: Box<Spares<Buffer>>,
 }
 
 impl Families {
@@ -47,6 +48,12 @@ impl Families {
 
     pub(crate) fn version(&self, family: FamilyId) -> u64 {
         self.slots.get(family.index()).map_or(0, |slot| lock(slot).version)
+    }
+
+    /// Asks for the memory that [`Self::lock`] needs.
+    #[inline]
+    pub(crate) fn prefetch(&self, family: FamilyId) {
+        prefetch(&self.slots, family.index());
     }
 
     /// There must be [room](Self::reserve) for it.

@@ -1,34 +1,67 @@
 //! One family's sums of damage, by place.
 //!
-//! They are kept in pages that exist only where there is damage, all in one buffer: the number of
-//! words in use, where each page starts or else 0, and then the pages.
+//! A block of sums exists only once it has damage. All are in one buffer, in the order in which
+//! they were first damaged, after a table of where each one is.
 
-use std::sync::Arc;
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+// It has no weak count, so that finding it unshared takes no atomic write.
+use triomphe::Arc;
 
 use crate::graph::{BLOCK, Baked, Subgraph};
 use crate::math::bits::ones;
-use crate::spares::Spares;
+use crate::math::prefetch::{prefetch, prefetch_start};
+use crate::spares::{Spare, Spares};
 
-const PAGE_BLOCKS: usize = 8;
-const PAGE: usize = PAGE_BLOCKS * BLOCK;
-/// A buffer grows by this factor. A graph of no more pages gets all its room at once.
-const GROWTH: usize = 4;
+/// A buffer has room for this many blocks times a power of four, or for all of them.
+const LEAST_ROOM: usize = 8;
+
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct Block([u32; BLOCK]);
+
+pub(super) type Buffer = Arc<[Block]>;
+
+impl Spare for Buffer {
+    fn size(&self) -> usize {
+        self.len() * BLOCK
+    }
+
+    fn is_shared(&self) -> bool {
+        !self.is_unique()
+    }
+
+    fn prefetch(&self) {
+        // The count of references is just before the blocks.
+        prefetch(cast_slice::<_, u8>(self), usize::MAX);
+        prefetch_start(self, 768);
+    }
+}
 
 /// Snapshots share a buffer until it next changes. A broken bond's sum means nothing.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Sums(Option<Arc<[u32]>>);
+pub(crate) struct Sums {
+    buffer: Option<Buffer>,
+    /// The buffer's blocks that are in use, the table's included.
+    used: u32,
+}
+
+/// Where a block is in a buffer, or 0 if it has none.
+#[inline(always)]
+fn locate(buffer: &[Block], block: u32) -> usize {
+    cast_slice::<_, u32>(buffer).get(block as usize).map_or(0, |&at| at as usize)
+}
 
 impl Sums {
     /// Whether nothing has ever been added.
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.buffer.is_none()
     }
 
     /// `None` stands for zeros.
     #[inline]
     pub(crate) fn block(&self, block: u32) -> Option<&[u32; BLOCK]> {
-        let words = self.0.as_deref()?;
-        words[locate(words, block)?..].first_chunk()
+        let buffer = self.buffer.as_deref()?;
+        Some(locate(buffer, block)).filter(|&at| at != 0).map(|at| &buffer[at].0)
     }
 
     pub(crate) fn of(&self, graph: &Baked, bond: u32) -> u32 {
@@ -57,49 +90,68 @@ impl Sums {
     }
 
     /// Leaves them empty.
-    pub(crate) fn recycle(&mut self, spares: &Spares<[u32]>) {
-        if let Some(words) = self.0.take() {
-            spares.put(words.len(), words);
-        }
+    pub(super) fn recycle(&mut self, spares: &Spares<Buffer>) {
+        self.buffer.take().into_iter().for_each(|buffer| spares.put(buffer));
     }
-}
-
-/// Where a block's sums start, if its page exists.
-#[inline(always)]
-fn locate(words: &[u32], block: u32) -> Option<usize> {
-    let start = *words.get(1 + block as usize / PAGE_BLOCKS)? as usize;
-    (start != 0).then_some(start + block as usize % PAGE_BLOCKS * BLOCK)
-}
-
-/// Changes sums. It takes memory only when a block is asked for.
-pub(crate) struct SumsWriter<'a> {
-    sums: &'a mut Sums,
-    blocks: usize,
-    spares: &'a Spares<[u32]>,
-    has_written: bool,
 }
 
 /// A buffer that is known to be unshared, or none.
 #[derive(Default)]
-pub(crate) struct OpenSums<'a>(&'a mut [u32]);
+pub(crate) struct OpenSums<'a> {
+    buffer: &'a mut [Block],
+    used: Option<&'a mut u32>,
+}
 
 impl OpenSums<'_> {
-    /// `None` until the block has been [opened](SumsWriter::open).
     #[inline(always)]
-    pub(crate) fn block(&mut self, block: u32) -> Option<&mut [u32; BLOCK]> {
-        let start = locate(self.0, block)?;
-        self.0[start..].first_chunk_mut()
+    pub(crate) fn has(&self, block: u32) -> bool {
+        locate(self.buffer, block) != 0
     }
 
     #[inline(always)]
-    pub(crate) fn has(&self, block: u32) -> bool {
-        locate(self.0, block).is_some()
+    pub(crate) fn has_room(&self) -> bool {
+        self.used.as_deref().is_some_and(|&used| (used as usize) < self.buffer.len())
     }
+
+    /// A block that it [has](Self::has), or has [room](Self::has_room) for, and whether it is new.
+    /// A new one holds anything, so that memory which is not in the cache need not be read.
+    #[inline(always)]
+    pub(crate) fn claim(&mut self, block: u32) -> (&mut [u32; BLOCK], bool) {
+        let at = &mut cast_slice_mut::<_, u32>(self.buffer)[block as usize];
+        let is_new = *at == 0;
+        if let Some(used) = &mut self.used {
+            *at = if is_new { **used } else { *at };
+            **used += u32::from(is_new);
+        }
+        let at = *at as usize;
+        (&mut self.buffer[at].0, is_new)
+    }
+
+    /// [`Self::claim`], with a new block zeroed.
+    #[inline(always)]
+    pub(crate) fn block(&mut self, block: u32) -> &mut [u32; BLOCK] {
+        let (sums, is_new) = self.claim(block);
+        if is_new {
+            *sums = [0; BLOCK];
+        }
+        sums
+    }
+}
+
+/// Changes sums. It takes memory only when they are opened.
+pub(crate) struct SumsWriter<'a> {
+    sums: &'a mut Sums,
+    blocks: usize,
+    spares: &'a Spares<Buffer>,
+    has_written: bool,
 }
 
 impl<'a> SumsWriter<'a> {
     #[inline]
-    pub(super) fn new(sums: &'a mut Sums, graph: &Baked, spares: &'a Spares<[u32]>) -> Self {
+    pub(super) fn new(sums: &'a mut Sums, graph: &Baked, spares: &'a Spares<Buffer>) -> Self {
+        if let Some(buffer) = &sums.buffer {
+            prefetch_start(buffer, 1024.min(sums.used as usize * size_of::<Block>()));
+        }
         Self { sums, blocks: graph.by_id.len(), spares, has_written: false }
     }
 
@@ -107,40 +159,29 @@ impl<'a> SumsWriter<'a> {
         self.has_written
     }
 
-    /// Makes sure that the block exists and can be changed.
-    pub(crate) fn open(&mut self, block: u32) -> OpenSums<'_> {
-        let page = block as usize / PAGE_BLOCKS;
-        let pages = self.blocks.div_ceil(PAGE_BLOCKS);
-        // Rounded up so that blocks are aligned as the buffer is.
-        let header = (1 + pages).next_multiple_of(4);
-        let old = self.sums.0.as_deref().unwrap_or_default();
-        let used = old.first().map_or(header, |&used| used as usize);
-        let new = match locate(old, block) {
-            Some(_) => 0,
-            None => (self.blocks - page * PAGE_BLOCKS).min(PAGE_BLOCKS) * BLOCK,
-        };
-        if used + new > old.len() {
-            let first = if pages <= GROWTH { pages * PAGE } else { PAGE };
-            let room = old.len().checked_sub(header).map_or(first, |room| room * GROWTH);
-            self.move_to(header + room.min(self.blocks * BLOCK), header);
-        } else if self.sums.0.as_ref().is_some_and(|words| Arc::strong_count(words) > 1) {
-            self.move_to(old.len(), header);
+    /// Makes the buffer unshared, with room for this many new blocks or for all that there can be.
+    #[inline]
+    pub(crate) fn open(&mut self, new: usize) -> OpenSums<'_> {
+        let table = self.blocks.div_ceil(BLOCK);
+        let used = self.sums.buffer.as_ref().map_or(0, |_| self.sums.used as usize - table);
+        let wanted = (used + new).min(self.blocks);
+        if self
+            .sums
+            .buffer
+            .as_ref()
+            .is_none_or(|own| own.len() < table + wanted || !own.is_unique())
+        {
+            self.move_to(table, wanted);
         }
         self.has_written = true;
-        let words = Arc::make_mut(self.sums.0.get_or_insert_default());
-        if new > 0 {
-            (words[0], words[1 + page]) = ((used + new) as u32, used as u32);
-            words[used..used + new].fill(0);
-        }
-        OpenSums(words)
+        let buffer = self.sums.buffer.as_mut().and_then(Arc::get_mut).unwrap_or_default();
+        OpenSums { buffer, used: Some(&mut self.sums.used) }
     }
 
     /// Replaces one bond's sum.
     pub(crate) fn set(&mut self, graph: &Baked, bond: u32, sum: u32) {
         let place = graph.place_of(bond);
-        if let Some(sums) = self.open(place / 32).block(place / 32) {
-            sums[place as usize % BLOCK] = sum;
-        }
+        self.open(1).block(place / 32)[place as usize % BLOCK] = sum;
     }
 
     /// Replaces every sum, given them by bond id.
@@ -149,26 +190,27 @@ impl<'a> SumsWriter<'a> {
             let lanes = by_id.len() - block as usize * BLOCK;
             let new =
                 std::array::from_fn(|at| if at < lanes { by_id[ids[at] as usize] } else { 0 });
-            if *self.sums.block(block).unwrap_or(&[0; BLOCK]) != new
-                && let Some(sums) = self.open(block).block(block)
-            {
-                *sums = new;
+            if *self.sums.block(block).unwrap_or(&[0; BLOCK]) != new {
+                *self.open(1).claim(block).0 = new;
             }
         }
     }
 
-    fn move_to(&mut self, size: usize, header: usize) {
-        let mut buffer =
-            self.spares.take(size).unwrap_or_else(|| std::iter::repeat_n(0, size).collect());
-        let words = Arc::make_mut(&mut buffer);
-        match self.sums.0.as_deref() {
-            Some(old) => words[..old[0] as usize].copy_from_slice(&old[..old[0] as usize]),
+    fn move_to(&mut self, table: usize, wanted: usize) {
+        let mut rooms = std::iter::successors(Some(LEAST_ROOM), |room| room.checked_mul(4));
+        let len = table + rooms.find(|&room| room >= wanted).unwrap_or(wanted).min(self.blocks);
+        let spare = self.spares.take(len * BLOCK);
+        let mut buffer = spare.unwrap_or_else(|| (0..len).map(|_| Block::zeroed()).collect());
+        let blocks = Arc::get_mut(&mut buffer).unwrap_or_default();
+        let used = self.sums.used as usize;
+        match &self.sums.buffer {
+            Some(old) => blocks[..used].copy_from_slice(&old[..used]),
             None => {
-                words[..header].fill(0);
-                words[0] = header as u32;
+                blocks[..table].fill(Block::zeroed());
+                self.sums.used = table as u32;
             }
         }
         self.sums.recycle(self.spares);
-        self.sums.0 = Some(buffer);
+        self.sums.buffer = Some(buffer);
     }
 }

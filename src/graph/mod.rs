@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub(crate) use adjacency::Adjacency;
 pub(crate) use baked::Baked;
 pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
-pub(crate) use subgraph::{BondWord, Subgraph, Word, WordCounts};
+pub(crate) use subgraph::{BondWord, Filled, SpareSubgraphs, Subgraph, Word, WordCounts};
 
 use crate::error::{require_finite, require_id, require_non_negative};
 use crate::limits::{CEILING, require_within};

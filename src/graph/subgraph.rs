@@ -1,10 +1,14 @@
 //! What a broken object or a piece holds of its graph.
 
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use crate::math::bits::{ids_below, ones};
 use crate::math::bounds::Aabb;
+use crate::math::prefetch::prefetch;
 use crate::math::stamp::next_stamp;
+use crate::spares::{Spare, Spares};
 
 /// Bonds `32 * index..32 * index + 32`, one bit each.
 #[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -23,6 +27,15 @@ pub(crate) struct BondWord {
 pub(crate) struct Word {
     pub index: u32,
     pub members: u32,
+}
+
+/// Bonds whose sums are full. Some may be broken already.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Filled<'a> {
+    /// In any order.
+    pub bonds: &'a [u32],
+    /// The same bonds by place, where that is at hand.
+    pub places: Option<&'a [Word]>,
 }
 
 /// The lengths of a subgraph's three lists.
@@ -51,6 +64,22 @@ pub(crate) struct Subgraph {
     pub bounds: Aabb,
     /// Changes whenever a word does.
     pub stamp: u64,
+}
+
+pub(crate) type SpareSubgraphs = Spares<Arc<Subgraph>>;
+
+impl Spare for Arc<Subgraph> {
+    fn size(&self) -> usize {
+        self.words.len()
+    }
+
+    fn is_shared(&self) -> bool {
+        Arc::strong_count(self) > 1
+    }
+
+    fn prefetch(&self) {
+        prefetch(std::slice::from_ref(&**self), 0);
+    }
 }
 
 /// A subgraph's lists, to fill.

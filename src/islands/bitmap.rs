@@ -17,6 +17,27 @@ pub(super) fn unset(bitmap: &mut [u32], id: u32) {
     bitmap[id as usize / 32] &= !(1 << (id % 32));
 }
 
+/// Appends the ids of these words, which have at most `most`.
+#[inline(always)]
+pub(super) fn list_ids(words: &[Word], most: usize, ids: &mut Vec<u32>) {
+    // Eight at a time, whether or not there are so many: how many cannot be guessed.
+    const RUN: usize = 8;
+    let mut len = ids.len();
+    ids.resize(len + most + RUN, 0);
+    for &Word { index, mut members } in words {
+        let (mut at, end) = (len, len + members.count_ones() as usize);
+        while at < end {
+            for id in &mut ids[at..at + RUN] {
+                *id = index * 32 + members.trailing_zeros();
+                members &= members.wrapping_sub(1);
+            }
+            at += RUN;
+        }
+        len = end;
+    }
+    ids.truncate(len);
+}
+
 /// Lengthens a list with zeros, if it is shorter than `len`.
 #[inline]
 pub(super) fn grow<T: Clone + Default>(list: &mut Vec<T>, len: usize) {

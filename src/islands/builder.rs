@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::bitmap::SparseBitmap;
-use crate::graph::{Baked, BondWord, Subgraph, WordCounts};
+use crate::graph::{Baked, BondWord, SpareSubgraphs, Subgraph, WordCounts};
 use crate::math::bounds::Aabb;
 use crate::math::stamp::Stamps;
 use crate::scene::Extent;
-use crate::spares::Spares;
 
 /// In words. Pieces come in few sizes, so that one can reuse another's memory.
 const LEAST_PIECE_SIZE: usize = 32;
@@ -28,7 +27,7 @@ impl SubgraphBuilder {
         graph: &Baked,
         ids: &[u32],
         intact: impl Fn(u32) -> u32,
-        spares: &Spares<Subgraph>,
+        spares: &SpareSubgraphs,
     ) -> Extent {
         if let [only] = *ids {
             return Extent::Fragment(only);
@@ -69,7 +68,7 @@ impl SubgraphBuilder {
     pub(super) fn rebuild(
         &mut self,
         (graph, like): (&Baked, &Subgraph),
-        spares: &Spares<Subgraph>,
+        spares: &SpareSubgraphs,
         write: impl FnOnce(&mut Subgraph),
     ) -> Extent {
         fill(graph, (like.size(), self.stamps.take()), spares, write)
@@ -79,7 +78,7 @@ impl SubgraphBuilder {
 fn fill(
     graph: &Baked,
     (size, stamp): (usize, u64),
-    spares: &Spares<Subgraph>,
+    spares: &SpareSubgraphs,
     write: impl FnOnce(&mut Subgraph),
 ) -> Extent {
     let mut shared = spares.take(size).unwrap_or_else(|| Arc::new(Subgraph::with_size(size)));

@@ -3,12 +3,10 @@
 
 use std::mem::take;
 
-use super::bitmap::{grow, is_set, set, unset};
+use super::bitmap::{grow, is_set, list_ids, set, unset};
 use super::{Islands, SubgraphBuilder};
-use crate::graph::{Baked, BondWord, Subgraph, Word};
-use crate::math::bits::ones;
+use crate::graph::{Baked, BondWord, Filled, SpareSubgraphs, Subgraph, Word};
 use crate::scene::Extent;
-use crate::spares::Spares;
 
 /// Its bitmaps cover a whole graph, and are all zero while no subgraph is open.
 #[derive(Debug, Default)]
@@ -18,6 +16,7 @@ pub(crate) struct SubgraphEditor {
     reported: Vec<u32>,
     lost_fragments: Vec<u32>,
     lost_places: Vec<u32>,
+    fresh: Vec<Word>,
     builder: SubgraphBuilder,
 }
 
@@ -42,13 +41,16 @@ impl SubgraphEditor {
         let (marks, first) = (&mut self.reported[..words], broken.len());
         reported.iter().for_each(|bonds| bonds.iter().for_each(|&bond| set(marks, bond)));
         let count = reported[0].len() + reported[1].len();
-        broken.reserve(count);
+        self.fresh.resize(self.fresh.len().max(words + 1), Word { index: 0, members: 0 });
+        let (fresh, mut fresh_words) = (&mut self.fresh[..], 0);
         for word in subgraph.bonds() {
             let at = word.index as usize;
-            let fresh = take(&mut marks[at]) & word.intact;
-            (members[at], intact[at]) = (word.members, word.intact & !fresh);
-            ones(fresh).for_each(|bit| broken.push(word.index * 32 + bit));
+            let lost = take(&mut marks[at]) & word.intact;
+            (members[at], intact[at]) = (word.members, word.intact & !lost);
+            fresh[fresh_words] = Word { index: word.index, members: lost };
+            fresh_words += usize::from(lost != 0);
         }
+        list_ids(&fresh[..fresh_words], count, broken);
         if broken.len() - first < count {
             reported.into_iter().flatten().for_each(|&bond| marks[bond as usize / 32] = 0);
         }
@@ -67,12 +69,7 @@ impl SubgraphEditor {
     }
 
     /// What these fragments of the open subgraph make on their own.
-    pub(crate) fn piece(
-        &mut self,
-        graph: &Baked,
-        ids: &[u32],
-        spares: &Spares<Subgraph>,
-    ) -> Extent {
+    pub(crate) fn piece(&mut self, graph: &Baked, ids: &[u32], spares: &SpareSubgraphs) -> Extent {
         self.builder.build(graph, ids, |index| self.intact[index as usize], spares)
     }
 
@@ -88,9 +85,9 @@ impl SubgraphEditor {
     pub(crate) fn close(
         &mut self,
         (graph, old): (&Baked, &Subgraph),
-        broken: &[u32],
+        broken: Filled,
         islands: &Islands,
-        spares: &Spares<Subgraph>,
+        spares: &SpareSubgraphs,
     ) -> Extent {
         let mut left = old.fragment_count();
         for island in &islands.loose {
@@ -110,7 +107,12 @@ impl SubgraphEditor {
 
         let (members, intact) = (&mut self.members[..], &mut self.intact[..]);
         let lost_places = &mut self.lost_places[..];
-        broken.iter().for_each(|&bond| set(lost_places, graph.place_of(bond)));
+        match broken.places {
+            Some(words) => {
+                words.iter().for_each(|word| lost_places[word.index as usize] |= word.members)
+            }
+            None => broken.bonds.iter().for_each(|&bond| set(lost_places, graph.place_of(bond))),
+        }
         for island in &islands.loose {
             for &fragment in islands.fragments(island) {
                 let edges = graph.adjacency.of(fragment);
@@ -121,7 +123,7 @@ impl SubgraphEditor {
                 }
             }
         }
-        self.builder.rebuild((graph, old), spares, |new| {
+        let extent = self.builder.rebuild((graph, old), spares, |new| {
             let lists = new.lay_out(old.counts());
             lists.fragments.iter_mut().zip(old.fragments()).for_each(|(new, old)| *new = keep(old));
             for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {
@@ -136,6 +138,9 @@ impl SubgraphEditor {
             {
                 *new = Word { index, members: members & !take(&mut lost_places[index as usize]) };
             }
-        })
+        });
+        // A bond that was broken before may be in a word that a piece does not list.
+        broken.places.into_iter().flatten().for_each(|word| lost_places[word.index as usize] = 0);
+        extent
     }
 }

@@ -1,81 +1,100 @@
 //! Tells apart the sides of a cut, without walking the largest.
 //!
 //! A front grows from each start, and fronts merge where they meet. One that runs out of fragments
-//! is an island. When a single front is left growing, it is the rest of the object.
+//! is an island. When no [hole](super::holes) has two fronts growing, what they are growing in is
+//! the rest of the object.
 
 use super::bitmap::{grow, is_set};
+use super::holes::root;
 use super::{Islands, Subject};
 
-const UNSEEN: u32 = 0;
-/// As a front's `open`: it has been made an island.
+const UNSEEN: u32 = u32::MAX;
+/// As a front's count of open fragments: it has been made an island.
 const COLLECTED: u32 = u32::MAX;
 
-#[derive(Debug, Clone, Copy, Default)]
-struct Front {
-    /// The front that it merged into, or itself.
-    parent: u32,
-    /// Its fragments that are queued and not yet expanded.
-    open: u32,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Until {
+    /// No hole has two fronts growing.
+    Settled,
+    /// No front is growing.
+    Finished,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Fronts {
-    /// By fragment; all `UNSEEN` between searches.
+    /// By fragment; `UNSEEN` unless it is in `queue`.
     front_of: Vec<u32>,
-    /// Numbered from 1.
-    fronts: Vec<Front>,
-    growing: usize,
-    /// Every fragment seen, in the order of expansion.
+    /// By front: a forest of those that have merged, and another of the holes that they join.
+    parents: Vec<u32>,
+    holes: Vec<u32>,
+    /// By front, its fragments that are queued and not yet expanded.
+    open: Vec<u32>,
+    /// By hole, the fronts that are growing.
+    growing: Vec<u32>,
+    /// The fronts that are growing, and the holes that have any.
+    totals: (usize, usize),
+    /// Every fragment seen, in the order of expansion, and then room.
     queue: Vec<u32>,
+    seen: usize,
     expanded: usize,
     /// (front, fragment), to group the fragments of finished fronts.
     grouping: Vec<(u32, u32)>,
 }
 
 impl Fronts {
-    pub(super) fn start(&mut self, subject: &Subject, starts: &[u32]) {
-        grow(&mut self.front_of, subject.graph.fragments.len());
-        self.queue.drain(..).for_each(|fragment| self.front_of[fragment as usize] = UNSEEN);
-        self.queue.extend_from_slice(starts);
-        self.fronts.clear();
-        self.fronts.push(Front { parent: UNSEEN, open: COLLECTED });
-        for (parent, &start) in (1..).zip(starts) {
-            self.front_of[start as usize] = parent;
-            self.fronts.push(Front { parent, open: 1 });
+    /// Starts from each (fragment, hole). A hole is the position of its first start.
+    #[inline]
+    pub(super) fn start(&mut self, subject: &Subject, starts: &[(u32, u32)]) {
+        let fragments = subject.graph.fragments.len();
+        self.front_of.resize(fragments.max(self.front_of.len()), UNSEEN);
+        grow(&mut self.queue, fragments + 1);
+        self.queue[..self.seen].iter().for_each(|&seen| self.front_of[seen as usize] = UNSEEN);
+        [&mut self.parents, &mut self.holes, &mut self.open, &mut self.growing]
+            .into_iter()
+            .for_each(Vec::clear);
+        (self.totals, self.seen, self.expanded) = ((starts.len(), 0), starts.len(), 0);
+        for (front, &(start, hole)) in (0..).zip(starts) {
+            (self.front_of[start as usize], self.queue[front as usize]) = (front, start);
+            self.parents.push(front);
+            self.holes.push(hole);
+            self.open.push(1);
+            self.growing.push(0);
+            self.growing[hole as usize] += 1;
+            self.totals.1 += usize::from(hole == front);
         }
-        (self.growing, self.expanded) = (starts.len(), 0);
     }
 
-    /// Expands fragments in turn until at most `until` fronts are growing, and adds those that
-    /// finished to `islands`.
-    pub(super) fn grow(&mut self, subject: &Subject, until: usize, islands: &mut Islands) {
+    /// Expands fragments in turn, and adds the fronts that finish to `islands`.
+    pub(super) fn grow(&mut self, subject: &Subject, until: Until, islands: &mut Islands) {
         let mut has_finished = false;
-        while self.growing > until {
+        while self.totals.0 > if until == Until::Settled { self.totals.1 } else { 0 } {
             let fragment = self.queue[self.expanded];
-            self.expanded += 1;
-            let front = self.root(self.front_of[fragment as usize]);
-            let mut open = self.fronts[front as usize].open - 1;
-            for edge in subject.graph.adjacency.of(fragment) {
-                let theirs = self.front_of[edge.neighbour as usize];
-                if (theirs == front) | !is_set(subject.intact, edge.bond) {
-                    continue;
-                }
-                self.front_of[edge.neighbour as usize] = front;
-                if theirs == UNSEEN {
-                    self.queue.push(edge.neighbour);
-                    open += 1;
-                    continue;
-                }
-                let theirs = self.root(theirs);
-                if theirs != front {
-                    self.fronts[theirs as usize].parent = front;
-                    open += self.fronts[theirs as usize].open;
-                    self.growing -= 1;
-                }
+            let (front, before) =
+                (root(&mut self.parents, self.front_of[fragment as usize]), self.seen);
+            let (front_of, queue) = (&mut self.front_of[..], &mut self.queue[..]);
+            let (edges, mut seen, mut meets_another) =
+                (subject.graph.adjacency.of(fragment), before, false);
+            // Which neighbours are new cannot be guessed, so they are queued without a branch.
+            for edge in edges {
+                let (holds, theirs) =
+                    (is_set(subject.intact, edge.bond), front_of[edge.neighbour as usize]);
+                let is_new = holds & (theirs == UNSEEN);
+                meets_another |= holds & (theirs != UNSEEN) & (theirs != front);
+                front_of[edge.neighbour as usize] =
+                    std::hint::select_unpredictable(is_new, front, theirs);
+                queue[seen] = edge.neighbour;
+                seen += usize::from(is_new);
             }
-            self.fronts[front as usize].open = open;
-            self.growing -= usize::from(open == 0);
-            has_finished |= open == 0;
+            (self.seen, self.expanded) = (seen, self.expanded + 1);
+            self.open[front as usize] = self.open[front as usize] + (seen - before) as u32 - 1;
+            if meets_another {
+                let held = edges.iter().filter(|edge| is_set(subject.intact, edge.bond));
+                held.for_each(|edge| self.meet(front, edge.neighbour));
+            }
+            if self.open[front as usize] == 0 {
+                self.stop(front);
+                has_finished = true;
+            }
         }
         if has_finished {
             self.collect(subject, islands);
@@ -83,39 +102,50 @@ impl Fronts {
     }
 
     pub(super) fn is_growing(&self) -> bool {
-        self.growing > 0
+        self.totals.0 > 0
     }
 
     #[cfg(test)]
     pub(super) fn seen(&self) -> usize {
-        self.queue.len()
+        self.seen
     }
 
+    /// Makes a fragment that has been seen part of `front`, with all of its own front.
     #[inline]
-    fn root(&mut self, mut front: u32) -> u32 {
-        loop {
-            let parent = self.fronts[front as usize].parent;
-            if parent == front {
-                return front;
-            }
-            let grandparent = self.fronts[parent as usize].parent;
-            self.fronts[front as usize].parent = grandparent;
-            front = grandparent;
+    fn meet(&mut self, front: u32, fragment: u32) {
+        let theirs = std::mem::replace(&mut self.front_of[fragment as usize], front);
+        let theirs = root(&mut self.parents, theirs);
+        if theirs == front {
+            return;
         }
+        self.parents[theirs as usize] = front;
+        self.open[front as usize] += self.open[theirs as usize];
+        let [ours, other] = [front, theirs].map(|front| root(&mut self.holes, front));
+        if ours != other {
+            self.holes[other as usize] = ours;
+            self.growing[ours as usize] += self.growing[other as usize];
+            self.totals.1 -= 1;
+        }
+        self.stop(theirs);
+    }
+
+    fn stop(&mut self, front: u32) {
+        let growing = &mut self.growing[root(&mut self.holes, front) as usize];
+        *growing -= 1;
+        self.totals = (self.totals.0 - 1, self.totals.1 - usize::from(*growing == 0));
     }
 
     fn collect(&mut self, subject: &Subject, islands: &mut Islands) {
         self.grouping.clear();
-        for at in 0..self.expanded {
-            let fragment = self.queue[at];
-            let front = self.root(self.front_of[fragment as usize]);
-            if self.fronts[front as usize].open == 0 {
+        for &fragment in &self.queue[..self.expanded] {
+            let front = root(&mut self.parents, self.front_of[fragment as usize]);
+            if self.open[front as usize] == 0 {
                 self.grouping.push((front, fragment));
             }
         }
         self.grouping.sort_unstable();
         for group in self.grouping.chunk_by(|a, b| a.0 == b.0) {
-            self.fronts[group[0].0 as usize].open = COLLECTED;
+            self.open[group[0].0 as usize] = COLLECTED;
             islands.push(subject, group.iter().map(|&(_, fragment)| fragment));
         }
     }

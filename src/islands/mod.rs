@@ -4,6 +4,7 @@ mod bitmap;
 mod builder;
 mod editor;
 mod fronts;
+mod holes;
 mod masks;
 mod search;
 

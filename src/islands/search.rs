@@ -3,12 +3,13 @@
 //! The seeds are the fragments that lost a bond. One that lost them all is an island at once. The
 //! others are joined into groups by the intact bonds between them, and a group with no bond to
 //! anything else is an island too. Mostly one group is left, the rim of the hole, and that is the
-//! rest of the object. Only if there are several do [fronts](super::fronts) have to grow.
+//! rest of the object. Only where one hole has several do [fronts](super::fronts) have to grow.
 
 use std::mem::take;
 
 use super::bitmap::{grow, is_set};
-use super::fronts::Fronts;
+use super::fronts::{Fronts, Until};
+use super::holes::Holes;
 use super::{Islands, Subject, masks};
 use crate::math::bits::ones;
 
@@ -25,9 +26,12 @@ pub(crate) struct Search {
     marks: Vec<u8>,
     seeds: Vec<u32>,
     group: Vec<u32>,
-    /// One seed of each group that has a bond to a fragment that is no seed.
-    open: Vec<u32>,
+    /// One seed of each group that has a bond to a fragment that is no seed, and its hole.
+    open: Vec<(u32, u32)>,
+    holes: Holes,
     fronts: Fronts,
+    /// The broken bonds by the graph's own island.
+    sorted: Vec<u32>,
     /// By the graph's own island: the object's fragments and anchors in it.
     tallies: Vec<Tally>,
 }
@@ -59,12 +63,18 @@ impl Search {
             subgraph.fragment_ids().for_each(|id| self.tallies[label(&id)].fragments += 1);
             held.for_each(|id| self.tallies[label(id)].anchors += 1);
             seeds.sort_unstable_by_key(|seed| (label(seed), *seed));
-            for seeds in seeds.chunk_by(|a, b| label(a) == label(b)) {
-                self.divide(subject, seeds, self.tallies[label(&seeds[0])]);
+            let (mut sorted, of_bond) =
+                (take(&mut self.sorted), |&id: &u32| label(&graph.ends[id as usize][0]));
+            broken.clone_into(&mut sorted);
+            sorted.sort_unstable_by_key(of_bond);
+            let bonds = sorted.chunk_by(|a, b| of_bond(a) == of_bond(b));
+            for (seeds, broken) in seeds.chunk_by(|a, b| label(a) == label(b)).zip(bonds) {
+                self.divide(subject, (seeds, broken), self.tallies[label(&seeds[0])]);
             }
+            self.sorted = sorted;
         } else {
             let tally = Tally { fragments: subgraph.fragment_count(), anchors: held.count() };
-            self.divide(subject, &seeds, tally);
+            self.divide(subject, (&seeds, broken), tally);
         }
         seeds.drain(..).for_each(|seed| self.marks[seed as usize] = 0);
         self.seeds = seeds;
@@ -92,12 +102,13 @@ impl Search {
 
     /// Adds all but one of the islands that one connected piece, of this tally, has become.
     #[inline(always)]
-    fn divide(&mut self, subject: &Subject, seeds: &[u32], whole: Tally) {
+    fn divide(&mut self, subject: &Subject, (seeds, broken): (&[u32], &[u32]), whole: Tally) {
         let (first_island, first_fragment) =
             (self.islands.loose.len(), self.islands.fragments.len());
         self.group_seeds(subject, seeds);
+        self.holes.keep_doubtful(subject.graph, broken, &mut self.open);
         self.fronts.start(subject, &self.open);
-        self.fronts.grow(subject, 1, &mut self.islands);
+        self.fronts.grow(subject, Until::Settled, &mut self.islands);
 
         let islands = &mut self.islands;
         let best = |islands: &Islands| {
@@ -113,7 +124,7 @@ impl Search {
             if (is_anchored, whole.fragments - loose.len()) > (rival.anchored, rival.len as usize) {
                 return;
             }
-            self.fronts.grow(subject, 0, islands);
+            self.fronts.grow(subject, Until::Finished, islands);
             stays = best(islands).unwrap_or(stays);
         }
         islands.loose.remove(stays);
@@ -125,11 +136,12 @@ impl Search {
         let Subject { graph, intact, .. } = *subject;
         grow(&mut self.group, seeds.len() + 1);
         let (marks, group) = (&mut self.marks[..], &mut self.group[..]);
-        let mut ungrouped = 0;
+        let (parents, mut ungrouped) = (self.holes.parents(graph), 0);
         for &seed in seeds {
             let is_lone =
                 take(&mut self.lost[seed as usize]) as usize == graph.adjacency.of(seed).len();
             marks[seed as usize] = if is_lone { LONE } else { SEED | UNGROUPED };
+            parents[seed as usize] = seed;
             ungrouped += usize::from(!is_lone);
         }
         self.open.clear();
@@ -154,8 +166,11 @@ impl Search {
                 expanded += 1;
             }
             ungrouped -= len;
+            if ungrouped > 0 || !self.open.is_empty() {
+                group[..len].iter().for_each(|&member| parents[member as usize] = seed);
+            }
             if is_open {
-                self.open.push(seed);
+                self.open.push((seed, seed));
             } else {
                 group[..len].sort_unstable();
                 self.islands.push(subject, group[..len].iter().copied());
@@ -177,7 +192,7 @@ mod tests {
         let pairs = (0..4000).flat_map(|a| (a + 1..(a + 4).min(4000)).map(move |b| (a, b)));
         let bond = |(a, b)| Bond { a, b, centroid: [0.0; 3], normal: [0.0, 1.0, 0.0], area: 1.0 };
         let graph = &*Graph::new(centres, pairs.map(bond).collect::<Vec<_>>()).unwrap().baked;
-        let edges = [2000, 2012].iter().flat_map(|&id| graph.adjacency.of(id));
+        let edges = [1000, 3000].iter().flat_map(|&id| graph.adjacency.of(id));
         let reported: Vec<u32> = edges.map(|edge| edge.bond).collect();
         let (mut editor, mut broken) = (SubgraphEditor::default(), Vec::new());
         editor.open((graph, &graph.whole), [&reported, &[]], &mut broken);
@@ -187,7 +202,7 @@ mod tests {
         search.run(&Subject { graph, subgraph: &graph.whole, intact, anchors: &[0] }, &broken);
         assert_eq!(
             (search.islands.loose.len(), &search.islands.fragments[..]),
-            (2, &[2000, 2012][..])
+            (2, &[1000, 3000][..])
         );
         assert!(search.fronts.seen() < 30, "{} fragments seen", search.fronts.seen());
     }

@@ -3,6 +3,7 @@
 pub(crate) mod bits;
 pub(crate) mod bounds;
 pub(crate) mod float_mode;
+pub(crate) mod prefetch;
 pub(crate) mod random;
 mod simd;
 pub(crate) mod stamp;

@@ -9,9 +9,8 @@ use super::state::State;
 use super::work::{ShardWork, StepWork, recycle};
 use crate::arena::Vacancies;
 use crate::damage::Shard;
-use crate::graph::Subgraph;
+use crate::graph::SpareSubgraphs;
 use crate::scene::{Extent, Object};
-use crate::spares::Spares;
 use crate::{Joint, ObjectId};
 
 impl StepWork {
@@ -27,7 +26,7 @@ impl StepWork {
             threads.share_all(0..step.job.threads, tasks, |_, (vacancies, shard, (work, out))| {
                 insert_pieces(vacancies, (shard, work, out), spares);
                 let old = shard.targets.drain(..).filter_map(|target| target.subgraph);
-                old.for_each(|subgraph| recycle(Extent::Subgraph(subgraph), spares));
+                old.for_each(|subgraph| spares.put(subgraph));
                 shard.clear();
             });
         });
@@ -87,7 +86,7 @@ impl StepWork {
 fn insert_pieces(
     mut vacancies: Vacancies<Object>,
     (shard, work, out): (&Shard, &mut ShardWork, &mut ShardChanges),
-    spares: &Spares<Subgraph>,
+    spares: &SpareSubgraphs,
 ) {
     let mut extents = work.extents.drain(..);
     for (remains, object) in work.remains.iter().zip(&out.objects) {

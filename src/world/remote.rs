@@ -55,22 +55,25 @@ struct RemoteStep<'a> {
 
 impl<'a> RemoteStep<'a> {
     fn read(state: &State, events: &'a [Event]) -> Result<Self> {
+        let at = |index: usize| move |error: Error| error.within(format!("event {index}"));
+        for (index, event) in events.iter().enumerate() {
+            bond_of(event)
+                .map_or(Ok(()), |(id, bond)| state.require_bond(id, bond))
+                .map_err(at(index))?;
+        }
         let mut step = Self::default();
         for (index, event) in events.iter().enumerate() {
-            step.add(state, event).map_err(|error| error.within(format!("event {index}")))?;
+            step.add(state, event).map_err(at(index))?;
         }
         step.splits.sort_by_key(|split| split.object);
         Ok(step)
     }
 
     fn add(&mut self, state: &State, event: &'a Event) -> Result<()> {
-        if let Event::BondBroken { object, bond }
-        | Event::JointBroken { joint: Joint::Bond(object, bond), .. } = *event
+        if let Some((object, bond)) = bond_of(event)
+            && !state.scene.object(object)?.extent.has_bond(bond)
         {
-            state.require_bond(object, bond)?;
-            if !state.scene.object(object)?.extent.has_bond(bond) {
-                return Err(out_of_step(object, &format!("bond {bond} is not in it")));
-            }
+            return Err(out_of_step(object, &format!("bond {bond} is not in it")));
         }
         match *event {
             Event::BondBroken { object, bond } => self.severed.push((object, bond)),
@@ -143,6 +146,14 @@ impl StepWork {
             }
         }
         Ok(())
+    }
+}
+
+fn bond_of(event: &Event) -> Option<(ObjectId, u32)> {
+    match *event {
+        Event::BondBroken { object, bond }
+        | Event::JointBroken { joint: Joint::Bond(object, bond), .. } => Some((object, bond)),
+        _ => None,
     }
 }
 

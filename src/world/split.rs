@@ -10,11 +10,10 @@ use super::event::{volume_of, weigh};
 use super::state::cube;
 use super::work::{Remains, ShardWork};
 use crate::damage::DamageTarget;
-use crate::graph::Subgraph;
+use crate::graph::{Filled, SpareSubgraphs};
 use crate::islands::{Search, SubgraphEditor, Subject};
 use crate::math::random::Random;
 use crate::scene::Extent;
-use crate::spares::Spares;
 use crate::{Budget, Graph, Joint, ObjectId};
 
 /// 1 / √3, rounded down: three components this large make a length of 1.
@@ -49,10 +48,9 @@ pub(super) struct SplitTask<'a> {
     pub index: u32,
     pub target: &'a DamageTarget,
     pub graph: &'a Graph,
-    /// The bonds whose sums are full.
-    pub filled: &'a [u32],
+    pub filled: Filled<'a>,
     pub rules: &'a SplitRules,
-    pub spares: &'a Spares<Subgraph>,
+    pub spares: &'a SpareSubgraphs,
 }
 
 impl SplitTask<'_> {
@@ -74,7 +72,7 @@ impl SplitTask<'_> {
         let (parent, baked) = (&work.parents[self.index as usize], &*graph.baked);
         let (subgraph, first_bond) = (target.subgraph_of(baked), out.bonds.len());
         let severed = &work.severed[parent.severed.start as usize..parent.severed.end as usize];
-        editor.open((baked, subgraph), [self.filled, severed], &mut out.bonds);
+        editor.open((baked, subgraph), [self.filled.bonds, severed], &mut out.bonds);
         let bonds = first_bond..out.bonds.len();
         // Bonds that snap are listed with the others only until the object has been split.
         for &(bond, force) in
@@ -128,7 +126,11 @@ impl SplitTask<'_> {
             work.extents.push(piece.is_admitted.then(build).unwrap_or(Extent::Whole));
         }
 
-        let extent = editor.close((baked, subgraph), broken, islands, spares);
+        // Where damage alone broke the bonds, their places need not be looked up.
+        let places =
+            self.filled.places.filter(|_| parent.severed.is_empty() && parent.snapped.is_empty());
+        let extent =
+            editor.close((baked, subgraph), Filled { bonds: broken, places }, islands, spares);
         out.bonds.truncate(bonds.end);
         out.objects.push(BrokenObject {
             id: target.id,

@@ -11,13 +11,16 @@ use super::planning::{Order, Planning};
 use super::split::{SplitRules, SplitScratch, SplitTask};
 use crate::backend::cpu::Dealer;
 use crate::engine::{Breaks, DamageStore, Dealing, Step};
-use crate::graph::Subgraph;
+use crate::graph::{Filled, SpareSubgraphs};
 use crate::math::bounds::Aabb;
 use crate::plan::Sharder;
 use crate::scene::Extent;
-use crate::spares::Spares;
+use crate::spares::Spare;
 use crate::threads::{Threads, Work};
 use crate::{GraphId, LinkId, ObjectId};
+
+/// How early a target's memory is asked for.
+const TARGETS_AHEAD: usize = 3;
 
 #[derive(Debug, Default)]
 pub(super) struct StepWork {
@@ -35,7 +38,7 @@ pub(super) struct StepWork {
     pub ranking: Vec<usize>,
     /// One for each thread.
     pub scratch: Vec<Scratch>,
-    pub spares: Box<Spares<Subgraph>>,
+    pub spares: Box<SpareSubgraphs>,
     /// Those of the engine that planned it.
     pub cpu: Option<(Level, Threads)>,
 }
@@ -131,12 +134,19 @@ impl Work for StepWork {
         threads.share_all(members, tasks, |scratch, ((shard, breaks), (work, out))| {
             breaks.sort();
             for (index, target) in (0..).zip(&shard.targets) {
+                if let Some(soon) = shard.targets.get(index as usize + TARGETS_AHEAD) {
+                    store.families().prefetch(soon.family);
+                    soon.subgraph.iter().for_each(Spare::prefetch);
+                }
                 let filled = match dealing {
-                    Dealing::Dealt => breaks.of(index),
+                    Dealing::Dealt => Filled { bonds: breaks.of(index), places: None },
                     _ => scratch.dealer.deal(*simd, (job, shard, target), store.families()),
                 };
                 let parent = &work.parents[index as usize];
-                if !(filled.is_empty() && parent.severed.is_empty() && parent.snapped.is_empty()) {
+                if !(filled.bonds.is_empty()
+                    && parent.severed.is_empty()
+                    && parent.snapped.is_empty())
+                {
                     let graph = shard.graph_of(target);
                     let task = SplitTask { index, target, graph, filled, rules, spares };
                     task.run(*simd, &mut scratch.split, work, out);
@@ -148,8 +158,8 @@ impl Work for StepWork {
 
 /// Keeps an extent's memory for another, if nothing else has it.
 #[inline]
-pub(super) fn recycle(extent: Extent, spares: &Spares<Subgraph>) {
+pub(super) fn recycle(extent: Extent, spares: &SpareSubgraphs) {
     if let Extent::Subgraph(subgraph) = extent {
-        spares.put(subgraph.size(), subgraph);
+        spares.put(subgraph);
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 use super::lanes::{GROUPS, LANES};
 use crate::damage::{FixedScale, LaneScales, OpenSums, Strength, SumsWriter};
-use crate::graph::{BLOCK, Baked, Word};
+use crate::graph::{BLOCK, Baked, Filled, Word};
 
 /// What one query deals to one block of places.
 #[derive(Debug, Clone, Copy)]
@@ -21,14 +21,38 @@ impl Dealt {
         Self { damage: [0.0; BLOCK], places: Word { index: 0, members: 0 } };
 }
 
+/// The bonds that were filled, by id and by place.
+#[derive(Debug, Default)]
+pub(super) struct FilledLists {
+    /// Past their counts they are room, which is never zeroed twice.
+    bonds: Vec<u32>,
+    places: Vec<Word>,
+    counts: (usize, usize),
+}
+
+impl FilledLists {
+    #[inline]
+    pub(super) fn get(&self) -> Filled<'_> {
+        Filled { bonds: &self.bonds[..self.counts.0], places: Some(&self.places[..self.counts.1]) }
+    }
+
+    /// Makes room for this many more of each.
+    #[inline(always)]
+    fn reserve(&mut self, bonds: usize, places: usize) -> (&mut [u32], &mut [Word]) {
+        if self.bonds.len() < self.counts.0 + bonds || self.places.len() < self.counts.1 + places {
+            self.bonds.resize(self.bonds.len().max(self.counts.0 + bonds), 0);
+            self.places.resize(self.places.len().max(self.counts.1 + places), Dealt::NONE.places);
+        }
+        (&mut self.bonds, &mut self.places)
+    }
+}
+
 pub(super) struct Account<'a> {
     graph: &'a Baked,
     strength: &'a Strength,
     shared_scale: Option<FixedScale>,
     sums: SumsWriter<'a>,
-    /// The first `count` are bonds; the rest is room, which is never zeroed twice.
-    broken: &'a mut Vec<u32>,
-    count: usize,
+    lists: &'a mut FilledLists,
 }
 
 impl<'a> Account<'a> {
@@ -37,14 +61,15 @@ impl<'a> Account<'a> {
         graph: &'a Baked,
         strength: &'a Strength,
         sums: SumsWriter<'a>,
-        broken: &'a mut Vec<u32>,
+        lists: &'a mut FilledLists,
     ) -> Self {
-        Self { graph, strength, shared_scale: strength.shared_scale(), sums, broken, count: 0 }
+        lists.counts = (0, 0);
+        Self { graph, strength, shared_scale: strength.shared_scale(), sums, lists }
     }
 
-    /// How many bonds were listed, and whether a sum may have changed.
-    pub(super) fn close(self) -> (usize, bool) {
-        (self.count, self.sums.has_written())
+    /// Whether a sum may have changed.
+    pub(super) fn has_written(&self) -> bool {
+        self.sums.has_written()
     }
 
     #[inline(always)]
@@ -93,12 +118,11 @@ impl<'a> Account<'a> {
         dealt: &[Dealt],
         scales_of: impl Fn(u32) -> [LaneScales<S>; GROUPS],
     ) {
-        let mut count = self.count;
-        let room = count + dealt.len() * BLOCK;
-        self.broken.resize(room.max(self.broken.len()), 0);
-        let (broken, zero) = (&mut self.broken[..], i32x8::splat(simd, 0));
-        let mut open = OpenSums::default();
-        for Dealt { damage, places: Word { index, members } } in dealt {
+        let (mut bond_count, mut word_count) = self.lists.counts;
+        let first_word = word_count;
+        let (bonds, places) = self.lists.reserve(dealt.len() * BLOCK, dealt.len());
+        let (mut open, zero) = (OpenSums::default(), i32x8::splat(simd, 0));
+        for (done, Dealt { damage, places: Word { index, members } }) in dealt.iter().enumerate() {
             let scales = scales_of(*index);
             let (mut units, mut any) = ([zero; GROUPS], zero);
             for (group, units) in units.iter_mut().enumerate() {
@@ -107,54 +131,60 @@ impl<'a> Account<'a> {
                 *units = is_own.select(scales[group].units(simd, damage), zero);
                 any |= *units;
             }
-            if !open.has(*index) {
-                if any.simd_eq(zero).all_true() {
-                    continue;
-                }
-                open = self.sums.open(*index);
+            if any.simd_eq(zero).all_true() {
+                continue;
             }
-            let Some(sums) = open.block(*index) else { continue };
-            let (mut filled, mut any) = ([mask32x8::splat(simd, false); GROUPS], 0);
-            for (group, sums) in sums.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+            if !(open.has_room() | open.has(*index)) {
+                open = self.sums.open(dealt.len() - done);
+            }
+            let (sums, is_new) = open.claim(*index);
+            let before = if is_new { &[0; BLOCK] } else { &*sums }.as_chunks::<LANES>().0;
+            let (mut after, mut filled) = ([zero; GROUPS], 0);
+            for (group, after) in after.iter_mut().enumerate() {
                 // Another piece's bond may have a larger capacity, and its sum must stay as it is.
-                let before = u32x8::load_array_ref(simd, sums).cast_signed();
+                let before = u32x8::load_array_ref(simd, &before[group]).cast_signed();
                 let room = (scales[group].capacity - before).max(zero);
-                filled[group] = units[group].simd_ge(room) & room.simd_gt(zero);
-                (before + units[group].min(room)).cast_unsigned().store_slice(sums);
-                any |= filled[group].to_bitmask();
+                *after = before + units[group].min(room);
+                let fills = units[group].simd_ge(room) & room.simd_gt(zero);
+                filled |= (fills.to_bitmask() as u32) << (group * LANES);
             }
-            if any != 0 {
-                let ids = self.graph.sorted.ids[*index as usize].as_chunks::<LANES>().0;
-                for (ids, filled) in ids.iter().zip(filled) {
-                    let ids = u32x8::load_array_ref(simd, ids).compress(filled);
-                    ids.store_slice(&mut broken[count..][..LANES]);
-                    count += filled.to_bitmask().count_ones() as usize;
-                }
+            for (after, sums) in after.into_iter().zip(sums.as_chunks_mut::<LANES>().0) {
+                after.cast_unsigned().store_slice(sums);
+            }
+            places[word_count] = Word { index: *index, members: filled };
+            word_count += usize::from(filled != 0);
+        }
+        for word in &places[first_word..word_count] {
+            let ids = self.graph.sorted.ids[word.index as usize].as_chunks::<LANES>().0;
+            for (ids, lanes) in ids.iter().zip(word.members.to_le_bytes()) {
+                let filled = mask32x8::from_bitmask(simd, lanes.into());
+                let ids = u32x8::load_array_ref(simd, ids).compress(filled);
+                ids.store_slice(&mut bonds[bond_count..][..LANES]);
+                bond_count += lanes.count_ones() as usize;
             }
         }
-        self.count = count;
+        self.lists.counts = (bond_count, word_count);
     }
 
     /// Deals (bond, damage) pairs, one at a time.
     #[inline]
     pub(super) fn add_each(&mut self, hits: impl ExactSizeIterator<Item = (u32, f32)>) {
-        let room = self.count + hits.len();
-        self.broken.resize(room.max(self.broken.len()), 0);
-        let (graph, mut count) = (self.graph, self.count);
+        let (graph, (mut bond_count, mut word_count)) = (self.graph, self.lists.counts);
+        let (bonds, places) = self.lists.reserve(hits.len(), hits.len());
         let mut open = OpenSums::default();
         for (bond, damage) in hits {
             let scale = self.shared_scale.or_else(|| self.strength.scale(graph, bond));
             let Some((scale, units @ 1..)) = scale.map(|scale| (scale, scale.units(damage))) else {
                 continue;
             };
-            let (block, lane) = (graph.place_of(bond) / 32, graph.place_of(bond) % 32);
-            if !open.has(block) {
-                open = self.sums.open(block);
+            let (index, lane) = (graph.place_of(bond) / 32, graph.place_of(bond) % 32);
+            if !(open.has_room() | open.has(index)) {
+                open = self.sums.open(1);
             }
-            let Some(sums) = open.block(block) else { continue };
-            self.broken[count] = bond;
-            count += usize::from(scale.add(&mut sums[lane as usize], units));
+            let fills = usize::from(scale.add(&mut open.block(index)[lane as usize], units));
+            (bonds[bond_count], places[word_count]) = (bond, Word { index, members: 1 << lane });
+            (bond_count, word_count) = (bond_count + fills, word_count + fills);
         }
-        self.count = count;
+        self.lists.counts = (bond_count, word_count);
     }
 }

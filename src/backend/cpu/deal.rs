@@ -5,12 +5,12 @@
 
 use fearless_simd::{Level, Simd, dispatch, f32x8, mask32x8, prelude::*};
 
-use super::account::{Account, Dealt};
+use super::account::{Account, Dealt, FilledLists};
 use super::kernels::{Blocks, Group, Kernel, Pass, Walk, with_kernel};
 use super::lanes::{GROUPS, LANES};
 use super::spread::Spread;
 use crate::damage::{DamageJob, DamageTarget, Families, Shard};
-use crate::graph::{Baked, Subgraph, Word};
+use crate::graph::{Baked, Filled, Subgraph, Word};
 use crate::math::bits::ones;
 use crate::math::bounds::{Bound, EightBoxes};
 use crate::query::LocalQuery;
@@ -26,48 +26,50 @@ pub(crate) struct Dealer {
     selected: Vec<Word>,
     dealt: Vec<Dealt>,
     spread: Spread,
-    broken: Vec<u32>,
+    filled: FilledLists,
 }
 
 impl Dealer {
-    /// Adds the job's damage to one target's sums, and returns the bonds that this fills, in any
-    /// order. Some of them may have been broken before.
+    /// Adds the job's damage to one target's sums, and returns the bonds that this fills.
     pub(crate) fn deal(
         &mut self,
         level: Level,
         (job, shard, target): (&DamageJob, &Shard, &DamageTarget),
         families: &Families,
-    ) -> &[u32] {
+    ) -> Filled<'_> {
         if !target.takes_damage() {
-            return &[];
+            return Filled::default();
         }
         let graph = &*shard.graph_of(target).baked;
         let mut family = families.lock(target.family);
-        let mut broken = std::mem::take(&mut self.broken);
+        let Self { selected, dealt, spread, filled } = self;
         let sums = families.writer(&mut family, graph);
-        let mut account = Account::new(graph, &target.strength, sums, &mut broken);
-        self.dealt.resize(BATCH, Dealt::NONE);
+        let mut account = Account::new(graph, &target.strength, sums, filled);
+        dealt.resize(BATCH, Dealt::NONE);
         for query in shard.queries_of(target).iter().map(|&query| &job.queries[query as usize]) {
             let Some(local) = target.local(query, graph) else { continue };
             let subgraph = target.subgraph.as_deref();
-            let (dealer, account, damage) = (&mut *self, &mut account, query.damage);
-            let sweep = Sweep { dealer, account, query: &local, damage, graph, subgraph };
+            let (account, damage) = (&mut account, query.damage);
+            let sweep =
+                Sweep { selected, dealt, spread, account, query: &local, damage, graph, subgraph };
             dispatch!(level, simd => with_kernel(simd, &local.region, sweep));
         }
-        account.add_each(shard.direct_of(target).iter().copied());
-        let (count, has_written) = account.close();
-        if has_written {
+        if !target.direct.is_empty() {
+            account.add_each(shard.direct_of(target).iter().copied());
+        }
+        if account.has_written() {
             // A replay brings the sums up to a version that the family has already.
             family.version = family.version.max(job.stamp);
         }
-        self.broken = broken;
-        &self.broken[..count]
+        filled.get()
     }
 }
 
 /// One query on one object.
 struct Sweep<'a, 'b> {
-    dealer: &'a mut Dealer,
+    selected: &'a mut Vec<Word>,
+    dealt: &'a mut [Dealt],
+    spread: &'a mut Spread,
     account: &'a mut Account<'b>,
     query: &'a LocalQuery,
     damage: f32,
@@ -80,8 +82,7 @@ impl<S: Simd> Pass<S> for Sweep<'_, '_> {
 
     #[inline(always)]
     fn sweep<K: Kernel<S>>(self, simd: S, kernel: K) {
-        let Self { dealer: Dealer { selected, dealt, .. }, account, query, damage, graph, .. } =
-            self;
+        let Self { selected, dealt, account, query, damage, graph, .. } = self;
         let places = self.subgraph.unwrap_or(&graph.whole).intact_places();
         let selected = if places.len() <= 2 {
             places
@@ -122,8 +123,8 @@ impl<S: Simd> Pass<S> for Sweep<'_, '_> {
 
     #[inline(always)]
     fn spread(self, simd: S, walk: Walk) {
-        let Self { dealer, account, query, damage, graph, subgraph } = self;
-        let (bonds, severities) = dealer.spread.hits(simd, walk, query, (graph, subgraph));
+        let Self { spread, account, query, damage, graph, subgraph, .. } = self;
+        let (bonds, severities) = spread.hits(simd, walk, query, (graph, subgraph));
         account.add_each(bonds.iter().zip(severities).map(|(&bond, &own)| (bond, damage * own)));
     }
 }

@@ -90,7 +90,7 @@ impl Cpu {
         let (level, dealers) = (self.simd.level, self.dealers.iter_mut().take(job.threads));
         self.threads.share_all(dealers, job.shards.iter(), |dealer, shard| {
             for target in shard.targets.iter().filter(|target| due(target.family)) {
-                filled(target.id, dealer.deal(level, (job, shard, target), families));
+                filled(target.id, dealer.deal(level, (job, shard, target), families).bonds);
             }
         });
     }

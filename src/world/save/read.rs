@@ -9,11 +9,10 @@ use crate::arena::Arena;
 use crate::damage::{BondMaterials, FamilyId};
 use crate::engine::DamageStore;
 use crate::error::{require_id, require_non_negative};
-use crate::graph::{Subgraph, Word};
+use crate::graph::{SpareSubgraphs, Word};
 use crate::islands::SubgraphBuilder;
 use crate::limits::require_within;
 use crate::scene::{Extent, Object, SharedGraph};
-use crate::spares::Spares;
 use crate::world::links::Links;
 use crate::world::pending::Pending;
 use crate::world::records::{Overrides, Records};
@@ -82,7 +81,7 @@ struct Objects {
     records: Records,
     pieces: u32,
     builder: SubgraphBuilder,
-    spares: Spares<Subgraph>,
+    spares: SpareSubgraphs,
     /// By the save's numbering.
     families: Vec<Family>,
     /// Each object's (bond, sum) pairs, in the order of the objects.

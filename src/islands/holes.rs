@@ -1,0 +1,66 @@
+//! Sorts a step's breaks into holes: seeds that broken bonds and groups tie together.
+//!
+//! Any path that crossed a hole can go round it if the hole's open groups are still joined. So a
+//! hole with one open group cuts nothing off, however far it is from the others.
+
+use super::bitmap::grow;
+use crate::graph::Baked;
+
+#[derive(Debug, Default)]
+pub(super) struct Holes {
+    /// By fragment, a forest over the seeds.
+    parents: Vec<u32>,
+}
+
+impl Holes {
+    /// For the caller to make each seed point at one of its group.
+    #[inline]
+    pub(super) fn parents(&mut self, graph: &Baked) -> &mut [u32] {
+        grow(&mut self.parents, graph.fragments.len());
+        &mut self.parents
+    }
+
+    /// Of the (seed, hole) of the open groups, keeps those that share a hole, or else one. Holes are
+    /// then numbered by their first position in the list.
+    #[inline]
+    pub(super) fn keep_doubtful(
+        &mut self,
+        graph: &Baked,
+        broken: &[u32],
+        open: &mut Vec<(u32, u32)>,
+    ) {
+        if open.len() > 1 {
+            for ends in broken.iter().map(|&bond| graph.ends[bond as usize]) {
+                let [a, b] = ends.map(|end| root(&mut self.parents, end));
+                self.parents[a.max(b) as usize] = a.min(b);
+            }
+            open.iter_mut().for_each(|(seed, hole)| *hole = root(&mut self.parents, *seed));
+            open.sort_unstable_by_key(|&(seed, hole)| (hole, seed));
+        }
+        let (mut at, mut kept) = (0, 0);
+        while let Some(&(_, hole)) = open.get(at) {
+            let count = open[at..].iter().take_while(|group| group.1 == hole).count();
+            if count > 1 {
+                (0..count).for_each(|nth| open[kept + nth] = (open[at + nth].0, kept as u32));
+                kept += count;
+            }
+            at += count;
+        }
+        open.truncate(kept.max(1));
+        open.iter_mut().take(1).for_each(|(_, hole)| *hole = 0);
+    }
+}
+
+/// The root of a forest's node. It shortens the way there.
+#[inline(always)]
+pub(super) fn root(parents: &mut [u32], node: u32) -> u32 {
+    // Two steps nearly always get there, and take no branch.
+    let mut above = parents[parents[node as usize] as usize];
+    while parents[above as usize] != above {
+        let next = parents[parents[above as usize] as usize];
+        parents[above as usize] = next;
+        above = next;
+    }
+    parents[node as usize] = above;
+    above
+}
