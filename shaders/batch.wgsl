@@ -14,30 +14,23 @@ const DIRECTIONAL = 2u;
 const BLADE = 3u;
 const SPREAD = 4u;
 
-// Routes: which bonds a pair tests together.
+// Bond orders: which bonds a pair tests together.
 const BY_ID = 0u;
 const BY_PLACE = 1u;
 // By id, but only the blocks listed at `members`, as (block, lanes).
 const BY_LIST = 2u;
 
-struct Batch {
-    zero: u32,
-    // Whether the fenced arithmetic runs first, leaving only what it declined to the integer one.
-    fenced: u32,
-    pair_count: u32,
-    block_count: u32,
-    // Places in `work`.
-    masks: u32,
-    declined: u32,
-    block_starts: u32,
-    tile_starts: u32,
-    // Places in `words`.
-    walks: u32,
-    fragment_runs: u32,
-    attacks: u32,
-    // Direct blows, which fill `words` in a batch that has no pairs.
-    blow_count: u32,
-}
+// The start of `work`, which the host reads: the number of hits or breaks.
+const STATUS_COUNT = 0u;
+// Not zero if a spread needs more rounds.
+const STATUS_UNFINISHED = 1u;
+// The most rounds that a spread has used.
+const STATUS_WALK_ROUNDS = 2u;
+// The bonds that the fenced arithmetic declined, and those that have been redone in integers.
+const STATUS_DECLINED = 3u;
+const STATUS_REDONE = 4u;
+// Not zero if a stage met a kind of pair that it has no case for.
+const STATUS_UNKNOWN_KIND = 5u;
 
 struct Pair {
     // A centre, an origin, or a capsule's first end.
@@ -54,23 +47,14 @@ struct Pair {
     // Any smaller squared distance has a falloff of 1.
     full_squared: Float,
     kind: u32,
-    route: u32,
+    order: u32,
     first_block: u32,
     page: u32,
     graph: u32,
-    // In `words`: the list of `BY_LIST`, or a bit for each bond that can be hit, or `NONE` for all.
+    // In `tables`: the list of `BY_LIST`, or a bit for each bond that can be hit, or `NONE` for all.
     members: u32,
     // A blade's corner count and corners in `words`, or a spread's state in `work`.
     detail: u32,
-}
-
-struct Summary {
-    hit_count: atomic<u32>,
-    // Not zero if a spread needs more rounds, which makes the whole batch void.
-    unfinished: atomic<u32>,
-    redone_bonds: atomic<u32>,
-    // Where each pair's hits begin, and then where the last pair's end.
-    starts: array<u32>,
 }
 
 struct Hit {
@@ -78,10 +62,10 @@ struct Hit {
     severity: Float,
 }
 
-@group(0) @binding(0) var<uniform> batch: Batch;
 @group(0) @binding(1) var<storage, read> pairs: array<Pair>;
 @group(0) @binding(2) var<storage, read> words: array<u32>;
-@group(0) @binding(3) var<storage, read_write> summary: Summary;
+// Masks and bond materials, which outlast the batch.
+@group(0) @binding(3) var<storage, read> tables: array<u32>;
 @group(0) @binding(4) var<storage, read_write> hits: array<Hit>;
 // Zero at the start of a batch.
 @group(1) @binding(0) var<storage, read_write> work: array<atomic<u32>>;
@@ -103,7 +87,7 @@ fn pair_of_block(block: u32) -> u32 {
     return first;
 }
 
-// Whether the bit set at `bits` in `words` has `id`. `NONE` has every id.
+// Whether the bit set at `bits` in `tables` has `id`. `NONE` has every id.
 fn has_member(bits: u32, id: u32) -> bool {
-    return bits == NONE || (words[bits + id / 32u] & (1u << (id % 32u))) != 0u;
+    return bits == NONE || (tables[bits + id / 32u] & (1u << (id % 32u))) != 0u;
 }

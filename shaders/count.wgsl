@@ -1,15 +1,12 @@
-// Counts each tile's hits, one invocation a tile, and notes where each block's begin within it.
+// Counts each tile's hits, one invocation a block, so that neighbours read neighbouring words.
 
 @compute @workgroup_size(TILE)
-fn count_hits(@builtin(global_invocation_id) id: vec3<u32>) {
-    let tile = id.x;
-    if tile >= tile_count() {
-        return;
+fn count_hits(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let block = tile.x * TILE + thread;
+    if block < batch.block_count {
+        let count = countOneBits(atomicLoad(&work[batch.masks + block]));
+        if count != 0u {
+            atomicAdd(&work[batch.tile_starts + tile.x], count);
+        }
     }
-    var count = 0u;
-    for (var block = tile * TILE; block < min((tile + 1u) * TILE, batch.block_count); block++) {
-        atomicStore(&work[batch.block_starts + block], count);
-        count += countOneBits(atomicLoad(&work[batch.masks + block]));
-    }
-    atomicStore(&work[batch.tile_starts + tile], count);
 }

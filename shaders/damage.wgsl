@@ -12,48 +12,65 @@ struct DamageTarget {
     toughness: Float,
     per_area: u32,
     threshold: Float,
-    // `BondStrength`s in `words`, ascending by bond.
-    overrides: u32,
-    override_count: u32,
+    // `BondMaterial`s in `tables`, ascending by bond.
+    materials: u32,
+    material_count: u32,
 }
 
-struct BondStrength {
+// A toughness or threshold of `NONE` is the object's.
+struct BondMaterial {
     bond: u32,
     toughness: Float,
+    per_area: u32,
     threshold: Float,
 }
 
-// `batch.attacks` lists (damage, place of the victim) for each pair.
-fn damage_of(pair: u32) -> Float {
-    return words[batch.attacks + 2u * pair];
+// All that a pair's hits need to deal their damage.
+struct PairDamage {
+    damage: Float,
+    areas: u32,
+    object: DamageTarget,
 }
 
-fn victim_of(pair: u32) -> DamageTarget {
-    let at = words[batch.attacks + 2u * pair + 1u];
+// The bonds that broke, by block of the tile.
+var<workgroup> broken: array<atomic<u32>, TILE>;
+
+// `batch.pair_damage` lists (damage, place of the target) for each pair.
+fn target_of(pair: u32) -> DamageTarget {
+    let at = words[batch.pair_damage + 2u * pair + 1u];
     return DamageTarget(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u],
         words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
     );
 }
 
-fn strength_of(victim: DamageTarget, graph: Graph, bond: u32) -> BondStrength {
-    if victim.override_count != 0u {
-        var at = victim.overrides;
-        var count = victim.override_count;
-        while count > 1u {
-            let skip = count / 2u;
-            at += select(0u, 3u * skip, words[at + 3u * skip] <= bond);
-            count -= skip;
-        }
-        if words[at] == bond {
-            return BondStrength(bond, words[at + 1u], words[at + 2u]);
-        }
+fn damage_of(pair: u32) -> PairDamage {
+    let areas = graph_at(pairs[pair].graph).areas;
+    return PairDamage(words[batch.pair_damage + 2u * pair], areas, target_of(pair));
+}
+
+// With every field set.
+fn material_of(object: DamageTarget, bond: u32) -> BondMaterial {
+    var material = BondMaterial(bond, object.toughness, object.per_area, object.threshold);
+    if object.material_count == 0u {
+        return material;
     }
-    var toughness = victim.toughness;
-    if victim.per_area != 0u {
-        toughness = mul(toughness, graphs[graph.areas + bond]);
+    var at = object.materials;
+    var count = object.material_count;
+    while count > 1u {
+        let skip = count / 2u;
+        at += select(0u, 4u * skip, tables[at + 4u * skip] <= bond);
+        count -= skip;
     }
-    return BondStrength(bond, toughness, victim.threshold);
+    if tables[at] == bond {
+        let own = BondMaterial(bond, tables[at + 1u], tables[at + 2u], tables[at + 3u]);
+        if own.toughness != NONE {
+            material.toughness = own.toughness;
+            material.per_area = own.per_area;
+        }
+        material.threshold = select(own.threshold, object.threshold, own.threshold == NONE);
+    }
+    return material;
 }
 
 // `amount` in the units that make `toughness` a 30-bit number, rounded down.
@@ -65,31 +82,29 @@ fn units_of(amount: Unpacked, toughness: Unpacked) -> u32 {
     return min(amount.significand << u32(min(shift, 7)), MOST_UNITS);
 }
 
-fn strike(block: Block, lane: u32) {
-    let bond = block.in_graph * BLOCK + lane;
-    let victim = victim_of(block.pair);
-    let strength = strength_of(victim, graph_at(pairs[block.pair].graph), bond);
-    let dealt = mul(damage_of(block.pair), severities[block.in_batch * BLOCK + lane]);
-    let amount = sub(dealt, strength.threshold);
-    if !less(ZERO, amount) || absolute(strength.toughness) >= INFINITE {
-        return;
+// Whether the hit breaks its bond.
+fn deal(pair: PairDamage, bond: u32, severity: Float) -> bool {
+    var material = material_of(pair.object, bond);
+    if material.per_area != 0u {
+        material.toughness = mul(material.toughness, graphs[pair.areas + bond]);
+    }
+    let amount = sub(mul(pair.damage, severity), material.threshold);
+    if !less(ZERO, amount) || absolute(material.toughness) >= INFINITE {
+        return false;
     }
     // A toughness of zero counts as the least above zero.
-    let toughness = normalised(max(absolute(strength.toughness), 1u));
+    let toughness = normalised(max(absolute(material.toughness), 1u));
     let units = units_of(normalised(amount), toughness);
-    if units != 0u {
-        let capacity = toughness.significand << CAPACITY_SHIFT;
-        deal(BondDamage(victim.page, victim.sums + bond, units, capacity, bond, victim.id));
-    }
+    let capacity = toughness.significand << CAPACITY_SHIFT;
+    return units != 0u && add_to_sum(pair.object.sums + bond, units, capacity);
 }
 
-fn block_to_strike(in_batch: u32) -> Block {
-    let block = marked_block(in_batch);
-    // An unfinished batch is run again, so it must deal nothing now.
-    if block.lanes == 0u || atomicLoad(&summary.unfinished) != 0u {
+fn block_to_damage(in_batch: u32) -> Block {
+    let block = masked_block(in_batch, batch.masks);
+    if block.lanes == 0u || is_void() {
         return Block();
     }
-    if !on_this_page(pairs[block.pair]) || !holds_sums_page(victim_of(block.pair).page) {
+    if !on_this_page(pairs[block.pair]) || !holds_sums_page(target_of(block.pair).page) {
         return Block();
     }
     return block;
@@ -97,10 +112,33 @@ fn block_to_strike(in_batch: u32) -> Block {
 
 @compute @workgroup_size(TILE)
 fn damage(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let count = list_blocks(thread, block_to_strike(tile.x * TILE + thread));
-    for (var entry = thread / BLOCK; entry < count; entry += BLOCKS_AT_ONCE) {
-        if has_lane(listed[entry], thread % BLOCK) {
-            strike(listed[entry], thread % BLOCK);
+    atomicStore(&broken[thread], 0u);
+    let own = block_to_damage(tile.x * TILE + thread);
+    let lane = thread % BLOCK;
+    var loaded = NONE;
+    var pair: PairDamage;
+    for (var rest = share_block(thread, own); rest != 0u; rest &= rest - 1u) {
+        let block = first_block_of(thread, rest);
+        if block.pair != loaded {
+            loaded = block.pair;
+            pair = damage_of(loaded);
+        }
+        if has_lane(block, lane) {
+            let severity = severities[block.in_batch * BLOCK + lane];
+            if deal(pair, block.in_graph * BLOCK + lane, severity) {
+                atomicOr(&broken[block.in_batch % TILE], 1u << lane);
+            }
+        }
+    }
+    workgroupBarrier();
+
+    let breaks = atomicLoad(&broken[thread]);
+    var position = reserve_breaks(thread, countOneBits(breaks));
+    if breaks != 0u {
+        let id = target_of(own.pair).id;
+        for (var rest = breaks; rest != 0u; rest &= rest - 1u) {
+            hits[position] = Hit(own.in_graph * BLOCK + firstTrailingBit(rest), id);
+            position++;
         }
     }
 }

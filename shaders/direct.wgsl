@@ -1,15 +1,33 @@
-// Deals the blows that the caller aimed at single bonds, one invocation each.
+// Deals the damage that the caller gave to single bonds, one invocation each.
+
+// Damage, in the units of one bond's sum.
+struct BondDamage {
+    page: u32,
+    sum: u32,
+    units: u32,
+    capacity: u32,
+    // What to report if the bond breaks.
+    bond: u32,
+    target_id: u32,
+}
+
+fn direct_damage_at(index: u32) -> BondDamage {
+    let at = batch.direct + 6u * index;
+    return BondDamage(
+        words[at], words[at + 1u], words[at + 2u], words[at + 3u], words[at + 4u], words[at + 5u],
+    );
+}
 
 @compute @workgroup_size(TILE)
 fn direct_damage(@builtin(global_invocation_id) id: vec3<u32>) {
-    if id.x >= batch.blow_count {
-        return;
+    var own = BondDamage();
+    var broke = false;
+    if id.x < batch.direct_count && !is_void() {
+        own = direct_damage_at(id.x);
+        broke = holds_sums_page(own.page) && add_to_sum(own.sum, own.units, own.capacity);
     }
-    let at = 6u * id.x;
-    let blow = BondDamage(
-        words[at], words[at + 1u], words[at + 2u], words[at + 3u], words[at + 4u], words[at + 5u],
-    );
-    if holds_sums_page(blow.page) {
-        deal(blow);
+    let position = reserve_breaks(id.x % TILE, u32(broke));
+    if broke {
+        hits[position] = Hit(own.bond, own.target_id);
     }
 }

@@ -1,8 +1,8 @@
 // Culls blocks, works out the severities in those that remain, and sets a mask bit for each hit.
-// Slots are in id order whatever the route, and so the output is too.
+// Slots are in id order whatever the bond order, and so the output is too.
 //
-// It runs fenced and then in integers, where the second run redoes only the bonds that the first
-// declined. With no fenced run, the integer one does everything.
+// If the fenced run declines any bonds, a second run redoes only those in integers. With no fenced
+// run, the integer one does everything.
 
 // This tile's masks. Gathering them here spares a global atomic for each hit.
 var<workgroup> tile_masks: array<atomic<u32>, TILE>;
@@ -14,41 +14,51 @@ fn is_redo() -> bool {
 // One box test.
 fn is_within_reach(pair: Pair, graph: Graph, block: u32) -> bool {
     var bound = Box(pair.low, pair.high);
-    if pair.kind == SPREAD {
-        let queued = atomicLoad(&work[pair.detail + QUEUE_TAIL]);
-        if atomicLoad(&work[pair.detail + QUEUE_HEAD]) != queued {
-            atomicStore(&summary.unfinished, 1u);
-            return false;
+    var of_centres = true;
+    switch pair.kind {
+        case RADIAL, CAPSULE, DIRECTIONAL: {
+            of_centres = false;
         }
-        // A bond can be hit only if one of its fragments was reached.
-        bound = reached_box(pair.detail);
+        case BLADE: {}
+        case SPREAD: {
+            let queued = atomicLoad(&work[pair.detail + QUEUE_TAIL]);
+            if atomicLoad(&work[pair.detail + QUEUE_HEAD]) != queued {
+                atomicStore(&work[STATUS_UNFINISHED], 1u);
+                return false;
+            }
+            // A bond can be hit only if one of its fragments was reached.
+            bound = reached_box(pair.detail);
+        }
+        default: {
+            atomicStore(&work[STATUS_UNKNOWN_KIND], 1u);
+        }
     }
-    let boxes = select(graph.boxes_by_id, graph.boxes_by_place, pair.route == BY_PLACE);
-    let of_centres = pair.kind == BLADE || pair.kind == SPREAD;
+    let boxes = select(graph.boxes_by_id, graph.boxes_by_place, pair.order == BY_PLACE);
     return may_reach(bound, pair.reach_squared, block_box(boxes, block, of_centres));
 }
 
+fn block_to_redo(in_batch: u32) -> Block {
+    let block = masked_block(in_batch, batch.declined);
+    if block.lanes == 0u || !on_this_page(pairs[block.pair]) {
+        return Block();
+    }
+    atomicAdd(&work[STATUS_REDONE], countOneBits(block.lanes));
+    return block;
+}
+
 fn block_to_mark(in_batch: u32) -> Block {
+    if is_redo() {
+        return block_to_redo(in_batch);
+    }
     if in_batch >= batch.block_count {
         return Block();
     }
-    var declined = 0u;
-    if is_redo() {
-        declined = atomicLoad(&work[batch.declined + in_batch]);
-        if declined == 0u {
-            return Block();
-        }
-    }
-    var block = locate_block(in_batch);
+    var block = locate_block(in_batch, pair_of_block(in_batch));
     let pair = pairs[block.pair];
     if !on_this_page(pair) {
         return Block();
     }
-    if is_redo() {
-        atomicAdd(&summary.redone_bonds, countOneBits(declined));
-        block.lanes = declined;
-        return block;
-    }
+    atomicStore(&work[batch.block_pairs + in_batch], block.pair);
     let graph = graph_at(pair.graph);
     if !is_within_reach(pair, graph, block.in_graph) {
         return Block();
@@ -57,12 +67,10 @@ fn block_to_mark(in_batch: u32) -> Block {
     return block;
 }
 
-fn mark_bond(block: Block, lane: u32) {
-    let pair = pairs[block.pair];
-    let graph = graph_at(pair.graph);
+fn mark_bond(pair: Pair, graph: Graph, block: Block, lane: u32) {
     var bond = block.in_graph * BLOCK + lane;
     var slot = block.in_batch * BLOCK + lane;
-    if pair.route == BY_PLACE {
+    if pair.order == BY_PLACE {
         bond = graphs[graph.ids_by_place + bond];
         slot = pair.first_block * BLOCK + bond;
         if !has_member(pair.members, bond) {
@@ -74,6 +82,7 @@ fn mark_bond(block: Block, lane: u32) {
     let severity = severity_of(pair, graph, bond);
     if guard_tripped() {
         atomicOr(&work[batch.declined + block.in_batch], 1u << lane);
+        atomicAdd(&work[STATUS_DECLINED], 1u);
         return;
     }
     // As bits, negative numbers and NaN are both above infinity.
@@ -81,7 +90,7 @@ fn mark_bond(block: Block, lane: u32) {
         return;
     }
     severities[slot] = severity;
-    if pair.route == BY_PLACE {
+    if pair.order == BY_PLACE {
         atomicOr(&work[batch.masks + slot / BLOCK], 1u << (slot % BLOCK));
     } else {
         atomicOr(&tile_masks[block.in_batch % TILE], 1u << lane);
@@ -93,10 +102,19 @@ fn mark(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
     hidden_zero = batch.zero;
     atomicStore(&tile_masks[thread], 0u);
     let own_block = tile.x * TILE + thread;
-    let count = list_blocks(thread, block_to_mark(own_block));
-    for (var entry = thread / BLOCK; entry < count; entry += BLOCKS_AT_ONCE) {
-        if has_lane(listed[entry], thread % BLOCK) {
-            mark_bond(listed[entry], thread % BLOCK);
+    // A pair's blocks follow each other, so it and its graph are loaded once for all of them.
+    var loaded = NONE;
+    var pair: Pair;
+    var graph: Graph;
+    for (var rest = share_block(thread, block_to_mark(own_block)); rest != 0u; rest &= rest - 1u) {
+        let block = first_block_of(thread, rest);
+        if block.pair != loaded {
+            loaded = block.pair;
+            pair = pairs[loaded];
+            graph = graph_at(pair.graph);
+        }
+        if has_lane(block, thread % BLOCK) {
+            mark_bond(pair, graph, block, thread % BLOCK);
         }
     }
     workgroupBarrier();

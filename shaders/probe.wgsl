@@ -1,13 +1,17 @@
 // Works sums whose answers the host knows, to learn whether an arithmetic is exact on this driver.
 
-const ADD = 0u;
-const SUB = 1u;
-const MUL = 2u;
-const DIV = 3u;
-const ROOT = 4u;
-const MUL_ADD = 5u;
-const ADD_SUB = 6u;
-const COMPARE = 7u;
+const ADD = 1u;
+const SUB = 2u;
+const MUL = 3u;
+const DIV = 4u;
+const ROOT = 5u;
+const MUL_ADD = 6u;
+const ADD_SUB = 7u;
+const COMPARE = 8u;
+
+// Outcomes. Neither they nor the operations are zero, which is what a new buffer holds.
+const ANSWERED = 1u;
+const DECLINED = 2u;
 
 struct Question {
     operation: u32,
@@ -18,7 +22,7 @@ struct Question {
 
 struct Answer {
     value: Float,
-    guard_tripped: u32,
+    outcome: u32,
 }
 
 // All zero.
@@ -42,7 +46,7 @@ fn work_out(operation: u32, a: Float, b: Float, c: Float) -> Float {
 
 @compute @workgroup_size(64)
 fn probe(@builtin(global_invocation_id) id: vec3<u32>) {
-    if id.x >= arrayLength(&questions) {
+    if id.x >= arrayLength(&questions) || questions[id.x].operation == 0u {
         return;
     }
     hidden_zero = zeros.x;
@@ -50,5 +54,5 @@ fn probe(@builtin(global_invocation_id) id: vec3<u32>) {
     let question = questions[id.x];
     let operands = admit3(Vector(question.a, question.b, question.c));
     let value = work_out(question.operation, operands.x, operands.y, operands.z);
-    answers[id.x] = Answer(value, u32(guard_tripped()));
+    answers[id.x] = Answer(value, select(ANSWERED, DECLINED, guard_tripped()));
 }

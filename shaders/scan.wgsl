@@ -26,7 +26,8 @@ fn scan(@builtin(local_invocation_index) thread: u32) {
         position += atomicExchange(&work[batch.tile_starts + tile], position);
     }
     if thread == SCAN_THREADS - 1u {
-        atomicStore(&summary.hit_count, position);
+        atomicStore(&work[STATUS_COUNT], position);
+        summary.count = position;
         summary.starts[batch.pair_count] = position;
     }
 }

@@ -103,11 +103,11 @@ fn blade_severity(pair: Pair, graph: Graph, bond: u32) -> Float {
 
 // `NONE` if the spread did not reach the fragment.
 fn distance_through(pair: Pair, fragment: u32, to_face: Float) -> Float {
-    let travelled = ~atomicLoad(&work[distance_slot(pair.detail, fragment)]);
-    if travelled == NONE {
+    let key = atomicLoad(&work[distance_slot(pair.detail, fragment)]);
+    if key == 0u {
         return NONE;
     }
-    return add(admit(travelled), admit(to_face));
+    return add(admit(distance_of(key)), admit(to_face));
 }
 
 fn spread_severity(pair: Pair, graph: Graph, bond: u32) -> Float {
@@ -124,8 +124,12 @@ fn spread_severity(pair: Pair, graph: Graph, bond: u32) -> Float {
 fn severity_of(pair: Pair, graph: Graph, bond: u32) -> Float {
     let kind = pair.kind;
     switch kind {
+        case RADIAL, CAPSULE, DIRECTIONAL: { return blast_severity(pair, kind, graph, bond); }
         case BLADE: { return blade_severity(pair, graph, bond); }
         case SPREAD: { return spread_severity(pair, graph, bond); }
-        default: { return blast_severity(pair, kind, graph, bond); }
+        default: {
+            atomicStore(&work[STATUS_UNKNOWN_KIND], 1u);
+            return ZERO;
+        }
     }
 }

@@ -4,38 +4,49 @@
 // Word 0 is the page's number.
 @group(3) @binding(0) var<storage, read_write> sums: array<atomic<u32>>;
 
-// Damage, in the units of one bond's sum.
-struct BondDamage {
-    page: u32,
-    sum: u32,
-    units: u32,
-    capacity: u32,
-    // What to report if the bond breaks.
-    bond: u32,
-    victim: u32,
-}
+var<workgroup> first_break: u32;
 
 fn holds_sums_page(page: u32) -> bool {
     return page == atomicLoad(&sums[0]);
 }
 
-// Exactly one blow brings a sum to its capacity, and it reports the break. Breaks take the place of
-// hits in the output, as (bond, victim). The host gives them room for every bond, and sorts them.
-fn deal(blow: BondDamage) {
-    var before = atomicLoad(&sums[blow.sum]);
+// A batch that left work undone is run again, so it must deal nothing now.
+fn is_void() -> bool {
+    return atomicLoad(&work[STATUS_UNFINISHED]) != 0u
+        || atomicLoad(&work[STATUS_DECLINED]) != atomicLoad(&work[STATUS_REDONE]);
+}
+
+// Whether this is the one addition that brings the sum to its capacity, and so breaks the bond.
+fn add_to_sum(sum: u32, units: u32, capacity: u32) -> bool {
+    var before = atomicLoad(&sums[sum]);
     var after: u32;
     loop {
-        after = min(before + blow.units, blow.capacity);
+        after = min(before + units, capacity);
         if after == before {
-            return;
+            break;
         }
-        let attempt = atomicCompareExchangeWeak(&sums[blow.sum], before, after);
+        let attempt = atomicCompareExchangeWeak(&sums[sum], before, after);
         if attempt.exchanged {
             break;
         }
         before = attempt.old_value;
     }
-    if before < blow.capacity && after == blow.capacity {
-        hits[atomicAdd(&summary.hit_count, 1u)] = Hit(blow.bond, blow.victim);
+    return before < capacity && after == capacity;
+}
+
+// Where this invocation's `count` breaks go in `hits`, as (bond, target). A workgroup's are kept
+// together and in order, for one global atomic. Every invocation must call it.
+fn reserve_breaks(thread: u32, count: u32) -> u32 {
+    share_count(thread, count);
+    if thread == 0u {
+        let total = count_before(TILE);
+        if total != 0u {
+            first_break = atomicAdd(&work[STATUS_COUNT], total);
+        }
     }
+    workgroupBarrier();
+    if count == 0u {
+        return NONE;
+    }
+    return first_break + count_before(thread);
 }

@@ -1,7 +1,6 @@
-// A workgroup looks at a tile in two steps. First each invocation looks at one block, and lists it
-// if there is anything to do. Then 32 invocations at a time take a listed block, one bond each.
-
-const BLOCKS_AT_ONCE = TILE / BLOCK;
+// A workgroup looks at a tile in two steps. First each invocation looks at one block, and shares it
+// if there is anything to do. Then each half of the workgroup goes through its shared blocks in
+// order, one bond an invocation.
 
 struct Block {
     // Among the batch's blocks, and among the graph's.
@@ -12,45 +11,55 @@ struct Block {
     lanes: u32,
 }
 
-var<workgroup> listed: array<Block, TILE>;
-var<workgroup> listed_count: atomic<u32>;
+var<workgroup> shared_blocks: array<Block, TILE>;
+var<workgroup> shared_bits: array<atomic<u32>, TILE / BLOCK>;
 
 // The block with all the bonds that its pair's list allows.
-fn locate_block(in_batch: u32) -> Block {
-    let pair = pair_of_block(in_batch);
+fn locate_block(in_batch: u32, pair: u32) -> Block {
     let in_pair = in_batch - pairs[pair].first_block;
-    if pairs[pair].route == BY_LIST {
+    if pairs[pair].order == BY_LIST {
         let entry = pairs[pair].members + 2u * in_pair;
-        return Block(in_batch, words[entry], pair, words[entry + 1u]);
+        return Block(in_batch, tables[entry], pair, tables[entry + 1u]);
     }
     return Block(in_batch, in_pair, pair, NONE);
 }
 
-// The block with the bonds that the mark stage found to be hits.
-fn marked_block(in_batch: u32) -> Block {
+// The mark stage searches for each block's pair, and notes it for the later ones.
+fn noted_pair(in_batch: u32) -> u32 {
+    return atomicLoad(&work[batch.block_pairs + in_batch]);
+}
+
+// The block with the bonds that are set in the masks at `masks` in `work`.
+fn masked_block(in_batch: u32, masks: u32) -> Block {
     var block = Block();
     if in_batch < batch.block_count {
-        let mask = atomicLoad(&work[batch.masks + in_batch]);
+        let mask = atomicLoad(&work[masks + in_batch]);
         if mask != 0u {
-            block = locate_block(in_batch);
+            block = locate_block(in_batch, noted_pair(in_batch));
             block.lanes = mask;
         }
     }
     return block;
 }
 
-// Lists `block` if it has lanes, and returns the number listed. Every invocation must call it.
-// The list's order varies from run to run, and no result depends on it.
-fn list_blocks(thread: u32, block: Block) -> u32 {
-    if thread == 0u {
-        atomicStore(&listed_count, 0u);
+// Shares `block` if it has lanes, and returns a bit for each block shared in this half of the
+// workgroup. Every invocation must call it.
+fn share_block(thread: u32, block: Block) -> u32 {
+    if thread < TILE / BLOCK {
+        atomicStore(&shared_bits[thread], 0u);
     }
     workgroupBarrier();
     if block.lanes != 0u {
-        listed[atomicAdd(&listed_count, 1u)] = block;
+        shared_blocks[thread] = block;
+        atomicOr(&shared_bits[thread / BLOCK], 1u << (thread % BLOCK));
     }
     workgroupBarrier();
-    return atomicLoad(&listed_count);
+    return atomicLoad(&shared_bits[thread / BLOCK]);
+}
+
+// The block of the lowest of `bits`.
+fn first_block_of(thread: u32, bits: u32) -> Block {
+    return shared_blocks[thread - thread % BLOCK + firstTrailingBit(bits)];
 }
 
 fn has_lane(block: Block, lane: u32) -> bool {

@@ -10,15 +10,20 @@ const QUEUE_TAIL = 3u;
 // The box round the centres reached, as the `sort_key` of its negated low and its high corner.
 const REACHED_LOW = 4u;
 const REACHED_HIGH = 7u;
-// Then a word for each fragment, three times: its distance, whether it is queued, and the queue.
-const WALK_HEADER = 10u;
+// The rounds that had anything to do.
+const ROUNDS = 10u;
+// Then a word for each fragment, twice: its `distance_key`, and the queue.
+const WALK_HEADER = 11u;
+
+// Set in a fragment's key when it leaves the queue, and so cleared by any shorter distance.
+const TAKEN = 1u;
 
 struct Walk {
     pair: u32,
     // No distance beyond this can give a hit.
     range: Float,
     steps_per_round: u32,
-    // Bit sets in `words`, or `NONE`.
+    // Bit sets in `tables`, or `NONE`.
     fragments: u32,
     bonds: u32,
 }
@@ -32,13 +37,18 @@ fn distance_slot(state: u32, fragment: u32) -> u32 {
     return state + WALK_HEADER + fragment;
 }
 
-fn queued_slot(state: u32, graph: Graph, fragment: u32) -> u32 {
-    return distance_slot(state, graph.fragment_count + fragment);
+// Greater for a shorter distance, and never zero, which stands for a fragment not yet reached.
+fn distance_key(travelled: Float) -> u32 {
+    return ~travelled << 1u;
+}
+
+fn distance_of(key: u32) -> Float {
+    return ~key >> 1u;
 }
 
 // A fragment is in the queue at most once, so a ring of one slot each never overflows.
 fn queue_slot(state: u32, graph: Graph, position: u32) -> u32 {
-    return distance_slot(state, 2u * graph.fragment_count + position % graph.fragment_count);
+    return distance_slot(state, graph.fragment_count + position % graph.fragment_count);
 }
 
 // Unsigned, and in the order of the floats.

@@ -11,4 +11,5 @@ pub mod wgpu30 {
     pub use wgpu;
 
     pub use crate::backend::gpu::wgpu30::DeviceHits;
+    pub use crate::backend::gpu::without_submissions;
 }

@@ -20,4 +20,7 @@ pub enum Fault {
     /// wgpu or the driver reported an error, or the device's output made no sense.
     #[error("the driver failed: {0}")]
     Driver(String),
+    /// The device reported work as done that it had not run.
+    #[error("the device skipped its work")]
+    Skipped,
 }

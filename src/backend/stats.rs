@@ -12,9 +12,12 @@ pub struct DeviceStats {
     pub bytes_held: u64,
     /// Compute dispatches.
     pub dispatches: usize,
+    /// Submissions to the device's queue: one in a steady frame that is one batch.
+    pub submissions: usize,
     /// The parts that the device's limits split the frame into.
     pub batches: usize,
-    /// Batches run again because their hits overflowed or a spread needed longer.
+    /// Batches run again because their hits overflowed, a spread needed longer, or bonds had to be
+    /// redone for the first time in a while.
     pub reruns: usize,
     /// Bonds whose numbers were too extreme for the fenced arithmetic, and were redone in integers.
     pub redone_bonds: usize,

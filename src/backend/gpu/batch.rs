@@ -1,15 +1,23 @@
 //! One batch's trip to the device and back, with the reruns that it may need.
 
-use bytemuck::Pod;
-use wgpu::{CommandEncoder, MapMode, SubmissionIndex};
+use std::mem::offset_of;
+use std::sync::Arc;
 
-use super::buffers::{BatchBuffers, summary_bytes};
-use super::context::{Context, Mapping, read_mapped};
+use bytemuck::Pod;
+use wgpu::{CommandEncoder, MapMode};
+
+use super::buffers::{BatchBuffers, start_count};
+use super::commands::{Commands, Passes};
+use super::context::Context;
+use super::forecast::Forecast;
 use super::heap::Heap;
 use super::input::Input;
-use super::layout::{self, bytes_of};
-use super::runner::Shared;
+use super::layout::{self, STATUS_WORDS, Status, bytes_of};
+use super::mapping::Mapping;
+use super::readback::Readback;
+use super::shared::Shared;
 use super::stages::Stages;
+use super::sums::SumsRead;
 use super::timer::{TIMER_BYTES, Timer};
 use crate::backend::Blocking;
 use crate::{DeviceStats, Fault};
@@ -17,32 +25,32 @@ use crate::{DeviceStats, Fault};
 /// A spread that needs more than this is left to the CPU.
 const MOST_WALK_ROUNDS: u32 = 4096;
 
-/// Guesses for a batch. A guess that is too low costs a rerun, never a hit.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Forecast {
-    pub room_for_hits: u32,
-    /// Read back along with the count, which saves a second trip if there are no more.
-    pub hits_to_fetch: u32,
-    pub walk_rounds: u32,
+/// What a batch needs from its runner and its frame.
+pub(super) struct Frame<'a> {
+    pub shared: &'a mut Shared,
+    /// With them, the batch deals damage and its hits are breaks.
+    pub sums: Option<&'a Heap>,
+    pub stats: &'a mut DeviceStats,
 }
 
-#[derive(Debug)]
-enum Readback {
-    Idle,
-    Pending(Mapping, SubmissionIndex),
-    Mapped,
+/// What a submission does before it copies the output for the host.
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    UploadAndRun,
+    Run,
+    Nothing,
 }
 
 #[derive(Debug)]
 pub(super) struct Batch {
     pub input: Input,
     pub buffers: BatchBuffers,
-    /// Known once the batch has run with every spread finished.
-    pub hit_count: Option<u32>,
-    pub walk_rounds: u32,
-    fetched: u32,
+    pub forecast: Forecast,
+    /// Known once the batch has run with nothing left undone.
+    pub status: Option<Status>,
+    serial: u32,
     readback: Readback,
-    staging: Option<(Mapping, SubmissionIndex)>,
+    staging: Option<Mapping>,
     timer: Option<Timer>,
 }
 
@@ -51,202 +59,216 @@ impl Batch {
         Self {
             input: Input::default(),
             buffers: BatchBuffers::new(&shared.context),
-            hit_count: None,
-            walk_rounds: 0,
-            fetched: 0,
-            readback: Readback::Idle,
+            forecast: Forecast::default(),
+            status: None,
+            serial: 0,
+            readback: Readback::new(&shared.context),
             staging: None,
             timer: shared.gpu.timestamps.then(|| Timer::new(&shared.context)),
         }
     }
 
-    /// Uploads the input and starts the work. With `sums`, it deals damage and its hits are breaks.
+    pub fn bytes_held(&self) -> u64 {
+        self.buffers.bytes() + self.readback.bytes_held()
+    }
+
+    /// Of hits or breaks, once it is known.
+    pub fn count(&self) -> u32 {
+        self.status.map_or(0, |status| status.count)
+    }
+
+    /// Uploads the input and starts the work, without waiting. `reads` follow it.
     pub fn launch(
         &mut self,
-        shared: &Shared,
-        sums: Option<&Heap>,
+        frame: &mut Frame,
         forecast: Forecast,
-        stats: &mut DeviceStats,
+        reads: &mut [SumsRead],
     ) -> Result<(), Fault> {
-        let context = &shared.context;
-        if let Some((mapping, submission)) = self.staging.take() {
-            context.is_mapped(&mapping, &submission, Blocking::Yes)?;
-        }
-        let header = self.input.close(shared.gpu.pipelines().mark_fenced.is_some());
-        let mut encoder = context.encoder();
-        stats.bytes_uploaded += self.buffers.upload(context, &mut encoder, &header, &self.input)?;
-        stats.batches += 1;
-        self.buffers.reserve_hits(context, forecast.room_for_hits);
-        self.fetched = forecast.hits_to_fetch.min(forecast.room_for_hits);
-        self.walk_rounds = forecast.walk_rounds;
-        self.hit_count = None;
-        let submission = self.run(shared, sums, encoder, stats);
-        let staging = &self.buffers.staging;
-        self.staging =
-            Some((Mapping::request(staging, MapMode::Write, staging.size()), submission));
-        Ok(())
+        self.forecast = forecast;
+        frame.stats.batches += 1;
+        self.submit(frame, Work::UploadAndRun, reads)
     }
 
-    /// Whether the device has answered what it was last asked.
+    /// Whether the device has answered what it was last asked, and given back the staging buffer.
     pub fn has_answered(&mut self, context: &Context, blocking: Blocking) -> Result<bool, Fault> {
-        if let Readback::Pending(mapping, submission) = &self.readback {
-            if !context.is_mapped(mapping, submission, blocking)? {
+        if let Some(mapping) = &self.staging {
+            if !mapping.is_complete(context, blocking)? {
                 return Ok(false);
             }
-            self.readback = Readback::Mapped;
+            self.staging = None;
+        }
+        self.readback.has_arrived(context, blocking)
+    }
+
+    /// Whether [`Self::status`] is known. Runs the batch again for as long as it leaves work undone.
+    pub fn is_counted(&mut self, frame: &mut Frame, blocking: Blocking) -> Result<bool, Fault> {
+        while self.status.is_none() {
+            if !self.has_answered(&frame.shared.context, blocking)? {
+                return Ok(false);
+            }
+            let status = self.read_status(frame)?;
+            if status.unfinished == 0 && status.declined == status.redone {
+                frame.stats.redone_bonds += status.redone as usize;
+                self.status = Some(status);
+                break;
+            }
+            if status.unfinished != 0 {
+                if self.forecast.walk_rounds >= MOST_WALK_ROUNDS {
+                    return Err(Fault::TooLarge);
+                }
+                self.forecast.walk_rounds = (4 * self.forecast.walk_rounds).min(MOST_WALK_ROUNDS);
+            }
+            self.forecast.redo |= status.declined != 0;
+            self.submit(frame, Work::Run, &mut [])?;
         }
         Ok(true)
     }
 
-    /// Whether [`Self::hit_count`] is known. Gives the spreads more rounds until it is.
-    pub fn is_counted(
-        &mut self,
-        shared: &Shared,
-        sums: Option<&Heap>,
-        blocking: Blocking,
-        stats: &mut DeviceStats,
-    ) -> Result<bool, Fault> {
-        while self.hit_count.is_none() {
-            if !self.has_answered(&shared.context, blocking)? {
-                return Ok(false);
-            }
-            let summary = self.read_summary(&shared.context, stats)?;
-            let most =
-                if sums.is_some() { self.buffers.hit_capacity() } else { self.input.most_hits() };
-            if summary.hit_count > most {
-                return Err(Fault::Driver("the device counted more hits than bonds".into()));
-            } else if summary.unfinished == 0 {
-                self.hit_count = Some(summary.hit_count);
-                stats.redone_bonds += summary.redone_bonds as usize;
-            } else if self.walk_rounds < MOST_WALK_ROUNDS {
-                self.walk_rounds *= 4;
-                self.rerun(shared, sums, stats);
-            } else {
-                return Err(Fault::TooLarge);
-            }
+    /// Sends for the counted hits that are not on the host yet, and for `reads`.
+    pub fn fetch(&mut self, frame: &mut Frame, reads: &mut [SumsRead]) -> Result<(), Fault> {
+        let count = self.count();
+        if count <= self.forecast.hits_to_fetch && reads.is_empty() {
+            return Ok(());
         }
-        Ok(true)
-    }
-
-    /// Whether all the counted hits are on the host. Sends for them if they are not.
-    pub fn is_fetched(
-        &mut self,
-        shared: &Shared,
-        blocking: Blocking,
-        stats: &mut DeviceStats,
-    ) -> Result<bool, Fault> {
-        if let Some(count) = self.hit_count.filter(|&count| count > self.fetched) {
-            self.fetched = count;
-            if count > self.buffers.hit_capacity() {
-                self.buffers.reserve_hits(&shared.context, count);
-                self.rerun(shared, None, stats);
-            } else {
-                self.fetch(&shared.context, shared.context.encoder(), stats);
-            }
-        }
-        self.has_answered(&shared.context, blocking)
+        (self.forecast.room_for_hits, self.forecast.hits_to_fetch) = (count, count);
+        let overflowed = count > self.buffers.hit_capacity();
+        self.submit(frame, if overflowed { Work::Run } else { Work::Nothing }, reads)
     }
 
     /// Shows the fetched output to `read`: where each pair's hits start, and the hits.
     pub fn read<H: Pod, T>(&self, read: impl FnOnce(&[u32], &[H]) -> T) -> Result<T, Fault> {
-        read_mapped(&self.buffers.readback, self.readback_bytes(), |words| {
-            let (summary, hits) = words[self.timer_bytes() as usize / 4..]
-                .split_at(summary_bytes(&self.input) as usize / 4);
-            let starts = &summary[std::mem::offset_of!(layout::Summary, starts) / 4..];
-            read(starts, &bytemuck::cast_slice(hits)[..self.hit_count.unwrap_or(0) as usize])
+        self.readback.read(|words| {
+            let output = &words[STATUS_WORDS as usize + self.timer_words()..];
+            let (starts, hits) = output.split_at(start_count(&self.input));
+            read(starts, &bytemuck::cast_slice(hits)[..self.count() as usize])
         })
     }
 
     /// Readies a batch that [has answered](Self::has_answered) for other work.
     pub fn reset(&mut self) {
-        self.unmap();
+        self.readback.unmap();
         self.input.clear();
+        self.status = None;
     }
 
-    fn unmap(&mut self) {
-        if let Readback::Mapped = std::mem::replace(&mut self.readback, Readback::Idle) {
-            self.buffers.readback.unmap();
-        }
-    }
-
-    fn read_summary(
-        &mut self,
-        context: &Context,
-        stats: &mut DeviceStats,
-    ) -> Result<layout::Summary, Fault> {
-        let timer_words = self.timer_bytes() as usize / 4;
-        read_mapped(&self.buffers.readback, self.readback_bytes(), |words| {
-            let (readings, rest) = words.split_at(timer_words);
+    fn read_status(&mut self, frame: &mut Frame) -> Result<Status, Fault> {
+        let status: Status = self.readback.read(|words| {
+            let (status, readings) = words.split_at(STATUS_WORDS as usize);
             if let Some(timer) = &mut self.timer {
-                timer.add_to(&mut stats.stage_times, context, readings);
+                timer.add_to(&mut frame.stats.stage_times, &frame.shared.context, readings);
             }
-            bytemuck::cast_slice(&rest[..size_of::<layout::Summary>() / 4])[0]
+            bytemuck::cast_slice(status)[0]
+        })?;
+        let room = if frame.sums.is_some() { self.buffers.hit_capacity() } else { u32::MAX };
+        let nonsense = if status.unknown_kind != 0 {
+            "a shader met a kind of query that it does not know"
+        } else if status.count > self.input.most_hits().min(room) {
+            "the device counted more hits than bonds"
+        } else if status.declined != status.redone && self.forecast.redo {
+            "the device did not redo the bonds that it declined"
+        } else {
+            return Ok(status);
+        };
+        Err(Fault::Driver(nonsense.into()))
+    }
+
+    fn submit(
+        &mut self,
+        frame: &mut Frame,
+        work: Work,
+        reads: &mut [SumsRead],
+    ) -> Result<(), Fault> {
+        let context = Arc::clone(&frame.shared.context);
+        let commands = context.guarded(|| {
+            let mut commands = Commands::new(&context);
+            if work == Work::UploadAndRun {
+                self.record_upload(frame, &mut commands.encoder)?;
+            }
+            self.record_passes(frame, work, &mut commands)?;
+            self.record_copies(frame, &mut commands.encoder, reads);
+            Ok(commands.finish())
+        })?;
+        let mut last = None;
+        for one in commands {
+            last = context.submit(one)?;
+            frame.stats.submissions += 1;
+        }
+        frame.stats.reruns += usize::from(work == Work::Run);
+        context.guarded(|| {
+            if work == Work::UploadAndRun {
+                let buffer = &self.buffers.staging;
+                let mapping = Mapping::request(buffer, MapMode::Write, buffer.size(), last.clone());
+                self.staging = Some(mapping);
+            }
+            self.readback.request(last.clone());
+            reads.iter_mut().for_each(|read| read.readback.request(last.clone()));
+            Ok(())
         })
     }
 
-    fn rerun(&mut self, shared: &Shared, sums: Option<&Heap>, stats: &mut DeviceStats) {
-        stats.reruns += 1;
-        self.run(shared, sums, shared.context.encoder(), stats);
+    fn record_upload(
+        &mut self,
+        Frame { shared, stats, .. }: &mut Frame,
+        encoder: &mut CommandEncoder,
+    ) -> Result<(), Fault> {
+        let (context, pipelines) = (&shared.context, shared.gpu.pipelines());
+        shared.scratch.reserve(context, pipelines, &self.input);
+        self.serial = shared.seal.next_serial();
+        let header = self.input.close(pipelines.mark_fenced.is_some(), self.serial);
+        stats.bytes_uploaded += shared.transfers.record(context, encoder)?;
+        stats.bytes_uploaded += self.buffers.upload(context, encoder, &header, &self.input)?;
+        Ok(())
     }
 
-    fn run(
+    fn record_passes(
         &mut self,
-        shared: &Shared,
-        sums: Option<&Heap>,
-        mut encoder: CommandEncoder,
-        stats: &mut DeviceStats,
-    ) -> SubmissionIndex {
-        encoder.clear_buffer(&shared.scratch.work, 0, Some(self.input.work_bytes()));
-        encoder.clear_buffer(&self.buffers.summary, 0, Some(bytes_of::<layout::Summary>(1)));
+        Frame { shared, sums, stats }: &mut Frame,
+        work: Work,
+        commands: &mut Commands,
+    ) -> Result<(), Fault> {
+        let Shared { gpu, context, graphs, scratch, seal, .. } = shared;
+        let (pipelines, input) = (gpu.pipelines(), &self.input);
+        self.buffers.reserve_hits(context, self.forecast.room_for_hits);
+        let bindings = self.buffers.bindings(context, pipelines, input)?;
+        let mut dispatches = Vec::new();
+        if work != Work::Nothing {
+            commands.encoder.clear_buffer(&scratch.work, 0, Some(input.work_bytes()));
+            let (graphs, summary) = (&graphs.heap, &bindings.summary);
+            let stages = Stages { pipelines, input, graphs, sums: *sums, summary };
+            dispatches = stages.dispatches(&self.forecast);
+        }
         self.timer.iter_mut().for_each(Timer::restart);
-        let mut stages = Stages {
-            shared,
-            input: &self.input,
-            bindings: self.buffers.bindings(&shared.context, shared.gpu.pipelines()),
-            encoder: &mut encoder,
-            timer: self.timer.as_mut(),
-            dispatches: &mut stats.dispatches,
-        };
-        stages.find_hits(self.walk_rounds);
-        match sums {
-            Some(sums) => stages.deal_damage(sums),
-            None => stages.emit_hits(),
-        }
-        self.timer.iter().for_each(|timer| timer.resolve(&mut encoder));
-        self.fetch(&shared.context, encoder, stats)
+        let (groups, timer) = ([&bindings.batch, &scratch.bindings], self.timer.as_mut());
+        let passes = Passes { context, pipelines, groups, seal, serial: self.serial, timer };
+        stats.dispatches += passes.record(commands, &dispatches);
+        Ok(())
     }
 
-    /// Submits `encoder` with the copies that bring the output to the host.
-    fn fetch(
+    /// If the batch was not run just now, the status is another's, and is not looked at.
+    fn record_copies(
         &mut self,
-        context: &Context,
-        mut encoder: CommandEncoder,
-        stats: &mut DeviceStats,
-    ) -> SubmissionIndex {
-        self.unmap();
-        let bytes = self.readback_bytes();
-        context.reserve(&mut self.buffers.readback, "readback", bytes);
-        let BatchBuffers { summary, hits, readback, .. } = &self.buffers;
-        let readings = self.timer.iter().map(|timer| (&timer.readings, TIMER_BYTES));
-        let output =
-            [(summary, summary_bytes(&self.input)), (hits, bytes_of::<layout::Hit>(self.fetched))];
-        let mut at = 0;
-        for (source, size) in readings.chain(output) {
-            encoder.copy_buffer_to_buffer(source, 0, readback, at, size);
-            at += size;
+        Frame { shared, sums, stats }: &mut Frame,
+        encoder: &mut CommandEncoder,
+        reads: &mut [SumsRead],
+    ) {
+        let Shared { context, scratch, seal, .. } = shared;
+        let starts = offset_of!(layout::Summary, starts) as u64;
+        let status = [(&scratch.work, 0..bytes_of::<Status>(1))];
+        let readings = self.timer.iter().map(|timer| (&timer.readings, 0..TIMER_BYTES));
+        let output = [
+            (&self.buffers.summary, starts..starts + bytes_of::<u32>(start_count(&self.input))),
+            (&self.buffers.hits, 0..bytes_of::<layout::Hit>(self.forecast.hits_to_fetch)),
+        ];
+        let sources = status.into_iter().chain(readings).chain(output);
+        stats.bytes_read_back += self.readback.record(context, encoder, sources, seal);
+        if let Some(sums) = sums {
+            for read in reads {
+                stats.bytes_read_back += read.record(context, encoder, sums, seal);
+            }
         }
-        stats.bytes_read_back += bytes;
-        let submission = context.queue.submit([encoder.finish()]);
-        let mapping = Mapping::request(readback, MapMode::Read, bytes);
-        self.readback = Readback::Pending(mapping, submission.clone());
-        submission
     }
 
-    fn timer_bytes(&self) -> u64 {
-        if self.timer.is_some() { TIMER_BYTES } else { 0 }
-    }
-
-    fn readback_bytes(&self) -> u64 {
-        self.timer_bytes() + summary_bytes(&self.input) + bytes_of::<layout::Hit>(self.fetched)
+    fn timer_words(&self) -> usize {
+        if self.timer.is_some() { TIMER_BYTES as usize / 4 } else { 0 }
     }
 }

@@ -1,16 +1,16 @@
 //! The buffers that batches use. They only ever grow, so a steady frame creates none.
 
+use std::sync::{Arc, Weak};
+
 use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder};
 
-use super::context::Context;
+use super::context::{Context, SMALLEST_BUFFER};
 use super::input::Input;
 use super::layout::{self, bytes_of};
 use super::pipelines::Pipelines;
 use crate::Fault;
 
-const SMALLEST: u64 = 256;
-
-/// What a batch needs only while it runs. The queue runs one at a time, so all share it.
+/// What a batch needs only while it runs. Each run is submitted whole, so all batches share it.
 #[derive(Debug)]
 pub(super) struct Scratch {
     pub work: Buffer,
@@ -20,7 +20,8 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub fn new(context: &Context, pipelines: &Pipelines) -> Self {
-        let [work, severities] = ["work", "severities"].map(|name| context.storage(name, SMALLEST));
+        let [work, severities] =
+            ["work", "severities"].map(|name| context.storage(name, SMALLEST_BUFFER));
         let bindings = context.bind(&pipelines.scratch_group, &[&work, &severities]);
         Self { work, severities, bindings }
     }
@@ -39,6 +40,13 @@ impl Scratch {
     }
 }
 
+#[derive(Debug)]
+pub(super) struct Bindings {
+    pub batch: BindGroup,
+    pub summary: BindGroup,
+    tables: Weak<Buffer>,
+}
+
 /// One batch's input and output.
 #[derive(Debug)]
 pub(super) struct BatchBuffers {
@@ -49,21 +57,19 @@ pub(super) struct BatchBuffers {
     words: Buffer,
     pub summary: Buffer,
     pub hits: Buffer,
-    pub readback: Buffer,
-    bindings: Option<BindGroup>,
+    bindings: Option<Bindings>,
 }
 
 impl BatchBuffers {
     pub fn new(context: &Context) -> Self {
         let uniform = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         Self {
-            staging: context.staging("staging", SMALLEST),
+            staging: context.staging("staging", SMALLEST_BUFFER),
             header: context.buffer("batch", bytes_of::<layout::Batch>(1), uniform),
-            pairs: context.storage("pairs", SMALLEST),
-            words: context.storage("words", SMALLEST),
-            summary: context.storage("summary", SMALLEST),
-            hits: context.storage("hits", SMALLEST),
-            readback: context.readback("readback", SMALLEST),
+            pairs: context.storage("pairs", SMALLEST_BUFFER),
+            words: context.storage("words", SMALLEST_BUFFER),
+            summary: context.storage("summary", SMALLEST_BUFFER),
+            hits: context.storage("hits", SMALLEST_BUFFER),
             bindings: None,
         }
     }
@@ -76,25 +82,30 @@ impl BatchBuffers {
         header: &layout::Batch,
         input: &Input,
     ) -> Result<u64, Fault> {
-        let parts: [&[u8]; 3] = [
-            bytemuck::bytes_of(header),
-            bytemuck::cast_slice(&input.pairs),
-            bytemuck::cast_slice(&input.words),
-        ];
-        let total = parts.iter().map(|part| part.len() as u64).sum();
-        context.reserve(&mut self.staging, "staging", total);
-        if context.reserve(&mut self.pairs, "pairs", parts[1].len() as u64)
-            | context.reserve(&mut self.words, "words", parts[2].len() as u64)
-            | context.reserve(&mut self.summary, "summary", summary_bytes(input))
+        let [pairs, words]: [&[u8]; 2] =
+            [bytemuck::cast_slice(&input.pairs), bytemuck::cast_slice(&input.words)];
+        let summary = bytes_of::<layout::Summary>(1) + bytes_of::<u32>(start_count(input));
+        if context.reserve(&mut self.pairs, "pairs", pairs.len() as u64)
+            | context.reserve(&mut self.words, "words", words.len() as u64)
+            | context.reserve(&mut self.summary, "summary", summary)
         {
             self.bindings = None;
         }
+        let copies = [
+            (bytemuck::cast_slice(&input.tables.words), &**tables(input)?, input.tables.offset),
+            (pairs, &self.pairs, 0),
+            (words, &self.words, 0),
+            // Last, as its serial number vouches for the rest.
+            (bytemuck::bytes_of(header), &self.header, 0),
+        ];
+        let total = copies.iter().map(|(bytes, ..)| bytes.len() as u64).sum();
+        context.reserve(&mut self.staging, "staging", total);
         let mut view = self.staging.get_mapped_range_mut(..total).map_err(|_| Fault::DeviceLost)?;
         let mut at = 0;
-        for (part, buffer) in parts.into_iter().zip([&self.header, &self.pairs, &self.words]) {
-            view.slice(at..at + part.len()).copy_from_slice(part);
-            encoder.copy_buffer_to_buffer(&self.staging, at as u64, buffer, 0, part.len() as u64);
-            at += part.len();
+        for (bytes, to, offset) in copies.into_iter().filter(|(bytes, ..)| !bytes.is_empty()) {
+            view.slice(at..at + bytes.len()).copy_from_slice(bytes);
+            encoder.copy_buffer_to_buffer(&self.staging, at as u64, to, offset, bytes.len() as u64);
+            at += bytes.len();
         }
         drop(view);
         self.staging.unmap();
@@ -111,21 +122,35 @@ impl BatchBuffers {
         (self.hits.size() / bytes_of::<layout::Hit>(1)) as u32
     }
 
-    pub fn bindings(&mut self, context: &Context, pipelines: &Pipelines) -> &BindGroup {
-        self.bindings.get_or_insert_with(|| {
-            let buffers = [&self.header, &self.pairs, &self.words, &self.summary, &self.hits];
-            context.bind(&pipelines.batch_group, &buffers)
-        })
+    pub fn bindings(
+        &mut self,
+        context: &Context,
+        pipelines: &Pipelines,
+        input: &Input,
+    ) -> Result<&Bindings, Fault> {
+        let tables = tables(input)?;
+        self.bindings.take_if(|bindings| bindings.tables.as_ptr() != Arc::as_ptr(tables));
+        Ok(self.bindings.get_or_insert_with(|| {
+            let buffers = [&self.header, &self.pairs, &self.words, &**tables, &self.hits];
+            Bindings {
+                batch: context.bind(&pipelines.batch_group, &buffers),
+                summary: context.bind(&pipelines.write_group, &[&self.summary]),
+                tables: Arc::downgrade(tables),
+            }
+        }))
     }
 
     pub fn bytes(&self) -> u64 {
-        let Self { staging, header, pairs, words, summary, hits, readback, .. } = self;
-        [staging, header, pairs, words, summary, hits, readback].map(Buffer::size).iter().sum()
+        let Self { staging, header, pairs, words, summary, hits, .. } = self;
+        [staging, header, pairs, words, summary, hits].map(Buffer::size).iter().sum()
     }
 }
 
+fn tables(input: &Input) -> Result<&Arc<Buffer>, Fault> {
+    input.tables.buffer.as_ref().ok_or_else(|| Fault::Driver("a batch has no tables".into()))
+}
+
 /// Breaks name their objects, so a batch that deals damage has no starts.
-pub(super) fn summary_bytes(input: &Input) -> u64 {
-    let starts = if input.deals_damage() { 0 } else { input.pairs.len() };
-    bytes_of::<layout::Summary>(1) + bytes_of::<u32>(starts)
+pub(super) fn start_count(input: &Input) -> usize {
+    if input.deals_damage() || input.pairs.is_empty() { 0 } else { input.pairs.len() + 1 }
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, Weak};
 
 use super::context::Context;
 use super::heap::{Allocation, Heap};
-use super::layout::{self, append, bytes_of};
+use super::layout::{self, append};
+use super::transfers::Transfers;
 use crate::Fault;
 use crate::graph::{Baked, BondBlocks};
 use crate::math::vector::distance;
@@ -37,12 +38,12 @@ impl Graphs {
         Self { heap: Heap::new("graphs", layout), by_uid: HashMap::new() }
     }
 
-    /// Uploads `graph` if it is new, adding its size to `uploaded`.
+    /// Uploads `graph` if it is new.
     pub fn residence(
         &mut self,
         context: &Context,
+        transfers: &mut Transfers,
         graph: &Arc<Baked>,
-        uploaded: &mut u64,
     ) -> Result<Residence, Fault> {
         if let Some(entry) = self.by_uid.get(&graph.uid) {
             return Ok(entry.residence);
@@ -52,13 +53,12 @@ impl Graphs {
             Some(allocation) => allocation,
             None => {
                 self.free_dead_graphs();
-                self.heap.allocate(context, size)?
+                self.heap.allocate(context, transfers, size)?
             }
         };
         let words = pack(graph, allocation.words.start);
         debug_assert_eq!(words.len(), size as usize);
-        self.heap.write(context, &allocation, &words);
-        *uploaded += bytes_of::<u32>(size);
+        transfers.write(&self.heap.page(allocation.page).buffer, allocation.bytes().start, &words);
 
         let degrees = graph.adjacency.starts.windows(2).map(|run| run[1] - run[0]);
         let residence = Residence {

@@ -6,6 +6,7 @@ use range_alloc::RangeAllocator;
 
 use super::context::Context;
 use super::layout::bytes_of;
+use super::transfers::Transfers;
 use crate::Fault;
 
 /// Word 0 of a page holds its number, which is how a shader knows the page that it is bound to.
@@ -19,12 +20,9 @@ pub(super) struct Allocation {
 }
 
 impl Allocation {
-    pub fn offset(&self) -> u64 {
-        bytes_of::<u32>(self.words.start)
-    }
-
-    pub fn bytes(&self) -> u64 {
-        bytes_of::<u32>(self.words.len())
+    /// Its place in its page's buffer.
+    pub fn bytes(&self) -> Range<u64> {
+        bytes_of::<u32>(self.words.start)..bytes_of::<u32>(self.words.end)
     }
 }
 
@@ -64,7 +62,12 @@ impl Heap {
     }
 
     /// Takes `words`, at least one, growing the heap if need be. Their contents are arbitrary.
-    pub fn allocate(&mut self, context: &Context, words: u32) -> Result<Allocation, Fault> {
+    pub fn allocate(
+        &mut self,
+        context: &Context,
+        transfers: &mut Transfers,
+        words: u32,
+    ) -> Result<Allocation, Fault> {
         let needed = bytes_of::<u32>(words) + bytes_of::<u32>(PAGE_HEADER);
         if needed > context.binding_limit {
             return Err(Fault::TooLarge);
@@ -77,20 +80,17 @@ impl Heap {
                 Some(page) if page.buffer.size() < context.binding_limit => {
                     let size = (page.buffer.size() + needed).min(context.binding_limit);
                     let larger = context.storage(self.label, context.roomy(size));
-                    let mut encoder = context.encoder();
-                    encoder.copy_buffer_to_buffer(&page.buffer, 0, &larger, 0, page.buffer.size());
-                    context.queue.submit([encoder.finish()]);
+                    transfers.copy(&page.buffer, &larger);
                     page.free.grow_to((larger.size() / 4) as u32);
                     page.bindings = context.bind(&self.layout, &[&larger]);
                     page.buffer = larger;
                 }
                 _ => {
                     let buffer = context.storage(self.label, context.roomy(needed));
-                    context.queue.write_buffer(
-                        &buffer,
-                        0,
-                        &(self.pages.len() as u32).to_ne_bytes(),
-                    );
+                    // A new buffer is all zero.
+                    if !self.pages.is_empty() {
+                        transfers.write(&buffer, 0, &[self.pages.len() as u32]);
+                    }
                     self.pages.push(Page {
                         free: RangeAllocator::new(PAGE_HEADER..(buffer.size() / 4) as u32),
                         bindings: context.bind(&self.layout, &[&buffer]),
@@ -104,10 +104,5 @@ impl Heap {
     /// Work that was already submitted may still read it: the queue keeps later writes after that.
     pub fn free(&mut self, allocation: &Allocation) {
         self.pages[allocation.page as usize].free.free_range(allocation.words.clone());
-    }
-
-    pub fn write(&self, context: &Context, allocation: &Allocation, words: &[u32]) {
-        let buffer = &self.page(allocation.page).buffer;
-        context.queue.write_buffer(buffer, allocation.offset(), bytemuck::cast_slice(words));
     }
 }

@@ -11,7 +11,9 @@ pub(super) const TILE: u32 = 64;
 pub(super) const FRAGMENT_RUN: u32 = 64;
 pub(super) const FRAGMENTS_PER_STEP: u32 = 32;
 pub(super) const THREADS_PER_FRAGMENT: u32 = 4;
-pub(super) const WALK_HEADER: u32 = 10;
+pub(super) const WALK_HEADER: u32 = 11;
+/// The [`Status`] is at the start of `work`.
+pub(super) const STATUS_WORDS: u32 = size_of::<Status>() as u32 / 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -28,6 +30,22 @@ pub(super) enum BondOrder {
     ById,
     ByPlace,
     ByList,
+}
+
+/// What became of a question of the probe. Zero, as in a new buffer, means that it never ran.
+pub(super) const ANSWERED: u32 = 1;
+pub(super) const DECLINED: u32 = 2;
+
+/// What the host learns of a batch's run. The shaders have a `STATUS_` constant for each field.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Status {
+    pub count: u32,
+    pub unfinished: u32,
+    pub walk_rounds: u32,
+    pub declined: u32,
+    pub redone: u32,
+    pub unknown_kind: u32,
 }
 
 /// Declares structs that the shaders have under the same names, and lists them for the test.
@@ -55,16 +73,19 @@ shared_structs! {
     struct Batch {
         zero: u32,
         fenced: u32,
+        serial: u32,
         pair_count: u32,
         block_count: u32,
+        direct_count: u32,
         masks: u32,
         declined: u32,
-        block_starts: u32,
+        block_pairs: u32,
         tile_starts: u32,
         walks: u32,
         fragment_runs: u32,
-        attacks: u32,
-        blow_count: u32,
+        pair_damage: u32,
+        direct: u32,
+        padding: [u32; 2],
     }
 
     struct Pair {
@@ -78,7 +99,7 @@ shared_structs! {
         least_severity: f32,
         full_squared: f32,
         kind: u32,
-        route: u32,
+        order: u32,
         first_block: u32,
         page: u32,
         graph: u32,
@@ -87,9 +108,8 @@ shared_structs! {
     }
 
     struct Summary {
-        hit_count: u32,
-        unfinished: u32,
-        redone_bonds: u32,
+        count: u32,
+        reserved: [u32; 2],
         starts: [u32; 1],
     }
 
@@ -135,14 +155,15 @@ shared_structs! {
         toughness: f32,
         per_area: u32,
         threshold: f32,
-        overrides: u32,
-        override_count: u32,
+        materials: u32,
+        material_count: u32,
     }
 
-    struct BondStrength {
+    struct BondMaterial {
         bond: u32,
-        toughness: f32,
-        threshold: f32,
+        toughness: u32,
+        per_area: u32,
+        threshold: u32,
     }
 
     struct BondDamage {
@@ -151,7 +172,7 @@ shared_structs! {
         units: u32,
         capacity: u32,
         bond: u32,
-        victim: u32,
+        target_id: u32,
     }
 
     struct Question {
@@ -163,7 +184,7 @@ shared_structs! {
 
     struct Answer {
         value: u32,
-        guard_tripped: u32,
+        outcome: u32,
     }
 }
 

@@ -3,24 +3,40 @@
 mod adapter;
 mod batch;
 mod buffers;
+mod commands;
 mod context;
 mod damage;
+mod flight;
+mod forecast;
 mod graphs;
+mod guard;
 mod heap;
+mod hits;
 mod input;
 mod layout;
+mod mapping;
 mod masks;
+mod opening;
 mod order;
+mod pair;
+mod pause;
 mod pipelines;
 mod probe;
+mod readback;
 mod runner;
+mod seal;
 mod self_test;
 mod shaders;
+mod shared;
 mod stages;
+mod startup;
 mod sums;
+mod tables;
+mod task;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod timer;
+mod transfers;
 pub(crate) mod wgpu30;
 
 use std::fmt;
@@ -32,16 +48,15 @@ use std::time::Duration;
 pub use adapter::{Adapter, DeviceReport, devices};
 use context::Context;
 pub(crate) use damage::Break;
-use pipelines::{Compiler, Pipelines};
+pub(crate) use flight::Flight;
+pub(crate) use opening::Opening;
+pub use pause::without_submissions;
+use pipelines::Pipelines;
 pub use probe::Arithmetic;
-pub(crate) use runner::{Flight, Runner};
-use shaders::Shader;
+pub(crate) use runner::Runner;
 pub(crate) use sums::DeviceSums;
 
 use crate::{Error, Fault, Result};
-
-const HARDWARE_TIME_LIMIT: Duration = Duration::from_secs(5);
-const SOFTWARE_TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// How to use a GPU.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +69,10 @@ pub struct GpuOptions {
     pub time_limit: Option<Duration>,
     /// Whether to time each stage, if the device has timestamp queries. Off by default.
     pub timestamps: bool,
+    /// Whether an OpenGL adapter may be opened. Using one unbinds the calling thread's own OpenGL
+    /// context, so by default [`Backend::Auto`](crate::Backend::Auto) does not, unless
+    /// `WGPU_BACKEND` asks for it, and [`Gpu::open`] does only if no other API has hardware.
+    pub opengl: Option<bool>,
 }
 
 impl GpuOptions {
@@ -73,6 +92,12 @@ impl GpuOptions {
     #[must_use]
     pub fn with_timestamps(self, timestamps: bool) -> Self {
         Self { timestamps, ..self }
+    }
+
+    /// Sets [`Self::opengl`].
+    #[must_use]
+    pub fn with_opengl(self, opengl: bool) -> Self {
+        Self { opengl: Some(opengl), ..self }
     }
 }
 
@@ -114,13 +139,22 @@ impl Gpu {
     /// `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` narrow the choice.
     ///
     /// # Errors
-    /// No adapter can be used. The message gives the reason for each.
+    /// No adapter can be used, and the message gives the reason for each. In a browser, which
+    /// cannot wait, it always fails.
     pub fn open(options: &GpuOptions) -> Result<Self> {
-        adapter::open_best(options, true).map_err(Error::Unavailable)
+        adapter::open_best(options, true).wait().map_err(Error::Unavailable)
+    }
+
+    /// [`open`](Self::open) without blocking, on any executor or in a browser.
+    ///
+    /// # Errors
+    /// No adapter can be used. The message gives the reason for each.
+    pub async fn open_async(options: &GpuOptions) -> Result<Self> {
+        adapter::open_best(options, true).outcome.await.map_err(Error::Unavailable)
     }
 
     pub(crate) fn open_hardware(options: &GpuOptions) -> Result<Self> {
-        adapter::open_best(options, false).map_err(Error::Unavailable)
+        adapter::open_best(options, false).wait().map_err(Error::Unavailable)
     }
 
     /// The adapter that the device is on.
@@ -131,84 +165,6 @@ impl Gpu {
     /// The arithmetic in use, and why.
     pub fn probe(&self) -> &Probe {
         &self.probe
-    }
-
-    /// Takes the first arithmetic that passes both the probe and the self-test.
-    fn start(
-        device: wgpu::Device,
-        queue: wgpu::Queue,
-        options: &GpuOptions,
-        source: &dyn Fn(&Shader) -> String,
-    ) -> Result<Self, String> {
-        adapter::check_limits(&device.limits())?;
-        let is_software = Adapter::new(&device.adapter_info()).is_software;
-        let usual_limit = if is_software { SOFTWARE_TIME_LIMIT } else { HARDWARE_TIME_LIMIT };
-        let context = Context::new(device, queue, options.time_limit.unwrap_or(usual_limit));
-        let compiler = Compiler { context: &context, source };
-        let outcome = Self::choose_arithmetic(&compiler, options);
-        if let Err(fault) = &outcome {
-            discard(context, fault);
-        }
-        outcome.map_err(|fault| fault.to_string())?
-    }
-
-    fn choose_arithmetic(
-        compiler: &Compiler,
-        options: &GpuOptions,
-    ) -> Result<Result<Self, String>, Fault> {
-        let sums = probe::sums();
-        // The fenced arithmetic leans on the integer one, so that must pass in any case.
-        if let Some(error) = probe::first_error(compiler, Arithmetic::Integer, &sums)? {
-            return Ok(Err(error));
-        }
-        let reason = if options.arithmetic == Some(Arithmetic::Integer) {
-            "it was asked for".into()
-        } else {
-            let fenced = match probe::first_error(compiler, Arithmetic::Fenced, &sums)? {
-                Some(error) => Err(error),
-                None => {
-                    let passed = "exact on ties, fusion, subnormals, division and square root";
-                    Self::compile(compiler, options, Arithmetic::Fenced, passed.into())?
-                        .self_test()?
-                }
-            };
-            match fenced {
-                Err(error) if options.arithmetic.is_none() => error,
-                settled => return Ok(settled),
-            }
-        };
-        Self::compile(compiler, options, Arithmetic::Integer, reason)?.self_test()
-    }
-
-    fn compile(
-        compiler: &Compiler,
-        options: &GpuOptions,
-        arithmetic: Arithmetic,
-        reason: String,
-    ) -> Result<Self, Fault> {
-        let time_limit = compiler.context.time_limit;
-        let context = compiler.context.fork(time_limit);
-        let pipelines = context.guarded(|| Ok(Pipelines::new(compiler, arithmetic)))?;
-        let has_timestamps = context.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        Ok(Self {
-            adapter: Adapter::new(&context.device.adapter_info()),
-            probe: Probe { arithmetic, reason, round_trip: Duration::ZERO },
-            time_limit,
-            timestamps: options.timestamps && has_timestamps,
-            compiled: Arc::new(Compiled { context, pipelines }),
-        })
-    }
-
-    fn self_test(mut self) -> Result<Result<Self, String>, Fault> {
-        Ok(match self_test::run(&self)? {
-            Ok(round_trip) => {
-                self.probe.round_trip = round_trip;
-                Ok(self)
-            }
-            Err(error) => {
-                Err(format!("{} arithmetic fails a test frame: {error}", self.probe.arithmetic))
-            }
-        })
     }
 
     fn context(&self) -> &Context {
@@ -227,13 +183,13 @@ impl fmt::Debug for Gpu {
 }
 
 /// Drops the owner of a failed device's queue. That waits for the device, and may panic.
-pub(crate) fn discard(owner: impl Send + 'static, fault: &Fault) {
+pub(crate) fn discard(owner: impl wgpu::WasmNotSend + 'static, fault: &Fault) {
     let owner = ManuallyDrop::new(owner);
     let drop_it = move || drop(ManuallyDrop::into_inner(owner));
     if *fault == Fault::TimedOut {
         // The wait may never end. If no thread can be had for it, the owner leaks.
-        _ = std::thread::Builder::new().spawn(drop_it);
-    } else {
-        _ = catch_unwind(AssertUnwindSafe(drop_it));
+        #[cfg(not(target_family = "wasm"))]
+        return drop(std::thread::Builder::new().spawn(drop_it));
     }
+    _ = catch_unwind(AssertUnwindSafe(drop_it));
 }

@@ -8,12 +8,12 @@ use crate::query::LocalQuery;
 
 /// Spatial order culls better, but scatters its reads and writes. It pays when the query reaches
 /// a small share of a large graph.
-pub(super) fn choose_order(target: &Target, query: &LocalQuery, bound: &Bound) -> BondOrder {
+pub(super) fn choose_order(target: &Target, query: &LocalQuery) -> BondOrder {
     let graph = &target.graph;
     let mostly_whole = 2 * target.block_count() > graph.by_id.len();
     let is_local = || match query.region {
         Region::Spread { .. } => true,
-        _ => share_within(bound, &graph.bounds) < 0.75,
+        _ => share_within(&query.bound, &graph.bounds) < 0.75,
     };
     if graph.by_place().is_some() && mostly_whole && is_local() {
         BondOrder::ByPlace

@@ -67,8 +67,10 @@ impl Compiler<'_> {
 pub(super) struct Pipelines {
     pub batch_group: BindGroupLayout,
     pub scratch_group: BindGroupLayout,
-    pub graph_group: BindGroupLayout,
-    pub sums_group: BindGroupLayout,
+    /// One buffer that is only read: a page of graphs.
+    pub read_group: BindGroupLayout,
+    /// One buffer that is written: a page of sums, a summary, or the seal.
+    pub write_group: BindGroupLayout,
     pub measure: ComputePipeline,
     pub choose: ComputePipeline,
     pub walk: ComputePipeline,
@@ -80,19 +82,20 @@ pub(super) struct Pipelines {
     pub emit: ComputePipeline,
     pub damage: ComputePipeline,
     pub direct: ComputePipeline,
+    pub seal: ComputePipeline,
 }
 
 impl Pipelines {
     pub fn new(compiler: &Compiler, arithmetic: Arithmetic) -> Self {
         let read = BufferBindingType::Storage { read_only: true };
         let write = BufferBindingType::Storage { read_only: false };
-        let batch_group = compiler.group(&[BufferBindingType::Uniform, read, read, write, write]);
+        let batch_group = compiler.group(&[BufferBindingType::Uniform, read, read, read, write]);
         let scratch_group = compiler.group(&[write, write]);
-        let graph_group = compiler.group(&[read]);
-        let sums_group = compiler.group(&[write]);
-        let [batch, scratch, graphs, sums] =
-            [&batch_group, &scratch_group, &graph_group, &sums_group].map(Some);
-        let plain = |shader| compiler.pipeline(shader, &[batch, scratch]);
+        let read_group = compiler.group(&[read]);
+        let write_group = compiler.group(&[write]);
+        let [batch, scratch, graphs, output] =
+            [&batch_group, &scratch_group, &read_group, &write_group].map(Some);
+        let packing = |shader| compiler.pipeline(shader, &[batch, scratch, output]);
         let paged = |shader| compiler.pipeline(shader, &[batch, scratch, graphs]);
         Self {
             measure: paged(shaders::MEASURE),
@@ -100,15 +103,16 @@ impl Pipelines {
             walk: paged(shaders::WALK),
             mark_fenced: (arithmetic == Arithmetic::Fenced).then(|| paged(shaders::MARK_FENCED)),
             mark_integer: paged(shaders::MARK_INTEGER),
-            count: plain(shaders::COUNT),
-            scan: plain(shaders::SCAN),
-            emit: plain(shaders::EMIT),
-            damage: compiler.pipeline(shaders::DAMAGE, &[batch, scratch, graphs, sums]),
-            direct: compiler.pipeline(shaders::DIRECT, &[batch, scratch, None, sums]),
+            count: packing(shaders::COUNT),
+            scan: packing(shaders::SCAN),
+            emit: packing(shaders::EMIT),
+            damage: compiler.pipeline(shaders::DAMAGE, &[batch, scratch, graphs, output]),
+            direct: compiler.pipeline(shaders::DIRECT, &[batch, scratch, None, output]),
+            seal: compiler.pipeline(shaders::SEAL, &[batch, output]),
             batch_group,
             scratch_group,
-            graph_group,
-            sums_group,
+            read_group,
+            write_group,
         }
     }
 }

@@ -2,13 +2,17 @@
 
 use std::fmt;
 
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, MapMode};
 
 use super::context::Context;
-use super::layout::{Answer, Question};
+use super::layout::{ANSWERED, Answer, DECLINED, Question};
+use super::mapping::{Mapping, until_answered, view};
 use super::pipelines::Compiler;
 use super::shaders;
+use super::transfers::Transfers;
 use crate::Fault;
+
+const WORKGROUP: usize = 64;
 
 /// How the shaders compute. Both ways give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +37,8 @@ impl fmt::Display for Arithmetic {
 /// The operations of `probe.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Operation {
-    Add,
+    /// Not zero, which is what a question that was never uploaded holds.
+    Add = 1,
     Sub,
     Mul,
     Div,
@@ -69,7 +74,7 @@ impl Sum {
     }
 
     fn accepts(&self, answer: Answer) -> bool {
-        if answer.guard_tripped != 0 {
+        if answer.outcome == DECLINED {
             return self.extreme;
         }
         let expected = self.expected();
@@ -114,8 +119,8 @@ pub(super) fn sums() -> Vec<Sum> {
 }
 
 /// Has the device work out `sums`, and describes the first wrong answer.
-pub(super) fn first_error(
-    compiler: &Compiler,
+pub(super) async fn first_error(
+    compiler: &Compiler<'_>,
     arithmetic: Arithmetic,
     sums: &[Sum],
 ) -> Result<Option<String>, Fault> {
@@ -124,9 +129,14 @@ pub(super) fn first_error(
         Arithmetic::Integer => shaders::PROBE_INTEGER,
     };
     let context = compiler.context;
-    let words = context.guarded(|| answers(context, &compiler.pipeline(shader, &[]), sums))?;
-    let answers: &[Answer] = bytemuck::cast_slice(&words);
-    let wrong = sums.iter().zip(answers).find(|(sum, answer)| !sum.accepts(**answer));
+    let pipeline = context.guarded(|| Ok(compiler.pipeline(shader, &[])))?;
+    let most = (context.binding_limit as usize / size_of::<Question>())
+        .min(context.workgroup_limit as usize * WORKGROUP);
+    let mut answers = Vec::new();
+    for sums in sums.chunks(most) {
+        answers.extend(ask(context, &pipeline, sums).await?);
+    }
+    let wrong = sums.iter().zip(answers).find(|(sum, answer)| !sum.accepts(*answer));
     Ok(wrong.map(|(sum, answer)| {
         format!(
             "{arithmetic} arithmetic fails on {}: {:?} of {:?} gave {:?} instead of {:?}",
@@ -139,41 +149,49 @@ pub(super) fn first_error(
     }))
 }
 
-fn answers(
+async fn ask(
     context: &Context,
     pipeline: &wgpu::ComputePipeline,
     sums: &[Sum],
-) -> Result<Vec<u32>, Fault> {
-    let group = 64;
-    let most = (context.binding_limit as usize / size_of::<Question>())
-        .min(context.workgroup_limit as usize * group);
-    let zeros = context.buffer("zeros", 16, BufferUsages::UNIFORM);
-    let mut words = Vec::new();
-    for sums in sums.chunks(most) {
-        let questions: Vec<_> = sums
-            .iter()
-            .map(|&Sum { operation, operands: [a, b, c], .. }| Question {
-                operation: operation as u32,
-                a,
-                b,
-                c,
-            })
-            .collect();
-        let bytes = (sums.len() * size_of::<Answer>()) as u64;
-        let input = context.storage("questions", size_of_val(&questions[..]) as u64);
-        let output = context.storage("answers", bytes);
-        let readback = context.readback("answers", bytes);
-        context.queue.write_buffer(&input, 0, bytemuck::cast_slice(&questions));
-        let bindings = context.bind(&pipeline.get_bind_group_layout(0), &[&zeros, &input, &output]);
+) -> Result<Vec<Answer>, Fault> {
+    let (commands, readback) = context.guarded(|| record(context, pipeline, sums))?;
+    let (submission, bytes) = (context.submit(commands)?, readback.size());
+    let mapping =
+        context.guarded(|| Ok(Mapping::request(&readback, MapMode::Read, bytes, submission)))?;
+    until_answered(&context.queue, |blocking| mapping.is_complete(context, blocking)).await?;
+    let answers: Vec<Answer> = bytemuck::cast_slice(&view(&readback, bytes)?).to_vec();
+    let all_ran = answers.iter().all(|answer| matches!(answer.outcome, ANSWERED | DECLINED));
+    if all_ran { Ok(answers) } else { Err(Fault::Skipped) }
+}
 
-        let mut encoder = context.encoder();
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &bindings, &[]);
-        pass.dispatch_workgroups(sums.len().div_ceil(group) as u32, 1, 1);
-        drop(pass);
-        encoder.copy_buffer_to_buffer(&output, 0, &readback, 0, bytes);
-        context.finish_and_read(encoder, &readback, bytes, |read| words.extend(read))?;
-    }
-    Ok(words)
+/// The commands, and the new buffer that they leave the answers in.
+fn record(
+    context: &Context,
+    pipeline: &wgpu::ComputePipeline,
+    sums: &[Sum],
+) -> Result<(wgpu::CommandBuffer, wgpu::Buffer), Fault> {
+    let question = |&Sum { operation, operands: [a, b, c], .. }| Question {
+        operation: operation as u32,
+        a,
+        b,
+        c,
+    };
+    let questions: Vec<_> = sums.iter().map(question).collect();
+    let bytes = (sums.len() * size_of::<Answer>()) as u64;
+    let zeros = context.buffer("zeros", 16, BufferUsages::UNIFORM);
+    let input = context.storage("questions", size_of_val(&questions[..]) as u64);
+    let output = context.storage("answers", bytes);
+    let readback = context.readback("answers", bytes);
+    let bindings = context.bind(&pipeline.get_bind_group_layout(0), &[&zeros, &input, &output]);
+
+    let (mut encoder, mut transfers) = (context.encoder(), Transfers::default());
+    transfers.write(&input, 0, bytemuck::cast_slice(&questions));
+    transfers.record(context, &mut encoder)?;
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, &bindings, &[]);
+    pass.dispatch_workgroups(sums.len().div_ceil(WORKGROUP) as u32, 1, 1);
+    drop(pass);
+    encoder.copy_buffer_to_buffer(&output, 0, &readback, 0, bytes);
+    Ok((encoder.finish(), readback))
 }

@@ -1,51 +1,20 @@
-//! Runs jobs on a device: splits each into batches, follows them, and gathers their hits.
+//! One engine's use of a device: it splits frames into batches, and keeps their buffers for reuse.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Gpu;
-use super::batch::{Batch, Forecast};
-use super::buffers::Scratch;
-use super::context::Context;
-use super::graphs::{Graphs, Residence};
+use super::batch::Batch;
+use super::flight::Flight;
+use super::forecast::{History, Output};
+use super::graphs::Residence;
 use super::heap::Heap;
-use super::input::{Entry, Input, PairDamage};
-use super::layout;
-use crate::backend::{Blocking, Delivery};
-use crate::limits::require_within;
-use crate::plan::{Job, Pair};
-use crate::{DeviceStats, Fault, Hits};
-
-/// Spare rounds of a finished walk cost little, but not nothing.
-const MOST_SPARE_ROUNDS: u32 = 128;
-
-/// What all of an engine's batches share.
-#[derive(Debug)]
-pub(super) struct Shared {
-    pub gpu: Gpu,
-    pub context: Context,
-    pub graphs: Graphs,
-    pub scratch: Scratch,
-}
-
-/// A frame on the device.
-#[derive(Debug, Default)]
-pub(crate) struct Flight {
-    pub(super) batches: Vec<Batch>,
-    pub(super) stats: DeviceStats,
-}
-
-impl Flight {
-    /// The hits or breaks that it had, for each that it could have had.
-    pub(super) fn output_rate(&self) -> Option<f64> {
-        let most: f64 = self.batches.iter().map(|batch| f64::from(batch.input.most_hits())).sum();
-        (most > 0.0).then(|| self.counted_hits() as f64 / most)
-    }
-
-    fn counted_hits(&self) -> usize {
-        self.batches.iter().filter_map(|batch| batch.hit_count).map(|count| count as usize).sum()
-    }
-}
+use super::layout::BondDamage;
+use super::pair::Entry;
+use super::readback::Readback;
+use super::shared::Shared;
+use crate::backend::Blocking;
+use crate::{DeviceStats, Fault};
 
 /// After any fault but [`Fault::TooLarge`], a runner must not be used again.
 #[derive(Debug)]
@@ -55,29 +24,22 @@ pub(crate) struct Runner {
     pub(super) shared: Shared,
     /// The last batch to be returned is the first to be taken.
     idle: Vec<Batch>,
-    /// By the job's target.
+    pub(super) idle_readbacks: Vec<Readback>,
+    /// By the frame's target.
     residences: Vec<Option<Residence>>,
-    /// The [`Flight::output_rate`] of the last frame of each kind.
-    hit_rate: f64,
-    pub(super) break_rate: f64,
-    walk_rounds: u32,
+    history: History,
 }
 
 impl Runner {
     pub fn new(gpu: Gpu) -> Result<Self, Fault> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (context, pipelines) = (gpu.context().fork(gpu.time_limit), gpu.pipelines());
-        let scratch = context.guarded(|| Ok(Scratch::new(&context, pipelines)))?;
-        let graphs = Graphs::new(&pipelines.graph_group);
-        let shared = Shared { gpu, context, graphs, scratch };
         Ok(Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            shared,
+            shared: Shared::new(gpu)?,
             idle: Vec::new(),
+            idle_readbacks: Vec::new(),
             residences: Vec::new(),
-            hit_rate: 0.0,
-            break_rate: 0.0,
-            walk_rounds: 1,
+            history: History::default(),
         })
     }
 
@@ -85,210 +47,148 @@ impl Runner {
         &self.shared.gpu
     }
 
-    /// Starts `job`. Whatever the outcome, `flight` must later be [released](Self::release).
-    pub fn start(
-        &mut self,
-        job: &Job,
-        delivery: Delivery,
-        flight: &mut Flight,
-    ) -> Result<(), Fault> {
-        flight.stats = DeviceStats::default();
-        self.guarded(flight, |runner, flight| {
-            runner.split(job, |_| None, flight)?;
-            runner.launch(flight, None, |runner, input| runner.forecast(input, delivery))?;
-            for batch in &mut flight.batches {
-                let may_be_unfinished = batch.input.surely_enough_rounds > batch.walk_rounds.into();
-                if delivery == Delivery::Device && may_be_unfinished {
-                    batch.is_counted(&runner.shared, None, Blocking::Yes, &mut flight.stats)?;
-                }
-            }
-            Ok(())
-        })
-    }
-
-    /// Moves the frame on, and says whether it can be [collected](Self::collect).
-    pub fn advance(
-        &mut self,
-        job: &Job,
-        flight: &mut Flight,
-        blocking: Blocking,
-    ) -> Result<bool, Fault> {
-        self.guarded(flight, |runner, flight| {
-            let mut done = true;
-            for batch in &mut flight.batches {
-                done &= batch.is_counted(&runner.shared, None, blocking, &mut flight.stats)?;
-            }
-            // Past the limit the frame is an error, and its hits are never given memory.
-            if done && flight.counted_hits() <= job.hit_limit {
-                for batch in &mut flight.batches {
-                    done &= batch.is_fetched(&runner.shared, blocking, &mut flight.stats)?;
-                }
-            }
-            Ok(done)
-        })
-    }
-
-    /// Waits for the frame, and replaces `hits` with its own. The inner error is the frame's, and
-    /// would be the same on any backend.
-    pub fn collect(
-        &mut self,
-        job: &Job,
-        flight: &mut Flight,
-        hits: &mut Hits,
-    ) -> Result<crate::Result<DeviceStats>, Fault> {
-        self.advance(job, flight, Blocking::Yes)?;
-        hits.begin(1);
-        let mut outcome = require_within("hits", flight.counted_hits(), job.hit_limit);
-        self.guarded(flight, |_, flight| {
-            for batch in &flight.batches {
-                if outcome.is_ok() {
-                    outcome =
-                        batch.read(|starts, found| gather(job, batch, starts, found, hits))??;
-                }
-            }
-            Ok(())
-        })?;
-        if outcome.is_err() {
-            hits.spans.clear();
-        }
-        hits.finish();
-        self.hit_rate = flight.output_rate().unwrap_or(self.hit_rate);
-        let stats = self.conclude(flight);
-        Ok(outcome.map(|()| stats))
-    }
-
     /// Takes back a frame's buffers once the device has finished with them, and says if it has.
     pub fn release(&mut self, flight: &mut Flight, blocking: Blocking) -> Result<bool, Fault> {
         if flight.batches.is_empty() {
             return Ok(true);
         }
-        self.guarded(flight, |runner, flight| {
-            for batch in &mut flight.batches {
-                if !batch.has_answered(&runner.shared.context, blocking)? {
-                    return Ok(false);
-                }
+        self.call(flight, |runner, flight| {
+            let has_answered = flight.has_answered(&runner.shared, blocking)?;
+            if has_answered {
+                runner.guarded(|runner| {
+                    runner.take_back(flight);
+                    Ok(())
+                })?;
             }
-            flight.batches.iter_mut().for_each(Batch::reset);
-            // Reversed, so that the next frame's batches get the buffers sized for their place.
-            runner.idle.extend(flight.batches.drain(..).rev());
-            Ok(true)
+            Ok(has_answered)
         })
     }
 
-    /// Learns from a finished frame, and returns its figures.
-    pub(super) fn conclude(&mut self, flight: &mut Flight) -> DeviceStats {
-        let batches = || flight.batches.iter();
-        let rounds = batches().map(|batch| batch.walk_rounds).fold(self.walk_rounds, u32::max);
-        self.walk_rounds = rounds.min(MOST_SPARE_ROUNDS);
-        let buffers: u64 = batches().chain(&self.idle).map(|batch| batch.buffers.bytes()).sum();
-        flight.stats.bytes_held =
-            buffers + self.shared.scratch.bytes() + self.shared.graphs.heap.bytes();
-        std::mem::take(&mut flight.stats)
-    }
-
-    pub(super) fn guarded<T>(
+    /// Wraps each call from the engine, to count what it creates and to pass on a game's panic.
+    pub(super) fn call<T>(
         &mut self,
         flight: &mut Flight,
         work: impl FnOnce(&mut Self, &mut Flight) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        #[cfg(test)]
-        self.shared.context.sabotage.strike(&self.shared.context.device)?;
-        let compiled = Arc::clone(&self.shared.gpu.compiled);
         let before = self.shared.context.resources_created();
-        let outcome = compiled.context.guarded(|| work(self, flight));
+        let outcome = work(self, flight);
         flight.stats.resources_created += self.shared.context.resources_created() - before;
+        self.shared.context.resume_game_panic();
         outcome
     }
 
-    /// Fills as many batches as the device's limits call for, uploading graphs that are new.
-    pub(super) fn split<'a>(
+    pub(super) fn guarded<T>(
         &mut self,
-        job: &'a Job,
-        attack: impl Fn(Pair) -> Option<PairDamage<'a>>,
+        work: impl FnOnce(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        Arc::clone(&self.shared.context).guarded(|| work(self))
+    }
+
+    /// Launches the batches that were `filled`, or if the frame was too large only its transfers.
+    pub(super) fn launch(
+        &mut self,
         flight: &mut Flight,
+        filled: Result<(), Fault>,
+        sums: Option<&Heap>,
+        output: Output,
+    ) -> Result<(), Fault> {
+        match filled {
+            Ok(()) | Err(Fault::TooLarge) => {}
+            Err(fault) => return Err(fault),
+        }
+        self.guarded(|runner| {
+            if filled.is_err() {
+                runner.take_back(flight);
+                // They list tables that those batches were to upload.
+                runner.shared.tables.evict_all();
+            }
+            let has_copies = !runner.shared.transfers.is_empty() || !flight.reads.is_empty();
+            if flight.batches.is_empty() && has_copies {
+                runner.open_batch(flight);
+            }
+            runner.close_batch(flight);
+            Ok(())
+        })?;
+        flight.launch(&mut self.shared, sums, &self.history, output)?;
+        filled
+    }
+
+    /// Fills as many batches as the device's limits call for. Entries may come in any order.
+    pub(super) fn fill<'a>(
+        &mut self,
+        flight: &mut Flight,
+        entries: impl Iterator<Item = Entry<'a>>,
+        direct: impl Iterator<Item = BondDamage>,
     ) -> Result<(), Fault> {
         self.residences.clear();
-        self.residences.resize(job.targets.len(), None);
-        let Flight { batches, stats } = flight;
-        for &origin in &job.pairs {
-            let target = &job.targets[origin.target as usize];
-            let Some(query) = job.local(origin).filter(|_| target.block_count() > 0) else {
+        self.shared.tables.begin_frame();
+        for entry in entries.filter(|entry| entry.target.block_count() > 0) {
+            let graph = self.residence(&entry)?;
+            let push = |Shared { context, tables, .. }: &mut Shared, flight: &mut Flight| {
+                let last = flight.batches.last_mut();
+                last.map_or(Ok(false), |last| last.input.push(context, tables, &entry, graph))
+            };
+            if push(&mut self.shared, flight)? {
                 continue;
-            };
-            let Shared { context, graphs, .. } = &mut self.shared;
-            let uploaded = &mut stats.bytes_uploaded;
-            let graph = match &mut self.residences[origin.target as usize] {
-                Some(known) => *known,
-                new => *new.insert(graphs.residence(context, &target.graph, uploaded)?),
-            };
-            let entry = Entry { origin, target, query, graph, attack: attack(origin) };
-            // An empty batch takes any pair or fails, so this ends.
-            while !batches
-                .last_mut()
-                .map_or(Ok(false), |last| last.input.push(&self.shared.context, &entry))?
+            }
+            self.open_batch(flight);
+            if push(&mut self.shared, flight)? {
+                continue;
+            }
+            self.shared.tables.evict_all();
+            if !push(&mut self.shared, flight)? {
+                return Err(Fault::TooLarge);
+            }
+        }
+        for damage in direct {
+            // An empty batch takes it, so this ends.
+            while !(flight.batches.last_mut())
+                .is_some_and(|last| last.input.push_direct(&self.shared.context, damage))
             {
-                batches.push(self.idle_batch());
+                self.open_batch(flight);
             }
         }
         Ok(())
     }
 
-    pub(super) fn idle_batch(&mut self) -> Batch {
-        self.idle.pop().unwrap_or_else(|| Batch::new(&self.shared))
+    /// Learns from a finished frame, and returns its figures.
+    pub(super) fn conclude(&mut self, flight: &mut Flight) -> DeviceStats {
+        let Flight { batches, reads, stats, .. } = flight;
+        self.history.learn(batches.iter().filter_map(|batch| Some((&batch.input, batch.status?))));
+        let readbacks = reads.iter().map(|read| &read.readback).chain(&self.idle_readbacks);
+        stats.bytes_held = self.shared.bytes()
+            + batches.iter().chain(&self.idle).map(Batch::bytes_held).sum::<u64>()
+            + readbacks.map(Readback::bytes_held).sum::<u64>();
+        std::mem::take(stats)
     }
 
-    pub(super) fn launch(
-        &mut self,
-        flight: &mut Flight,
-        sums: Option<&Heap>,
-        forecast: impl Fn(&Self, &Input) -> Forecast,
-    ) -> Result<(), Fault> {
-        for batch in &mut flight.batches {
-            let Shared { gpu, context, scratch, .. } = &mut self.shared;
-            scratch.reserve(context, gpu.pipelines(), &batch.input);
-            batch.launch(&self.shared, sums, forecast(self, &batch.input), &mut flight.stats)?;
-        }
-        Ok(())
+    /// Where the entry's graph is, which is uploaded if it is new.
+    fn residence(&mut self, entry: &Entry) -> Result<Residence, Fault> {
+        let index = entry.origin.target as usize;
+        self.residences.resize(self.residences.len().max(index + 1), None);
+        let Shared { context, graphs, transfers, .. } = &mut self.shared;
+        Ok(match &mut self.residences[index] {
+            Some(known) => *known,
+            new => *new.insert(graphs.residence(context, transfers, &entry.target.graph)?),
+        })
     }
 
-    pub(super) fn forecast(&self, input: &Input, delivery: Delivery) -> Forecast {
-        let rounds = |most: u32| input.surely_enough_rounds.clamp(1, most.into()) as u32;
-        match delivery {
-            Delivery::Host => Forecast {
-                room_for_hits: input.expected_hits(self.hit_rate * 1.5),
-                hits_to_fetch: input.expected_hits(self.hit_rate * 1.125),
-                walk_rounds: rounds(self.walk_rounds),
-            },
-            Delivery::Device => Forecast {
-                room_for_hits: input.most_hits(),
-                hits_to_fetch: 0,
-                walk_rounds: rounds(MOST_SPARE_ROUNDS),
-            },
-        }
+    fn open_batch(&mut self, flight: &mut Flight) {
+        self.close_batch(flight);
+        flight.batches.push(self.idle.pop().unwrap_or_else(|| Batch::new(&self.shared)));
     }
-}
 
-/// Appends one batch's output to `hits`.
-fn gather(
-    job: &Job,
-    batch: &Batch,
-    starts: &[u32],
-    found: &[layout::Hit],
-    hits: &mut Hits,
-) -> Result<crate::Result<()>, Fault> {
-    for (pair, run) in batch.input.origins.iter().zip(starts.windows(2)) {
-        let reach = found
-            .get(run[0] as usize..run[1] as usize)
-            .ok_or_else(|| Fault::Driver("the device put hits outside its buffer".into()))?;
-        let (bonds, severities) = match hits.stores[0].room(reach.len()) {
-            Ok(room) => room,
-            Err(error) => return Ok(Err(error)),
-        };
-        for ((bond, severity), hit) in bonds.iter_mut().zip(severities).zip(reach) {
-            (*bond, *severity) = (hit.bond, hit.severity);
+    fn close_batch(&mut self, flight: &mut Flight) {
+        if let Some(last) = flight.batches.last_mut() {
+            self.shared.tables.close_batch(&self.shared.context, &mut last.input.tables);
         }
-        let object = job.targets[pair.target as usize].id;
-        hits.spans.push(hits.stores[0].commit(pair.query, object, reach.len()));
     }
-    Ok(Ok(()))
+
+    fn take_back(&mut self, flight: &mut Flight) {
+        flight.batches.iter_mut().for_each(Batch::reset);
+        flight.reads.iter_mut().for_each(|read| read.readback.unmap());
+        // Reversed, so that the next frame gets the buffers that were sized for each place.
+        self.idle.extend(flight.batches.drain(..).rev());
+        self.idle_readbacks.extend(flight.reads.drain(..).rev().map(|read| read.readback));
+    }
 }

@@ -1,56 +1,71 @@
 //! A small frame through the real stages at start-up, since a compiler that passes the probe may
 //! still treat a larger shader differently. It also makes lazy drivers compile now.
 
-use crate::clock::Instant;
 use std::time::Duration;
 
 use super::Gpu;
-use super::runner::{Flight, Runner};
+use super::damage::uniform_job;
+use super::flight::Flight;
+use super::mapping::until_answered;
+use super::runner::Runner;
 use crate::backend::reference;
 use crate::backend::{Blocking, Delivery};
-use crate::damage::{DamageJob, FamilyId, Strength, TargetDamage};
+use crate::clock::Instant;
+use crate::damage::{FamilyId, Strength};
 use crate::math::random::Random;
 use crate::plan::{Job, Planner};
 use crate::{Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, SimdLevel};
 
 /// How long a trivial frame takes, or what the device got wrong.
-pub(super) fn run(gpu: &Gpu) -> Result<Result<Duration, String>, Fault> {
+pub(super) async fn run(gpu: &Gpu) -> Result<Result<Duration, String>, Fault> {
     let (job, expected) = frame().map_err(|error| Fault::Driver(error.to_string()))?;
     let mut runner = Runner::new(gpu.clone())?;
     let (mut flight, mut hits) = (Flight::default(), Hits::default());
-    let mut fastest = Duration::MAX;
+    let (queue, mut fastest) = (&gpu.context().queue, Duration::MAX);
     // The first run uploads the graph and learns how many hits to expect.
     for _ in 0..3 {
         let start = Instant::now();
         runner.start(&job, Delivery::Host, &mut flight)?;
+        until_answered(queue, |blocking| runner.advance(&job, &mut flight, blocking)).await?;
         runner.collect(&job, &mut flight, &mut hits)?.map_err(|_| Fault::OutOfMemory)?;
-        runner.release(&mut flight, Blocking::Yes)?;
+        runner.release(&mut flight, Blocking::No)?;
         fastest = fastest.min(start.elapsed());
         if let Some(mismatch) = Mismatch::between(&expected, &hits) {
             return Ok(Err(mismatch.to_string()));
         }
     }
-    let agrees = damage_agrees(&mut runner, job, &expected)?;
+    let agrees = damage_agrees(&mut runner, job, &expected).await?;
     Ok(if agrees { Ok(fastest) } else { Err("its sums of damage differ from the CPU's".into()) })
 }
 
-fn damage_agrees(runner: &mut Runner, job: Job, hits: &Hits) -> Result<bool, Fault> {
+async fn damage_agrees(runner: &mut Runner, job: Job, hits: &Hits) -> Result<bool, Fault> {
     let strength = Strength::new(Material::toughness_per_area(6.1).with_threshold(0.07));
-    let (family, direct) = (FamilyId(0), vec![TargetDamage { target: 0, bond: 1, damage: 0.3 }]);
-    let graph = &job.targets[0].graph;
-    let mut expected = vec![0; graph.bonds.len()];
-    let blows = hits.iter().map(|hit| (hit.bond, hit.severity));
-    for (bond, damage) in blows.chain(direct.iter().map(|aimed| (aimed.bond, aimed.damage))) {
+    let (graph, (bond, damage)) = (&job.targets[0].graph, (1, 0.3));
+    let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], Vec::new());
+    for (bond, damage) in hits.iter().map(|hit| (hit.bond, hit.severity)).chain([(bond, damage)]) {
         if let Some(scale) = strength.scale(graph, bond) {
-            let sum = &mut expected[bond as usize];
-            *sum = (*sum + scale.units(damage)).min(scale.capacity);
+            let sum = &mut sums[bond as usize];
+            let before = std::mem::replace(sum, (*sum + scale.units(damage)).min(scale.capacity));
+            breaks.extend((before < *sum && *sum == scale.capacity).then_some(bond));
         }
     }
-    let damage_job = DamageJob { job, victims: vec![Some((family, strength))], direct };
-    let (mut sums, mut agrees) = (runner.new_sums(), false);
-    runner.deal(&damage_job, &mut sums, |_| None, &mut Flight::default())?;
-    runner.read_sums(&mut sums, &mut [family], |_, actual| agrees = actual == expected)?;
-    Ok(agrees)
+    breaks.sort_unstable();
+
+    let job = &uniform_job(job, &strength, &[(0, bond, damage)]);
+    let (on_device, flight) = (&mut runner.new_sums(), &mut Flight::default());
+    let queue = runner.gpu().context().queue.clone();
+    runner.start_damage(job, on_device, &mut |_, _| false, &[FamilyId(0)], flight)?;
+    until_answered(&queue, |blocking| runner.advance_damage(on_device, flight, blocking)).await?;
+    let (mut found, mut sums_agree) = (Vec::new(), false);
+    runner.take_damage(
+        job,
+        on_device,
+        flight,
+        &mut |some| found.extend(some.iter().map(|one| one.bond)),
+        &mut |_, actual| sums_agree = actual == sums,
+    )?;
+    found.sort_unstable();
+    Ok(sums_agree && found == breaks)
 }
 
 fn frame() -> crate::Result<(Job, Hits)> {

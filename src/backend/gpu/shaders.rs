@@ -9,9 +9,9 @@ macro_rules! wgsl {
 }
 
 const SHARED_ARITHMETIC: &str =
-    wgsl!("arithmetic/bits", "arithmetic/hardware", "arithmetic/significand", "arithmetic/vector");
-const FENCED: &str = wgsl!("arithmetic/fenced");
-const INTEGER: &str = wgsl!("arithmetic/integer");
+    wgsl!("arithmetic/bits", "arithmetic/hardware", "arithmetic/significand");
+const FENCED: &str = wgsl!("arithmetic/fenced", "arithmetic/vector");
+const INTEGER: &str = wgsl!("arithmetic/integer", "arithmetic/vector");
 
 /// One entry point over one arithmetic.
 #[derive(Clone, Copy, Debug)]
@@ -34,24 +34,31 @@ impl Shader {
 }
 
 const PROBE: &str = wgsl!("probe");
-const MARK: &str = wgsl!("batch", "graph", "tile", "walk_state", "cull", "severity", "mark");
-const START: &str = wgsl!("batch", "graph", "walk_state", "walk_start");
+const MARK: &str =
+    wgsl!("header", "batch", "graph", "tile", "walk_state", "cull", "severity", "mark");
+const START: &str = wgsl!("header", "batch", "graph", "walk_state", "walk_start");
 
 pub const PROBE_FENCED: Shader =
     Shader { name: "probe (fenced)", entry: "probe", arithmetic: FENCED, stage: PROBE };
 pub const PROBE_INTEGER: Shader = Shader::integer("probe", PROBE);
 pub const MEASURE: Shader = Shader::integer("measure_fragments", START);
 pub const CHOOSE: Shader = Shader::integer("choose_start", START);
-pub const WALK: Shader = Shader::integer("walk", wgsl!("batch", "graph", "walk_state", "walk"));
+pub const WALK: Shader =
+    Shader::integer("walk", wgsl!("header", "batch", "graph", "walk_state", "walk"));
 pub const MARK_FENCED: Shader =
     Shader { name: "mark (fenced)", entry: "mark", arithmetic: FENCED, stage: MARK };
 pub const MARK_INTEGER: Shader = Shader::integer("mark", MARK);
-pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("batch", "count"));
-pub const SCAN: Shader = Shader::integer("scan", wgsl!("batch", "scan"));
-pub const EMIT: Shader = Shader::integer("emit", wgsl!("batch", "tile", "emit"));
-pub const DAMAGE: Shader =
-    Shader::integer("damage", wgsl!("batch", "graph", "tile", "sums", "damage"));
-pub const DIRECT: Shader = Shader::integer("direct_damage", wgsl!("batch", "sums", "direct"));
+pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("header", "batch", "count"));
+pub const SCAN: Shader = Shader::integer("scan", wgsl!("header", "batch", "summary", "scan"));
+pub const EMIT: Shader =
+    Shader::integer("emit", wgsl!("header", "batch", "summary", "tile", "prefix", "emit"));
+pub const DAMAGE: Shader = Shader::integer(
+    "damage",
+    wgsl!("header", "batch", "graph", "tile", "prefix", "sums", "damage"),
+);
+pub const DIRECT: Shader =
+    Shader::integer("direct_damage", wgsl!("header", "batch", "prefix", "sums", "direct"));
+pub const SEAL: Shader = Shader::integer("seal", wgsl!("header", "seal"));
 
 /// Every shader, for the checks that translate or compile them all.
 #[cfg_attr(not(test), allow(dead_code))]
@@ -68,4 +75,5 @@ pub const ALL: &[Shader] = &[
     EMIT,
     DAMAGE,
     DIRECT,
+    SEAL,
 ];

@@ -1,106 +1,124 @@
 //! The order of a batch's dispatches.
 
-use wgpu::{BindGroup, CommandEncoder, ComputePass, ComputePipeline};
+use wgpu::{BindGroup, ComputePipeline};
 
+use super::forecast::Forecast;
 use super::heap::Heap;
 use super::input::Input;
 use super::layout::TILE;
-use super::runner::Shared;
-use super::timer::Timer;
+use super::pipelines::Pipelines;
 
-pub(super) struct Stages<'a> {
-    pub shared: &'a Shared,
-    pub input: &'a Input,
-    pub bindings: &'a BindGroup,
-    pub encoder: &'a mut CommandEncoder,
-    pub timer: Option<&'a mut Timer>,
-    pub dispatches: &'a mut usize,
+/// A round may take tens of milliseconds, and a watchdog times a whole submission.
+pub(super) const ROUNDS_PER_SUBMISSION: u32 = 4;
+
+pub(super) struct Dispatch<'a> {
+    pub stage: &'static str,
+    /// Counted from the batch's first.
+    pub submission: u32,
+    pub pipeline: &'a ComputePipeline,
+    /// Bind groups 2 and 3.
+    pub groups: [Option<&'a BindGroup>; 2],
+    pub workgroups: u32,
 }
 
-impl Stages<'_> {
-    /// Leaves each hit's mask bit and severity in the scratch buffers.
-    pub fn find_hits(&mut self, walk_rounds: u32) {
-        let (pipelines, input) = (self.shared.gpu.pipelines(), self.input);
-        if input.pairs.is_empty() {
+pub(super) struct Stages<'a> {
+    pub pipelines: &'a Pipelines,
+    pub input: &'a Input,
+    pub graphs: &'a Heap,
+    /// With them, the batch deals damage in place of packing its hits.
+    pub sums: Option<&'a Heap>,
+    pub summary: &'a BindGroup,
+}
+
+impl<'a> Stages<'a> {
+    pub fn dispatches(&self, forecast: &Forecast) -> Vec<Dispatch<'a>> {
+        let mut list = List { dispatches: Vec::new(), submission: 0 };
+        self.walk(&mut list, forecast.walk_rounds);
+        self.mark(&mut list, forecast.redo);
+        match self.sums {
+            Some(sums) => self.deal_damage(&mut list, sums),
+            None => self.emit_hits(&mut list),
+        }
+        list.dispatches
+    }
+
+    fn walk(&self, list: &mut List<'a>, rounds: u32) {
+        let Self { pipelines, input, .. } = self;
+        if input.walks.is_empty() {
             return;
         }
-        if !input.walks.is_empty() {
-            let runs = input.fragment_runs.len() as u32;
-            let start = [(&pipelines.measure, runs), (&pipelines.choose, runs)];
-            let rounds = (0..walk_rounds).map(|_| (&pipelines.walk, input.walks.len() as u32));
-            self.on_each_page("spread", start.into_iter().chain(rounds));
+        for start in [&pipelines.measure, &pipelines.choose] {
+            self.on_each_page(list, "spread", start, input.fragment_runs.len() as u32);
         }
-        let integer = [(&pipelines.mark_integer, input.tile_count())];
-        match &pipelines.mark_fenced {
-            Some(fenced) => {
-                self.on_each_page("mark", [(fenced, input.tile_count())]);
-                self.on_each_page("redo", integer);
-            }
-            None => self.on_each_page("mark", integer),
+        for round in 0..rounds {
+            list.submission = round / ROUNDS_PER_SUBMISSION;
+            self.on_each_page(list, "spread", &pipelines.walk, input.walks.len() as u32);
+        }
+    }
+
+    /// Leaves each hit's mask bit and severity in the scratch buffers.
+    fn mark(&self, list: &mut List<'a>, redo: bool) {
+        let (integer, tiles) = (&self.pipelines.mark_integer, self.input.tile_count());
+        let fenced = self.pipelines.mark_fenced.as_ref();
+        self.on_each_page(list, "mark", fenced.unwrap_or(integer), tiles);
+        if redo && fenced.is_some() {
+            self.on_each_page(list, "redo", integer, tiles);
         }
     }
 
     /// Packs the hits in order.
-    pub fn emit_hits(&mut self) {
-        let (pipelines, tiles) = (self.shared.gpu.pipelines(), self.input.tile_count());
-        self.once("scan", [(&pipelines.count, tiles.div_ceil(TILE)), (&pipelines.scan, 1)]);
-        self.once("emit", [(&pipelines.emit, tiles)]);
+    fn emit_hits(&self, list: &mut List<'a>) {
+        let (pipelines, tiles) = (self.pipelines, self.input.tile_count());
+        let groups = [Some(self.summary), None];
+        if tiles > 0 {
+            list.push("scan", &pipelines.count, groups, tiles);
+            list.push("scan", &pipelines.scan, groups, 1);
+            list.push("emit", &pipelines.emit, groups, tiles);
+        }
     }
 
-    /// Adds the hits, or the direct blows, to `sums`, and lists the bonds that break.
-    pub fn deal_damage(&mut self, sums: &Heap) {
-        let (pipelines, graphs, input) =
-            (self.shared.gpu.pipelines(), &self.shared.graphs.heap, self.input);
-        let (pipeline, workgroups) = match input.blow_count {
-            0 => (&pipelines.damage, input.tile_count()),
-            blows => (&pipelines.direct, blows.div_ceil(TILE)),
-        };
-        *self.dispatches += input.damage_pages.len();
-        let mut pass = self.pass("damage");
-        pass.set_pipeline(pipeline);
+    /// Adds the hits and the direct damage to `sums`, and lists the bonds that break.
+    fn deal_damage(&self, list: &mut List<'a>, sums: &'a Heap) {
+        let Self { pipelines, input, graphs, .. } = self;
         for &(graph_page, sums_page) in &input.damage_pages {
-            pass.set_bind_group(2, graph_page.map(|page| &graphs.page(page).bindings), &[]);
-            pass.set_bind_group(3, &sums.page(sums_page).bindings, &[]);
-            pass.dispatch_workgroups(workgroups, 1, 1);
+            let pages = [graphs.page(graph_page), sums.page(sums_page)];
+            let groups = pages.map(|page| Some(&page.bindings));
+            list.push("damage", &pipelines.damage, groups, input.tile_count());
+        }
+        let workgroups = (input.direct.len() as u32).div_ceil(TILE);
+        for &page in &input.direct_pages {
+            let groups = [None, Some(&sums.page(page).bindings)];
+            list.push("damage", &pipelines.direct, groups, workgroups);
         }
     }
 
-    fn once<const N: usize>(&mut self, stage: &'static str, steps: [(&ComputePipeline, u32); N]) {
-        *self.dispatches += N;
-        let mut pass = self.pass(stage);
-        for (pipeline, workgroups) in steps {
-            pass.set_pipeline(pipeline);
-            pass.dispatch_workgroups(workgroups, 1, 1);
+    fn on_each_page(
+        &self,
+        list: &mut List<'a>,
+        stage: &'static str,
+        pipeline: &'a ComputePipeline,
+        workgroups: u32,
+    ) {
+        for &page in &self.input.pages {
+            list.push(stage, pipeline, [Some(&self.graphs.page(page).bindings), None], workgroups);
         }
     }
+}
 
-    fn on_each_page<'p>(
+struct List<'a> {
+    dispatches: Vec<Dispatch<'a>>,
+    submission: u32,
+}
+
+impl<'a> List<'a> {
+    fn push(
         &mut self,
         stage: &'static str,
-        steps: impl IntoIterator<Item = (&'p ComputePipeline, u32)>,
+        pipeline: &'a ComputePipeline,
+        groups: [Option<&'a BindGroup>; 2],
+        workgroups: u32,
     ) {
-        let (heap, pages) = (&self.shared.graphs.heap, &self.input.pages);
-        let mut pass = self.pass(stage);
-        let mut dispatches = 0;
-        for (pipeline, workgroups) in steps {
-            pass.set_pipeline(pipeline);
-            for &page in pages {
-                pass.set_bind_group(2, &heap.page(page).bindings, &[]);
-                pass.dispatch_workgroups(workgroups, 1, 1);
-                dispatches += 1;
-            }
-        }
-        drop(pass);
-        *self.dispatches += dispatches;
-    }
-
-    fn pass(&mut self, stage: &'static str) -> ComputePass<'_> {
-        let mut pass = self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-            label: Some(stage),
-            timestamp_writes: self.timer.as_mut().map(|timer| timer.time(stage)),
-        });
-        pass.set_bind_group(0, self.bindings, &[]);
-        pass.set_bind_group(1, &self.shared.scratch.bindings, &[]);
-        pass
+        let submission = self.submission;
+        self.dispatches.push(Dispatch { stage, submission, pipeline, groups, workgroups });
     }
 }

@@ -1,13 +1,20 @@
 //! Sums of damage that live on the device.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use wgpu::CommandEncoder;
 
 use super::context::Context;
 use super::heap::{Allocation, Heap};
-use super::layout::bytes_of;
-use super::runner::Shared;
+use super::readback::Readback;
+use super::seal::Seal;
+use super::shared::Shared;
 use crate::Fault;
 use crate::damage::FamilyId;
+
+/// Writes a family's sums, by bond id, into a zeroed slice. False if it left them all zero.
+pub(crate) type HostSums<'a> = dyn FnMut(FamilyId, &mut [u32]) -> bool + 'a;
 
 /// One world's sums on one runner's device.
 #[derive(Debug)]
@@ -15,15 +22,25 @@ pub(crate) struct DeviceSums {
     pub(super) runner: u64,
     pub(super) heap: Heap,
     by_family: HashMap<FamilyId, Allocation>,
-    readback: Option<wgpu::Buffer>,
+    /// All zero between uses.
+    from_host: Vec<u32>,
     /// Read back since the last step, whose figures it goes into.
     pub(super) bytes_read: u64,
 }
 
 impl DeviceSums {
     pub(super) fn new(shared: &Shared, runner: u64) -> Self {
-        let heap = Heap::new("sums", &shared.gpu.pipelines().sums_group);
-        Self { runner, heap, by_family: HashMap::new(), readback: None, bytes_read: 0 }
+        let heap = Heap::new("sums", &shared.gpu.pipelines().write_group);
+        Self { runner, heap, by_family: HashMap::new(), from_host: Vec::new(), bytes_read: 0 }
+    }
+
+    pub fn contains(&self, family: FamilyId) -> bool {
+        self.by_family.contains_key(&family)
+    }
+
+    /// The device memory that they take.
+    pub fn bytes(&self) -> u64 {
+        self.heap.bytes()
     }
 
     pub fn remove(&mut self, family: FamilyId) {
@@ -38,92 +55,84 @@ impl DeviceSums {
         }
     }
 
-    pub(super) fn place_of(&self, family: FamilyId) -> &Allocation {
-        &self.by_family[&family]
+    pub(super) fn place_of(&self, family: FamilyId) -> Option<&Allocation> {
+        self.by_family.get(&family)
     }
 
-    pub(super) fn bytes(&self) -> u64 {
-        self.heap.bytes() + self.readback.as_ref().map_or(0, wgpu::Buffer::size)
-    }
-
-    /// Gives each (family, bond count, host's sums) a copy here if it has none. Returns the bytes
-    /// uploaded: an undamaged family is cleared in place.
-    pub(super) fn admit<'a>(
+    /// Gives a family sums here if it has none. Those of an undamaged one are cleared in place.
+    pub(super) fn admit(
         &mut self,
-        context: &Context,
-        families: impl Iterator<Item = (FamilyId, usize, Option<&'a [u32]>)>,
-    ) -> Result<u64, Fault> {
-        let (mut uploaded, mut undamaged) = (0, Vec::new());
-        for (family, bonds, sums) in families {
-            if self.by_family.contains_key(&family) {
-                continue;
-            }
-            let allocation = self.heap.allocate(context, bonds as u32)?;
-            match sums {
-                Some(sums) => {
-                    self.heap.write(context, &allocation, sums);
-                    uploaded += bytes_of::<u32>(bonds);
-                }
-                None => undamaged.push(allocation.clone()),
-            }
-            self.by_family.insert(family, allocation);
-        }
-        if !undamaged.is_empty() {
-            let mut encoder = context.encoder();
-            for run in joined(undamaged) {
-                let buffer = &self.heap.page(run.page).buffer;
-                encoder.clear_buffer(buffer, run.offset(), Some(run.bytes()));
-            }
-            context.queue.submit([encoder.finish()]);
-        }
-        Ok(uploaded)
-    }
-
-    /// Waits for these families' sums, and shows each to `take`.
-    pub(super) fn read(
-        &mut self,
-        context: &Context,
-        families: &mut [FamilyId],
-        mut take: impl FnMut(FamilyId, &[u32]),
+        Shared { context, transfers, .. }: &mut Shared,
+        (family, bonds): (FamilyId, usize),
+        on_host: &mut HostSums,
     ) -> Result<(), Fault> {
-        let places = &self.by_family;
-        families.sort_unstable_by_key(|family| (places[family].page, places[family].words.start));
-        // A page at a time, so that the readback is no larger than a binding.
-        for families in families.chunk_by(|a, b| places[a].page == places[b].page) {
-            let runs = joined(families.iter().map(|family| places[family].clone()));
-            let bytes = runs.iter().map(Allocation::bytes).sum();
-            let readback =
-                self.readback.get_or_insert_with(|| context.readback("sums", context.roomy(bytes)));
-            context.reserve(readback, "sums", bytes);
-            let (mut encoder, mut at) = (context.encoder(), 0);
-            for run in runs {
-                let buffer = &self.heap.page(run.page).buffer;
-                encoder.copy_buffer_to_buffer(buffer, run.offset(), readback, at, run.bytes());
-                at += run.bytes();
-            }
-            context.finish_and_read(encoder, readback, bytes, |mut words| {
-                for family in families {
-                    let (own, rest) = words.split_at(places[family].words.len());
-                    take(*family, own);
-                    words = rest;
-                }
-            })?;
-            self.bytes_read += bytes;
+        let (Entry::Vacant(vacancy), 1..) = (self.by_family.entry(family), bonds) else {
+            return Ok(());
+        };
+        let place = vacancy.insert(self.heap.allocate(context, transfers, bonds as u32)?);
+        let buffer = &self.heap.page(place.page).buffer;
+        self.from_host.resize(self.from_host.len().max(bonds), 0);
+        let sums = &mut self.from_host[..bonds];
+        if on_host(family, sums) {
+            transfers.write(buffer, place.bytes().start, sums);
+            sums.fill(0);
+        } else {
+            transfers.clear(buffer, place.bytes());
         }
         Ok(())
     }
+
+    /// One read for each page that holds any of `families`, so that none is larger than a binding.
+    pub(super) fn reads(
+        &self,
+        families: &[FamilyId],
+        mut readback: impl FnMut() -> Readback,
+    ) -> Result<Vec<SumsRead>, Fault> {
+        let places = families.iter().map(|&family| Some((family, self.place_of(family)?.clone())));
+        let mut places: Vec<_> = places
+            .collect::<Option<_>>()
+            .ok_or_else(|| Fault::Driver("sums were asked for that the device lacks".into()))?;
+        places.sort_unstable_by_key(|(_, place)| (place.page, place.words.start));
+        places.dedup_by_key(|(family, _)| *family);
+        let pages = places.chunk_by(|(_, a), (_, b)| a.page == b.page);
+        Ok(pages.map(|page| SumsRead { families: page.to_vec(), readback: readback() }).collect())
+    }
 }
 
-/// Merges each allocation with the next if they touch, which saves a command each.
-fn joined(allocations: impl IntoIterator<Item = Allocation>) -> Vec<Allocation> {
-    let mut runs: Vec<Allocation> = Vec::new();
-    for next in allocations {
-        match runs.last_mut() {
-            Some(run) if (run.page, run.words.end) == (next.page, next.words.start) => {
-                run.words.end = next.words.end;
-            }
-            _ => runs.push(next),
-        }
+/// Some sums of one page, on their way to the host.
+#[derive(Debug)]
+pub(super) struct SumsRead {
+    /// Ascending by place.
+    families: Vec<(FamilyId, Allocation)>,
+    pub readback: Readback,
+}
+
+impl SumsRead {
+    /// Records the copies, and returns their size.
+    pub fn record(
+        &mut self,
+        context: &Context,
+        encoder: &mut CommandEncoder,
+        heap: &Heap,
+        seal: &Seal,
+    ) -> u64 {
+        // Neighbours are copied together, which saves a command each.
+        let runs = self.families.chunk_by(|(_, a), (_, b)| a.words.end == b.words.start);
+        let sources = runs.map(|run| {
+            let (first, last) = (&run[0].1, &run[run.len() - 1].1);
+            (&heap.page(first.page).buffer, first.bytes().start..last.bytes().end)
+        });
+        self.readback.record(context, encoder, sources, seal)
     }
-    runs
+
+    /// Shows each family's sums, which must have arrived, to `take`.
+    pub fn read(&self, take: &mut dyn FnMut(FamilyId, &[u32])) -> Result<(), Fault> {
+        self.readback.read(|mut words| {
+            for (family, place) in &self.families {
+                let (own, rest) = words.split_at(place.words.len());
+                take(*family, own);
+                words = rest;
+            }
+        })
+    }
 }

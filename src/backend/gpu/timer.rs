@@ -35,15 +35,20 @@ impl Timer {
         self.stages.clear();
     }
 
-    /// Times the next pass.
-    pub fn time(&mut self, stage: &'static str) -> wgpu::ComputePassTimestampWrites<'_> {
-        let first = 2 * self.stages.len() as u32;
-        self.stages.push(stage);
-        wgpu::ComputePassTimestampWrites {
+    /// The readings for the next pass. A stage may go on over several, until one `ends` it.
+    pub fn time(
+        &mut self,
+        stage: &'static str,
+        ends: bool,
+    ) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
+        let begins = self.stages.last() != Some(&stage);
+        self.stages.extend(begins.then_some(stage));
+        let first = 2 * (self.stages.len() as u32 - 1);
+        (begins || ends).then_some(wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,
-            beginning_of_pass_write_index: Some(first),
-            end_of_pass_write_index: Some(first + 1),
-        }
+            beginning_of_pass_write_index: begins.then_some(first),
+            end_of_pass_write_index: ends.then_some(first + 1),
+        })
     }
 
     pub fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {

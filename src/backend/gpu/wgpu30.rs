@@ -1,7 +1,9 @@
 //! Sharing a device with a game that uses wgpu 30.
 
-use super::runner::Flight;
+use super::context::Owner;
+use super::flight::Flight;
 use super::shaders::Shader;
+use super::task::{CAN_WAIT, CANNOT_WAIT, Task};
 use super::{Gpu, GpuOptions};
 use crate::plan::Job;
 use crate::{Error, ObjectId, Result};
@@ -11,13 +13,34 @@ impl Gpu {
     /// handlers alone. WebGPU's default limits are enough.
     ///
     /// # Errors
-    /// The device's limits are too low, it fails the probe, or it is lost.
+    /// The device's limits are too low, it fails the probe, or it is lost. In a browser, which
+    /// cannot wait, it always fails.
     pub fn from_wgpu30(
         device: wgpu::Device,
         queue: wgpu::Queue,
         options: &GpuOptions,
     ) -> Result<Self> {
-        Self::start(device, queue, options, &Shader::source).map_err(Error::Unavailable)
+        if !CAN_WAIT {
+            return Err(Error::Unavailable(CANNOT_WAIT.into()));
+        }
+        pollster::block_on(Self::start((device, queue), Owner::Game, options, &Shader::source))
+            .map_err(Error::Unavailable)
+    }
+
+    /// [`from_wgpu30`](Self::from_wgpu30) without blocking, on any executor or in a browser.
+    ///
+    /// # Errors
+    /// The device's limits are too low, it fails the probe, or it is lost.
+    pub async fn from_wgpu30_async(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        options: &GpuOptions,
+    ) -> Result<Self> {
+        let options = options.clone();
+        let task = Task::start(|| async move {
+            Self::start((device, queue), Owner::Game, &options, &Shader::source).await
+        });
+        task.outcome.await.map_err(Error::Unavailable)
     }
 }
 

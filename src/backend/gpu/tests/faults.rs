@@ -1,9 +1,9 @@
-//! A device that fails at each step of a run of frames.
+//! Devices that are lost, slow, or do not run what they are given.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use super::device::{Turn, engine_on, turn};
-use super::sabotage::Failure;
 use super::scenes::{self, Dice};
 use super::worlds;
 use crate::backend::gpu::Gpu;
@@ -28,20 +28,23 @@ impl Play {
         Self { frames: (0..4).map(frame).collect(), scene }
     }
 
-    /// Plays the frames, checks every answer, and returns whether the failure struck.
-    fn survives(&self, gpu: Gpu, failure: &Failure, after_steps: usize, fault: &Fault) -> bool {
-        let mut engine = engine_on(gpu);
-        engine.runner().shared.context.sabotage.plan(failure.clone(), after_steps);
+    /// Plays the frames, and destroys the device before one of the calls. Says if it got that far.
+    fn survives_loss(&self, gpu: Gpu, calls_before: usize) -> bool {
+        let (device, mut engine) = (gpu.context().device.clone(), engine_on(gpu));
+        let calls = Cell::new(0);
+        let call = || {
+            if calls.replace(calls.get() + 1) == calls_before {
+                device.destroy();
+            }
+        };
         let submit = |engine: &mut Engine, at: usize| {
+            call();
             engine.submit(&self.scene, &self.frames[at].0).unwrap()
         };
         let mut on_cpu = Vec::new();
         let mut check = |engine: &mut Engine, ticket, at: usize| {
-            assert_eq!(
-                engine.wait(ticket).unwrap(),
-                &self.frames[at].1,
-                "after {after_steps} steps"
-            );
+            call();
+            assert_eq!(engine.wait(ticket).unwrap(), &self.frames[at].1);
             on_cpu.extend((engine.stats().backend == Backend::Cpu).then_some(at as u64));
         };
         let [first, second] = [0, 1].map(|at| submit(&mut engine, at));
@@ -54,82 +57,22 @@ impl Play {
         check(&mut engine, fourth, 3);
 
         for incident in engine.take_incidents() {
-            let Incident::Fallback { frame, fault: reported } = &incident else {
-                panic!("{incident}")
-            };
-            assert!(on_cpu.contains(frame) && reported == fault, "{incident}");
+            let Incident::Fallback { frame, fault } = &incident else { panic!("{incident}") };
+            assert!(on_cpu.contains(frame) && *fault == Fault::DeviceLost, "{incident}");
         }
-        let retired = engine.description().ends_with(&fault.to_string());
+        let retired = engine.description().ends_with("the device was lost");
         assert_eq!(engine.gpu().is_none(), retired);
-        assert!(retired || on_cpu.is_empty());
         retired
-    }
-
-    /// The number of steps at which the failure could strike.
-    fn sweep(&self, gpu: &Gpu, failure: Failure, fault: Fault) -> usize {
-        (0..).take_while(|&steps| self.survives(gpu.clone(), &failure, steps, &fault)).count()
-    }
-}
-
-#[test]
-fn a_device_that_is_lost_or_out_of_memory_at_any_step_costs_no_frame() {
-    let Some(turn) = turn() else { return };
-    for fault in [Fault::DeviceLost, Fault::OutOfMemory] {
-        assert!(Play::new().sweep(&turn.gpu, Failure::Report(fault.clone()), fault) >= 14);
     }
 }
 
 #[test]
 fn a_device_that_is_really_destroyed_before_during_or_after_a_frame_costs_no_frame() {
     let Some(turn) = turn() else { return };
-    // Before the first submit, with two frames in flight, and while the first is being read.
-    for steps in [0, 2, 4] {
-        let gpu = turn.gpu_with(Default::default());
-        assert!(Play::new().survives(gpu, &Failure::Destroy, steps, &Fault::DeviceLost));
+    // Before the first submit, with two frames in flight, and with the first one collected.
+    for calls in [0, 2, 3] {
+        assert!(Play::new().survives_loss(turn.gpu_with(Default::default()), calls));
     }
-}
-
-#[test]
-fn a_device_lost_at_any_step_of_a_world_deals_every_frames_damage_once() {
-    let Some(turn) = turn() else { return };
-    let play = |engine: Engine| {
-        let mut world = worlds::town(engine, 1);
-        let early = worlds::play(&mut world, 1, 3);
-        let hash = world.state_hash().unwrap();
-        let late = worlds::play(&mut world, 2, 2);
-        ((early, hash, late, world.state_hash().unwrap()), world.engine().gpu().is_none())
-    };
-    let (expected, _) = play(Engine::new(Backend::Cpu).unwrap());
-    let strikes = (0..).take_while(|&steps| {
-        let engine = engine_on(turn.gpu.clone());
-        engine.runner().shared.context.sabotage.plan(Failure::Report(Fault::DeviceLost), steps);
-        let (outcome, retired) = play(engine);
-        assert!(outcome == expected, "after {steps} steps");
-        retired
-    });
-    assert!(strikes.count() >= 15);
-}
-
-fn impatient(turn: &Turn) -> Gpu {
-    let mut gpu = turn.gpu.clone();
-    gpu.time_limit = Duration::from_millis(50);
-    gpu
-}
-
-#[test]
-fn a_device_that_never_answers_is_given_up_by_waiting_and_by_polling() {
-    let Some(turn) = turn() else { return };
-    let play = Play::new();
-    assert!(play.survives(impatient(&turn), &Failure::Silence, 0, &Fault::TimedOut));
-
-    let mut engine = engine_on(impatient(&turn));
-    engine.runner().shared.context.sabotage.plan(Failure::Silence, 0);
-    let ticket = engine.submit(&play.scene, &play.frames[0].0).unwrap();
-    while !engine.is_ready(&ticket) {
-        std::thread::yield_now();
-    }
-    assert_eq!(engine.wait(ticket).unwrap(), &play.frames[0].1);
-    assert_eq!(engine.take_incidents(), [Incident::Fallback { frame: 0, fault: Fault::TimedOut }]);
 }
 
 #[test]

@@ -1,24 +1,13 @@
 //! Drivers that do the worst that WGSL allows, made by editing the shaders' float instructions.
 
-use super::device::{Turn, engine_on, turn};
+use super::device::{engine_on, turn};
+use super::driver::Driver;
 use super::scenes::{self, Dice, GOLDEN_HASH, golden_hash};
-use super::{Edit, edited, worlds};
-use crate::backend::gpu::context::Context;
+use super::{Edit, worlds};
 use crate::backend::gpu::pipelines::Compiler;
 use crate::backend::gpu::probe::{self, Operation, Sum};
-use crate::backend::gpu::shaders::Shader;
 use crate::backend::gpu::{Arithmetic, Gpu, GpuOptions};
 use crate::{Backend, Config, Engine, Fault, Incident};
-
-const HELPERS: &str = "
-fn flushed(x: u32) -> u32 { return select(x, x & SIGN, biased_exponent(x) == 0u); }
-fn flushed_float(x: u32) -> f32 { return bitcast<f32>(flushed(x)); }
-fn flushed3(v: Vector) -> Vector { return Vector(flushed(v.x), flushed(v.y), flushed(v.z)); }
-// Up to 24 ULP either way, depending on the bits.
-fn skewed(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) + ((bitcast<u32>(x) * 2654435761u) >> 16u) % 49u - 24u);
-}
-";
 
 const POOR_ESTIMATES: &[Edit] = &[
     ("return 1.0 / x;", "return skewed(1.0 / x);"),
@@ -51,52 +40,7 @@ const NO_ROOT_FIX_UP: &[Edit] = &[(" + u32(excess > i32(guess)) - u32(excess <= 
 const MISCOMPILED: &[Edit] =
     &[("severities[slot] = severity;", "severities[slot] = severity ^ u32(HAS_GUARD);")];
 
-const WRONG_DAMAGE: &[Edit] = &[("before + blow.units,", "before + blow.units + 1u,")];
-
-/// The integer arithmetic, renamed and made to round toward zero.
-fn chopping_arithmetic() -> String {
-    let original = include_str!("../../../../shaders/arithmetic/integer.wgsl");
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let declared: Vec<_> = (original.lines())
-        .filter_map(|line| {
-            ["fn ", "struct ", "const ", "var<private> "].iter().find_map(|k| line.strip_prefix(k))
-        })
-        .filter_map(|rest| rest.split(|c| !is_word(c)).next())
-        .collect();
-    let rounding = " + 63u + ((aligned >> 7u) & 1u)";
-    assert!(original.contains(rounding));
-    let rename = |piece: &str| {
-        let is_declared = declared.contains(&piece.trim_end_matches(|c| !is_word(c)));
-        format!("{}{piece}", if is_declared { "chopped_" } else { "" })
-    };
-    original.replace(rounding, "").split_inclusive(|c| !is_word(c)).map(rename).collect()
-}
-
-struct Driver {
-    context: Context,
-    edits: Vec<Edit>,
-}
-
-impl Driver {
-    fn new(turn: &Turn, habits: &[&[Edit]]) -> Self {
-        Self { context: turn.gpu.context().fork(turn.gpu.time_limit), edits: habits.concat() }
-    }
-
-    fn source(&self, shader: &Shader) -> String {
-        edited(shader.source(), &self.edits) + HELPERS + &chopping_arithmetic()
-    }
-
-    fn start(&self, options: &GpuOptions) -> Result<Gpu, String> {
-        let Context { device, queue, .. } = &self.context;
-        Gpu::start(device.clone(), queue.clone(), options, &|shader| self.source(shader))
-    }
-
-    /// With the fenced arithmetic, whatever the probe would say.
-    fn unprobed(&self) -> Gpu {
-        let compiler = Compiler { context: &self.context, source: &|shader| self.source(shader) };
-        Gpu::compile(&compiler, &GpuOptions::default(), Arithmetic::Fenced, String::new()).unwrap()
-    }
-}
+const WRONG_DAMAGE: &[Edit] = &[("before + units,", "before + units + 1u,")];
 
 fn hash_on(gpu: Gpu) -> u64 {
     let mut engine = engine_on(gpu);
@@ -223,7 +167,8 @@ fn both_arithmetics_match_the_host_on_random_operands_of_every_magnitude() {
         let compiler =
             Compiler { context: &driver.context, source: &|shader| driver.source(shader) };
         for arithmetic in [turn.gpu.probe().arithmetic, Arithmetic::Integer] {
-            assert_eq!(probe::first_error(&compiler, arithmetic, &sums), Ok(None));
+            let error = pollster::block_on(probe::first_error(&compiler, arithmetic, &sums));
+            assert_eq!(error, Ok(None));
         }
     }
 }

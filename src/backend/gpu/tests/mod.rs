@@ -1,11 +1,12 @@
-//! Tests that need the shaders' text, or a way to make a device misbehave.
+//! Tests that need the shaders' text, or the backend's own calls.
 
 mod audit;
+mod damage;
 #[path = "../../../../tests/gpu/device.rs"]
 mod device;
+mod driver;
 mod faults;
 mod hostile;
-mod sabotage;
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../../../../tests/support/scenes.rs"]
 mod scenes;
@@ -14,7 +15,6 @@ mod translation;
 mod worlds;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-pub(crate) use sabotage::Sabotage;
 
 use super::shaders;
 

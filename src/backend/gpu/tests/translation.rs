@@ -1,14 +1,16 @@
 //! What can be checked of the shaders without a device.
 
+use std::mem::offset_of;
+
 use naga::back::{hlsl, msl, spv};
 use naga::{AddressSpace, Expression, Literal, Module, TypeInner};
 
 use super::parse;
 use super::scenes::Dice;
 use crate::Material;
-use crate::backend::gpu::layout::{self, BondOrder, Kind};
+use crate::backend::gpu::layout::{self, BondOrder, Kind, Status};
 use crate::backend::gpu::probe::Operation;
-use crate::backend::gpu::{input, pipelines, shaders};
+use crate::backend::gpu::{pair, pipelines, shaders};
 use crate::math::bounds::{Aabb, Bound};
 
 fn modules() -> Vec<Module> {
@@ -60,6 +62,7 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
             }
         })
     };
+    let word = |offset: usize| offset as u32 / 4;
     for (name, in_rust) in [
         ("BLOCK", crate::graph::BLOCK as u32),
         ("TILE", layout::TILE),
@@ -68,6 +71,14 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("FRAGMENTS_PER_STEP", layout::FRAGMENTS_PER_STEP),
         ("THREADS_PER_FRAGMENT", layout::THREADS_PER_FRAGMENT),
         ("WALK_HEADER", layout::WALK_HEADER),
+        ("STATUS_COUNT", word(offset_of!(Status, count))),
+        ("STATUS_UNFINISHED", word(offset_of!(Status, unfinished))),
+        ("STATUS_WALK_ROUNDS", word(offset_of!(Status, walk_rounds))),
+        ("STATUS_DECLINED", word(offset_of!(Status, declined))),
+        ("STATUS_REDONE", word(offset_of!(Status, redone))),
+        ("STATUS_UNKNOWN_KIND", word(offset_of!(Status, unknown_kind))),
+        ("ANSWERED", layout::ANSWERED),
+        ("DECLINED", layout::DECLINED),
         ("RADIAL", Kind::Radial as u32),
         ("CAPSULE", Kind::Capsule as u32),
         ("DIRECTIONAL", Kind::Directional as u32),
@@ -118,14 +129,14 @@ fn culling_keeps_whatever_the_host_keeps_under_its_stated_error() {
         let radius_squared = crate::math::vector::dot(offset, offset).max(least);
         let bound = Bound { core: Aabb::point(p), radius_squared };
         assert!(bound.touches(&Aabb::point(q)));
-        if input::reach_squared(&bound) == layout::NONE {
+        if pair::reach_squared(&bound) == layout::NONE {
             continue;
         }
         let gaps = [0, 1, 2].map(|axis| {
             ((f64::from(p[axis]) - f64::from(q[axis])).abs() + flushed_operands) * whole_ulp
         });
         let worst = gaps.iter().map(|gap| gap * gap).sum::<f64>() * whole_ulp.powi(3);
-        assert!(worst <= f32::from_bits(input::reach_squared(&bound)).into(), "{p:?} {q:?}");
+        assert!(worst <= f32::from_bits(pair::reach_squared(&bound)).into(), "{p:?} {q:?}");
         checked += 1;
     }
     assert!(checked > 50_000);

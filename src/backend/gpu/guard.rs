@@ -1,0 +1,97 @@
+//! Calls to wgpu, made so that its errors become faults and a game's errors stay the game's.
+//!
+//! Polling and submitting run whatever callbacks the game has pending on a shared device. Both
+//! therefore happen outside [`Context::guarded`], whose scopes would capture the callbacks' errors.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::PoisonError;
+
+use wgpu::{CommandBuffer, ErrorFilter, ErrorScopeGuard, PollType, SubmissionIndex};
+
+use super::context::{Context, Owner};
+use super::pause;
+use super::task::now_or_never;
+use crate::Fault;
+
+/// How wgpu's panic begins when the driver loses the device during a poll.
+const LOST_IN_POLL: &str = "Error in Device::poll";
+
+impl Context {
+    /// Runs `work`, which must neither poll nor submit, and reports what wgpu objects to as a fault.
+    ///
+    /// Error scopes belong to the thread, so the handlers of a game's device stay untouched. A lost
+    /// device raises no error here: it shows as a mapping that fails.
+    pub fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+        let [invalid, internal, memory] =
+            [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
+                .map(|filter| self.device.push_error_scope(filter));
+        let result = catch_unwind(AssertUnwindSafe(work));
+        self.close_scopes([memory, internal, invalid])?;
+        result.unwrap_or_else(|panic| Err(fault_of(&*panic)))
+    }
+
+    /// Submits commands that were finished without an error, and so need no validation scope.
+    /// There is no index if a game's callback panicked.
+    pub fn submit(&self, commands: CommandBuffer) -> Result<Option<SubmissionIndex>, Fault> {
+        let [internal, memory] = [ErrorFilter::Internal, ErrorFilter::OutOfMemory]
+            .map(|filter| self.device.push_error_scope(filter));
+        let index = pause::when_allowed(|| self.with_callbacks(|| self.queue.submit([commands])));
+        self.close_scopes([memory, internal])?;
+        index
+    }
+
+    pub fn poll(&self, how: PollType) -> Result<(), Fault> {
+        // A wait that times out is no fault yet: the caller keeps the time limit.
+        self.with_callbacks(|| self.device.poll(how)).map(drop)
+    }
+
+    /// Lets the panic of a game's callback go on to the game.
+    pub fn resume_game_panic(&self) {
+        let panic = self.game_panic.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
+    }
+
+    fn with_callbacks<T>(&self, call: impl FnOnce() -> T) -> Result<Option<T>, Fault> {
+        let panic = match catch_unwind(AssertUnwindSafe(call)) {
+            Ok(value) => return Ok(Some(value)),
+            Err(panic) => panic,
+        };
+        match fault_of(&*panic) {
+            Fault::Driver(_) if self.owner == Owner::Game => {
+                self.game_panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+                Ok(None)
+            }
+            fault => Err(fault),
+        }
+    }
+
+    /// A browser gives its errors only later. There, work that was refused shows as a broken seal.
+    fn close_scopes<const N: usize>(&self, scopes: [ErrorScopeGuard; N]) -> Result<(), Fault> {
+        let errors = scopes.map(|scope| now_or_never(scope.pop()).flatten());
+        match errors.into_iter().flatten().next() {
+            None => Ok(()),
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(Fault::OutOfMemory),
+            // Objects made on a lost device are invalid, and using them is an error of its own.
+            Some(_) if self.is_lost() => Err(Fault::DeviceLost),
+            Some(error) => Err(Fault::Driver(error.to_string())),
+        }
+    }
+
+    fn is_lost(&self) -> bool {
+        let _invalid = self.device.push_error_scope(ErrorFilter::Validation);
+        let _memory = self.device.push_error_scope(ErrorFilter::OutOfMemory);
+        self.staging("canary", 4).get_mapped_range_mut(..).is_err()
+    }
+}
+
+/// What a panic in wgpu, or in this backend, means.
+pub(super) fn fault_of(panic: &(dyn Any + Send)) -> Fault {
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    match owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message") {
+        message if message.starts_with(LOST_IN_POLL) => Fault::DeviceLost,
+        message => Fault::Driver(format!("a panic: {message}")),
+    }
+}

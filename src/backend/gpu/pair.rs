@@ -1,0 +1,79 @@
+//! One query on one object, as the shaders read it.
+
+use super::heap::Allocation;
+use super::layout::{self, Kind, NONE, append};
+use crate::damage::Strength;
+use crate::math::bounds::Bound;
+use crate::math::vector::{self, Vec3};
+use crate::plan::{Pair, Target};
+use crate::query::LocalQuery;
+use crate::{Falloff, Region};
+
+/// Covers the rounding of `may_reach` in `cull.wgsl`.
+const CULLING_MARGIN: f32 = 1.0 + 1.0 / (1 << 19) as f32;
+
+/// A pair that can hit something.
+pub(super) struct Entry<'a> {
+    /// Its hits are reported under both positions, and its breaks under the target's.
+    pub origin: Pair,
+    pub target: &'a Target,
+    pub query: LocalQuery,
+    pub damage: Option<PairDamage<'a>>,
+}
+
+/// The damage that a pair's hits deal.
+#[derive(Clone, Copy)]
+pub(super) struct PairDamage<'a> {
+    pub damage: f32,
+    pub strength: &'a Strength,
+    pub sums: &'a Allocation,
+}
+
+impl layout::Pair {
+    /// Only the fields that come from the query. A blade's corners are appended to `words`.
+    pub fn of_query(query: &LocalQuery, words: &mut Vec<u32>) -> Self {
+        let pair = Self {
+            low: query.bound.core.min,
+            high: query.bound.core.max,
+            reach_squared: reach_squared(&query.bound),
+            least_severity: query.floor,
+            ..Default::default()
+        };
+        match query.region {
+            Region::Radial { center, falloff } => pair.blast(Kind::Radial, center, falloff),
+            Region::Capsule { a, b, falloff } => {
+                let axis = vector::sub(b, a);
+                let is_point = vector::dot(axis, axis) < 1e-20;
+                let kind = if is_point { Kind::Radial } else { Kind::Capsule };
+                Self { axis, ..pair.blast(kind, a, falloff) }
+            }
+            Region::Directional { origin, direction, falloff } => {
+                Self { axis: direction, ..pair.blast(Kind::Directional, origin, falloff) }
+            }
+            Region::SweptTriangle { corners } => pair.blade(&corners, words),
+            Region::SweptQuad { corners } => pair.blade(&corners, words),
+            Region::Spread { point, falloff, .. } => pair.blast(Kind::Spread, point, falloff),
+        }
+    }
+
+    fn blast(self, kind: Kind, point: Vec3, Falloff { min_radius, max_radius }: Falloff) -> Self {
+        // A float below the rounded square is at most the true square: its root is in the radius.
+        let full_squared = min_radius.max(0.0) * min_radius.max(0.0);
+        Self { kind: kind as u32, point, min_radius, max_radius, full_squared, ..self }
+    }
+
+    fn blade(self, corners: &[Vec3], words: &mut Vec<u32>) -> Self {
+        let detail = append(words, [corners.len() as u32]);
+        append(words, corners.iter().copied());
+        Self { kind: Kind::Blade as u32, detail, ..self }
+    }
+}
+
+/// The bits that `may_reach` compares with. Close to overflow they switch culling off.
+pub(super) fn reach_squared(bound: &Bound) -> u32 {
+    if bound.radius_squared > 1e37 {
+        NONE
+    } else {
+        (bound.radius_squared * CULLING_MARGIN).to_bits()
+    }
+}

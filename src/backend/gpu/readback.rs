@@ -1,0 +1,92 @@
+//! Results on their way to the host, which are read only if their seal is right.
+
+use std::ops::Range;
+
+use wgpu::{Buffer, CommandEncoder, MapMode, SubmissionIndex};
+
+use super::context::{Context, SMALLEST_BUFFER};
+use super::mapping::{Mapping, view};
+use super::seal::{SEAL_BYTES, Seal};
+use crate::Fault;
+use crate::backend::Blocking;
+
+#[derive(Debug)]
+enum State {
+    Unmapped,
+    Pending(Mapping),
+    Mapped,
+}
+
+#[derive(Debug)]
+pub(super) struct Readback {
+    buffer: Buffer,
+    bytes: u64,
+    seal: u32,
+    state: State,
+}
+
+impl Readback {
+    pub fn new(context: &Context) -> Self {
+        let buffer = context.readback("readback", SMALLEST_BUFFER);
+        Self { buffer, bytes: 0, seal: 0, state: State::Unmapped }
+    }
+
+    pub fn bytes_held(&self) -> u64 {
+        self.buffer.size()
+    }
+
+    /// Records copies of these byte ranges, one after another, and returns the size of it all.
+    /// Whatever was requested before must have arrived.
+    pub fn record<'a>(
+        &mut self,
+        context: &Context,
+        encoder: &mut CommandEncoder,
+        sources: impl Iterator<Item = (&'a Buffer, Range<u64>)> + Clone,
+        seal: &'a Seal,
+    ) -> u64 {
+        self.unmap();
+        let sources = sources.filter(|(_, range)| !range.is_empty());
+        let sources = sources.chain([(&seal.total, 0..SEAL_BYTES)]);
+        self.bytes = sources.clone().map(|(_, range)| range.end - range.start).sum();
+        self.seal = seal.expected;
+        context.reserve(&mut self.buffer, "readback", self.bytes);
+        let mut at = 0;
+        for (source, Range { start, end }) in sources {
+            encoder.copy_buffer_to_buffer(source, start, &self.buffer, at, end - start);
+            at += end - start;
+        }
+        self.bytes
+    }
+
+    /// Asks for what was recorded, now that it has been submitted.
+    pub fn request(&mut self, submission: Option<SubmissionIndex>) {
+        let mapping = Mapping::request(&self.buffer, MapMode::Read, self.bytes, submission);
+        self.state = State::Pending(mapping);
+    }
+
+    /// Whether nothing that was requested is still on its way.
+    pub fn has_arrived(&mut self, context: &Context, blocking: Blocking) -> Result<bool, Fault> {
+        if let State::Pending(mapping) = &self.state {
+            if !mapping.is_complete(context, blocking)? {
+                return Ok(false);
+            }
+            if !view(&self.buffer, self.bytes)?.ends_with(&self.seal.to_ne_bytes()) {
+                return Err(Fault::Skipped);
+            }
+            self.state = State::Mapped;
+        }
+        Ok(true)
+    }
+
+    /// Shows what has arrived to `read`.
+    pub fn read<T>(&self, read: impl FnOnce(&[u32]) -> T) -> Result<T, Fault> {
+        let view = view(&self.buffer, self.bytes)?;
+        Ok(read(bytemuck::cast_slice(&view[..(self.bytes - SEAL_BYTES) as usize])))
+    }
+
+    pub fn unmap(&mut self) {
+        if let State::Mapped = std::mem::replace(&mut self.state, State::Unmapped) {
+            self.buffer.unmap();
+        }
+    }
+}

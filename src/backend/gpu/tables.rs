@@ -1,0 +1,153 @@
+//! The masks of broken objects and the materials of single bonds, kept on the device by stamp.
+//!
+//! Tables are only appended, so a frame's new ones are one copy. Those of old stamps are never
+//! asked for again. When most of the buffer is no longer in use it is emptied, and the tables that
+//! are still wanted come back as frames ask for them.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use wgpu::Buffer;
+
+use super::context::{Context, SMALLEST_BUFFER};
+use super::layout::{self, NONE, append, bytes_of};
+use super::masks::{MaskForm, write_mask};
+use crate::damage::bond_materials::BondMaterials;
+use crate::graph::Baked;
+use crate::plan::Target;
+use crate::{Material, Toughness};
+
+/// The buffer is emptied once it has both this many words, and `SLACK` times the most that one
+/// frame has used since it was last empty.
+const LEAST_TO_EVICT: usize = 1 << 18;
+const SLACK: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Form {
+    Mask(MaskForm),
+    Materials,
+}
+
+#[derive(Debug)]
+struct Place {
+    start: u32,
+    len: u32,
+    last_frame: u64,
+}
+
+/// The tables as one batch sees them.
+#[derive(Debug, Default)]
+pub(super) struct TableUpload {
+    /// While a batch holds it, the words that it has are not overwritten.
+    pub buffer: Option<Arc<Buffer>>,
+    /// What the batch must add to the buffer, and where.
+    pub words: Vec<u32>,
+    pub offset: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct Tables {
+    buffer: Arc<Buffer>,
+    words: Vec<u32>,
+    /// How many of `words` have been given to a batch to upload.
+    sent: usize,
+    places: HashMap<(u64, Form), Place>,
+    frame: u64,
+    used_in_frame: usize,
+    most_used: usize,
+}
+
+impl Tables {
+    pub fn new(context: &Context) -> Self {
+        Self {
+            buffer: Arc::new(context.storage("tables", SMALLEST_BUFFER)),
+            words: Vec::new(),
+            sent: 0,
+            places: HashMap::new(),
+            frame: 0,
+            used_in_frame: 0,
+            most_used: 0,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.buffer.size()
+    }
+
+    pub fn begin_frame(&mut self) {
+        self.frame += 1;
+        self.most_used = self.most_used.max(std::mem::take(&mut self.used_in_frame));
+        if self.words.len() > LEAST_TO_EVICT.max(SLACK * self.most_used) {
+            self.evict_all();
+        }
+    }
+
+    /// No batch may be open.
+    pub fn evict_all(&mut self) {
+        self.words.clear();
+        self.places.clear();
+        (self.sent, self.most_used) = (0, 0);
+    }
+
+    pub fn has_room(&self, context: &Context, words: usize) -> bool {
+        bytes_of::<u32>(self.words.len() + words) <= context.binding_limit
+    }
+
+    /// Where the target's subgraph is, or `NONE` if the target is whole.
+    pub fn mask(&mut self, target: &Target, form: MaskForm) -> u32 {
+        let Some(subgraph) = &target.subgraph else { return NONE };
+        self.place(subgraph.stamp, Form::Mask(form), |words| {
+            write_mask(words, &target.graph, subgraph, form);
+        })
+    }
+
+    /// Where the [`layout::BondMaterial`]s are, ascending by bond.
+    pub fn materials(&mut self, graph: &Baked, materials: &BondMaterials) -> u32 {
+        self.place(materials.stamp, Form::Materials, |words| {
+            append(words, materials.by_id(graph).into_iter().map(bond_material));
+        })
+    }
+
+    /// Hands what is new to a batch that is complete. Batches must be launched in this order.
+    pub fn close_batch(&mut self, context: &Context, upload: &mut TableUpload) {
+        let bytes = bytes_of::<u32>(self.words.len());
+        // A batch that is still out may run again, on the tables that it began with.
+        let would_overwrite = self.sent == 0 && bytes > 0 && Arc::strong_count(&self.buffer) > 1;
+        if would_overwrite || self.buffer.size() < bytes {
+            let size = context.roomy(bytes).max(self.buffer.size());
+            (self.buffer, self.sent) = (Arc::new(context.storage("tables", size)), 0);
+        }
+        upload.buffer = Some(Arc::clone(&self.buffer));
+        upload.offset = bytes_of::<u32>(self.sent);
+        upload.words.clear();
+        upload.words.extend_from_slice(&self.words[self.sent..]);
+        self.sent = self.words.len();
+    }
+
+    fn place(&mut self, stamp: u64, form: Form, write: impl FnOnce(&mut Vec<u32>)) -> u32 {
+        let place = match self.places.entry((stamp, form)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let start = self.words.len() as u32;
+                write(&mut self.words);
+                new.insert(Place { start, len: self.words.len() as u32 - start, last_frame: 0 })
+            }
+        };
+        if std::mem::replace(&mut place.last_frame, self.frame) != self.frame {
+            self.used_in_frame += place.len as usize;
+        }
+        place.start
+    }
+}
+
+/// What it leaves unset comes from the object in the shader, so that pieces can share the table.
+fn bond_material((bond, material): (u32, Material)) -> layout::BondMaterial {
+    let (toughness, per_area) = match material.toughness {
+        Some(Toughness::PerBond(toughness)) => (toughness.to_bits(), false),
+        Some(Toughness::PerArea(toughness)) => (toughness.to_bits(), toughness.is_finite()),
+        None => (NONE, false),
+    };
+    let threshold = material.threshold.map_or(NONE, f32::to_bits);
+    layout::BondMaterial { bond, toughness, per_area: per_area.into(), threshold }
+}
