@@ -3,6 +3,9 @@
 //
 // If the fenced run declines any bonds, a second run redoes only those in integers. With no fenced
 // run, the integer one does everything.
+//
+// In integers there is a pipeline for each kind of pair, named by `ONLY_KIND`, as FXC takes several
+// times as long over one that has them all.
 
 // This tile's masks. Gathering them here spares a global atomic for each hit.
 var<workgroup> tile_masks: array<atomic<u32>, TILE>;
@@ -11,7 +14,11 @@ fn is_redo() -> bool {
     return !HAS_GUARD && batch.fenced != 0u;
 }
 
-// One box test.
+fn has_code_for(pair: Pair) -> bool {
+    return ONLY_KIND == NONE || pair.kind == ONLY_KIND;
+}
+
+// One box test. Every pipeline makes it for every kind, so that an unknown one cannot go unseen.
 fn is_within_reach(pair: Pair, graph: Graph, block: u32) -> bool {
     var bound = Box(pair.low, pair.high);
     var of_centres = true;
@@ -39,7 +46,7 @@ fn is_within_reach(pair: Pair, graph: Graph, block: u32) -> bool {
 
 fn block_to_redo(in_batch: u32) -> Block {
     let block = masked_block(in_batch, batch.declined);
-    if block.lanes == 0u || !on_this_page(pairs[block.pair]) {
+    if block.lanes == 0u || !on_this_page(pairs[block.pair]) || !has_code_for(pairs[block.pair]) {
         return Block();
     }
     atomicAdd(&work[STATUS_REDONE], countOneBits(block.lanes));
@@ -60,7 +67,7 @@ fn block_to_mark(in_batch: u32) -> Block {
     }
     atomicStore(&work[batch.block_pairs + in_batch], block.pair);
     let graph = graph_at(pair.graph);
-    if !is_within_reach(pair, graph, block.in_graph) {
+    if !is_within_reach(pair, graph, block.in_graph) || !has_code_for(pair) {
         return Block();
     }
     block.lanes &= NONE >> (BLOCK - min(graph.bond_count - block.in_graph * BLOCK, BLOCK));

@@ -57,28 +57,6 @@ fn within_unit(x: Float) -> bool {
     return less_equal(ZERO, x) && less_equal(x, ONE);
 }
 
-// Möller and Trumbore's test of the segment `p` to `q` against a triangle.
-fn crosses(p: Vector, q: Vector, a: Vector, b: Vector, c: Vector) -> bool {
-    let segment = sub3(q, p);
-    let first_side = sub3(b, a);
-    let second_side = sub3(c, a);
-    let across = cross3(segment, second_side);
-    let determinant = dot3(first_side, across);
-    if less(absolute(determinant), LEAST_DETERMINANT) {
-        return false;
-    }
-    let inverse = div(ONE, determinant);
-    let offset = sub3(p, a);
-    let u = mul(dot3(offset, across), inverse);
-    if !within_unit(u) {
-        return false;
-    }
-    let upright = cross3(offset, first_side);
-    let v = mul(dot3(segment, upright), inverse);
-    let t = mul(dot3(second_side, upright), inverse);
-    return less_equal(ZERO, v) && less_equal(add(u, v), ONE) && within_unit(t);
-}
-
 fn blade_corner(pair: Pair, corner: u32) -> Vector {
     let at = pair.detail + 1u + 3u * corner;
     return Vector(words[at], words[at + 1u], words[at + 2u]);
@@ -122,7 +100,7 @@ fn spread_severity(pair: Pair, graph: Graph, bond: u32) -> Float {
 }
 
 fn severity_of(pair: Pair, graph: Graph, bond: u32) -> Float {
-    let kind = pair.kind;
+    let kind = select(ONLY_KIND, pair.kind, ONLY_KIND == NONE);
     switch kind {
         case RADIAL, CAPSULE, DIRECTIONAL: { return blast_severity(pair, kind, graph, bond); }
         case BLADE: { return blade_severity(pair, graph, bond); }

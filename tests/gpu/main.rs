@@ -1,11 +1,14 @@
 //! The GPU backend through the public API. `.ci/gpu` runs these on several drivers.
 
+mod callbacks;
 mod damage;
 mod device;
 mod equality;
 mod frames;
 mod limits;
 mod memory;
+mod opening;
 mod shared;
+mod steady;
 #[path = "../support/mod.rs"]
 mod support;

@@ -39,6 +39,7 @@ impl Commands {
 impl Passes<'_> {
     /// Returns the number of dispatches, with the seals. There is a pass even for none.
     pub fn record(mut self, commands: &mut Commands, dispatches: &[Dispatch]) -> usize {
+        self.seal.open(&mut commands.encoder);
         let is_timed = self.timer.is_some();
         let together = |a: &Dispatch, b: &Dispatch| {
             a.submission == b.submission && (!is_timed || a.stage == b.stage)

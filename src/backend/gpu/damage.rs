@@ -3,7 +3,7 @@
 use super::flight::Flight;
 use super::forecast::Output;
 use super::layout;
-use super::pair::{Entry, PairDamage};
+use super::pair::{Entry, PairDamage, Shape};
 use super::readback::Readback;
 use super::runner::Runner;
 use super::sums::{DeviceSums, HostSums};
@@ -139,7 +139,7 @@ fn entries<'a>(job: &'a DamageJob, sums: &'a DeviceSums) -> impl Iterator<Item =
         let damage = job.job.queries[origin.query as usize].damage;
         Some(Entry {
             origin,
-            target: &job.job.targets[origin.target as usize],
+            shape: Shape::of(&job.job.targets[origin.target as usize]),
             query: job.job.local(origin)?,
             damage: Some(PairDamage { damage, strength, sums: sums.place_of(*family)? }),
         })

@@ -4,7 +4,7 @@ use super::batch::{Batch, Frame};
 use super::flight::Flight;
 use super::forecast::Output;
 use super::layout;
-use super::pair::Entry;
+use super::pair::{Entry, Shape};
 use super::runner::Runner;
 use crate::backend::{Blocking, Delivery};
 use crate::limits::require_within;
@@ -23,8 +23,8 @@ impl Runner {
     ) -> Result<(), Fault> {
         flight.stats = DeviceStats::default();
         let entries = job.pairs.iter().filter_map(|&origin| {
-            let target = &job.targets[origin.target as usize];
-            Some(Entry { origin, target, query: job.local(origin)?, damage: None })
+            let shape = Shape::of(&job.targets[origin.target as usize]);
+            Some(Entry { origin, shape, query: job.local(origin)?, damage: None })
         });
         self.call(flight, |runner, flight| {
             let filled = runner.guarded(|runner| runner.fill(flight, entries, std::iter::empty()));

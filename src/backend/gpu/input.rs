@@ -32,6 +32,8 @@ pub(super) struct Input {
     /// (walk, first fragment) for each workgroup of the search for starts.
     pub fragment_runs: Vec<[u32; 2]>,
     pub direct: Vec<layout::BondDamage>,
+    /// The kinds that the pairs have.
+    pub kinds: Vec<u32>,
     /// The graph pages that the pairs use.
     pub pages: Vec<u32>,
     /// The pages of graphs and of sums that the pairs' damage needs together.
@@ -57,6 +59,7 @@ impl Input {
         self.walks.clear();
         self.fragment_runs.clear();
         self.direct.clear();
+        self.kinds.clear();
         self.pages.clear();
         self.damage_pages.clear();
         self.direct_pages.clear();
@@ -93,11 +96,11 @@ impl Input {
         entry: &Entry,
         graph: Residence,
     ) -> Result<bool, Fault> {
-        let &Entry { origin, target, ref query, damage } = entry;
-        let order = choose_order(target, query);
+        let &Entry { origin, shape, ref query, damage } = entry;
+        let order = choose_order(shape, query);
         let blocks = match order {
-            BondOrder::ByList => target.block_count(),
-            BondOrder::ById | BondOrder::ByPlace => target.graph.by_id.len(),
+            BondOrder::ByList => shape.block_count(),
+            BondOrder::ById | BondOrder::ByPlace => shape.graph.by_id.len(),
         } as u32;
         if !self.has_room(context, entry, blocks) || !tables.has_room(context, table_words(entry)) {
             return Ok(false);
@@ -113,7 +116,7 @@ impl Input {
             first_block: self.block_count,
             page: graph.page,
             graph: graph.header,
-            members: tables.mask(target, members),
+            members: tables.mask(shape, members),
             ..layout::Pair::of_query(query, &mut self.words)
         };
         if let Region::Spread { falloff, .. } = query.region {
@@ -123,14 +126,15 @@ impl Input {
                 // Without its sign, as the shader compares bits and the range may be -0.
                 range: query.range(falloff).abs(),
                 steps_per_round: steps_per_round(graph)?,
-                fragments: tables.mask(target, MaskForm::FragmentBits),
-                bonds: tables.mask(target, MaskForm::BondBits { intact_only }),
+                fragments: tables.mask(shape, MaskForm::FragmentBits),
+                bonds: tables.mask(shape, MaskForm::BondBits { intact_only }),
             };
-            self.push_walk(walk, target.graph.fragments.len() as u32);
+            self.push_walk(walk, shape.graph.fragments.len() as u32);
         }
         self.pairs.push(pair);
         self.origins.push(origin);
         self.block_count += blocks;
+        include(&mut self.kinds, pair.kind);
         include(&mut self.pages, graph.page);
         if let Some(damage) = damage {
             let place = self.damage_target(tables, entry, damage);
@@ -188,7 +192,7 @@ impl Input {
     /// Whether every buffer and dispatch stays within the device's limits with one more pair.
     fn has_room(&self, context: &Context, entry: &Entry, blocks: u32) -> bool {
         let is_spread = matches!(entry.query.region, Region::Spread { .. });
-        let fragments = if is_spread { entry.target.graph.fragments.len() as u64 } else { 0 };
+        let fragments = if is_spread { entry.shape.graph.fragments.len() as u64 } else { 0 };
         let runs = fragments.div_ceil(FRAGMENT_RUN.into());
         let blocks = u64::from(self.block_count) + u64::from(blocks);
         let workgroups = blocks.div_ceil(TILE.into()).max(self.fragment_runs.len() as u64 + runs);
@@ -226,7 +230,7 @@ impl Input {
                 toughness: strength.base.toughness,
                 per_area: strength.base.per_area.into(),
                 threshold: strength.base.threshold,
-                materials: own.map_or(0, |own| tables.materials(&entry.target.graph, own)),
+                materials: own.map_or(0, |own| tables.materials(entry.shape.graph, own)),
                 material_count: own.map_or(0, |own| own.len() as u32),
             };
             append(&mut self.words, [target])
@@ -244,8 +248,8 @@ fn work_bytes(walk_words: u64, blocks: u64) -> u64 {
 }
 
 /// The most that an entry adds to the tables.
-fn table_words(Entry { target, damage, .. }: &Entry) -> usize {
-    let masks = target.subgraph.as_ref().map_or(0, |_| most_mask_words(&target.graph));
+fn table_words(Entry { shape, damage, .. }: &Entry) -> usize {
+    let masks = shape.subgraph.map_or(0, |_| most_mask_words(shape.graph));
     let materials = damage.and_then(|damage| damage.strength.bond_materials.as_deref());
     masks + materials.map_or(0, |own| own.len() * size_of::<layout::BondMaterial>() / 4)
 }

@@ -175,6 +175,11 @@ shared_structs! {
         target_id: u32,
     }
 
+    struct Seal {
+        total: u32,
+        passes: u32,
+    }
+
     struct Question {
         operation: u32,
         a: f32,

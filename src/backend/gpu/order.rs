@@ -1,23 +1,23 @@
 //! Which of a graph's orders a pair tests its bonds in.
 
 use super::layout::BondOrder;
+use super::pair::Shape;
 use crate::Region;
 use crate::math::bounds::{Aabb, Bound};
-use crate::plan::Target;
 use crate::query::LocalQuery;
 
 /// Spatial order culls better, but scatters its reads and writes. It pays when the query reaches
 /// a small share of a large graph.
-pub(super) fn choose_order(target: &Target, query: &LocalQuery) -> BondOrder {
-    let graph = &target.graph;
-    let mostly_whole = 2 * target.block_count() > graph.by_id.len();
+pub(super) fn choose_order(shape: Shape, query: &LocalQuery) -> BondOrder {
+    let graph = shape.graph;
+    let mostly_whole = 2 * shape.block_count() > graph.by_id.len();
     let is_local = || match query.region {
         Region::Spread { .. } => true,
         _ => share_within(&query.bound, &graph.bounds) < 0.75,
     };
     if graph.by_place().is_some() && mostly_whole && is_local() {
         BondOrder::ByPlace
-    } else if target.subgraph.is_some() {
+    } else if shape.subgraph.is_some() {
         BondOrder::ByList
     } else {
         BondOrder::ById

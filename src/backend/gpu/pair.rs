@@ -1,22 +1,45 @@
 //! One query on one object, as the shaders read it.
 
+use std::sync::Arc;
+
 use super::heap::Allocation;
 use super::layout::{self, Kind, NONE, append};
 use crate::damage::Strength;
+use crate::graph::Baked;
 use crate::math::bounds::Bound;
 use crate::math::vector::{self, Vec3};
 use crate::plan::{Pair, Target};
 use crate::query::LocalQuery;
+use crate::scene::Subgraph;
 use crate::{Falloff, Region};
 
 /// Covers the rounding of `may_reach` in `cull.wgsl`.
 const CULLING_MARGIN: f32 = 1.0 + 1.0 / (1 << 19) as f32;
 
+/// An object's bonds and fragments.
+#[derive(Clone, Copy)]
+pub(super) struct Shape<'a> {
+    pub graph: &'a Arc<Baked>,
+    /// `None` while the object is whole and intact.
+    pub subgraph: Option<&'a Subgraph>,
+}
+
+impl<'a> Shape<'a> {
+    pub fn of(target: &'a Target) -> Self {
+        Self { graph: &target.graph, subgraph: target.subgraph.as_deref() }
+    }
+
+    /// The blocks of 32 bonds that it has.
+    pub fn block_count(self) -> usize {
+        self.subgraph.map_or(self.graph.by_id.len(), |subgraph| subgraph.bonds().len())
+    }
+}
+
 /// A pair that can hit something.
 pub(super) struct Entry<'a> {
     /// Its hits are reported under both positions, and its breaks under the target's.
     pub origin: Pair,
-    pub target: &'a Target,
+    pub shape: Shape<'a>,
     pub query: LocalQuery,
     pub damage: Option<PairDamage<'a>>,
 }

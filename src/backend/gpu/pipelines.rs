@@ -76,7 +76,8 @@ pub(super) struct Pipelines {
     pub walk: ComputePipeline,
     /// Absent when the driver is only trusted with integers.
     pub mark_fenced: Option<ComputePipeline>,
-    pub mark_integer: ComputePipeline,
+    /// By kind.
+    pub mark_integer: [ComputePipeline; shaders::MARK_INTEGER.len()],
     pub count: ComputePipeline,
     pub scan: ComputePipeline,
     pub emit: ComputePipeline,
@@ -102,7 +103,7 @@ impl Pipelines {
             choose: paged(shaders::CHOOSE),
             walk: paged(shaders::WALK),
             mark_fenced: (arithmetic == Arithmetic::Fenced).then(|| paged(shaders::MARK_FENCED)),
-            mark_integer: paged(shaders::MARK_INTEGER),
+            mark_integer: shaders::MARK_INTEGER.map(paged),
             count: packing(shaders::COUNT),
             scan: packing(shaders::SCAN),
             emit: packing(shaders::EMIT),

@@ -46,7 +46,7 @@ impl Readback {
     ) -> u64 {
         self.unmap();
         let sources = sources.filter(|(_, range)| !range.is_empty());
-        let sources = sources.chain([(&seal.total, 0..SEAL_BYTES)]);
+        let sources = sources.chain([(&seal.buffer, 0..SEAL_BYTES)]);
         self.bytes = sources.clone().map(|(_, range)| range.end - range.start).sum();
         self.seal = seal.expected;
         context.reserve(&mut self.buffer, "readback", self.bytes);

@@ -122,7 +122,7 @@ impl Runner {
     ) -> Result<(), Fault> {
         self.residences.clear();
         self.shared.tables.begin_frame();
-        for entry in entries.filter(|entry| entry.target.block_count() > 0) {
+        for entry in entries.filter(|entry| entry.shape.block_count() > 0) {
             let graph = self.residence(&entry)?;
             let push = |Shared { context, tables, .. }: &mut Shared, flight: &mut Flight| {
                 let last = flight.batches.last_mut();
@@ -169,7 +169,7 @@ impl Runner {
         let Shared { context, graphs, transfers, .. } = &mut self.shared;
         Ok(match &mut self.residences[index] {
             Some(known) => *known,
-            new => *new.insert(graphs.residence(context, transfers, &entry.target.graph)?),
+            new => *new.insert(graphs.residence(context, transfers, entry.shape.graph)?),
         })
     }
 

@@ -1,6 +1,6 @@
 //! The shaders' sources. WGSL has no imports, so each is a list of files.
 //!
-//! `tools/radv` includes this file, so it depends on nothing else in the crate.
+//! `tools/radv` and `tools/shaders` include this file, so it depends on nothing else in the crate.
 
 macro_rules! wgsl {
     ($($file:literal),+) => {
@@ -8,10 +8,27 @@ macro_rules! wgsl {
     };
 }
 
+/// The mark stage for one kind of pair, or for all with `NONE`.
+macro_rules! mark {
+    ($kind:literal, $arithmetic:expr, $crossing:literal, $name:literal) => {
+        Shader {
+            name: $name,
+            entry: "mark",
+            arithmetic: $arithmetic,
+            stage: concat!(
+                concat!("const ONLY_KIND = ", $kind, ";\n"),
+                wgsl!("header", "batch", "graph", "tile", "walk_state", "cull"),
+                wgsl!($crossing, "severity", "mark"),
+            ),
+        }
+    };
+}
+
 const SHARED_ARITHMETIC: &str =
     wgsl!("arithmetic/bits", "arithmetic/hardware", "arithmetic/significand");
 const FENCED: &str = wgsl!("arithmetic/fenced", "arithmetic/vector");
 const INTEGER: &str = wgsl!("arithmetic/integer", "arithmetic/vector");
+const COMPACT_INTEGER: &str = wgsl!("arithmetic/integer", "arithmetic/vector_loops");
 
 /// One entry point over one arithmetic.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +44,15 @@ impl Shader {
         [SHARED_ARITHMETIC, self.arithmetic, self.stage].concat()
     }
 
+    /// The source with each (text, replacement), for the tools that inspect compiled shaders.
+    #[allow(dead_code)]
+    pub fn edited(&self, edits: &[(&str, &str)]) -> Result<String, String> {
+        edits.iter().try_fold(self.source(), |source, (from, to)| match source.contains(from) {
+            true => Ok(source.replace(from, to)),
+            false => Err(format!("{} no longer contains `{from}`", self.name)),
+        })
+    }
+
     /// A stage whose time goes on memory, not arithmetic, so that a fenced form would gain nothing.
     const fn integer(entry: &'static str, stage: &'static str) -> Self {
         Self { name: entry, entry, arithmetic: INTEGER, stage }
@@ -34,8 +60,6 @@ impl Shader {
 }
 
 const PROBE: &str = wgsl!("probe");
-const MARK: &str =
-    wgsl!("header", "batch", "graph", "tile", "walk_state", "cull", "severity", "mark");
 const START: &str = wgsl!("header", "batch", "graph", "walk_state", "walk_start");
 
 pub const PROBE_FENCED: Shader =
@@ -45,9 +69,15 @@ pub const MEASURE: Shader = Shader::integer("measure_fragments", START);
 pub const CHOOSE: Shader = Shader::integer("choose_start", START);
 pub const WALK: Shader =
     Shader::integer("walk", wgsl!("header", "batch", "graph", "walk_state", "walk"));
-pub const MARK_FENCED: Shader =
-    Shader { name: "mark (fenced)", entry: "mark", arithmetic: FENCED, stage: MARK };
-pub const MARK_INTEGER: Shader = Shader::integer("mark", MARK);
+pub const MARK_FENCED: Shader = mark!("NONE", FENCED, "crossing", "mark (fenced)");
+/// By kind.
+pub const MARK_INTEGER: [Shader; 5] = [
+    mark!("RADIAL", INTEGER, "crossing", "mark (radial)"),
+    mark!("CAPSULE", COMPACT_INTEGER, "crossing", "mark (capsule)"),
+    mark!("DIRECTIONAL", INTEGER, "crossing", "mark (directional)"),
+    mark!("BLADE", COMPACT_INTEGER, "crossing_loops", "mark (blade)"),
+    mark!("SPREAD", INTEGER, "crossing", "mark (spread)"),
+];
 pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("header", "batch", "count"));
 pub const SCAN: Shader = Shader::integer("scan", wgsl!("header", "batch", "summary", "scan"));
 pub const EMIT: Shader =
@@ -60,6 +90,12 @@ pub const DIRECT: Shader =
     Shader::integer("direct_damage", wgsl!("header", "batch", "prefix", "sums", "direct"));
 pub const SEAL: Shader = Shader::integer("seal", wgsl!("header", "seal"));
 
+/// Culling may be fused. This edit removes it, so that any fusion left is on the result path.
+#[allow(dead_code)]
+pub const NO_CULLING: (&str, &str) = ("dot(gap, gap)", "max(gap.x, max(gap.y, gap.z))");
+#[allow(dead_code)]
+pub const NO_FENCE: (&str, &str) = ("bitcast<u32>(x) ^ hidden_zero", "bitcast<u32>(x)");
+
 /// Every shader, for the checks that translate or compile them all.
 #[cfg_attr(not(test), allow(dead_code))]
 pub const ALL: &[Shader] = &[
@@ -69,7 +105,11 @@ pub const ALL: &[Shader] = &[
     CHOOSE,
     WALK,
     MARK_FENCED,
-    MARK_INTEGER,
+    MARK_INTEGER[0],
+    MARK_INTEGER[1],
+    MARK_INTEGER[2],
+    MARK_INTEGER[3],
+    MARK_INTEGER[4],
     COUNT,
     SCAN,
     EMIT,

@@ -58,11 +58,18 @@ impl<'a> Stages<'a> {
 
     /// Leaves each hit's mask bit and severity in the scratch buffers.
     fn mark(&self, list: &mut List<'a>, redo: bool) {
-        let (integer, tiles) = (&self.pipelines.mark_integer, self.input.tile_count());
-        let fenced = self.pipelines.mark_fenced.as_ref();
-        self.on_each_page(list, "mark", fenced.unwrap_or(integer), tiles);
-        if redo && fenced.is_some() {
-            self.on_each_page(list, "redo", integer, tiles);
+        let (pipelines, tiles) = (self.pipelines, self.input.tile_count());
+        let integer_stage = match &pipelines.mark_fenced {
+            Some(fenced) => {
+                self.on_each_page(list, "mark", fenced, tiles);
+                redo.then_some("redo")
+            }
+            None => Some("mark"),
+        };
+        if let Some(stage) = integer_stage {
+            for &kind in &self.input.kinds {
+                self.on_each_page(list, stage, &pipelines.mark_integer[kind as usize], tiles);
+            }
         }
     }
 

@@ -13,9 +13,9 @@ use wgpu::Buffer;
 use super::context::{Context, SMALLEST_BUFFER};
 use super::layout::{self, NONE, append, bytes_of};
 use super::masks::{MaskForm, write_mask};
+use super::pair::Shape;
 use crate::damage::bond_materials::BondMaterials;
 use crate::graph::Baked;
-use crate::plan::Target;
 use crate::{Material, Toughness};
 
 /// The buffer is emptied once it has both this many words, and `SLACK` times the most that one
@@ -94,12 +94,13 @@ impl Tables {
         bytes_of::<u32>(self.words.len() + words) <= context.binding_limit
     }
 
-    /// Where the target's subgraph is, or `NONE` if the target is whole.
-    pub fn mask(&mut self, target: &Target, form: MaskForm) -> u32 {
-        let Some(subgraph) = &target.subgraph else { return NONE };
-        self.place(subgraph.stamp, Form::Mask(form), |words| {
-            write_mask(words, &target.graph, subgraph, form);
-        })
+    /// Where the shape's subgraph is, or `NONE` if it is whole.
+    pub fn mask(&mut self, shape: Shape, form: MaskForm) -> u32 {
+        let Some(subgraph) = shape.subgraph else { return NONE };
+        let write = |words: &mut Vec<u32>| write_mask(words, shape.graph, subgraph, form);
+        let start = self.place(subgraph.stamp, Form::Mask(form), write);
+        debug_assert!(self.holds(start, write), "a subgraph changed and its stamp did not");
+        start
     }
 
     /// Where the [`layout::BondMaterial`]s are, ascending by bond.
@@ -123,6 +124,12 @@ impl Tables {
         upload.words.clear();
         upload.words.extend_from_slice(&self.words[self.sent..]);
         self.sent = self.words.len();
+    }
+
+    fn holds(&self, start: u32, write: impl FnOnce(&mut Vec<u32>)) -> bool {
+        let mut table = Vec::new();
+        write(&mut table);
+        self.words[start as usize..].starts_with(&table)
     }
 
     fn place(&mut self, stamp: u64, form: Form, write: impl FnOnce(&mut Vec<u32>)) -> u32 {

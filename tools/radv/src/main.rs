@@ -9,13 +9,10 @@ mod shaders;
 use driver::{Binding, Compiled, Driver};
 use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use shaders::Shader;
+use shaders::{NO_CULLING, NO_FENCE, Shader};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Culling may be fused. These edits remove it, so that any fusion left is on the result path.
-const NO_CULLING: (&str, &str) = ("dot(gap, gap)", "max(gap.x, max(gap.y, gap.z))");
-const NO_FENCE: (&str, &str) = ("bitcast<u32>(x) ^ hidden_zero", "bitcast<u32>(x)");
 const KINDS: [&str; 5] = ["RADIAL", "CAPSULE", "DIRECTIONAL", "BLADE", "SPREAD"];
 
 fn main() -> Result<()> {
@@ -34,12 +31,11 @@ fn main() -> Result<()> {
         total_fused += fused;
     }
 
-    println!("\n| mark, one kind only | fenced | integer |\n|---|---|---|");
+    println!("\n| mark (fenced), one kind only | instructions |\n|---|---|");
     for kind in KINDS {
-        let edit = ("let kind = pair.kind;", &*format!("let kind = {kind};"));
+        let edit = ("ONLY_KIND = NONE;", &*format!("ONLY_KIND = {kind};"));
         let fenced = compile(&driver, &shaders::MARK_FENCED, &[edit])?.instructions;
-        let integer = compile(&driver, &shaders::MARK_INTEGER, &[edit])?.instructions;
-        println!("| {} | {fenced} | {integer} |", kind.to_lowercase());
+        println!("| {} | {fenced} |", kind.to_lowercase());
     }
 
     let unfenced = fused(&compile(&driver, &shaders::MARK_FENCED, &[NO_CULLING, NO_FENCE])?);
@@ -54,14 +50,7 @@ fn main() -> Result<()> {
 }
 
 fn compile(driver: &Driver, shader: &Shader, edits: &[(&str, &str)]) -> Result<Compiled> {
-    let mut source = shader.source();
-    for (from, to) in edits {
-        if !source.contains(from) {
-            return Err(format!("{} no longer contains `{from}`", shader.name).into());
-        }
-        source = source.replace(from, to);
-    }
-    let module = naga::front::wgsl::parse_str(&source)?;
+    let module = naga::front::wgsl::parse_str(&shader.edited(edits)?)?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module)?;
     let options = spv::Options {
         lang_version: (1, 3),

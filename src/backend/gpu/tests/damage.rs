@@ -1,1 +1,190 @@
+//! Steps that are started, polled and taken through the runner's own calls.
 
+use super::device::{tiny_limits, turn};
+use super::driver::Driver;
+use super::faults::SKIPS_SECOND_BATCH;
+use super::scenes::{self, Dice};
+use crate::backend::gpu::damage::uniform_job;
+use crate::backend::gpu::{DeviceSums, Flight, Gpu, Runner};
+use crate::backend::{Blocking, Delivery, reference};
+use crate::damage::{FamilyId, Strength};
+use crate::plan::{Job, Planner};
+use crate::{DeviceStats, Fault, Graph, Hits, Material, Placement, Query, Scene, SimdLevel};
+
+/// Copies of one graph in one place, with their sums on a device and, to compare, on the host.
+struct Steps {
+    scene: Scene,
+    runner: Runner,
+    on_device: DeviceSums,
+    /// By family, which is the position among a job's targets.
+    on_host: Vec<Vec<u32>>,
+    strength: Strength,
+}
+
+impl Steps {
+    fn new(gpu: &Gpu, graph: Graph, copies: usize) -> Self {
+        let (mut scene, bonds) = (Scene::new(), graph.bonds().len());
+        let graph = scene.add_graph(graph).unwrap();
+        for _ in 0..copies {
+            scene.add_object(graph, Placement::IDENTITY).unwrap();
+        }
+        let runner = Runner::new(gpu.clone()).unwrap();
+        let (on_device, on_host) = (runner.new_sums(), vec![vec![0; bonds]; copies]);
+        Self {
+            scene,
+            runner,
+            on_device,
+            on_host,
+            strength: Strength::new(Material::toughness(2.0)),
+        }
+    }
+
+    fn plan(&self, queries: &[Query]) -> (Job, Hits) {
+        let (mut job, mut hits) = (Job::default(), Hits::default());
+        Planner::new(SimdLevel::default().level).plan(&self.scene, queries, &mut job).unwrap();
+        reference::brute_force(&self.scene, queries, &mut hits).unwrap();
+        (job, hits)
+    }
+
+    /// Adds each (target, bond, damage) to the host's sums, and returns the sorted breaks.
+    fn deal_on_host(&mut self, damage: impl Iterator<Item = (u32, u32, f32)>) -> Vec<(u32, u32)> {
+        let (scale, mut breaks) = (self.strength.shared_scale().unwrap(), Vec::new());
+        for (target, bond, damage) in damage {
+            let sum = &mut self.on_host[target as usize][bond as usize];
+            let before = std::mem::replace(sum, (*sum + scale.units(damage)).min(scale.capacity));
+            breaks.extend((before < *sum && *sum == scale.capacity).then_some((target, bond)));
+        }
+        breaks.sort_unstable();
+        breaks
+    }
+
+    /// Requires the host's breaks and sums, without ever waiting, and with a frame of hits started
+    /// and collected meanwhile. Returns the figures, and the breaks as they came.
+    fn step(
+        &mut self,
+        queries: &[Query],
+        direct: &[(u32, u32, f32)],
+    ) -> Result<(DeviceStats, Vec<(u32, u32)>), Fault> {
+        let ((job, hits), before) = (self.plan(queries), self.on_host.clone());
+        let target = |id| job.targets.iter().position(|target| target.id == id).unwrap() as u32;
+        let dealt = hits.iter().map(|hit| (target(hit.object), hit.bond, hit.severity));
+        let expected = self.deal_on_host(dealt.chain(direct.iter().copied()));
+
+        let job = &uniform_job(job, &self.strength, direct);
+        let families: Vec<_> = (0..before.len() as u32).map(FamilyId).collect();
+        let from_host = &mut |family: FamilyId, sums: &mut [u32]| {
+            assert!(sums.iter().all(|&sum| sum == 0));
+            sums.copy_from_slice(&before[family.0 as usize]);
+            sums.iter().any(|&sum| sum != 0)
+        };
+        let flight = &mut Flight::default();
+        self.runner.start_damage(job, &mut self.on_device, from_host, &families, flight)?;
+        self.evaluate(&[Query::radial([0.0; 3], 1.0, 3.0); 3])?;
+        while !self.runner.advance_damage(&self.on_device, flight, Blocking::No)? {
+            std::thread::yield_now();
+        }
+
+        let (mut breaks, mut sums) = (Vec::new(), vec![Vec::new(); families.len()]);
+        let stats = self.runner.take_damage(
+            job,
+            &self.on_device,
+            flight,
+            &mut |some| breaks.extend(some.iter().map(|one| (one.target, one.bond))),
+            &mut |family, own| sums[family.0 as usize].extend_from_slice(own),
+        )?;
+        assert_eq!(self.runner.release(flight, Blocking::No), Ok(true));
+        let mut sorted = breaks.clone();
+        sorted.sort_unstable();
+        assert!(sorted == expected && sums == self.on_host);
+        Ok((stats, breaks))
+    }
+
+    fn evaluate(&mut self, queries: &[Query]) -> Result<(), Fault> {
+        let ((job, expected), mut hits) = (self.plan(queries), Hits::default());
+        let flight = &mut Flight::default();
+        self.runner.start(&job, Delivery::Host, flight)?;
+        self.runner.collect(&job, flight, &mut hits)?.unwrap();
+        assert!(hits == expected);
+        self.runner.release(flight, Blocking::No).map(drop)
+    }
+}
+
+fn blast() -> [Query; 1] {
+    [Query::radial([0.0; 3], 0.5, 9.0)]
+}
+
+#[test]
+fn new_sums_queries_direct_damage_and_a_checkpoint_share_one_submission() {
+    let Some(turn) = turn() else { return };
+    let mut steps = Steps::new(&turn.gpu, scenes::lattice(&mut Dice::new(1), [3; 3], 0.1), 5);
+    steps.deal_on_host([(1, 7, 1.5), (2, 0, 0.25)].into_iter());
+    let (first, breaks) = steps.step(&blast(), &[(0, 3, 5.0), (4, 4, 0.5)]).unwrap();
+    assert_eq!((first.submissions, breaks.len()), (1, 2));
+    assert!(steps.on_device.contains(FamilyId(4)) && steps.on_device.bytes() > 5 * 4 * 54);
+
+    // A family that has left comes back from the host, and an empty job only reads.
+    steps.on_device.remove(FamilyId(1));
+    assert_eq!(steps.step(&blast(), &[(3, 3, 9.0)]).unwrap().0.submissions, 1);
+    assert_eq!(steps.step(&[], &[]).unwrap().0.submissions, 1);
+}
+
+#[test]
+fn sums_come_back_complete_when_the_step_has_to_run_again() {
+    let Some(turn) = turn() else { return };
+    let mut steps = Steps::new(&turn.gpu, scenes::chain(15_000), 1);
+    let spread = Query::spread(steps.scene.objects().next().unwrap(), [0.0; 3], 1.0, 2e4);
+    let reruns = [0; 2].map(|_| steps.step(&[spread], &[(0, 9, 0.5)]).unwrap().0.reruns);
+    assert_eq!(reruns, [1, 0]);
+
+    // A subnormal distance, which the fenced arithmetic declines.
+    let (stats, _) = steps.step(&[Query::radial([0.5, 1e-21, 0.0], 0.0, 9.0)], &[]).unwrap();
+    assert_eq!((stats.reruns, stats.redone_bonds > 0), (1, true));
+}
+
+#[test]
+fn sums_on_several_pages_and_more_direct_damage_than_a_batch_holds_come_back() {
+    let Some(turn) = turn() else { return };
+    let mut steps = Steps::new(&turn.gpu_with(tiny_limits()), scenes::chain(129), 70);
+    let direct: Vec<_> = (0..700).map(|at| (at % 70, at % 128, 1.25)).collect();
+    for _ in 0..2 {
+        assert!(steps.step(&blast(), &direct).unwrap().0.batches > 6);
+    }
+    assert!(steps.on_device.bytes() > 2 * (16 << 10));
+}
+
+#[test]
+fn a_tiles_breaks_arrive_together_and_ascending() {
+    let Some(turn) = turn() else { return };
+    // Each object has 64 blocks, which is one tile.
+    let mut steps = Steps::new(&turn.gpu, scenes::chain(2049), 6);
+    steps.strength = Strength::new(Material::toughness(1.0));
+    let submissions = [0; 2].map(|_| {
+        steps.on_device.retain(|_| false);
+        steps.on_host.iter_mut().for_each(|sums| sums.fill(0));
+        let (stats, breaks) = steps.step(&[Query::radial([0.0; 3], 3e3, 3e3)], &[]).unwrap();
+        assert_eq!(breaks.len(), 6 * 2048);
+        assert!(breaks.chunks(2048).all(|tile| tile.is_sorted() && tile[0].0 == tile[2047].0));
+        stats.submissions
+    });
+    // The first step shows how many breaks to expect.
+    assert_eq!(submissions, [2, 1]);
+}
+
+#[test]
+fn breaks_and_sums_of_a_step_that_never_ran_are_a_fault() {
+    let Some(turn) = turn() else { return };
+    let gpu = Driver::new(&turn, &[SKIPS_SECOND_BATCH]).unprobed();
+    for only_reads in [false, true] {
+        let mut steps = Steps::new(&gpu, scenes::chain(50), 1);
+        let (step, nothing) = (steps.plan(&blast()).0, Job::default());
+        let second =
+            if only_reads { (nothing, &[FamilyId(0)][..]) } else { (step.clone(), &[][..]) };
+        let outcomes = [(step, &[][..]), second].map(|(job, read_back)| {
+            let Steps { runner, on_device, strength, .. } = &mut steps;
+            let (job, flight) = (&uniform_job(job, strength, &[]), &mut Flight::default());
+            runner.start_damage(job, on_device, &mut |_, _| false, read_back, flight)?;
+            runner.advance_damage(on_device, flight, Blocking::Yes)
+        });
+        assert_eq!(outcomes, [Ok(true), Err(Fault::Skipped)]);
+    }
+}

@@ -4,10 +4,23 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use super::device::{Turn, engine_on, turn};
+use super::driver::Driver;
 use super::scenes::{self, Dice};
-use super::worlds;
-use crate::backend::gpu::Gpu;
-use crate::{Backend, Engine, Fault, Hits, Incident, Query, Scene};
+use super::{Edit, worlds};
+use crate::backend::Blocking;
+use crate::backend::gpu::readback::Readback;
+use crate::backend::gpu::seal::Seal;
+use crate::backend::gpu::{Arithmetic, Gpu, GpuOptions, Opening};
+use crate::{Backend, Engine, Fault, Hits, Incident, Placement, Query, Scene};
+
+/// The second batch's pass is signalled, but neither marks a hit nor reaches its end.
+pub const SKIPS_SECOND_BATCH: &[Edit] = &[
+    ("if is_redo() {", "if batch.serial == 2u { return Block(); } if is_redo() {"),
+    ("state.passes += 1u;", "if batch.serial == 2u { return; } state.passes += 1u;"),
+];
+const SKIPS_PROBE: &[Edit] = &[("id.x >= arrayLength(&questions)", "HAS_GUARD")];
+/// The host has a kind of query that the shaders have not heard of.
+const NO_CAPSULES: &[Edit] = &[("const CAPSULE = 1u;", "const CAPSULE = 99u;")];
 
 struct Play {
     scene: Scene,
@@ -81,6 +94,108 @@ fn an_error_from_wgpu_becomes_a_fault() {
     let context = turn.gpu.context();
     let outcome = context.guarded(|| Ok(context.storage("too large", u64::MAX / 2)));
     assert!(matches!(outcome, Err(Fault::Driver(message)) if message.contains("too large")));
+}
+
+#[test]
+fn a_panic_of_our_own_is_not_called_a_lost_device() {
+    let Some(turn) = turn() else { return };
+    let outcome: Result<(), _> =
+        turn.gpu.context().guarded(|| std::panic::resume_unwind(Box::new("a mistake")));
+    assert_eq!(outcome, Err(Fault::Driver("a panic: a mistake".into())));
+}
+
+#[test]
+fn a_device_that_misses_its_time_limit_is_given_up_by_waiting_and_by_polling() {
+    // Software OpenGL does its work inside the submission, and so is never late.
+    let Some(turn) = turn().filter(|turn| turn.gpu.adapter().api != "gl") else { return };
+    let mut scene = Scene::new();
+    let graph = scene.add_graph(scenes::chain(100_000)).unwrap();
+    let object = scene.add_object(graph, Placement::IDENTITY).unwrap();
+    let spread = [Query::spread(object, [0.0; 3], 10.0, 2e5)];
+    for polls in [false, true] {
+        let mut engine = engine_on(Gpu { time_limit: Duration::ZERO, ..turn.gpu.clone() });
+        let ticket = engine.submit(&scene, &spread).unwrap();
+        while polls && !engine.is_ready(&ticket) {}
+        assert_eq!(engine.wait(ticket).unwrap().len(), 99_999);
+        let late = Incident::Fallback { frame: 0, fault: Fault::TimedOut };
+        assert_eq!((engine.take_incidents(), engine.backend()), (vec![late], Backend::Cpu));
+    }
+    turn.gpu.context().device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+}
+
+#[test]
+fn a_frame_that_never_ran_is_answered_by_the_cpu_and_so_is_any_later_one() {
+    let Some(turn) = turn() else { return };
+    let (play, gpu) = (Play::new(), Driver::new(&turn, &[SKIPS_SECOND_BATCH]).unprobed());
+    let skipped = |frame| Incident::Fallback { frame, fault: Fault::Skipped };
+    // The third frame ran, but the second may have carried graphs and masks that it needs.
+    for first_taken in [1, 2] {
+        let mut engine = engine_on(gpu.clone());
+        assert_eq!(engine.evaluate(&play.scene, &play.frames[0].0).unwrap(), &play.frames[0].1);
+        assert_eq!(engine.stats().backend, Backend::Gpu);
+        let mut tickets =
+            [1, 2].map(|at| (at, engine.submit(&play.scene, &play.frames[at].0).unwrap()));
+        tickets.sort_by_key(|(at, _)| *at != first_taken);
+        for (at, ticket) in tickets {
+            assert_eq!(engine.wait(ticket).unwrap(), &play.frames[at].1);
+            assert_eq!(engine.stats().backend, Backend::Cpu);
+        }
+        assert_eq!(engine.take_incidents(), [skipped(1), skipped(2)]);
+    }
+}
+
+#[test]
+fn a_readback_that_still_holds_an_earlier_answer_is_refused() {
+    let Some(turn) = turn() else { return };
+    let context = turn.gpu.context();
+    let (mut seal, mut readback) =
+        (Seal::new(context, turn.gpu.pipelines()), Readback::new(context));
+    let outcomes = [true, false].map(|runs| {
+        let mut encoder = context.encoder();
+        seal.expected = seal.next_serial();
+        context.queue.write_buffer(&seal.buffer, 0, &seal.expected.to_ne_bytes());
+        readback.record(context, &mut encoder, std::iter::empty(), &seal);
+        let commands = if runs { encoder } else { context.encoder() };
+        readback.request(context.submit(commands.finish()).unwrap());
+        readback.has_arrived(context, Blocking::Yes)
+    });
+    assert_eq!(outcomes, [Ok(true), Err(Fault::Skipped)]);
+}
+
+#[test]
+fn a_probe_that_never_ran_is_a_fault_and_no_verdict_on_the_arithmetic() {
+    let Some(turn) = turn() else { return };
+    let refusal = Driver::new(&turn, &[SKIPS_PROBE]).start(&GpuOptions::default()).unwrap_err();
+    assert_eq!(refusal, Fault::Skipped.to_string());
+}
+
+#[test]
+fn a_kind_of_query_that_the_shaders_do_not_know_is_a_fault() {
+    let Some(turn) = turn() else { return };
+    for arithmetic in [Arithmetic::Fenced, Arithmetic::Integer] {
+        let options = GpuOptions::default().with_arithmetic(arithmetic);
+        let refusal = Driver::new(&turn, &[NO_CAPSULES]).start(&options).unwrap_err();
+        assert!(refusal.ends_with("a kind of query that it does not know"), "{refusal}");
+    }
+}
+
+#[test]
+fn an_opening_gives_its_outcome_once() {
+    fn shareable(opening: Opening) -> impl std::ops::DerefMut<Target = Opening> + Send + Sync {
+        Box::new(opening)
+    }
+    let Some(turn) = turn() else { return };
+    let mut opening = shareable(Opening::start(&GpuOptions::default(), true));
+    let gpu = loop {
+        match opening.poll() {
+            Some(outcome) => break outcome.unwrap(),
+            None => std::thread::sleep(Duration::from_millis(1)),
+        }
+    };
+    assert_eq!(gpu.adapter(), turn.gpu.adapter());
+    assert!(opening.poll().is_none());
+    let hardware = Opening::start(&GpuOptions::default(), false).wait().unwrap();
+    assert_eq!(hardware.is_err(), gpu.adapter().is_software);
 }
 
 /// A software adapter stands in for hardware, which `auto` would otherwise refuse.

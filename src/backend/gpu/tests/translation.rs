@@ -102,6 +102,16 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
 }
 
 #[test]
+fn each_kind_has_its_own_integer_mark() {
+    let kinds = ["RADIAL", "CAPSULE", "DIRECTIONAL", "BLADE", "SPREAD"];
+    for (index, (shader, kind)) in shaders::MARK_INTEGER.iter().zip(kinds).enumerate() {
+        let source = shader.source();
+        assert!(source.contains(&format!("const ONLY_KIND = {kind};")), "{}", shader.name);
+        assert!(source.contains(&format!("const {kind} = {index}u;")), "{}", shader.name);
+    }
+}
+
+#[test]
 fn no_shader_needs_more_than_the_limits_that_are_checked() {
     for module in modules() {
         let shared =
