@@ -31,8 +31,8 @@
 //! | `cli` (default) | `gltf`, `level` and the `shockfront` command |
 #![deny(unsafe_code)]
 
-// The GPU's unit tests share their scenes with the integration tests.
-#[cfg(all(test, feature = "gpu"))]
+// The unit tests share their scenes with the integration tests.
+#[cfg(test)]
 extern crate self as shockfront;
 
 mod arena;
@@ -57,6 +57,8 @@ mod plan;
 mod query;
 mod scene;
 mod spares;
+#[cfg(test)]
+mod test_scenes;
 mod threads;
 mod world;
 

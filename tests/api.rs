@@ -53,4 +53,12 @@ const _: () = {
     is_send_and_sync::<Snapshot>();
     is_send_and_sync::<Event>();
     is_send_and_sync::<Error>();
+    is_send_and_sync::<shockfront::Changes>();
+    is_send_and_sync::<shockfront::Threads>();
+    is_send_and_sync::<shockfront::Task>();
+
+    const fn is_unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    is_unwind_safe::<shockfront::Config>();
+    is_unwind_safe::<Scene>();
+    is_unwind_safe::<Snapshot>();
 };

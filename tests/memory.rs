@@ -109,10 +109,92 @@ fn ten_thousand_frames_of_adding_and_removing_do_not_grow_memory() {
     assert_eq!(kept(|| frames(10_000)), 0);
 }
 
+/// Adds a town, breaks it over three steps and clears it away, again and again. Returns what each
+/// round's steps allocated.
+fn allocations_by_round(
+    threads: usize,
+    step: fn(&mut World, &[Query]),
+) -> impl Iterator<Item = usize> {
+    let dice = &mut Dice::new(3);
+    let town = scenes::town(dice, 200, [0.0; 3], 12.0);
+    let batches = [0; 3].map(|_| {
+        let unnamed = |query: &Query| query.object.is_none();
+        Vec::from_iter(scenes::batch(dice, &town, 120).into_iter().filter(unnamed))
+    });
+    let engine = Engine::new(Config::from(Backend::Cpu).with_threads(threads)).unwrap();
+    let mut world = World::from_scene(engine, town.clone());
+    world.set_material(Material::toughness(3.0)).unwrap();
+    std::iter::repeat_with(move || {
+        let stats = counted(|| batches.iter().for_each(|queries| step(&mut world, queries)));
+        assert!(world.piece_count() > 1000);
+        // Backwards, so that each round gets the same slots.
+        let objects = Vec::from_iter(world.scene().objects());
+        objects.into_iter().rev().for_each(|id| world.remove_object(id).unwrap());
+        for id in town.objects() {
+            world.add_object(town.graph_of(id).unwrap(), town.placement(id).unwrap()).unwrap();
+        }
+        stats.allocations + stats.reallocations
+    })
+}
+
+fn a_steady_step_through_the_flat_view_does_not_allocate() {
+    let blocking: fn(&mut World, &[Query]) = |world, queries| _ = world.step_flat(queries).unwrap();
+    let in_flight: fn(&mut World, &[Query]) = |world, queries| {
+        world.submit_step(queries).unwrap();
+        world.finish_step_flat().unwrap();
+    };
+    for step in [blocking, in_flight] {
+        let rounds = Vec::from_iter(allocations_by_round(1, step).take(9));
+        assert!(rounds[0] > 0 && rounds[6..] == [0; 3], "{rounds:?}");
+        // Each thread's scratch memory has to meet the largest object first.
+        assert!(allocations_by_round(3, step).take(200).any(|count| count == 0));
+    }
+}
+
+fn a_small_blast_on_large_objects_takes_little_memory_and_so_does_its_save() {
+    let graph = scenes::lattice(&mut Dice::new(2), [22, 22, 22], 0.1);
+    let (bonds, face) = (graph.bonds().len() as isize, graph.bonds()[0].centroid);
+    let mut world = World::new(one_thread());
+    let graph = world.add_graph(graph).unwrap();
+    world.set_material(Material::toughness(10.0)).unwrap();
+    (0..1000).for_each(|_| _ = world.add_object(graph, Placement::IDENTITY).unwrap());
+    let mut loaded = World::new(one_thread());
+    let undamaged = world.save().unwrap();
+    loaded.load(&undamaged).unwrap();
+    let by_step = kept(|| _ = world.step(&[Query::radial(face, 0.1, 0.2)]).unwrap());
+    let save = world.save().unwrap();
+    assert!(save.len() > undamaged.len());
+    let by_load = kept(|| loaded.load(&save).unwrap());
+    assert!(by_step.max(by_load) < 1000 * bonds / 4, "{by_step} and {by_load} bytes");
+}
+
+fn bond_materials_cost_only_where_bonds_are_touched() {
+    let allocated = |materials: u32| {
+        let mut world = World::new(one_thread());
+        let graph = world.add_graph(scenes::chain(8001)).unwrap();
+        let object = world.add_object(graph, Placement::IDENTITY).unwrap();
+        let material = Material::toughness(10.0);
+        world.set_material(material).unwrap();
+        (0..materials).for_each(|bond| world.set_bond_material(object, bond, material).unwrap());
+        (3..8000).step_by(4).for_each(|bond| world.sever(object, bond).unwrap());
+        world.step(&[]).unwrap();
+        let on_pieces = counted(|| {
+            world.step(&[Query::radial([0.0; 3], 1e4, 1e4)]).unwrap();
+            world.set_material(Material::toughness(20.0)).unwrap();
+        });
+        let on_one_bond = counted(|| assert_eq!(world.damage(object, 0), Ok(Some(1.0))));
+        [on_pieces, on_one_bond].map(|stats| stats.bytes_allocated)
+    };
+    assert_eq!(allocated(8000), allocated(1));
+}
+
 fn main() {
+    a_steady_step_through_the_flat_view_does_not_allocate();
+    a_small_blast_on_large_objects_takes_little_memory_and_so_does_its_save();
+    bond_materials_cost_only_where_bonds_are_touched();
     a_steady_frame_on_one_thread_does_not_allocate();
     an_object_takes_at_most_256_bytes_whatever_its_graph();
     only_a_damaged_object_holds_state_for_its_bonds_and_at_most_5_bytes_each();
     ten_thousand_frames_of_adding_and_removing_do_not_grow_memory();
-    println!("memory: 4 passed, 0 failed");
+    println!("memory: 7 passed, 0 failed");
 }

@@ -17,6 +17,7 @@ pub(crate) struct Break {
 }
 
 /// Where a step's answer goes. Sums are by bond id.
+#[cfg_attr(not(any(test, feature = "gpu")), allow(dead_code))]
 pub(crate) struct DamageOutput<'a> {
     /// Bonds and targets that exist, in any order.
     pub breaks: &'a mut dyn FnMut(&[Break]),
@@ -61,12 +62,15 @@ pub(crate) trait Device: Any + Debug + Send + Sync {
     /// Waits for sums that the device keeps, and shows each family's to `take`.
     fn read_sums(
         &mut self,
-        families: &mut [FamilyId],
+        families: &[FamilyId],
         take: &mut dyn FnMut(FamilyId, &[u32]),
     ) -> Result<(), Fault>;
 
     /// Frees a family's sums, if it has them.
     fn evict(&mut self, family: FamilyId);
+
+    /// Waits, no longer than its time limit, for all the work that it has.
+    fn close(&mut self) -> Result<(), Fault>;
 
     /// Drops a device that has failed.
     fn discard(self: Box<Self>, _: &Fault) {}

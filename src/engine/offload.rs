@@ -211,10 +211,10 @@ impl Offload {
     ) -> Vec<(FamilyId, Vec<u32>)> {
         // A browser cannot wait, so there the journal is replayed.
         let can_wait = !cfg!(target_family = "wasm");
-        let mut held: Vec<_> = families.filter(|&id| can_wait && self.holds(id, host)).collect();
+        let held: Vec<_> = families.filter(|&id| can_wait && self.holds(id, host)).collect();
         let mut read = Vec::new();
         if let Some(open) = self.open.as_mut().filter(|_| !held.is_empty()) {
-            let outcome = open.device.read_sums(&mut held, &mut |family, sums| {
+            let outcome = open.device.read_sums(&held, &mut |family, sums| {
                 open.bytes_read += size_of_val(sums) as u64;
                 read.push((family, sums.to_vec()));
             });
@@ -272,13 +272,9 @@ impl Offload {
 
     /// Lets go of the device, waiting no longer than the time limit for the work that it has.
     fn close(&mut self) {
-        for slot in 0..self.open.as_ref().map_or(0, |open| open.frames.len()) {
-            self.release(slot, Blocking::Yes);
-        }
-        if let Some(Err(fault)) =
-            self.open.as_mut().map(|open| open.device.poll_damage(Blocking::Yes))
-        {
-            self.fail(fault, |_| None);
+        if let Some(open) = &mut self.open {
+            (open.frames, open.step) = (Vec::new(), None);
+            open.device.close().unwrap_or_else(|fault| self.retire(&fault));
         }
         self.open = None;
     }

@@ -10,6 +10,7 @@ const SMALL_GRAPH: usize = 512;
 #[derive(Debug)]
 pub(crate) struct Baked {
     /// Unique in this process: the key of the graph's copy on a device.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub uid: u64,
     pub fragments: Vec<Vec3>,
     pub bonds: Vec<Bond>,

@@ -99,8 +99,11 @@ impl Graph {
         for (id, bond) in bonds.iter().enumerate() {
             bond.validate(fragments.len()).map_err(|e| e.within(format!("bond {id}")))?;
         }
-        let baked = Arc::new(Baked::new(fragments, bonds));
-        Ok(Self { baked, volumes: None, anchors: Arc::default(), names: None })
+        Ok(Self::from_baked(Arc::new(Baked::new(fragments, bonds))))
+    }
+
+    pub(crate) fn from_baked(baked: Arc<Baked>) -> Self {
+        Self { baked, volumes: None, anchors: Arc::default(), names: None }
     }
 
     /// Gives each fragment a volume, so that pieces have a mass.

@@ -1,9 +1,12 @@
 //! Strength, islands, pieces, joints, rollback and saves.
 
 mod calls;
+mod flight;
+mod float_mode;
 mod joints;
 mod model;
 mod pieces;
+mod remote;
 mod saves;
 mod strength;
 #[path = "../support/mod.rs"]

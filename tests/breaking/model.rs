@@ -111,11 +111,8 @@ fn the_order_of_queries_makes_no_difference() {
 #[test]
 fn a_remote_copy_that_applies_the_events_has_the_same_pieces() {
     let mut owner = worlds::town(engine(Backend::Cpu), 1);
-    // The remote's own seed and budget differ, and the events overrule them.
+    // The remote's own seed, budget and anchors differ, and the events overrule them.
     let mut remote = World::from_scene(engine(Backend::Cpu), owner.scene().clone());
-    for id in owner.scene().objects().collect::<Vec<_>>() {
-        owner.set_anchors(id, []).unwrap();
-    }
     let (dice, mut debris) = (&mut Dice::new(8), 0);
     for _ in 0..12 {
         let queries = scenes::batch(dice, owner.scene(), 12);

@@ -170,3 +170,48 @@ fn the_contents_of_an_empty_graph_are_finite() {
     let (world, object) = world_of(chain(0));
     assert_eq!(world.contents(object).unwrap().center_of_mass, [0.0; 3]);
 }
+
+#[test]
+fn a_budget_serves_a_large_free_island_before_anchored_stubs() {
+    // A row of 20 anchors, each under one fragment of a beam.
+    let centres = (0..40).map(|id| [(id % 20) as f32, (id / 20) as f32, 0.0]).collect();
+    let pairs = (0..20).map(|id| (id, id + 20)).chain((20..39).map(|id| (id, id + 1)));
+    let budget = Budget::default();
+    let graph = bonded(centres, pairs).with_anchors(0..20).unwrap();
+    for budget in [
+        budget.with_pieces_per_split(3),
+        budget.with_pieces_per_frame(3),
+        budget.with_pieces_alive(3),
+    ] {
+        let (mut world, object) = world_of(graph.clone());
+        world.set_budget(budget).unwrap();
+        let split = &cut(&mut world, object, &Vec::from_iter(0..20))[0];
+        let made = split.pieces.iter().filter(|piece| piece.object.is_some());
+        let made: Vec<_> = made
+            .map(|piece| (piece.island.fragments()[0], piece.island.fragments().len()))
+            .collect();
+        assert_eq!(made, [(1, 1), (2, 1), (20, 20)]);
+    }
+}
+
+#[test]
+fn the_limit_on_pairs_refuses_the_same_steps_on_every_backend_and_after_a_load() {
+    let mut limits = shockfront::Limits::default();
+    limits.pairs = 2;
+    let mut scene = shockfront::Scene::with_limits(limits);
+    let graph = scene.add_graph(chain(90)).unwrap();
+    let object = scene.add_object(graph, Placement::IDENTITY).unwrap();
+    for backend in [shockfront::Backend::Reference, shockfront::Backend::Cpu] {
+        let mut world = World::from_scene(crate::support::engine(backend), scene.clone());
+        let pieces = cut(&mut world, object, &[29, 59]).remove(0).pieces;
+        pieces.iter().for_each(|piece| world.remove_object(piece.object.unwrap()).unwrap());
+        for _ in 0..2 {
+            let refusal = shockfront::Error::Limit { name: "pairs", limit: 2 };
+            assert_eq!(world.step(&[hit(5, 1.0); 3]), Err(refusal.clone()));
+            assert_eq!(world.evaluate(&[hit(5, 1.0); 3]).map(drop), Err(refusal));
+            assert_eq!(world.step(&[hit(80, 1.0); 3]).unwrap(), []);
+            let save = world.save().unwrap();
+            world.load(&save).unwrap();
+        }
+    }
+}

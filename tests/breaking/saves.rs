@@ -1,10 +1,11 @@
-use shockfront::{Attachment, Backend, Joint, Link, Material, Placement, World};
+use shockfront::{Attachment, Backend, Joint, Link, Material, Placement, Query, World};
 
 use crate::support::scenes::{Dice, chain, lattice};
 use crate::support::{engine, worlds};
 use crate::{broken_bonds, cut, empty_world, hit, world_of};
 
 const VERSION_1: &[u8] = include_bytes!("../fixtures/version-1.save");
+const WITH_SECTIONS: &[u8] = include_bytes!("../fixtures/version-1-sections.save");
 
 fn battered() -> World {
     let mut world = worlds::town(engine(Backend::Cpu), 3);
@@ -113,14 +114,16 @@ fn a_truncated_or_altered_save_is_refused_and_changes_nothing() {
 #[test]
 fn a_forged_save_with_a_good_checksum_is_refused_or_plays_without_panic() {
     let (mut world, mut refused) = (empty_world(), 0);
-    let body = &VERSION_1[..VERSION_1.len() - 8];
-    for (at, value) in
-        (12..body.len()).flat_map(|at| [0, 1, 5, 0x7f, 0xff].map(|value| (at, value)))
+    let places = [(VERSION_1, 12), (WITH_SECTIONS, WITH_SECTIONS.len().saturating_sub(600))];
+    let places = places
+        .into_iter()
+        .flat_map(|(save, first)| (first..save.len().saturating_sub(8)).map(move |at| (save, at)));
+    for ((save, at), value) in
+        places.flat_map(|place| [0, 1, 5, 0x7f, 0xff].map(|value| (place, value)))
     {
-        let mut forged = body.to_vec();
+        let mut forged = save[..save.len() - 8].to_vec();
         forged[at] = value;
-        forged.extend(xxhash_rust::xxh3::xxh3_64(&forged).to_le_bytes());
-        if world.load(&forged).is_err() {
+        if world.load(&sealed(forged)).is_err() {
             refused += 1;
             continue;
         }
@@ -130,4 +133,115 @@ fn a_forged_save_with_a_good_checksum_is_refused_or_plays_without_panic() {
         world.load(&save).unwrap();
     }
     assert!(refused > 1000);
+}
+
+/// Uses every section of the format. The fixture with sections is this world's save.
+fn world_with_sections() -> World {
+    let (mut world, object) = world_of(chain(100));
+    world.step(&[Query::radial([0.0; 3], 1.0, 200.0).with_damage(6.0)]).unwrap();
+    world.set_bond_material(object, 0, Material::toughness(5.0)).unwrap();
+    world
+}
+
+fn sealed(mut body: Vec<u8>) -> Vec<u8> {
+    body.extend(xxhash_rust::xxh3::xxh3_64(&body).to_le_bytes());
+    body
+}
+
+#[test]
+fn the_save_with_sections_opens_whole() {
+    let (mut loaded, mut built) = (empty_world(), world_with_sections());
+    if std::env::var_os("WRITE_FIXTURE").is_some() {
+        std::fs::write("tests/fixtures/version-1-sections.save", built.save().unwrap()).unwrap();
+        return;
+    }
+    assert!([b"DAMG", b"OVER"].iter().all(|tag| WITH_SECTIONS.windows(4).any(|own| own == *tag)));
+    loaded.load(WITH_SECTIONS).unwrap();
+    assert_eq!(loaded.state_hash(), built.state_hash());
+    assert_eq!(broken_bonds(loaded.step(&[hit(50, 5.6)]).unwrap()), [0, 50]);
+}
+
+#[test]
+fn an_unknown_section_is_skipped_if_it_is_optional_and_otherwise_refused_by_name() {
+    let (mut world, mut plain) = (empty_world(), empty_world());
+    plain.load(VERSION_1).unwrap();
+    let mut load =
+        |more: &[u8]| world.load(&sealed([&VERSION_1[..VERSION_1.len() - 8], more].concat()));
+    let refusals = [
+        (&b"WIND\x02\0\0\0ab"[..], "section WIND is unknown: a later release wrote it"),
+        (b"note\0\0\0\0note\0\0\0\0", "section note is repeated or out of order"),
+        (b"note\x03\0\0\0ab", "it ends early"),
+    ];
+    load(b"note\x02\0\0\0ab").unwrap();
+    for (section, cause) in refusals {
+        assert_eq!(load(section).unwrap_err().to_string(), format!("save: contents: {cause}"));
+    }
+    assert_eq!(world.state_hash(), plain.state_hash());
+}
+
+#[test]
+fn pieces_do_not_each_save_their_parent_s_bond_materials() {
+    let (mut world, object) = world_of(chain(3001));
+    (0..3000)
+        .for_each(|bond| world.set_bond_material(object, bond, Material::toughness(7.0)).unwrap());
+    let whole = world.save().unwrap().len();
+    let pieces = cut(&mut world, object, &Vec::from_iter((2..3000).step_by(3))).remove(0).pieces;
+    let save = world.save().unwrap();
+    assert!(save.len() < whole + 150 * pieces.len(), "{} bytes", save.len());
+    world.load(&save).unwrap();
+    assert_eq!(broken_bonds(world.step(&[hit(300, 7.0)]).unwrap()), [300]);
+}
+
+#[test]
+fn damage_takes_about_four_bytes_a_bond_and_a_save_that_would_not_load_is_refused() {
+    let mut limits = shockfront::Limits::default();
+    limits.file_bytes = 200_000;
+    let mut world = World::from_scene(engine(Backend::Cpu), shockfront::Scene::with_limits(limits));
+    let graph = world.add_graph(chain(1001)).unwrap();
+    world.set_material(Material::toughness(100.0)).unwrap();
+    let mut add_and_save = |count| {
+        (0..count).for_each(|_| _ = world.add_object(graph, Placement::IDENTITY).unwrap());
+        world.step(&[Query::radial([0.0; 3], 1.0, 2000.0)]).unwrap();
+        world.save().and_then(|save| world.load(&save))
+    };
+    assert_eq!(add_and_save(33), Ok(()));
+    assert_eq!(
+        add_and_save(4),
+        Err(shockfront::Error::Limit { name: "file_bytes", limit: 200_000 })
+    );
+}
+
+#[test]
+fn a_state_hash_that_is_kept_up_to_date_equals_one_taken_afresh() {
+    let (mut world, mut fresh) = (worlds::town(engine(Backend::Cpu), 3), empty_world());
+    let (dice, mut seen) = (&mut Dice::new(1), std::collections::HashSet::new());
+    let snapshot = world.snapshot().unwrap();
+    for _ in 0..400 {
+        let id = dice.pick(&world.scene().objects().collect::<Vec<_>>());
+        let (graph, material) =
+            (world.scene().graph_of(id).unwrap(), Material::toughness(dice.between(1.0, 4.0)));
+        match dice.below(13) {
+            0 => _ = world.add_object(graph, dice.placement([0.0; 3], 9.0)).unwrap(),
+            1 => world.set_material(material).unwrap(),
+            2 => world.set_graph_material(graph, material).unwrap(),
+            3 => world.set_object_material(id, material).unwrap(),
+            4 => _ = world.set_bond_material(id, dice.below(9) as u32, material),
+            5 => _ = world.set_anchors(id, [dice.below(5) as u32]),
+            6 => world.set_layers(id, dice.bits() | 1).unwrap(),
+            7 => {
+                _ = world
+                    .attachment_near(id, [0.0; 3])
+                    .and_then(|end| world.add_link(Link::to_world(end, 1.0)))
+            }
+            8 => _ = world.add_graph(chain(2)).unwrap(),
+            9 => _ = world.remove_graph(dice.pick(&world.scene().graphs().collect::<Vec<_>>())),
+            10 if dice.below(9) == 0 => world.restore(&snapshot),
+            10 => _ = worlds::disturb(&mut world, dice),
+            _ => _ = worlds::play(&mut world, dice.bits().into(), 1),
+        }
+        fresh.load(&world.save().unwrap()).unwrap();
+        assert_eq!(world.state_hash(), fresh.state_hash());
+        seen.insert(world.state_hash().unwrap());
+    }
+    assert!(seen.len() > 300, "{}", seen.len());
 }

@@ -1,4 +1,4 @@
-use shockfront::{Bond, Graph, Material, Placement, Query};
+use shockfront::{Bond, Graph, Material, ObjectId, Placement, Query, World};
 
 use crate::support::scenes::chain;
 use crate::{broken_bonds, empty_world, hit, world_of};
@@ -128,4 +128,40 @@ fn bad_input_is_refused_and_what_was_pending_is_kept() {
     assert!(refusals.iter().all(Result::is_err), "{refusals:?}");
     assert_eq!(world.state_hash(), Ok(before));
     assert_eq!(broken_bonds(world.step(&[]).unwrap()), [0]);
+}
+
+#[test]
+fn only_the_material_in_force_at_the_step_decides_whether_a_damaged_bond_breaks() {
+    type Set = fn(&mut World, ObjectId, Material) -> shockfront::Result<()>;
+    let levels: [Set; 4] = [
+        |world, _, material| world.set_material(material),
+        |world, id, material| world.set_graph_material(world.scene().graph_of(id)?, material),
+        |world, id, material| world.set_object_material(id, material),
+        |world, id, material| world.set_bond_material(id, 0, material),
+    ];
+    for (set, (last, damage)) in levels.into_iter().flat_map(|set| {
+        [(1000.0, Some(6.0)), (f32::INFINITY, Some(0.0)), (6.0, None)].map(|end| (set, end))
+    }) {
+        let (mut world, object) = world_of(chain(3));
+        world.step(&[hit(0, 6.0)]).unwrap();
+        set(&mut world, object, Material::toughness(5.0)).unwrap();
+        let save = world.save().unwrap();
+        world.load(&save).unwrap();
+        assert_eq!(world.damage(object, 0), Ok(Some(6.0)));
+        set(&mut world, object, Material::toughness(last)).unwrap();
+        assert_eq!(world.step(&[]).unwrap().is_empty(), damage.is_some());
+        assert_eq!(world.damage(object, 0), Ok(damage));
+    }
+}
+
+#[test]
+fn a_piece_s_material_leaves_its_parent_s_damage_alone() {
+    let (mut world, parent) = world_of(chain(9));
+    let all = Query::radial([0.0; 3], 99.0, 99.0);
+    let events = world.step(&[all.with_damage(9.0), hit(5, 1.0)]).unwrap();
+    let piece = crate::splits(events)[0].pieces[0].object.unwrap();
+    world.set_object_material(piece, Material::toughness(16.0)).unwrap();
+    assert_eq!(world.step(&[all.on_object(piece)]).unwrap(), []);
+    assert_eq!((world.damage(parent, 0), world.damage(piece, 6)), (Ok(Some(9.0)), Ok(Some(10.0))));
+    assert_eq!(world.material(parent), Ok(Material::toughness(10.0)));
 }

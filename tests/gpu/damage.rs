@@ -57,7 +57,7 @@ fn the_golden_state_holds_in_both_arithmetics_and_under_verification() {
     let Some(turn) = turn() else { return };
     let verifying =
         Engine::with_gpu(Config::from(Backend::Gpu).with_verify_every(3), turn.gpu.clone());
-    for on_gpu in turn.both_arithmetics().into_iter().chain(verifying.ok()) {
+    for on_gpu in turn.both_arithmetics().into_iter().chain([verifying.unwrap()]) {
         let mut twins = Twins::new(on_gpu, |engine| worlds::town(engine, 1));
         assert!(twins.play(1, 12) > 100);
         assert_eq!(twins.finish(), []);

@@ -7,27 +7,14 @@ use super::pair::{Entry, PairDamage, Shape};
 use super::readback::Readback;
 use super::runner::Runner;
 use super::sums::{DeviceSums, HostSums};
-use crate::backend::Blocking;
-use crate::damage::{DamageJob, FamilyId, Strength, TargetDamage};
-use crate::plan::Job;
-use crate::{DeviceStats, Fault};
-
-/// A bond that broke, and its object's position among the job's targets.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(crate) struct Break {
-    pub bond: u32,
-    pub target: u32,
-}
+use crate::backend::{Blocking, Break};
+use crate::damage::{DamageJob, DamageTarget, FamilyId, Shard, Strength};
+use crate::plan::{Job, Pair, Target};
+use crate::{DeviceStats, Fault, Graph};
 
 impl Runner {
     pub fn new_sums(&self) -> DeviceSums {
         DeviceSums::new(&self.shared, self.id)
-    }
-
-    /// Whether `sums` were made by this runner, and so are on a device that still works.
-    pub fn holds(&self, sums: &DeviceSums) -> bool {
-        sums.runner == self.id
     }
 
     /// Starts adding the job's damage to `sums`, and never waits. A family that is not among them
@@ -47,9 +34,9 @@ impl Runner {
         self.call(flight, |runner, flight| {
             let mut bonds = 0;
             let filled = runner.guarded(|runner| {
-                for family in job.families() {
-                    sums.admit(&mut runner.shared, family, on_host)?;
-                    bonds += family.1;
+                for (family, graph) in job.families() {
+                    sums.admit(&mut runner.shared, (family, graph.bonds.len()), on_host)?;
+                    bonds = graph.bonds.len().saturating_add(bonds);
                 }
                 runner.fill(flight, entries(job, sums), direct_damage(job, sums))?;
                 let (idle, context) = (&mut runner.idle_readbacks, &runner.shared.context);
@@ -84,8 +71,12 @@ impl Runner {
         on_sums: &mut dyn FnMut(FamilyId, &[u32]),
     ) -> Result<DeviceStats, Fault> {
         self.advance_damage(sums, flight, Blocking::Yes)?;
+        let bonds: Vec<_> =
+            job.targets().map(|(shard, own)| shard.graph_of(own).bonds().len()).collect();
+        let exists =
+            |own: &Break| bonds.get(own.target as usize).is_some_and(|&n| n > own.bond as usize);
         for batch in &flight.batches {
-            if !batch.read(|_, breaks| breaks.iter().all(|found| exists(job, found)))? {
+            if !batch.read(|_, breaks| breaks.iter().all(exists))? {
                 return Err(Fault::Driver("the device broke a bond that does not exist".into()));
             }
         }
@@ -97,81 +88,68 @@ impl Runner {
         stats.bytes_held += sums.bytes();
         Ok(stats)
     }
-
-    /// Waits for these families' sums, and shows each to `take`.
-    pub fn read_sums(
-        &mut self,
-        sums: &mut DeviceSums,
-        families: &mut [FamilyId],
-        mut take: impl FnMut(FamilyId, &[u32]),
-    ) -> Result<(), Fault> {
-        let job = &DamageJob { job: Job::default(), victims: Vec::new(), direct: Vec::new() };
-        let flight = &mut Flight::default();
-        self.start_damage(job, sums, &mut |_, _| false, families, flight)?;
-        let stats = self.take_damage(job, sums, flight, &mut |_| {}, &mut take)?;
-        sums.bytes_read += stats.bytes_read_back;
-        self.release(flight, Blocking::Yes).map(drop)
-    }
-
-    /// Starts a step and waits for its breaks.
-    pub fn deal<'a>(
-        &mut self,
-        job: &DamageJob,
-        sums: &mut DeviceSums,
-        on_host: impl Fn(FamilyId) -> Option<&'a [u32]>,
-        flight: &mut Flight,
-    ) -> Result<(Vec<Break>, DeviceStats), Fault> {
-        let on_host = &mut |family, to: &mut [u32]| {
-            on_host(family).map(|from| to.copy_from_slice(from)).is_some()
-        };
-        self.start_damage(job, sums, on_host, &[], flight)?;
-        let mut breaks = Vec::new();
-        let on_breaks = &mut |found: &[Break]| breaks.extend_from_slice(found);
-        let mut stats = self.take_damage(job, sums, flight, on_breaks, &mut |_, _| {})?;
-        stats.bytes_read_back += std::mem::take(&mut sums.bytes_read);
-        Ok((breaks, stats))
-    }
 }
 
 fn entries<'a>(job: &'a DamageJob, sums: &'a DeviceSums) -> impl Iterator<Item = Entry<'a>> {
-    job.job.pairs.iter().filter_map(|&origin| {
-        let (family, strength) = job.victims[origin.target as usize].as_ref()?;
-        let damage = job.job.queries[origin.query as usize].damage;
-        Some(Entry {
-            origin,
-            shape: Shape::of(&job.job.targets[origin.target as usize]),
-            query: job.job.local(origin)?,
-            damage: Some(PairDamage { damage, strength, sums: sums.place_of(*family)? }),
+    (0..).zip(job.targets()).flat_map(move |(index, (shard, target))| {
+        let (graph, sums) = (&shard.graph_of(target).baked, sums.place_of(target.family));
+        shard.queries_of(target).iter().filter_map(move |&number| {
+            let query = &job.queries[number as usize];
+            Some(Entry {
+                origin: Pair { query: number, target: index },
+                shape: Shape { graph, subgraph: target.subgraph.as_deref() },
+                query: target.local(query, graph)?,
+                damage: Some(PairDamage {
+                    damage: query.damage,
+                    strength: &target.strength,
+                    sums: sums?,
+                }),
+            })
         })
     })
 }
 
 fn direct_damage(job: &DamageJob, sums: &DeviceSums) -> impl Iterator<Item = layout::BondDamage> {
-    job.direct.iter().filter_map(|&TargetDamage { target, bond, damage }| {
-        let (family, strength) = job.victims[target as usize].as_ref()?;
-        let scale = strength.scale(&job.job.targets[target as usize].graph, bond)?;
-        let (place, units) = (sums.place_of(*family)?, scale.units(damage));
-        (units > 0).then_some(layout::BondDamage {
-            page: place.page,
-            sum: place.words.start + bond,
-            units,
-            capacity: scale.capacity,
-            bond,
-            target_id: target,
+    let targets = (0..).zip(job.targets()).filter(|(_, (_, target))| !target.direct.is_empty());
+    targets.flat_map(|(index, (shard, target))| {
+        let (graph, place) = (&shard.graph_of(target).baked, sums.place_of(target.family));
+        shard.direct_of(target).iter().filter_map(move |&(bond, damage)| {
+            let scale = target.strength.scale(graph, bond)?;
+            let (place, units) = (place?, scale.units(damage));
+            (units > 0).then_some(layout::BondDamage {
+                page: place.page,
+                sum: place.words.start + bond,
+                units,
+                capacity: scale.capacity,
+                bond,
+                target_id: index,
+            })
         })
     })
-}
-
-fn exists(job: &DamageJob, found: &Break) -> bool {
-    let target = job.job.targets.get(found.target as usize);
-    target.is_some_and(|target| (found.bond as usize) < target.graph.bonds.len())
 }
 
 /// A job in which every target is a family of its own, numbered as it is, with the same strength.
 /// `direct` is (target, bond, damage).
 pub(super) fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) -> DamageJob {
-    let families = (0..).map(FamilyId).take(job.targets.len());
-    let direct = direct.iter().map(|&(target, bond, damage)| TargetDamage { target, bond, damage });
-    let victims = families.map(|family| Some((family, strength.clone()))).collect();
-    DamageJob { job, victims, direct: direct.collect() }
+    let mut shard = Shard::default();
+    for (index, Target { id, placement, graph, subgraph }) in (0..).zip(job.targets) {
+        let starts = (shard.queries.len() as u32, shard.direct.len() as u32);
+        shard
+            .queries
+            .extend(job.pairs.iter().filter(|pair| pair.target == index).map(|pair| pair.query));
+        shard.direct.extend(direct.iter().filter(|own| own.0 == index).map(|own| (own.1, own.2)));
+        shard.graphs.push(Graph::from_baked(graph));
+        shard.targets.push(DamageTarget {
+            id,
+            placement,
+            graph: index,
+            subgraph,
+            family: FamilyId(index),
+            strength: strength.clone(),
+            queries: starts.0..shard.queries.len() as u32,
+            direct: starts.1..shard.direct.len() as u32,
+        });
+    }
+    let family_count = shard.targets.len();
+    DamageJob { queries: job.queries, shards: vec![shard], family_count, ..DamageJob::default() }
 }

@@ -6,6 +6,7 @@ mod buffers;
 mod commands;
 mod context;
 mod damage;
+mod device;
 mod flight;
 mod forecast;
 mod graphs;
@@ -47,7 +48,7 @@ use std::time::Duration;
 
 pub use adapter::{Adapter, DeviceReport, devices};
 use context::Context;
-pub(crate) use damage::Break;
+pub(crate) use device::GpuDevice;
 pub(crate) use flight::Flight;
 pub(crate) use opening::Opening;
 pub use pause::without_submissions;

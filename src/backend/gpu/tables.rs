@@ -14,7 +14,7 @@ use super::context::{Context, SMALLEST_BUFFER};
 use super::layout::{self, NONE, append, bytes_of};
 use super::masks::{MaskForm, write_mask};
 use super::pair::Shape;
-use crate::damage::bond_materials::BondMaterials;
+use crate::damage::BondMaterials;
 use crate::graph::Baked;
 use crate::{Material, Toughness};
 

@@ -7,16 +7,12 @@ mod device;
 mod driver;
 mod faults;
 mod hostile;
-#[allow(dead_code, reason = "other tests use the rest")]
-#[path = "../../../../tests/support/scenes.rs"]
-mod scenes;
 mod translation;
-#[path = "../../../../tests/support/worlds.rs"]
-mod worlds;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use super::shaders;
+use crate::test_scenes::{scenes, worlds};
 
 /// Parses and validates WGSL with no capability beyond WebGPU's.
 fn parse(source: &str) -> (naga::Module, ModuleInfo) {

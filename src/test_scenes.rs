@@ -1,0 +1,7 @@
+//! The integration tests' scenes, for the unit tests.
+#![allow(dead_code, reason = "other tests use the rest")]
+
+#[path = "../tests/support/scenes.rs"]
+pub(crate) mod scenes;
+#[path = "../tests/support/worlds.rs"]
+pub(crate) mod worlds;
