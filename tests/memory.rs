@@ -123,7 +123,7 @@ fn allocations_by_round(
     });
     let engine = Engine::new(Config::from(Backend::Cpu).with_threads(threads)).unwrap();
     let mut world = World::from_scene(engine, town.clone());
-    world.set_material(Material::toughness(3.0)).unwrap();
+    world.set_material(Material::toughness(1.0)).unwrap();
     std::iter::repeat_with(move || {
         let stats = counted(|| batches.iter().for_each(|queries| step(&mut world, queries)));
         assert!(world.piece_count() > 1000);

@@ -1,4 +1,4 @@
-use super::{Adjacency, BLOCK, Bond, BondBlocks, Subgraph, VectorBlock};
+use super::{Adjacency, BLOCK, Bond, BondBlocks, Neighbours, Subgraph, VectorBlock};
 use crate::math::bounds::{Aabb, sort_by_place};
 use crate::math::stamp::next_stamp;
 use crate::math::vector::Vec3;
@@ -21,6 +21,7 @@ pub(crate) struct Baked {
     pub by_id: BondBlocks,
     pub sorted: SortedBonds,
     pub adjacency: Adjacency,
+    pub neighbours: Option<Neighbours>,
     /// Each bond's `a` and `b` again, close together for a step to look up.
     pub ends: Vec<[u32; 2]>,
     /// Round each fragment's centre and the centroids of its bonds.
@@ -63,6 +64,7 @@ impl Baked {
             bounds,
             ends: bonds.iter().map(|bond| [bond.a, bond.b]).collect(),
             fragment_bounds,
+            neighbours: Neighbours::new(fragments.len(), &bonds),
             whole: Subgraph::whole(fragments.len(), bonds.len(), bounds),
             centres: VectorBlock::pack(&fragments, |&centre| centre),
             by_id: BondBlocks::new(&fragments, &bonds),

@@ -3,6 +3,7 @@
 mod adjacency;
 mod baked;
 mod blocks;
+mod neighbours;
 mod subgraph;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 pub(crate) use adjacency::Adjacency;
 pub(crate) use baked::Baked;
 pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
+pub(crate) use neighbours::Neighbours;
 pub(crate) use subgraph::{BondWord, Filled, SpareSubgraphs, Subgraph, Word, WordCounts};
 
 use crate::error::{require_finite, require_id, require_non_negative};

@@ -22,7 +22,7 @@ pub(crate) struct BondWord {
 }
 
 /// Fragments or places `32 * index..32 * index + 32`, one bit each.
-#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Word {
     pub index: u32,

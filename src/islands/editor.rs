@@ -41,7 +41,7 @@ impl SubgraphEditor {
         let (marks, first) = (&mut self.reported[..words], broken.len());
         reported.iter().for_each(|bonds| bonds.iter().for_each(|&bond| set(marks, bond)));
         let count = reported[0].len() + reported[1].len();
-        self.fresh.resize(self.fresh.len().max(words + 1), Word { index: 0, members: 0 });
+        grow(&mut self.fresh, words + 1);
         let (fresh, mut fresh_words) = (&mut self.fresh[..], 0);
         for word in subgraph.bonds() {
             let at = word.index as usize;

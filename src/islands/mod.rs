@@ -65,6 +65,12 @@ impl Islands {
         self.loose.push(Loose { first: first as u32, len: own.len() as u32, anchored });
     }
 
+    #[inline(always)]
+    fn push_lone(&mut self, fragment: u32, anchored: bool) {
+        self.loose.push(Loose { first: self.fragments.len() as u32, len: 1, anchored });
+        self.fragments.push(fragment);
+    }
+
     /// The greatest claim keeps the object's handle: anchored before free, then larger before
     /// smaller, then by lowest id.
     #[inline]

@@ -10,7 +10,9 @@ use std::mem::take;
 use super::bitmap::{grow, is_set};
 use super::fronts::{Fronts, Until};
 use super::holes::Holes;
-use super::{Islands, Subject, masks};
+use super::masks::Masks;
+use super::{Islands, Subject};
+use crate::graph::Neighbours;
 use crate::math::bits::ones;
 
 /// What is known of a fragment. These are bits, so that a flood can use them without a branch.
@@ -28,6 +30,7 @@ pub(crate) struct Search {
     group: Vec<u32>,
     /// One seed of each group that has a bond to a fragment that is no seed, and its hole.
     open: Vec<(u32, u32)>,
+    masks: Masks,
     holes: Holes,
     fronts: Fronts,
     /// The broken bonds by the graph's own island.
@@ -48,8 +51,13 @@ impl Search {
     pub(crate) fn run(&mut self, subject: &Subject, broken: &[u32]) {
         self.islands.loose.clear();
         self.islands.fragments.clear();
-        if subject.graph.fragments.len() <= masks::MOST_FRAGMENTS {
-            return masks::find(subject, &mut self.islands);
+        if let Some(Neighbours { width, rows }) = &subject.graph.neighbours {
+            let (masks, islands) = (&mut self.masks, &mut self.islands);
+            return match width {
+                1 => masks.find::<1>(subject, rows, islands),
+                4 => masks.find::<4>(subject, rows, islands),
+                _ => masks.find::<16>(subject, rows, islands),
+            };
         }
         let mut seeds = take(&mut self.seeds);
         self.find_seeds(subject, broken, &mut seeds);
@@ -147,7 +155,7 @@ impl Search {
         self.open.clear();
         for &seed in seeds {
             if marks[seed as usize] == LONE {
-                self.islands.push(subject, [seed]);
+                self.islands.push_lone(seed, subject.is_anchor(seed));
             }
             if marks[seed as usize] & UNGROUPED == 0 {
                 continue;

@@ -50,7 +50,10 @@ fn the_flat_view_says_all_that_the_events_say() {
             changes.splits().map(|split| Event::ObjectSplit(Box::new(Split::from(split))));
         assert!(bonds.chain(joints).chain(own_splits).eq(expected.iter().cloned()));
         assert_eq!(changes.broken_bond_count(), broken_bonds(expected).len());
-        assert_eq!(changes.piece_count(), splits(expected).iter().map(|s| s.pieces.len()).sum::<usize>());
+        assert_eq!(
+            changes.piece_count(),
+            splits(expected).iter().map(|s| s.pieces.len()).sum::<usize>()
+        );
         assert_eq!(changes.is_empty(), expected.is_empty());
         assert!(flat.events() == expected);
     }

@@ -19,19 +19,30 @@ fn ruin(dice: &mut Dice) -> Graph {
     Graph::new(whole.fragments().to_vec(), bonds).unwrap().with_anchors(anchors).unwrap()
 }
 
+/// A ruin with one bond given twice, or a larger one: each size has a search of its own.
+fn other_ruin(dice: &mut Dice) -> Graph {
+    let (small, size) = (ruin(dice), dice.pick(&[[20, 14, 1], [350, 3, 1]]));
+    let large = scenes::lattice(dice, size, 0.1);
+    let (graph, twice) = if dice.below(4) == 0 { (&large, 0) } else { (&small, 1) };
+    let bonds = [graph.bonds(), &graph.bonds()[..twice]].concat();
+    let graph = Graph::new(graph.fragments().to_vec(), bonds).unwrap();
+    graph.with_anchors(small.anchors().iter().copied()).unwrap()
+}
+
 #[test]
 fn the_incremental_search_equals_a_walk_of_the_whole_graph() {
     let mut pieces_seen = 0;
-    for seed in 0..150 {
+    for seed in 0..300 {
         let dice = &mut Dice::new(seed);
-        let (graph, mut world) = (ruin(dice), empty_world());
+        let graph = if seed < 150 { ruin(dice) } else { other_ruin(dice) };
+        let mut world = empty_world();
         let id = world.add_graph(graph.clone()).unwrap();
         let root = world.add_object(id, Placement::IDENTITY).unwrap();
         let mut owner = vec![root; graph.fragments().len()];
         let mut severed = BTreeSet::new();
         for _ in 0..25 {
             let before = graph.islands_without(|bond| severed.contains(&bond));
-            for _ in 0..dice.pick(&[1, 4, 30]) {
+            for _ in 0..dice.pick(&[1, 4, 30]) * (1 + graph.bonds().len() / 500) {
                 let bond = dice.below(graph.bonds().len());
                 world.sever(owner[graph.bonds()[bond].a as usize], bond as u32).unwrap();
                 severed.insert(bond as u32);

@@ -114,10 +114,10 @@ fn a_truncated_or_altered_save_is_refused_and_changes_nothing() {
 #[test]
 fn a_forged_save_with_a_good_checksum_is_refused_or_plays_without_panic() {
     let (mut world, mut refused) = (empty_world(), 0);
-    let places = [(VERSION_1, 12), (WITH_SECTIONS, WITH_SECTIONS.len().saturating_sub(600))];
+    let places = [(VERSION_1, 12), (WITH_SECTIONS, WITH_SECTIONS.len() - 600)];
     let places = places
         .into_iter()
-        .flat_map(|(save, first)| (first..save.len().saturating_sub(8)).map(move |at| (save, at)));
+        .flat_map(|(save, first)| (first..save.len() - 8).map(move |at| (save, at)));
     for ((save, at), value) in
         places.flat_map(|place| [0, 1, 5, 0x7f, 0xff].map(|value| (place, value)))
     {
@@ -151,10 +151,6 @@ fn sealed(mut body: Vec<u8>) -> Vec<u8> {
 #[test]
 fn the_save_with_sections_opens_whole() {
     let (mut loaded, mut built) = (empty_world(), world_with_sections());
-    if std::env::var_os("WRITE_FIXTURE").is_some() {
-        std::fs::write("tests/fixtures/version-1-sections.save", built.save().unwrap()).unwrap();
-        return;
-    }
     assert!([b"DAMG", b"OVER"].iter().all(|tag| WITH_SECTIONS.windows(4).any(|own| own == *tag)));
     loaded.load(WITH_SECTIONS).unwrap();
     assert_eq!(loaded.state_hash(), built.state_hash());

@@ -121,7 +121,8 @@ fn checkpoints_ride_with_steps_a_share_at_a_time_and_empty_the_journal() {
     (0..260).for_each(|_| assert!(world.step_flat(&[]).unwrap().is_empty()));
     assert!((200_000..300_000).contains(&remote.get().most_bonds_read_back));
     objects.iter().for_each(|&id| assert_eq!(world.damage(id, 0), Ok(Some(3.0))));
-    assert_eq!((remote.get().waits, remote.get().uploads), (0, 0));
+    let script = remote.get();
+    assert_eq!((script.waits, script.uploads), (0, 0));
 }
 
 #[test]
@@ -234,7 +235,8 @@ fn auto_goes_back_to_the_cpu_without_a_wait_or_a_long_replay() {
     }
     assert_eq!(sides, [&[Backend::Gpu; 9][..], &[Backend::Cpu; 2]].concat());
     assert_eq!(world.damage(objects[2], 0), Ok(Some(11.0)));
-    assert_eq!((remote.get().waits, remote.get().most_bonds_read_back), (0, 24));
+    let script = remote.get();
+    assert_eq!((script.waits, script.most_bonds_read_back), (0, 24));
 }
 
 #[test]
