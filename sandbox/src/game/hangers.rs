@@ -1,5 +1,7 @@
 //! Cables that Rapier holds and shockfront snaps.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use rapier3d::prelude::*;
 use shockfront::{Joint, Link, LinkId, ObjectId, World};
@@ -47,10 +49,11 @@ impl Game {
 impl Hanger {
     /// In newtons, or `None` once it has snapped.
     pub fn force(&self, physics: &PhysicsWorld) -> Option<f32> {
-        let impulse = physics.impulse_joints.get(self.joint)?.data.motor(JointAxis::LinX)?.impulse;
+        let joint = physics.impulse_joints.get(self.joint)?;
+        let impulse = joint.data.motor(JointAxis::LinX)?.impulse;
         // A joint keeps the impulse of the last substep, not of the whole step.
-        let solver = &physics.integration_parameters;
-        Some(impulse.abs() * solver.num_solver_iterations as f32 / solver.dt)
+        let substeps = substeps(physics, [joint.body1(), joint.body2()]);
+        Some(impulse.abs() * substeps as f32 / physics.integration_parameters.dt)
     }
 
     /// In world space, or `None` once it has snapped.
@@ -86,4 +89,23 @@ impl Hanger {
             self.joint = physics.insert_impulse_joint(a, b, self.spring);
         }
     }
+}
+
+/// Dynamic bodies that touch or are joined all take as many substeps as any of them asks for.
+fn substeps(physics: &PhysicsWorld, ends: [RigidBodyHandle; 2]) -> usize {
+    let (mut pending, mut seen, mut additional) = (Vec::from(ends), HashSet::new(), 0);
+    while let Some(handle) = pending.pop() {
+        let body = &physics.bodies[handle];
+        if !body.is_dynamic() || !seen.insert(handle) {
+            continue;
+        }
+        additional = additional.max(body.additional_solver_iterations());
+        pending
+            .extend(physics.impulse_joints.attached_joints(handle).flat_map(|(a, b, ..)| [a, b]));
+        let pairs = body.colliders().iter().flat_map(|&own| physics.contact_pairs_with(own));
+        let touching = pairs.filter(|pair| pair.has_any_active_contact());
+        let colliders = touching.flat_map(|pair| [pair.collider1, pair.collider2]);
+        pending.extend(colliders.filter_map(|collider| physics.colliders.get(collider)?.parent()));
+    }
+    physics.integration_parameters.num_solver_iterations + additional
 }

@@ -178,6 +178,21 @@ fn two_hangers_each_report_half_the_weight() {
 }
 
 #[test]
+fn a_hanger_reports_the_same_when_its_load_or_a_body_on_that_takes_more_substeps() {
+    for is_on_the_plank in [false, true] {
+        let (mut game, plank, _) = hung_plank([0.8, 0.8]);
+        let pebble = RigidBodyBuilder::dynamic().translation(Vector::new(0.2, 7.1, 0.0));
+        let (pebble, _) = game.physics.insert(pebble, ColliderBuilder::cuboid(0.05, 0.05, 0.05));
+        let eager = if is_on_the_plank { pebble } else { game.bodies.handle(plank) };
+        game.physics.bodies[eager].set_additional_solver_iterations(8);
+        play(&mut game, 2 * RATE);
+        for hanger in &game.hangers {
+            assert_close(hanger.force(&game.physics).unwrap(), WEIGHT / 2.0, 0.02);
+        }
+    }
+}
+
+#[test]
 fn the_weaker_hanger_snaps_and_then_the_other() {
     let (mut game, plank, [strong, weak]) = hung_plank([0.8, 0.45]);
     let snaps = play(&mut game, 2 * RATE).into_iter().filter_map(|(frame, event)| match event {
