@@ -46,6 +46,7 @@ impl FixedScale {
         LaneScales {
             capacity: i32x8::splat(simd, self.capacity as i32),
             threshold: f32x8::splat(simd, self.threshold),
+            most: f32x8::splat(simd, MOST_UNITS as f32),
             scale: [f32x8::splat(simd, self.scale[0]), f32x8::splat(simd, self.scale[1])],
         }
     }
@@ -78,6 +79,8 @@ pub(crate) struct LaneScales<S: Simd> {
     pub capacity: i32x8<S>,
     threshold: f32x8<S>,
     scale: [f32x8<S>; 2],
+    /// The most units in one hit.
+    most: f32x8<S>,
 }
 
 impl<S: Simd> LaneScales<S> {
@@ -94,16 +97,17 @@ impl<S: Simd> LaneScales<S> {
         let is_finite = bits.simd_lt(f32::INFINITY.to_bits() as i32);
         Self {
             capacity: (normal & ((1 << 23) - 1) | (1 << 23)) << 6,
-            threshold: is_finite.select(threshold, f32x8::splat(simd, f32::NAN)),
+            threshold,
+            most: is_finite.select(f32x8::splat(simd, MOST_UNITS as f32), f32x8::splat(simd, 0.0)),
             scale: [((low + 127) << 23).bitcast(), ((high + 127) << 23).bitcast()],
         }
     }
 
-    /// [`FixedScale::units`] for eight hits.
+    /// [`FixedScale::units`] for eight hits, none of them NaN.
     #[inline(always)]
     pub(crate) fn units(&self, simd: S, damage: f32x8<S>) -> i32x8<S> {
         let scaled = (damage - self.threshold) * self.scale[0] * self.scale[1];
-        scaled.simd_gt(0.0).select(scaled, f32x8::splat(simd, 0.0)).min(MOST_UNITS as f32).to_int()
+        scaled.max(f32x8::splat(simd, 0.0)).min(self.most).to_int()
     }
 }
 

@@ -1,6 +1,14 @@
 //! Scratch bitmaps over a whole graph, which need no search to look up.
 
+use fearless_simd::{prelude::*, u8x32};
+
 use crate::graph::Word;
+
+/// One bit for each flag that is not zero. It leaves the flags zero.
+#[inline(always)]
+pub(super) fn take_flags<S: Simd>(simd: S, flags: &mut [u8; 32]) -> u32 {
+    !(u8x32::load_array(simd, std::mem::take(flags)).simd_eq(0).to_bitmask() as u32)
+}
 
 #[inline(always)]
 pub(super) fn is_set(bitmap: &[u32], id: u32) -> bool {
@@ -17,13 +25,13 @@ pub(super) fn unset(bitmap: &mut [u32], id: u32) {
     bitmap[id as usize / 32] &= !(1 << (id % 32));
 }
 
-/// Appends the ids of these words, which have at most `most`.
+/// The ids of these words, which have at most `most`. `room` only ever grows.
 #[inline(always)]
-pub(super) fn list_ids(words: &[Word], most: usize, ids: &mut Vec<u32>) {
+pub(super) fn list_ids<'a>(words: &[Word], most: usize, room: &'a mut Vec<u32>) -> &'a [u32] {
     // Eight at a time, whether or not there are so many: how many cannot be guessed.
     const RUN: usize = 8;
-    let mut len = ids.len();
-    ids.resize(len + most + RUN, 0);
+    grow(room, most + RUN);
+    let (ids, mut len) = (&mut room[..], 0);
     for &Word { index, mut members } in words {
         let (mut at, end) = (len, len + members.count_ones() as usize);
         while at < end {
@@ -35,7 +43,7 @@ pub(super) fn list_ids(words: &[Word], most: usize, ids: &mut Vec<u32>) {
         }
         len = end;
     }
-    ids.truncate(len);
+    &ids[..len]
 }
 
 /// Lengthens a list with zeros, if it is shorter than `len`.

@@ -3,7 +3,9 @@
 
 use std::mem::take;
 
-use super::bitmap::{grow, is_set, list_ids, set, unset};
+use fearless_simd::Simd;
+
+use super::bitmap::{grow, is_set, list_ids, set, take_flags, unset};
 use super::{Islands, SubgraphBuilder};
 use crate::graph::{Baked, BondWord, Filled, SpareSubgraphs, Subgraph, Word};
 use crate::scene::Extent;
@@ -13,10 +15,13 @@ use crate::scene::Extent;
 pub(crate) struct SubgraphEditor {
     members: Vec<u32>,
     intact: Vec<u32>,
-    reported: Vec<u32>,
+    /// A byte each, so that one mark need not wait for the last.
+    reported: Vec<[u8; 32]>,
     lost_fragments: Vec<u32>,
     lost_places: Vec<u32>,
+    /// Room for lists.
     fresh: Vec<Word>,
+    ids: Vec<u32>,
     builder: SubgraphBuilder,
 }
 
@@ -24,35 +29,40 @@ impl SubgraphEditor {
     /// Opens a subgraph, breaks the `reported` bonds, and appends those that were intact to
     /// `broken`, ascending.
     #[inline(always)]
-    pub(crate) fn open(
+    pub(crate) fn open<S: Simd>(
         &mut self,
+        simd: S,
         (graph, subgraph): (&Baked, &Subgraph),
         reported: [&[u32]; 2],
         broken: &mut Vec<u32>,
     ) {
         let words = graph.by_id.len();
-        for bitmap in
-            [&mut self.members, &mut self.intact, &mut self.reported, &mut self.lost_places]
-        {
+        for bitmap in [&mut self.members, &mut self.intact, &mut self.lost_places] {
             grow(bitmap, words);
         }
+        grow(&mut self.reported, words);
         grow(&mut self.lost_fragments, graph.centres.len());
         let (members, intact) = (&mut self.members[..words], &mut self.intact[..words]);
         let (marks, first) = (&mut self.reported[..words], broken.len());
-        reported.iter().for_each(|bonds| bonds.iter().for_each(|&bond| set(marks, bond)));
+        for bonds in reported {
+            bonds.iter().for_each(|&bond| marks.as_flattened_mut()[bond as usize] = 1);
+        }
         let count = reported[0].len() + reported[1].len();
         grow(&mut self.fresh, words + 1);
         let (fresh, mut fresh_words) = (&mut self.fresh[..], 0);
         for word in subgraph.bonds() {
             let at = word.index as usize;
-            let lost = take(&mut marks[at]) & word.intact;
+            let lost = take_flags(simd, &mut marks[at]) & word.intact;
             (members[at], intact[at]) = (word.members, word.intact & !lost);
             fresh[fresh_words] = Word { index: word.index, members: lost };
             fresh_words += usize::from(lost != 0);
         }
-        list_ids(&fresh[..fresh_words], count, broken);
+        broken.extend_from_slice(list_ids(&fresh[..fresh_words], count, &mut self.ids));
         if broken.len() - first < count {
-            reported.into_iter().flatten().for_each(|&bond| marks[bond as usize / 32] = 0);
+            reported
+                .into_iter()
+                .flatten()
+                .for_each(|&bond| marks.as_flattened_mut()[bond as usize] = 0);
         }
     }
 

@@ -1,72 +1,22 @@
-//! The islands of a small graph, where a set of fragments fits in a few registers.
+//! The islands of a small graph, found with a mask of each fragment's neighbours.
 
-use std::array::from_fn;
+use fearless_simd::Simd;
 
 use super::bitmap::{grow, list_ids};
+use super::set::{Set, insert};
 use super::{Islands, Subject, claim};
-use crate::graph::Word;
-use crate::math::bits::ones;
-
-/// Fragments, one bit each.
-#[derive(Clone, Copy)]
-struct Set<const WIDTH: usize>([u64; WIDTH]);
-
-impl<const WIDTH: usize> Set<WIDTH> {
-    const EMPTY: Self = Self([0; WIDTH]);
-
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        Self(from_fn(|at| self.0[at] & other.0[at]))
-    }
-
-    #[inline(always)]
-    fn or(self, other: Self) -> Self {
-        Self(from_fn(|at| self.0[at] | other.0[at]))
-    }
-
-    #[inline(always)]
-    fn without(self, other: Self) -> Self {
-        Self(from_fn(|at| self.0[at] & !other.0[at]))
-    }
-
-    #[inline(always)]
-    fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |any, word| any | word) == 0
-    }
-
-    #[inline(always)]
-    fn len(&self) -> u32 {
-        self.0.iter().map(|word| word.count_ones()).sum()
-    }
-
-    #[inline(always)]
-    fn contains(&self, id: u32) -> bool {
-        self.0[id as usize / 64 % WIDTH] >> (id % 64) & 1 != 0
-    }
-
-    /// Ascending.
-    #[inline(always)]
-    fn ids(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.0).flat_map(|(at, &word)| ones(word).map(move |bit| 64 * at + bit))
-    }
-}
-
-#[inline(always)]
-fn insert<const WIDTH: usize>(set: &mut [u64; WIDTH], id: u32) {
-    set[id as usize / 64 % WIDTH] |= 1 << (id % 64);
-}
+use crate::graph::{BondWord, Subgraph, Word};
 
 #[derive(Debug, Default)]
 pub(super) struct Masks {
-    /// A row for each seed: first the neighbours that it has lost, then those that it has left.
-    /// All zero between searches, as `is_seed` is.
+    /// The neighbours that each cut fragment has left. All zero between searches, as `flags` are.
     rows: Vec<u64>,
-    is_seed: Vec<u8>,
-    broken_words: Vec<Word>,
-    broken: Vec<u32>,
-    seeds: Vec<u32>,
+    flags: Vec<[u8; 32]>,
+    /// Room for lists.
+    words: Vec<Word>,
+    ids: Vec<u32>,
+    cut: Vec<u32>,
     lone: Vec<u32>,
-    queue: Vec<u32>,
     /// The islands of several fragments, a row each, and each one's (lowest id, position).
     groups: Vec<u64>,
     order: Vec<(u32, usize)>,
@@ -74,163 +24,236 @@ pub(super) struct Masks {
     best: Vec<u64>,
 }
 
+/// The fragments that have a row of their own, and those that have just lost a bond.
+#[derive(Clone, Copy)]
+struct Cut<const WIDTH: usize> {
+    all: Set<WIDTH>,
+    seeds: Set<WIDTH>,
+}
+
 impl Masks {
     #[inline(always)]
-    pub(super) fn find<const WIDTH: usize>(
+    pub(super) fn find<S: Simd, const WIDTH: usize>(
         &mut self,
-        subject: &Subject,
+        simd: S,
+        (subject, broken): (&Subject, &[u32]),
         neighbours: &[u64],
         islands: &mut Islands,
     ) {
         let neighbours = neighbours.as_chunks::<WIDTH>().0;
-        let (mut members, mut anchors) = (Set::<WIDTH>::EMPTY, Set::EMPTY);
-        for word in subject.subgraph.fragments() {
-            members.0[word.index as usize / 2 % WIDTH] |=
-                u64::from(word.members) << (word.index % 2 * 32);
-        }
-        subject.anchors.iter().for_each(|&anchor| insert(&mut anchors.0, anchor));
-        let (seeds, lone) = self.cut(subject, neighbours, members);
-        self.flood(subject, neighbours, seeds.without(lone), members.without(lone));
+        let members = Set::<WIDTH>::from_words(subject.subgraph.fragments());
+        grow(&mut self.rows, neighbours.len() * WIDTH);
+        grow(&mut self.lone, 64 * WIDTH + 1);
+        let is_ruined = 2 * broken.len() > 32 * subject.subgraph.counts().bonds;
+        let cut =
+            if is_ruined { self.join(subject, members) } else { self.sever(simd, subject, broken) };
+
+        let (mut cut_room, mut lone_count) = (std::mem::take(&mut self.cut), 0);
+        let cut_ids = cut.all.list(&mut cut_room);
         let rows = self.rows.as_chunks_mut::<WIDTH>().0;
-        self.seeds.iter().for_each(|&seed| rows[seed as usize] = [0; WIDTH]);
-
-        let (graph, groups) = (subject.graph, self.groups.as_chunks::<WIDTH>().0);
-        let of_lone = |id: u32| claim(anchors.contains(id), 1, id);
-        let of_group = |&(lowest, at): &(u32, usize)| {
-            claim(!Set(groups[at]).and(anchors).is_empty(), Set(groups[at]).len(), lowest)
-        };
-        grow(&mut self.best, graph.fragments.len());
-        let lone_claims = self.lone.iter().map(|&id| (id, of_lone(id)));
-        let claims = lone_claims.chain(self.order.iter().map(|group| (group.0, of_group(group))));
-        if graph.islands.is_some() {
-            claims.clone().for_each(|(id, _)| self.best[graph.island_of(id) as usize] = 0);
-            for (id, claim) in claims {
-                let best = &mut self.best[graph.island_of(id) as usize];
-                *best = claim.max(*best);
+        for &id in cut_ids {
+            let row = &mut rows[id as usize];
+            if !is_ruined {
+                *row = Set(neighbours[id as usize]).without(Set(*row)).and(members).0;
             }
-        } else {
-            self.best[0] = claims.fold(0, |best, (_, claim)| claim.max(best));
+            self.lone[lone_count] = id;
+            lone_count += usize::from(Set(*row).is_empty());
         }
-
-        let leaves = |id: u32, claim: u64| claim != self.best[graph.island_of(id) as usize];
-        let mut lone = &self.lone[..];
-        for group in self
-            .order
-            .iter()
-            .filter(|group| leaves(group.0, of_group(group)))
-            .map(Some)
-            .chain([None])
-        {
-            let before = group.map_or(lone.len(), |group| lone.partition_point(|&id| id < group.0));
-            for &id in lone.split_off(..before).unwrap_or_default() {
-                if leaves(id, of_lone(id)) {
-                    islands.push_lone(id, anchors.contains(id));
-                }
-            }
-            group.into_iter().for_each(|&(_, at)| islands.push(subject, Set(groups[at]).ids()));
-        }
+        let mut lone = Set::EMPTY;
+        self.lone[..lone_count].iter().for_each(|&id| insert(&mut lone.0, id));
+        let cut = Cut { seeds: cut.seeds.without(lone), ..cut };
+        self.group(subject, neighbours, cut, members.without(lone));
+        let rows = self.rows.as_chunks_mut::<WIDTH>().0;
+        cut_ids.iter().for_each(|&id| rows[id as usize] = [0; WIDTH]);
+        self.cut = cut_room;
+        self.list_loose::<WIDTH>(subject, lone_count, islands);
     }
 
-    /// Returns the seeds, which are the ends of all the object's broken bonds, and those of them
-    /// that have no neighbour left.
+    /// Fills the rows with the neighbours that have been lost, now or earlier.
     #[inline(always)]
-    fn cut<const WIDTH: usize>(
+    fn sever<S: Simd, const WIDTH: usize>(
         &mut self,
-        &Subject { graph, subgraph, intact, .. }: &Subject,
-        neighbours: &[[u64; WIDTH]],
-        members: Set<WIDTH>,
-    ) -> (Set<WIDTH>, Set<WIDTH>) {
-        grow(&mut self.rows, neighbours.len() * WIDTH);
-        grow(&mut self.is_seed, 64 * WIDTH);
-        grow(&mut self.broken_words, subgraph.counts().bonds.max(2 * WIDTH) + 1);
-        let (words, mut len, mut count) = (&mut self.broken_words[..], 0, 0);
-        for word in subgraph.bonds() {
-            let members = word.members & !intact[word.index as usize];
-            words[len] = Word { index: word.index, members };
-            (len, count) = (len + usize::from(members != 0), count + members.count_ones() as usize);
+        simd: S,
+        subject: &Subject,
+        broken: &[u32],
+    ) -> Cut<WIDTH> {
+        let Subject { graph, subgraph, .. } = *subject;
+        grow(&mut self.flags, 2 * WIDTH);
+        let rows = self.rows.as_chunks_mut::<WIDTH>().0;
+        let flags = &mut self.flags[..2 * WIDTH];
+        let seeds = note_losses(simd, (&graph.ends, broken), rows, flags);
+        if std::ptr::eq(subgraph, &graph.whole) {
+            return Cut { all: seeds, seeds };
         }
-        self.broken.clear();
-        list_ids(&words[..len], count, &mut self.broken);
-        let (rows, is_seed) =
-            (self.rows.as_chunks_mut::<WIDTH>().0, &mut self.is_seed[..64 * WIDTH]);
-        for [a, b] in self.broken.iter().map(|&bond| graph.ends[bond as usize]) {
+        let earlier = list_bonds(
+            subgraph,
+            |word| word.members & !word.intact,
+            (&mut self.words, &mut self.ids),
+        );
+        Cut { all: seeds.or(note_losses(simd, (&graph.ends, earlier), rows, flags)), seeds }
+    }
+
+    /// Fills the rows with the neighbours that are left, which is quicker when most are lost.
+    #[inline(always)]
+    fn join<const WIDTH: usize>(&mut self, subject: &Subject, members: Set<WIDTH>) -> Cut<WIDTH> {
+        let intact = |word: &BondWord| subject.intact[word.index as usize];
+        let rows = self.rows.as_chunks_mut::<WIDTH>().0;
+        for &bond in list_bonds(subject.subgraph, intact, (&mut self.words, &mut self.ids)) {
+            let [a, b] = subject.graph.ends[bond as usize];
             insert(&mut rows[a as usize], b);
             insert(&mut rows[b as usize], a);
-            (is_seed[a as usize % (64 * WIDTH)], is_seed[b as usize % (64 * WIDTH)]) = (1, 1);
         }
-        let mut seeds = Set::<WIDTH>::EMPTY;
-        for (at, bytes) in
-            is_seed.as_chunks_mut::<8>().0.iter_mut().enumerate().take(neighbours.len().div_ceil(8))
-        {
-            // The product gathers the lowest bit of each byte in its highest byte.
-            let bits =
-                u64::from_le_bytes(std::mem::take(bytes)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-            seeds.0[at / 8] |= bits << (at % 8 * 8);
-        }
-        self.seeds.clear();
-        list(&seeds, words, &mut self.seeds);
-
-        let (mut lone, mut lone_count) = (Set::EMPTY, 0);
-        self.lone.resize(self.seeds.len(), 0);
-        for &seed in &self.seeds {
-            let left =
-                Set(neighbours[seed as usize]).without(Set(rows[seed as usize])).and(members);
-            (rows[seed as usize], self.lone[lone_count]) = (left.0, seed);
-            lone_count += usize::from(left.is_empty());
-        }
-        self.lone.truncate(lone_count);
-        self.lone.iter().for_each(|&id| insert(&mut lone.0, id));
-        (seeds, lone)
+        Cut { all: members, seeds: members }
     }
 
-    /// Lists the islands that have one of these seeds, by lowest id.
+    /// Lists the islands of `unseen` that have a seed, by lowest id.
     #[inline(always)]
-    fn flood<const WIDTH: usize>(
+    fn group<const WIDTH: usize>(
         &mut self,
         subject: &Subject,
         neighbours: &[[u64; WIDTH]],
-        seeds: Set<WIDTH>,
+        Cut { all: cut, seeds }: Cut<WIDTH>,
         mut unseen: Set<WIDTH>,
     ) {
         self.groups.clear();
         self.order.clear();
+        let is_connected = subject.graph.islands.is_none();
+        // First among the cut fragments alone. That finds the chips, and mostly one rim.
+        let (mut unvisited, mut rims) = (cut.and(unseen), 0);
+        while let Some(start) = { seeds.and(unvisited).ids().next() } {
+            let (mut open, mut reached, before) = (Set::EMPTY, Set::EMPTY, unvisited);
+            insert(&mut open.0, start);
+            let mut is_rim = false;
+            while !open.is_empty() {
+                unvisited = unvisited.without(open);
+                if is_rim && seeds.and(unvisited).is_empty() {
+                    break;
+                }
+                reached = reached.or(self.expand(open, None));
+                (open, is_rim) = (reached.and(unvisited), !reached.without(cut).is_empty());
+            }
+            if is_rim {
+                rims += 1;
+            } else {
+                self.add_group(before.without(unvisited));
+                unseen = unseen.without(before.without(unvisited));
+            }
+        }
+        if rims == 1 && is_connected {
+            self.add_group(std::mem::replace(&mut unseen, Set::EMPTY));
+        }
         while let Some(start) = { seeds.and(unseen).ids().next() } {
             let (mut open, before) = (Set::EMPTY, unseen);
             insert(&mut open.0, start);
             while !open.is_empty() {
                 unseen = unseen.without(open);
                 // Every island has a seed, so with none left, all that is unseen is in this one.
-                if seeds.and(unseen).is_empty() && subject.graph.islands.is_none() {
+                if seeds.and(unseen).is_empty() && is_connected {
                     unseen = Set::EMPTY;
                     break;
                 }
-                // Seeds go first: the way round a hole's rim is short.
-                let (next, rows) = match open.and(seeds) {
-                    rim if rim.is_empty() => (open, neighbours),
-                    rim => (rim, self.rows.as_chunks().0),
-                };
-                self.queue.clear();
-                list(&next, &mut self.broken_words, &mut self.queue);
-                let reached =
-                    self.queue.iter().fold(Set::EMPTY, |all, &id| all.or(Set(rows[id as usize])));
-                open = open.without(next).or(reached.and(unseen));
+                let reached = self
+                    .expand(open.and(cut), None)
+                    .or(self.expand(open.without(cut), Some(neighbours)));
+                open = reached.and(unseen);
             }
-            let island = before.without(unseen);
-            self.order.push((island.ids().next().unwrap_or(start), self.order.len()));
-            self.groups.extend_from_slice(&island.0);
+            self.add_group(before.without(unseen));
         }
         self.order.sort_unstable();
     }
+
+    /// The neighbours of these fragments, by the graph's rows or else by their own.
+    #[inline(always)]
+    fn expand<const WIDTH: usize>(
+        &mut self,
+        set: Set<WIDTH>,
+        rows: Option<&[[u64; WIDTH]]>,
+    ) -> Set<WIDTH> {
+        let rows = rows.unwrap_or(self.rows.as_chunks().0);
+        set.list(&mut self.ids).iter().fold(Set::EMPTY, |all, &id| all.or(Set(rows[id as usize])))
+    }
+
+    #[inline(always)]
+    fn add_group<const WIDTH: usize>(&mut self, group: Set<WIDTH>) {
+        self.order.push((group.ids().next().unwrap_or_default(), self.order.len()));
+        self.groups.extend_from_slice(&group.0);
+    }
+
+    /// Adds the lone fragments and the groups to `islands`, in order, but for those that stay.
+    #[inline(always)]
+    fn list_loose<const WIDTH: usize>(
+        &mut self,
+        subject: &Subject,
+        lone_count: usize,
+        islands: &mut Islands,
+    ) {
+        let (graph, groups) = (subject.graph, self.groups.as_chunks::<WIDTH>().0);
+        let (mut lone, mut anchors) = (&self.lone[..lone_count], Set::<WIDTH>::EMPTY);
+        subject.anchors.iter().for_each(|&anchor| insert(&mut anchors.0, anchor));
+        let of_lone = |id: u32| claim(anchors.contains(id), 1, id);
+        let of_group = |&(lowest, at): &(u32, usize)| {
+            claim(!Set(groups[at]).and(anchors).is_empty(), Set(groups[at]).len(), lowest)
+        };
+        grow(&mut self.best, graph.fragments.len());
+        // Of lone fragments that are all free and in one island of the graph, only the first can stay.
+        let is_plain = subject.anchors.is_empty() && graph.islands.is_none();
+        let rivals = lone.iter().take(if is_plain { 1 } else { usize::MAX });
+        let claims = rivals
+            .map(|&id| (id, of_lone(id)))
+            .chain(self.order.iter().map(|own| (own.0, of_group(own))));
+        claims.clone().for_each(|(id, _)| self.best[graph.island_of(id) as usize] = 0);
+        for (id, claim) in claims {
+            let best = &mut self.best[graph.island_of(id) as usize];
+            *best = claim.max(*best);
+        }
+
+        let leaves = |id: u32, claim: u64| claim != self.best[graph.island_of(id) as usize];
+        if is_plain && lone.first().is_some_and(|&first| !leaves(first, of_lone(first))) {
+            lone = &lone[1..];
+        }
+        let leaving = self.order.iter().filter(|group| leaves(group.0, of_group(group)));
+        for group in leaving.map(Some).chain([None]) {
+            let before = group.map_or(lone.len(), |group| lone.partition_point(|&id| id < group.0));
+            let run = lone.split_off(..before).unwrap_or_default();
+            if is_plain {
+                islands.extend_free(run);
+            } else {
+                let leaving = run.iter().filter(|&&id| leaves(id, of_lone(id)));
+                leaving.for_each(|&id| islands.push_lone(id, anchors.contains(id)));
+            }
+            group.into_iter().for_each(|&(_, at)| islands.push(subject, Set(groups[at]).ids()));
+        }
+    }
 }
 
-/// Appends a set's ids, with few branches. `words` is scratch.
+/// Adds each bond to the rows of its two ends, and returns those.
 #[inline(always)]
-fn list<const WIDTH: usize>(set: &Set<WIDTH>, words: &mut [Word], ids: &mut Vec<u32>) {
-    let mut len = 0;
-    for index in 0..2 * WIDTH {
-        let members = (set.0[index / 2] >> (index % 2 * 32)) as u32;
-        words[len] = Word { index: index as u32, members };
-        len += usize::from(members != 0);
+fn note_losses<S: Simd, const WIDTH: usize>(
+    simd: S,
+    (ends, bonds): (&[[u32; 2]], &[u32]),
+    rows: &mut [[u64; WIDTH]],
+    flags: &mut [[u8; 32]],
+) -> Set<WIDTH> {
+    for [a, b] in bonds.iter().map(|&bond| ends[bond as usize]) {
+        insert(&mut rows[a as usize], b);
+        insert(&mut rows[b as usize], a);
+        [a, b].into_iter().for_each(|end| flags.as_flattened_mut()[end as usize] = 1);
     }
-    list_ids(&words[..len], set.len() as usize, ids);
+    Set::take_flags(simd, flags)
+}
+
+/// The ids of the bonds that `lanes` picks from each of a subgraph's words.
+#[inline(always)]
+fn list_bonds<'a>(
+    subgraph: &Subgraph,
+    lanes: impl Fn(&BondWord) -> u32,
+    (words, ids): (&mut Vec<Word>, &'a mut Vec<u32>),
+) -> &'a [u32] {
+    grow(words, subgraph.counts().bonds + 1);
+    let mut len = 0;
+    for word in subgraph.bonds() {
+        words[len] = Word { index: word.index, members: lanes(word) };
+        len += usize::from(lanes(word) != 0);
+    }
+    list_ids(&words[..len], 32 * len, ids)
 }

@@ -7,6 +7,7 @@ mod fronts;
 mod holes;
 mod masks;
 mod search;
+mod set;
 
 pub(crate) use builder::SubgraphBuilder;
 pub(crate) use editor::SubgraphEditor;
@@ -69,6 +70,20 @@ impl Islands {
     fn push_lone(&mut self, fragment: u32, anchored: bool) {
         self.loose.push(Loose { first: self.fragments.len() as u32, len: 1, anchored });
         self.fragments.push(fragment);
+    }
+
+    /// Adds lone fragments that are no anchors.
+    #[inline(always)]
+    fn extend_free(&mut self, ids: &[u32]) {
+        let firsts = self.fragments.len() as u32..(self.fragments.len() + ids.len()) as u32;
+        self.loose.extend(firsts.map(|first| Loose { first, len: 1, anchored: false }));
+        self.fragments.extend_from_slice(ids);
+    }
+
+    /// Every fragment that [`Loose::first`] counts in.
+    #[inline]
+    pub(crate) fn all_fragments(&self) -> &[u32] {
+        &self.fragments
     }
 
     /// The greatest claim keeps the object's handle: anchored before free, then larger before

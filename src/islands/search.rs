@@ -7,6 +7,8 @@
 
 use std::mem::take;
 
+use fearless_simd::Simd;
+
 use super::bitmap::{grow, is_set};
 use super::fronts::{Fronts, Until};
 use super::holes::Holes;
@@ -48,15 +50,15 @@ struct Tally {
 impl Search {
     /// Replaces `islands` with those that these newly broken bonds set free.
     #[inline(always)]
-    pub(crate) fn run(&mut self, subject: &Subject, broken: &[u32]) {
+    pub(crate) fn run<S: Simd>(&mut self, simd: S, subject: &Subject, broken: &[u32]) {
         self.islands.loose.clear();
         self.islands.fragments.clear();
         if let Some(Neighbours { width, rows }) = &subject.graph.neighbours {
             let (masks, islands) = (&mut self.masks, &mut self.islands);
             return match width {
-                1 => masks.find::<1>(subject, rows, islands),
-                4 => masks.find::<4>(subject, rows, islands),
-                _ => masks.find::<16>(subject, rows, islands),
+                1 => masks.find::<S, 1>(simd, (subject, broken), rows, islands),
+                4 => masks.find::<S, 4>(simd, (subject, broken), rows, islands),
+                _ => masks.find::<S, 12>(simd, (subject, broken), rows, islands),
             };
         }
         let mut seeds = take(&mut self.seeds);
@@ -203,11 +205,12 @@ mod tests {
         let edges = [1000, 3000].iter().flat_map(|&id| graph.adjacency.of(id));
         let reported: Vec<u32> = edges.map(|edge| edge.bond).collect();
         let (mut editor, mut broken) = (SubgraphEditor::default(), Vec::new());
-        editor.open((graph, &graph.whole), [&reported, &[]], &mut broken);
-
         let mut search = Search::default();
-        let intact = editor.intact();
-        search.run(&Subject { graph, subgraph: &graph.whole, intact, anchors: &[0] }, &broken);
+        fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+            editor.open(simd, (graph, &graph.whole), [&reported, &[]], &mut broken);
+            let (subgraph, intact) = (&graph.whole, editor.intact());
+            search.run(simd, &Subject { graph, subgraph, intact, anchors: &[0] }, &broken);
+        });
         assert_eq!(
             (search.islands.loose.len(), &search.islands.fragments[..]),
             (2, &[1000, 3000][..])

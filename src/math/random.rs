@@ -3,10 +3,12 @@
 pub(crate) struct Random(u64);
 
 impl Random {
+    #[inline]
     pub(crate) fn new(seed: u64) -> Self {
         Self(seed)
     }
 
+    #[inline]
     pub(crate) fn next_u64(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -15,6 +17,7 @@ impl Random {
     }
 
     /// Uniform between `low` and `high`.
+    #[inline]
     pub(crate) fn between(&mut self, low: f32, high: f32) -> f32 {
         let unit = (self.next_u64() >> 40) as f32 / (1 << 24) as f32;
         low + (high - low) * unit

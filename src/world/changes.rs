@@ -3,7 +3,11 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::math::random::Random;
 use crate::{Event, Island, Joint, ObjectId, Piece, Placement, Split};
+
+/// 1 / √3, rounded down: three components this large make a length of 1.
+const BURST_COMPONENT: f32 = 0.577;
 
 /// What one step broke: all that its [`Event`]s say, in the same order, with nothing allocated.
 ///
@@ -63,7 +67,6 @@ pub(super) struct FlatPiece {
     pub is_admitted: bool,
     pub mass: Option<f32>,
     pub center_of_mass: [f32; 3],
-    pub burst_velocity: [f32; 3],
 }
 
 impl FlatPiece {
@@ -111,16 +114,25 @@ impl<'a> SplitRef<'a> {
     /// What came off, by lowest fragment id.
     #[inline]
     pub fn pieces(&self) -> impl ExactSizeIterator<Item = PieceRef<'a>> + use<'a> {
-        let fragments = self.fragments;
+        let Self { fragments, seed, .. } = *self;
         self.pieces.iter().map(move |piece| PieceRef {
             object: piece.object,
             fragments: piece.fragments(fragments),
             anchored: piece.anchored,
             mass: piece.mass,
             center_of_mass: piece.center_of_mass,
-            burst_velocity: piece.burst_velocity,
+            burst_velocity: burst(seed, piece.fragments(fragments)[0], piece.anchored),
         })
     }
+}
+
+/// It follows from the split's seed, so it is not stored, and costs nothing unless it is read.
+#[inline]
+fn burst(seed: u32, lowest_fragment: u32, anchored: bool) -> [f32; 3] {
+    let mut random = Random::new(u64::from(seed) << 32 | u64::from(lowest_fragment));
+    let most = if anchored { 0.0 } else { BURST_COMPONENT };
+    let mut component = || random.between(-most, most);
+    [component(), component(), component()]
 }
 
 impl Changes {

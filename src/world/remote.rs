@@ -111,8 +111,7 @@ impl StepWork {
                 let split = split.ok_or_else(|| out_of_step(first, OTHER_PIECES))?;
                 (object.anchored, object.seed, remains.admitted) = (split.anchored, split.seed, 0);
                 for (own, piece) in pieces.iter_mut().zip(&split.pieces) {
-                    (own.anchored, own.burst_velocity) =
-                        (piece.island.anchored, piece.burst_velocity);
+                    own.anchored = piece.island.anchored;
                     own.is_admitted = piece.object.is_some();
                     remains.admitted += u32::from(own.is_admitted);
                     if own.is_admitted && handles.next() != piece.object {

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::changes::{BrokenObject, FlatPiece, ShardChanges};
 use super::event::{volume_of, weigh};
@@ -15,9 +15,6 @@ use crate::islands::{Search, SubgraphEditor, Subject};
 use crate::math::random::Random;
 use crate::scene::Extent;
 use crate::{Budget, Graph, Joint, ObjectId};
-
-/// 1 / √3, rounded down: three components this large make a length of 1.
-const BURST_COMPONENT: f32 = 0.577;
 
 /// The world's settings when the step was planned.
 #[derive(Debug, Default)]
@@ -61,18 +58,23 @@ impl SplitTask<'_> {
         work: &mut ShardWork,
         out: &mut ShardChanges,
     ) {
-        // For the instructions that count and find bits, which come with the wider vectors.
-        dispatch!(level, _ => self.split(scratch, work, out));
+        dispatch!(level, simd => self.split(simd, scratch, work, out));
     }
 
     #[inline(always)]
-    fn split(self, scratch: &mut SplitScratch, work: &mut ShardWork, out: &mut ShardChanges) {
+    fn split<S: Simd>(
+        self,
+        simd: S,
+        scratch: &mut SplitScratch,
+        work: &mut ShardWork,
+        out: &mut ShardChanges,
+    ) {
         let (Self { target, graph, rules, spares, .. }, SplitScratch { editor, search, ranking }) =
             (&self, scratch);
         let (parent, baked) = (&work.parents[self.index as usize], &*graph.baked);
         let (subgraph, first_bond) = (target.subgraph_of(baked), out.bonds.len());
         let severed = &work.severed[parent.severed.start as usize..parent.severed.end as usize];
-        editor.open((baked, subgraph), [self.filled.bonds, severed], &mut out.bonds);
+        editor.open(simd, (baked, subgraph), [self.filled.bonds, severed], &mut out.bonds);
         let bonds = first_bond..out.bonds.len();
         // Bonds that snap are listed with the others only until the object has been split.
         for &(bond, force) in
@@ -88,27 +90,24 @@ impl SplitTask<'_> {
             return editor.abandon(subgraph);
         }
         let anchors = parent.anchors.as_deref().unwrap_or(graph.anchors());
-        search.run(&Subject { graph: baked, subgraph, intact: editor.intact(), anchors }, broken);
+        search.run(
+            simd,
+            &Subject { graph: baked, subgraph, intact: editor.intact(), anchors },
+            broken,
+        );
 
         let (islands, budget, seed) = (&search.islands, &rules.budget, rules.seed_of(target.id));
         let (scale, first_piece) = (cube(target.placement.scale), out.pieces.len());
         let (density, all_fragments) = (f64::from(parent.density) * scale, &mut out.fragments);
         let too_small = |volume: f64| volume * scale < budget.min_volume.into();
-        out.pieces.reserve(islands.loose.len());
-        for island in &islands.loose {
-            let (fragments, first_fragment) =
-                (islands.fragments(island), all_fragments.len() as u32);
-            match *fragments {
-                [only] => all_fragments.push(only),
-                _ => all_fragments.extend_from_slice(fragments),
-            }
-            let mut random = Random::new(u64::from(seed) << 32 | u64::from(fragments[0]));
-            let most = if island.anchored { 0.0 } else { BURST_COMPONENT };
-            let mut burst = || random.between(-most, most);
+        let first_fragment = all_fragments.len() as u32;
+        all_fragments.extend_from_slice(islands.all_fragments());
+        out.pieces.extend(islands.loose.iter().map(|island| {
+            let fragments = islands.fragments(island);
             let (mass, center_of_mass) = weigh(graph, fragments, density);
-            out.pieces.push(FlatPiece {
+            FlatPiece {
                 object: None,
-                first_fragment,
+                first_fragment: first_fragment + island.first,
                 fragment_count: island.len,
                 anchored: island.anchored,
                 is_admitted: island.len >= budget.min_fragments
@@ -116,9 +115,8 @@ impl SplitTask<'_> {
                         && volume_of(graph, fragments).is_some_and(too_small)),
                 mass,
                 center_of_mass,
-                burst_velocity: [burst(), burst(), burst()],
-            });
-        }
+            }
+        }));
         let pieces = &mut out.pieces[first_piece..];
         let admitted = admit_at_most(pieces, budget.pieces_per_split, ranking);
         for piece in pieces.iter().filter(|piece| piece.fragment_count > 1) {

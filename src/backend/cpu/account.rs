@@ -3,7 +3,7 @@
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 use super::lanes::{GROUPS, LANES};
-use crate::damage::{FixedScale, LaneScales, OpenSums, Strength, SumsWriter};
+use crate::damage::{DamageTarget, FixedScale, LaneScales, OpenSums, Strength, SumsWriter};
 use crate::graph::{BLOCK, Baked, Filled, Word};
 
 /// What one query deals to one block of places.
@@ -50,6 +50,7 @@ impl FilledLists {
 pub(super) struct Account<'a> {
     graph: &'a Baked,
     strength: &'a Strength,
+    is_whole: bool,
     shared_scale: Option<FixedScale>,
     sums: SumsWriter<'a>,
     lists: &'a mut FilledLists,
@@ -59,12 +60,13 @@ impl<'a> Account<'a> {
     #[inline]
     pub(super) fn new(
         graph: &'a Baked,
-        strength: &'a Strength,
+        target: &'a DamageTarget,
         sums: SumsWriter<'a>,
         lists: &'a mut FilledLists,
     ) -> Self {
         lists.counts = (0, 0);
-        Self { graph, strength, shared_scale: strength.shared_scale(), sums, lists }
+        let (strength, is_whole) = (&target.strength, target.subgraph.is_none());
+        Self { graph, strength, is_whole, shared_scale: strength.shared_scale(), sums, lists }
     }
 
     /// Whether a sum may have changed.
@@ -119,18 +121,23 @@ impl<'a> Account<'a> {
         scales_of: impl Fn(u32) -> [LaneScales<S>; GROUPS],
     ) {
         let (mut bond_count, mut word_count) = self.lists.counts;
-        let first_word = word_count;
+        let (first_word, is_whole) = (word_count, self.is_whole);
         let (bonds, places) = self.lists.reserve(dealt.len() * BLOCK, dealt.len());
         let (mut open, zero) = (OpenSums::default(), i32x8::splat(simd, 0));
         for (done, Dealt { damage, places: Word { index, members } }) in dealt.iter().enumerate() {
             let scales = scales_of(*index);
             let (mut units, mut any) = ([zero; GROUPS], zero);
             for (group, units) in units.iter_mut().enumerate() {
-                let damage = f32x8::from_slice(simd, &damage[group * LANES..][..LANES]);
-                let is_own = mask32x8::from_bitmask(simd, (members >> (group * LANES)).into());
-                *units = is_own.select(scales[group].units(simd, damage), zero);
-                any |= *units;
+                *units = scales[group]
+                    .units(simd, f32x8::from_slice(simd, &damage[group * LANES..][..LANES]));
             }
+            // In a whole object, the only lanes that are not its own are unused, and never hit.
+            if !is_whole {
+                for (units, own) in units.iter_mut().zip(members.to_le_bytes()) {
+                    *units = mask32x8::from_bitmask(simd, own.into()).select(*units, zero);
+                }
+            }
+            units.iter().for_each(|&units| any |= units);
             if any.simd_eq(zero).all_true() {
                 continue;
             }

@@ -44,7 +44,7 @@ impl Dealer {
         let mut family = families.lock(target.family);
         let Self { selected, dealt, spread, filled } = self;
         let sums = families.writer(&mut family, graph);
-        let mut account = Account::new(graph, &target.strength, sums, filled);
+        let mut account = Account::new(graph, target, sums, filled);
         dealt.resize(BATCH, Dealt::NONE);
         for query in shard.queries_of(target).iter().map(|&query| &job.queries[query as usize]) {
             let Some(local) = target.local(query, graph) else { continue };

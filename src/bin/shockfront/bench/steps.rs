@@ -42,7 +42,7 @@ pub fn measure_steps(
 
 fn timed_step(world: &mut World, queries: &[Query]) -> Outcome<Duration> {
     let handed_over = Instant::now();
-    std::hint::black_box(world.step(queries)?);
+    std::hint::black_box(world.step_flat(queries)?);
     Ok(handed_over.elapsed())
 }
 
