@@ -1,6 +1,7 @@
 //! A convex cell.
 
 use glam::DVec3;
+use smallvec::SmallVec;
 
 use super::bounds::Bounds;
 use super::checks::finite_points;
@@ -108,8 +109,8 @@ impl Cell {
         self.faces.iter().map(|face| polygon(&self.points, face))
     }
 
-    pub(super) fn polygon(&self, face: usize) -> Vec<DVec3> {
-        polygon(&self.points, &self.faces[face])
+    pub(super) fn polygon(&self, face: usize) -> SmallVec<[DVec3; 12]> {
+        self.faces[face].iter().map(|&point| widen(self.points[point as usize])).collect()
     }
 
     pub(super) fn bounds(&self) -> Bounds {
