@@ -71,7 +71,7 @@ impl Query {
         Region::Radial { center: center.into(), falloff: Falloff { min_radius, max_radius } }.into()
     }
 
-    /// A bullet's path or a beam: see [`Region::Capsule`].
+    /// A beam, or the wake of a shot: see [`Region::Capsule`].
     pub fn capsule(
         a: impl Into<[f32; 3]>,
         b: impl Into<[f32; 3]>,

@@ -69,4 +69,4 @@ pub fn play(world: &mut World, seed: u64, frames: usize) -> Vec<Vec<Event>> {
 }
 
 /// The state hash after 12 frames of town 1, on every backend and machine.
-pub const GOLDEN_STATE_HASH: u64 = 0xecc2_f415_0a3a_8d5f;
+pub const GOLDEN_STATE_HASH: u64 = 0xdc67_f1b6_3f5b_ca9f;

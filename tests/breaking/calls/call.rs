@@ -1,7 +1,7 @@
 //! The calls as data, and how each is made on a world.
 
 use shockfront::{
-    Attachment, Budget, Event, Graph, GraphId, Hit, Island, Joint, Link, LinkId, Material,
+    Attachment, Budget, Error, Event, Graph, GraphId, Hit, Island, Joint, Link, LinkId, Material,
     ObjectId, Placement, Query, Result, World,
 };
 
@@ -84,6 +84,44 @@ pub fn policy(hit: Hit) -> f32 {
     }
 }
 
+/// Takes a step in one of the four ways, which must make no difference. Worlds with other engines
+/// take other ways.
+fn step<'a>(world: &'a mut World, queries: &[Query]) -> Result<&'a [Event]> {
+    match (world.frame() as usize + queries.len() + world.engine().threads().count()) % 4 {
+        0 => return world.step(queries),
+        1 => _ = world.step_flat(queries)?,
+        2 => {
+            world.submit_step(queries)?;
+            make_idle_calls(world, queries);
+            while !world.poll_step() {
+                std::thread::yield_now();
+            }
+            world.finish_step()?;
+        }
+        _ => {
+            // Given up once, and the second time finished early by a snapshot.
+            let before = world.snapshot()?;
+            world.submit_step(queries)?;
+            world.restore(&before);
+            world.submit_step(queries)?;
+            world.snapshot()?;
+            world.finish_step_flat()?;
+        }
+    }
+    assert!(!world.has_step_in_flight());
+    assert_eq!(world.changes().is_empty(), world.events().is_empty());
+    Ok(world.events())
+}
+
+/// Calls that are allowed while a step is in flight, and that must leave it as it is.
+fn make_idle_calls(world: &mut World, queries: &[Query]) {
+    for id in world.scene().objects().collect::<Vec<_>>() {
+        world.move_object(id, world.scene().placement(id).unwrap()).unwrap();
+    }
+    world.evaluate(queries).unwrap();
+    assert_eq!(world.step(queries), Err(Error::StepInFlight));
+}
+
 impl Call {
     pub fn make(&self, world: &mut World) -> Result<Answer> {
         let nothing = |()| Answer::Nothing;
@@ -112,7 +150,7 @@ impl Call {
             Self::DamageBond(id, bond, damage) => world.damage_bond(id, bond, damage).map(nothing),
             Self::Sever(id, bond) => world.sever(id, bond).map(nothing),
             Self::ReportForce(joint, force) => world.report_force(joint, force).map(nothing),
-            Self::Step(queries) => world.step(&queries).map(events),
+            Self::Step(queries) => step(world, &queries).map(events),
             Self::StepWith(queries) => world.step_with(&queries, policy).map(events),
             Self::Evaluate(queries) => {
                 world.evaluate(&queries).map(|hits| Answer::Hits(hits.iter().collect()))
