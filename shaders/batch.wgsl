@@ -5,6 +5,8 @@
 
 const BLOCK = 32u;
 const TILE = 64u;
+// Hits are also counted for each group of this many blocks.
+const GROUP = 8u;
 const NONE = 0xffffffffu;
 
 // Kinds of pair.

@@ -1,4 +1,5 @@
-// Counts each tile's hits, one invocation a block, so that neighbours read neighbouring words.
+// Counts the hits of each tile and of each group. With an invocation a block, neighbours read
+// neighbouring words.
 
 @compute @workgroup_size(TILE)
 fn count_hits(@builtin(global_invocation_id) id: vec3<u32>) {
@@ -7,6 +8,7 @@ fn count_hits(@builtin(global_invocation_id) id: vec3<u32>) {
         let count = countOneBits(atomicLoad(&work[batch.masks + block]));
         if count != 0u {
             atomicAdd(&work[batch.tile_starts + block / TILE], count);
+            atomicAdd(&work[batch.group_counts + block / GROUP], count);
         }
     }
 }

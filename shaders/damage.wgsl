@@ -32,9 +32,6 @@ struct PairDamage {
     object: DamageTarget,
 }
 
-// The bonds that broke, by block of the tile.
-var<workgroup> broken: array<atomic<u32>, TILE>;
-
 // `batch.pair_damage` lists (damage, place of the target) for each pair.
 fn target_of(pair: u32) -> DamageTarget {
     let at = words[batch.pair_damage + 2u * pair + 1u];
@@ -112,7 +109,7 @@ fn block_to_damage(in_batch: u32) -> Block {
 
 @compute @workgroup_size(TILE)
 fn damage(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    atomicStore(&broken[thread], 0u);
+    clear_breaks(thread);
     let own = block_to_damage(tile.x * TILE + thread);
     let lane = thread % BLOCK;
     var loaded = NONE;
@@ -126,19 +123,12 @@ fn damage(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_inde
         if has_lane(block, lane) {
             let severity = severities[block.in_batch * BLOCK + lane];
             if deal(pair, block.in_graph * BLOCK + lane, severity) {
-                atomicOr(&broken[block.in_batch % TILE], 1u << lane);
+                note_break(block.in_batch % TILE, lane);
             }
         }
     }
-    workgroupBarrier();
-
-    let breaks = atomicLoad(&broken[thread]);
-    var position = reserve_breaks(thread, countOneBits(breaks));
-    if breaks != 0u {
-        let id = target_of(own.pair).id;
-        for (var rest = breaks; rest != 0u; rest &= rest - 1u) {
-            hits[position] = Hit(own.in_graph * BLOCK + firstTrailingBit(rest), id);
-            position++;
-        }
+    reserve_breaks(thread);
+    if has_breaks(thread) {
+        list_breaks(thread, own.in_graph * BLOCK, target_of(own.pair).id);
     }
 }

@@ -20,14 +20,18 @@ fn direct_damage_at(index: u32) -> BondDamage {
 
 @compute @workgroup_size(TILE)
 fn direct_damage(@builtin(global_invocation_id) id: vec3<u32>) {
+    let thread = id.x % TILE;
+    clear_breaks(thread);
+    workgroupBarrier();
     var own = BondDamage();
-    var broke = false;
     if id.x < batch.direct_count && !is_void() {
         own = direct_damage_at(id.x);
-        broke = holds_sums_page(own.page) && add_to_sum(own.sum, own.units, own.capacity);
+        if holds_sums_page(own.page) && add_to_sum(own.sum, own.units, own.capacity) {
+            note_break(thread, 0u);
+        }
     }
-    let position = reserve_breaks(id.x % TILE, u32(broke));
-    if broke {
-        hits[position] = Hit(own.bond, own.target_id);
+    reserve_breaks(thread);
+    if has_breaks(thread) {
+        list_breaks(thread, own.bond, own.target_id);
     }
 }

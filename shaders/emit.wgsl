@@ -6,6 +6,17 @@ const FEW_HITS = 8u;
 
 var<workgroup> first_hits: array<u32, TILE>;
 
+fn first_hit_of(block: u32) -> u32 {
+    var first = atomicLoad(&work[batch.tile_starts + block / TILE]);
+    for (var group = (block - block % TILE) / GROUP; group < block / GROUP; group++) {
+        first += atomicLoad(&work[batch.group_counts + group]);
+    }
+    for (var other = block - block % GROUP; other < block; other++) {
+        first += countOneBits(atomicLoad(&work[batch.masks + other]));
+    }
+    return first;
+}
+
 fn write_hit(block: Block, first_hit: u32, lane: u32) {
     let position = first_hit + countOneBits(block.lanes & ((1u << lane) - 1u));
     if position < arrayLength(&hits) {
@@ -15,25 +26,22 @@ fn write_hit(block: Block, first_hit: u32, lane: u32) {
 }
 
 @compute @workgroup_size(TILE)
-fn emit(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let in_batch = tile.x * TILE + thread;
-    var own = masked_block(in_batch, batch.masks);
-    share_count(thread, countOneBits(own.lanes));
-    if in_batch < batch.block_count {
-        let pair = noted_pair(in_batch);
-        let begins_pair = pairs[pair].first_block == in_batch;
-        if begins_pair || own.lanes != 0u {
-            let first_hit = atomicLoad(&work[batch.tile_starts + tile.x]) + count_before(thread);
-            first_hits[thread] = first_hit;
-            if begins_pair {
-                summary.starts[pair] = first_hit;
+fn emit(@builtin(global_invocation_id) id: vec3<u32>) {
+    let thread = id.x % TILE;
+    // Every pair has a block, so there is an invocation for each.
+    if id.x < batch.pair_count {
+        summary.starts[id.x] = first_hit_of(pairs[id.x].first_block);
+    }
+
+    var own = masked_block(id.x, batch.masks);
+    if own.lanes != 0u {
+        let first_hit = first_hit_of(id.x);
+        first_hits[thread] = first_hit;
+        if countOneBits(own.lanes) <= FEW_HITS {
+            for (var rest = own.lanes; rest != 0u; rest &= rest - 1u) {
+                write_hit(own, first_hit, firstTrailingBit(rest));
             }
-            if countOneBits(own.lanes) <= FEW_HITS {
-                for (var rest = own.lanes; rest != 0u; rest &= rest - 1u) {
-                    write_hit(own, first_hit, firstTrailingBit(rest));
-                }
-                own.lanes = 0u;
-            }
+            own.lanes = 0u;
         }
     }
     for (var rest = share_block(thread, own); rest != 0u; rest &= rest - 1u) {

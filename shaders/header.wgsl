@@ -13,12 +13,13 @@ struct Batch {
     declined: u32,
     block_pairs: u32,
     tile_starts: u32,
+    group_counts: u32,
     // Places in `words`.
     walks: u32,
     fragment_runs: u32,
     pair_damage: u32,
     direct: u32,
-    padding: vec2<u32>,
+    padding: u32,
 }
 
 @group(0) @binding(0) var<uniform> batch: Batch;

@@ -4,8 +4,6 @@
 // Word 0 is the page's number.
 @group(3) @binding(0) var<storage, read_write> sums: array<atomic<u32>>;
 
-var<workgroup> first_break: u32;
-
 fn holds_sums_page(page: u32) -> bool {
     return page == atomicLoad(&sums[0]);
 }
@@ -32,21 +30,4 @@ fn add_to_sum(sum: u32, units: u32, capacity: u32) -> bool {
         before = attempt.old_value;
     }
     return before < capacity && after == capacity;
-}
-
-// Where this invocation's `count` breaks go in `hits`, as (bond, target). A workgroup's are kept
-// together and in order, for one global atomic. Every invocation must call it.
-fn reserve_breaks(thread: u32, count: u32) -> u32 {
-    share_count(thread, count);
-    if thread == 0u {
-        let total = count_before(TILE);
-        if total != 0u {
-            first_break = atomicAdd(&work[STATUS_COUNT], total);
-        }
-    }
-    workgroupBarrier();
-    if count == 0u {
-        return NONE;
-    }
-    return first_break + count_before(thread);
 }

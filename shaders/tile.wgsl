@@ -24,18 +24,14 @@ fn locate_block(in_batch: u32, pair: u32) -> Block {
     return Block(in_batch, in_pair, pair, NONE);
 }
 
-// The mark stage searches for each block's pair, and notes it for the later ones.
-fn noted_pair(in_batch: u32) -> u32 {
-    return atomicLoad(&work[batch.block_pairs + in_batch]);
-}
-
 // The block with the bonds that are set in the masks at `masks` in `work`.
 fn masked_block(in_batch: u32, masks: u32) -> Block {
     var block = Block();
     if in_batch < batch.block_count {
         let mask = atomicLoad(&work[masks + in_batch]);
         if mask != 0u {
-            block = locate_block(in_batch, noted_pair(in_batch));
+            // The mark stage has searched for the block's pair, and noted it.
+            block = locate_block(in_batch, atomicLoad(&work[batch.block_pairs + in_batch]));
             block.lanes = mask;
         }
     }

@@ -14,7 +14,7 @@ pub struct DeviceStats {
     pub dispatches: usize,
     /// Submissions to the device's queue: one in a steady frame that is one batch.
     pub submissions: usize,
-    /// The parts that the device's limits split the frame into.
+    /// How many batches the device's limits split the frame into.
     pub batches: usize,
     /// Batches run again because their hits overflowed, a spread needed longer, or bonds had to be
     /// redone for the first time in a while.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::context::Context;
 use super::graphs::Residence;
-use super::layout::{self, BondOrder, FRAGMENT_RUN, STATUS_WORDS, TILE, append, bytes_of};
+use super::layout::{self, BondOrder, FRAGMENT_RUN, GROUP, STATUS_WORDS, TILE, append, bytes_of};
 use super::masks::{MaskForm, most_mask_words};
 use super::order::choose_order;
 use super::pair::{Entry, PairDamage};
@@ -170,6 +170,7 @@ impl Input {
             declined: masks + self.block_count,
             block_pairs: masks + 2 * self.block_count,
             tile_starts: masks + 3 * self.block_count,
+            group_counts: masks + 3 * self.block_count + self.tile_count(),
             walks: append(&mut self.words, self.walks.iter().copied()),
             fragment_runs: append(&mut self.words, self.fragment_runs.iter().copied()),
             pair_damage: append(&mut self.words, self.pair_damage.iter().copied()),
@@ -243,8 +244,8 @@ fn walk_words(fragments: u64) -> u64 {
 }
 
 fn work_bytes(walk_words: u64, blocks: u64) -> u64 {
-    let tiles = blocks.div_ceil(TILE.into());
-    bytes_of::<u32>(u64::from(STATUS_WORDS) + walk_words + 3 * blocks + tiles)
+    let counts = blocks.div_ceil(TILE.into()) + blocks.div_ceil(GROUP.into());
+    bytes_of::<u32>(u64::from(STATUS_WORDS) + walk_words + 3 * blocks + counts)
 }
 
 /// The most that an entry adds to the tables.

@@ -7,6 +7,8 @@ use crate::math::vector::Vec3;
 pub(super) const NONE: u32 = u32::MAX;
 /// Blocks that one workgroup handles.
 pub(super) const TILE: u32 = 64;
+/// Blocks whose hits are counted together.
+pub(super) const GROUP: u32 = 8;
 /// Fragments that one workgroup measures.
 pub(super) const FRAGMENT_RUN: u32 = 64;
 pub(super) const FRAGMENTS_PER_STEP: u32 = 32;
@@ -81,11 +83,12 @@ shared_structs! {
         declined: u32,
         block_pairs: u32,
         tile_starts: u32,
+        group_counts: u32,
         walks: u32,
         fragment_runs: u32,
         pair_damage: u32,
         direct: u32,
-        padding: [u32; 2],
+        padding: u32,
     }
 
     struct Pair {

@@ -19,13 +19,13 @@ pub(super) struct Compiler<'a> {
 
 impl Compiler<'_> {
     /// With no `groups`, the layout is derived from the shader.
-    pub fn pipeline(&self, shader: Shader, groups: &[Option<&BindGroupLayout>]) -> ComputePipeline {
+    pub fn pipeline(&self, shader: Shader, groups: &[&BindGroupLayout]) -> ComputePipeline {
         let (device, label) = (&self.context.device, Some(shader.name));
         let source = wgpu::ShaderSource::Wgsl((self.source)(&shader).into());
         let layout = (!groups.is_empty()).then(|| {
             device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 label,
-                bind_group_layouts: groups,
+                bind_group_layouts: &groups.iter().copied().map(Some).collect::<Vec<_>>(),
                 immediate_size: 0,
             })
         });
@@ -95,7 +95,7 @@ impl Pipelines {
         let read_group = compiler.group(&[read]);
         let write_group = compiler.group(&[write]);
         let [batch, scratch, graphs, output] =
-            [&batch_group, &scratch_group, &read_group, &write_group].map(Some);
+            [&batch_group, &scratch_group, &read_group, &write_group];
         let packing = |shader| compiler.pipeline(shader, &[batch, scratch, output]);
         let paged = |shader| compiler.pipeline(shader, &[batch, scratch, graphs]);
         Self {
@@ -108,7 +108,9 @@ impl Pipelines {
             scan: packing(shaders::SCAN),
             emit: packing(shaders::EMIT),
             damage: compiler.pipeline(shaders::DAMAGE, &[batch, scratch, graphs, output]),
-            direct: compiler.pipeline(shaders::DIRECT, &[batch, scratch, None, output]),
+            // Group 2 is unused, but must not be a gap: wgpu would not bind group 3 again after
+            // `damage`, and where bindings are numbered in one run its number would have moved.
+            direct: compiler.pipeline(shaders::DIRECT, &[batch, scratch, output, output]),
             seal: compiler.pipeline(shaders::SEAL, &[batch, output]),
             batch_group,
             scratch_group,

@@ -40,9 +40,11 @@ pub(super) async fn run(gpu: &Gpu) -> Result<Result<Duration, String>, Fault> {
 
 async fn damage_agrees(runner: &mut Runner, job: Job, hits: &Hits) -> Result<bool, Fault> {
     let strength = Strength::new(Material::toughness_per_area(6.1).with_threshold(0.07));
-    let (graph, (bond, damage)) = (&job.targets[0].graph, (1, 0.3));
+    let graph = &job.targets[0].graph;
+    let direct: Vec<_> = (0..graph.bonds.len() as u32).step_by(3).map(|id| (0, id, 0.3)).collect();
     let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], Vec::new());
-    for (bond, damage) in hits.iter().map(|hit| (hit.bond, hit.severity)).chain([(bond, damage)]) {
+    let dealt = hits.iter().map(|hit| (0, hit.bond, hit.severity));
+    for (_, bond, damage) in dealt.chain(direct.iter().copied()) {
         if let Some(scale) = strength.scale(graph, bond) {
             let sum = &mut sums[bond as usize];
             let before = std::mem::replace(sum, (*sum + scale.units(damage)).min(scale.capacity));
@@ -51,7 +53,7 @@ async fn damage_agrees(runner: &mut Runner, job: Job, hits: &Hits) -> Result<boo
     }
     breaks.sort_unstable();
 
-    let job = &uniform_job(job, &strength, &[(0, bond, damage)]);
+    let job = &uniform_job(job, &strength, &direct);
     let (on_device, flight) = (&mut runner.new_sums(), &mut Flight::default());
     let queue = runner.gpu().context().queue.clone();
     runner.start_damage(job, on_device, &mut |_, _| false, &[FamilyId(0)], flight)?;

@@ -81,13 +81,13 @@ pub const MARK_INTEGER: [Shader; 5] = [
 pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("header", "batch", "count"));
 pub const SCAN: Shader = Shader::integer("scan", wgsl!("header", "batch", "summary", "scan"));
 pub const EMIT: Shader =
-    Shader::integer("emit", wgsl!("header", "batch", "summary", "tile", "prefix", "emit"));
+    Shader::integer("emit", wgsl!("header", "batch", "summary", "tile", "emit"));
 pub const DAMAGE: Shader = Shader::integer(
     "damage",
-    wgsl!("header", "batch", "graph", "tile", "prefix", "sums", "damage"),
+    wgsl!("header", "batch", "graph", "tile", "sums", "breaks", "damage"),
 );
 pub const DIRECT: Shader =
-    Shader::integer("direct_damage", wgsl!("header", "batch", "prefix", "sums", "direct"));
+    Shader::integer("direct_damage", wgsl!("header", "batch", "sums", "breaks", "direct"));
 pub const SEAL: Shader = Shader::integer("seal", wgsl!("header", "seal"));
 
 /// Culling may be fused. This edit removes it, so that any fusion left is on the result path.

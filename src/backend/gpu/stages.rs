@@ -94,7 +94,7 @@ impl<'a> Stages<'a> {
         }
         let workgroups = (input.direct.len() as u32).div_ceil(TILE);
         for &page in &input.direct_pages {
-            let groups = [None, Some(&sums.page(page).bindings)];
+            let groups = [Some(self.summary), Some(&sums.page(page).bindings)];
             list.push("damage", &pipelines.direct, groups, workgroups);
         }
     }

@@ -66,6 +66,7 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
     for (name, in_rust) in [
         ("BLOCK", crate::graph::BLOCK as u32),
         ("TILE", layout::TILE),
+        ("GROUP", layout::GROUP),
         ("NONE", layout::NONE),
         ("FRAGMENT_RUN", layout::FRAGMENT_RUN),
         ("FRAGMENTS_PER_STEP", layout::FRAGMENTS_PER_STEP),
