@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use shockfront::level::{Level, Standard};
-use shockfront::{Backend, Config, Engine, Event, Graph, Material, Placement, Scene, World};
+use shockfront::{Backend, Config, Engine, Event, Graph, Material, Placement, Query, Scene, World};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
 #[global_allocator]
@@ -153,7 +153,10 @@ fn steps(level: &Level, threads: usize) -> impl FnMut() -> Duration {
     move || {
         world.restore(&start);
         let pass = timed(|| {
-            level.frames.iter().for_each(|frame| _ = black_box(frame.step(&mut world).unwrap()))
+            for frame in &level.frames {
+                frame.prepare(&mut world).unwrap();
+                black_box(world.step_flat(&frame.queries).unwrap());
+            }
         });
         pass / level.frames.len() as u32
     }
@@ -183,16 +186,17 @@ fn breaking(city: &Level) {
     let bonds: usize = city.objects.iter().map(|o| city.graphs[o.graph].graph.bonds().len()).sum();
     let (_, bytes) = held_by(|| dent_everything(&mut world));
     println!(
-        "  {:.2} bytes a bond with every object damaged and one bond of each broken",
+        "  {:.2} bytes a bond with every bond damaged and one of each object broken",
         bytes / bonds as f64
     );
 }
 
 fn dent_everything(world: &mut World) {
     for id in world.scene().objects().collect::<Vec<_>>() {
-        world.damage_bond(id, 1, 0.1).unwrap();
+        let at = world.scene().placement(id).unwrap().translation;
+        let dent = Query::radial(at, 1e3, 1e3).on_object(id).with_damage(0.1);
         world.sever(id, 0).unwrap();
-        world.step(&[]).unwrap();
+        world.step(&[dent]).unwrap();
     }
 }
 

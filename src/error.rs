@@ -49,10 +49,10 @@ pub enum Error {
     /// No step was submitted since the last one was collected, or a restore gave it up.
     #[error("no step is in flight: submit one first")]
     NoStepInFlight,
-    /// The calling thread is in a floating-point mode that would change the results, as loading a
+    /// The calling thread, or one that fractures for it, is in a floating-point mode that would change the results, as loading a
     /// library built with `-ffast-math` can leave it.
     #[error(
-        "this thread's floating-point mode has {0} set: restore the default, or use another thread"
+        "a thread's floating-point mode has {0} set: restore the default, or use another thread"
     )]
     FloatMode(&'static str),
     /// The backend that was asked for cannot run here.

@@ -33,6 +33,9 @@ pub struct Limits {
     pub pairs: usize,
     /// Hits in a frame: 100 million by default.
     pub hits: usize,
+    /// Bonds in all the breakable objects that one step hits: 2 billion by default. Each may need up
+    /// to a byte for its object's damage and cracks, and a bond that is hit needs four more.
+    pub step_bonds: usize,
 }
 
 impl Default for Limits {
@@ -48,6 +51,7 @@ impl Default for Limits {
             queries: 1_000_000,
             pairs: 8_000_000,
             hits: 100_000_000,
+            step_bonds: 2_000_000_000,
         }
     }
 }

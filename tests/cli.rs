@@ -163,7 +163,8 @@ fn moves_take_effect_before_their_frame() {
 fn the_demo_runs_with_no_arguments_and_no_adapter() {
     let demo = without_adapters(&[]);
     assert_eq!(demo.status, Some(0), "{}", demo.err);
-    assert!(demo.err.starts_with("backend: cpu"), "{}", demo.err);
+    // A driver may write to standard error first.
+    assert!(demo.err.lines().any(|line| line.starts_with("backend: cpu")), "{}", demo.err);
     assert!(
         demo.out.contains("10,000 pre-fractured") && demo.out.contains("equal the plain reference")
     );

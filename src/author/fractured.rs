@@ -7,6 +7,7 @@ use super::Cell;
 use super::bounds::{Bounds, meeting_pairs};
 use super::contact::Contact;
 use super::geometry::{Clipper, Plane, fan, narrow, vector_area, widen};
+use crate::author::workers;
 use crate::error::require_finite;
 use crate::{Bond, Graph, Result};
 
@@ -56,11 +57,15 @@ impl Fractured {
     /// # Errors
     /// The cells are so large or so many that they make no valid [`Graph`].
     pub fn from_cells(cells: impl IntoIterator<Item = Cell>) -> Result<Self> {
-        let cells: Vec<Cell> = cells.into_iter().collect();
-        let solids: Vec<Solid> = cells.par_iter().map(Solid::new).collect();
+        workers::checked(|| Self::bond(cells.into_iter().collect()))
+    }
+
+    fn bond(cells: Vec<Cell>) -> Result<Self> {
+        let solids: Vec<Solid> = cells.par_iter().inspect(workers::check).map(Solid::new).collect();
         let boxes: Vec<Bounds> = solids.iter().map(|s| s.bounds.grown(s.tolerance)).collect();
         let bonds: Vec<Bond> = meeting_pairs(&boxes)
             .into_par_iter()
+            .inspect(workers::check)
             .map_init(Clipper::default, |clipper, (a, b)| {
                 let heading = widen(cells[b].center()) - widen(cells[a].center());
                 Some(solids[a].shared_face(&solids[b], clipper)?.bond((a, b), heading))

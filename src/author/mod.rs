@@ -24,6 +24,7 @@ mod polytope;
 mod scale;
 mod shape;
 mod voronoi;
+mod workers;
 
 pub use cell::Cell;
 pub use checks::MAX_PIECES;

@@ -8,6 +8,7 @@ use super::Cell;
 use super::geometry::Plane;
 use super::polytope::Polytope;
 use super::shape::Shape;
+use crate::author::workers;
 use crate::{Error, Result};
 
 /// A shape may have thousands of planes. After this many neighbours a cell is small enough to
@@ -28,8 +29,13 @@ pub(super) fn cells(shape: &Shape, sites: &[DVec3]) -> Result<Vec<Cell>> {
         cut_by_neighbours(&mut cell, site, neighbours);
         cell.to_cell().ok()
     };
-    let cells: Option<Vec<Cell>> = sites.par_iter().map(cell_of).collect();
-    cells.ok_or_else(|| Error::invalid("fracture", "it makes a piece whose size f32 cannot hold"))
+    workers::checked(|| {
+        let cells: Option<Vec<Cell>> =
+            sites.par_iter().inspect(workers::check).map(cell_of).collect();
+        cells.ok_or_else(|| {
+            Error::invalid("fracture", "it makes a piece whose size f32 cannot hold")
+        })
+    })
 }
 
 fn cut_by_neighbours(cell: &mut Polytope, site: DVec3, nearest_first: impl Iterator<Item = DVec3>) {

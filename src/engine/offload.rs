@@ -138,21 +138,17 @@ impl Offload {
         self.open.as_ref().is_some_and(may_fit) && Residency::can_hold(families)
     }
 
-    pub(super) fn choose_for_step(
-        &mut self,
-        work: usize,
-        families: &[FamilyGraph],
-        frame: u64,
-    ) -> Side {
-        match (self.accepts(families), self.open.as_mut().map(|open| &mut open.routers)) {
-            (true, Some(Some(routers))) => return routers.steps.choose(work),
-            (true, Some(None)) => return Side::Gpu,
-            (false, Some(None)) => {
-                self.incidents.record(Incident::Fallback { frame, fault: Fault::TooLarge })
-            }
-            _ => {}
+    pub(super) fn choose_for_step(&mut self, work: usize) -> Side {
+        let fixed = if self.is_open() { Side::Gpu } else { Side::Cpu };
+        self.routers().map_or(fixed, |routers| routers.steps.choose(work))
+    }
+
+    /// Reports a step that the device does not [accept](Self::accepts), unless the engine was free
+    /// to choose the CPU anyway.
+    pub(super) fn decline(&mut self, frame: u64) {
+        if self.routers().is_none() {
+            self.incidents.record(Incident::Fallback { frame, fault: Fault::TooLarge });
         }
-        Side::Cpu
     }
 
     pub(super) fn record_step(&mut self, side: Side, work: usize, cost: Duration) {

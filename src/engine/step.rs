@@ -47,7 +47,7 @@ pub(crate) struct Step {
     /// The side that its cost tells of, if it is a fair sample.
     sample_of: Option<Side>,
     device: Option<DeviceStats>,
-    /// Ascending. They are listed only where there is a device or a journal.
+    /// Ascending. They are listed only where a device or the journal needs them.
     touched: Vec<FamilyGraph>,
     checkpoint: Vec<FamilyGraph>,
     check: Option<Check>,
@@ -85,9 +85,10 @@ impl Engine {
         Ok(&self.hits)
     }
 
-    /// Refuses a step that has too many hits. Dealing damage does not count them.
-    pub(crate) fn count_hits(&mut self, scene: &Scene, queries: &[Query]) -> Result<()> {
-        self.cpu.stream(scene, queries, &mut self.hits).map(drop)
+    /// A step's hits, to hold against the limits. It counts as no frame.
+    pub(crate) fn cpu_hits(&mut self, scene: &Scene, queries: &[Query]) -> Result<&Hits> {
+        self.cpu.stream(scene, queries, &mut self.hits)?;
+        Ok(&self.hits)
     }
 
     /// Starts a planned step. To verify it, `step` has the reference's hits as its job, and
@@ -99,12 +100,14 @@ impl Engine {
         to_check: Option<DamageJob>,
     ) {
         self.poll_opening();
+        step.clear();
         (step.frame, step.dealing) = (self.frames, Dealing::Host);
         (self.frames, self.steps) = (self.frames + 1, self.steps + 1);
         let mut age = store.begin_step();
         let job = to_check.as_ref().unwrap_or(&step.job);
         store.sums.reserve(job.family_count.max(step.job.family_count));
-        if self.offload.is_open() || !store.journal.is_empty() {
+        let mut side = self.offload.choose_for_step(step.work);
+        if side == Side::Gpu || !store.journal.is_empty() {
             step.touched = distinct(job.families().map(|(id, graph)| (id, Arc::clone(graph))));
         }
         if let Some(job) = to_check {
@@ -113,7 +116,10 @@ impl Engine {
             step.check = Some(Check { job, sums: store.sums.clone(), broken: BTreeMap::new() });
         }
 
-        let mut side = self.offload.choose_for_step(step.work, &step.touched, step.frame);
+        if side == Side::Gpu && !self.offload.accepts(&step.touched) {
+            self.offload.decline(step.frame);
+            side = Side::Cpu;
+        }
         step.sample_of = Some(side).filter(|_| step.check.is_none());
         // The CPU would have to wait for these sums or replay them. Instead the device deals once
         // more and hands them over, which is charged to neither.

@@ -11,6 +11,7 @@ use crate::backend::Blocking;
 use crate::clock::Instant;
 use crate::engine::Dealing;
 use crate::graph::BLOCK;
+use crate::limits::CEILING;
 use crate::math::float_mode;
 use crate::math::stamp::next_stamp;
 use crate::threads::Work;
@@ -55,7 +56,8 @@ impl World {
     pub fn submit_step(&mut self, queries: &[Query]) -> Result<()> {
         self.require_no_step()?;
         let (mut work, start) = (self.work.get(), Instant::now());
-        work.start(&mut self.state, &mut self.engine, queries)?;
+        work.start(&self.state, &mut self.engine, queries)?;
+        self.state.pending.clear();
         work.step.cost = start.elapsed();
         let is_on_device = work.step.dealing == Dealing::Awaited;
         drop(work);
@@ -155,10 +157,10 @@ impl World {
 }
 
 impl StepWork {
-    /// Plans a step and hands it to the engine. After an error nothing has changed.
+    /// Plans a step and hands it to the engine. The caller clears what was pending.
     pub(super) fn start(
         &mut self,
-        state: &mut State,
+        state: &State,
         engine: &mut Engine,
         queries: &[Query],
     ) -> Result<()> {
@@ -171,7 +173,6 @@ impl StepWork {
         };
         self.start_with(state, engine, requests).inspect_err(|_| self.discard())?;
         self.rules = SplitRules { budget: state.budget, seed: state.seed, frame: state.frame };
-        state.pending.clear();
         Ok(())
     }
 
@@ -179,11 +180,15 @@ impl StepWork {
         let (scene, queries) = (&state.scene, requests.queries);
         let (is_reference, mut to_check) = (engine.backend() == Backend::Reference, None);
         self.step.job.stamp = next_stamp();
-        if !is_reference && self.plan(state, engine, requests)? > scene.limits().hits / BLOCK {
-            engine.count_hits(scene, queries)?;
+        // Dealing damage counts no hits, so a step that might pass a limit has them counted first.
+        let surely_within = scene.limits().hits.min(scene.limits().step_bonds).min(CEILING) / BLOCK;
+        if !is_reference && self.plan(state, engine, requests)? > surely_within {
+            state.require_few_bonds(engine.cpu_hits(scene, queries)?)?;
         }
         if is_reference || engine.checks_next_step() {
-            let dealt = engine.reference_hits(scene, queries)?.iter().map(|hit| {
+            let hits = engine.reference_hits(scene, queries)?;
+            state.require_few_bonds(hits)?;
+            let dealt = hits.iter().map(|hit| {
                 let damage = queries[hit.query].damage * hit.severity;
                 BondDamage { object: hit.object, bond: hit.bond, damage }
             });
@@ -191,7 +196,6 @@ impl StepWork {
             let (pairs, work) =
                 if is_reference { (0, 0) } else { (self.step.pairs, self.step.work) };
             to_check = (!is_reference).then(|| self.step.job.clone());
-            self.discard();
             self.plan(state, engine, Requests { queries: &[], damage: &damage, ..requests })?;
             (self.step.pairs, self.step.work) = (pairs, work);
         }

@@ -52,6 +52,7 @@ impl StepWork {
         engine: &Engine,
         requests: Requests,
     ) -> Result<usize> {
+        self.discard();
         self.list_orders(requests);
         let Self { step, shards, sharder, orders, scratch, cpu, .. } = self;
         let (simd, threads) = cpu.insert((engine.cpu.simd.level, engine.threads().clone()));

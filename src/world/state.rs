@@ -7,8 +7,9 @@ use super::records::{ObjectState, Overrides, Records};
 use crate::damage::{FamilyId, Strength};
 use crate::error::require_id;
 use crate::graph::Baked;
+use crate::limits::require_within;
 use crate::scene::Object;
-use crate::{Budget, Error, Graph, Material, ObjectId, Result, Scene};
+use crate::{Budget, Error, Graph, Hits, Material, ObjectId, Result, Scene};
 
 /// All that a rollback restores, apart from the sums of damage.
 #[derive(Debug, Clone, Default)]
@@ -95,6 +96,21 @@ impl State {
     pub(super) fn density_of(&self, id: ObjectId) -> Result<f64> {
         let density = f64::from(self.material_of(id)?.density.unwrap_or(1.0));
         Ok(density * cube(self.scene.placement(id)?.scale))
+    }
+
+    /// Holds a step's hits against [`Limits::step_bonds`](crate::Limits::step_bonds).
+    pub(super) fn require_few_bonds(&self, hits: &Hits) -> Result<()> {
+        let mut objects: Vec<_> = hits.reaches().map(|reach| reach.object()).collect();
+        objects.sort_unstable();
+        objects.dedup();
+        let bonds_of = |id| {
+            self.strength_of(id).ok().filter(|strength| !strength.is_unbreakable())?;
+            let own =
+                self.scene.object(id).ok()?.extent.subgraph(&self.graph_of(id).ok()?.baked)?;
+            Some(own.bonds().iter().map(|word| word.members.count_ones() as usize).sum())
+        };
+        let bonds = objects.into_iter().filter_map(bonds_of).fold(0, usize::saturating_add);
+        require_within("step_bonds", bonds, self.scene.limits().step_bonds)
     }
 
     pub(super) fn require_bond(&self, id: ObjectId, bond: u32) -> Result<()> {

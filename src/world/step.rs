@@ -12,8 +12,9 @@ impl World {
     /// what broke. The order of the queries makes no difference.
     ///
     /// # Errors
-    /// Those of [`Engine::evaluate`](crate::Engine::evaluate), or a step is in flight. The world is
-    /// then unchanged.
+    /// Those of [`Engine::evaluate`](crate::Engine::evaluate), the step is past
+    /// [`Limits::step_bonds`](crate::Limits::step_bonds), or a step is in flight. The world is then
+    /// unchanged.
     pub fn step(&mut self, queries: &[Query]) -> Result<&[Event]> {
         self.step_flat(queries)?;
         Ok(self.list_events())
@@ -30,6 +31,8 @@ impl World {
         let (mut work, start) = (work.get(), Instant::now());
         work.start(state, engine, queries)?;
         work.poll(engine, Blocking::Yes);
+        // Only now, since a game's callback on a shared device may panic during the wait.
+        state.pending.clear();
         // The last step's lists are lent out and taken back, so that there is only one set of them.
         std::mem::swap(changes, &mut work.changes);
         work.run();
@@ -54,6 +57,7 @@ impl World {
         self.require_no_step()?;
         let is_checked = self.engine.checks_next_step();
         let hits = self.engine.evaluate_checked(&self.state.scene, queries, is_checked)?;
+        self.state.require_few_bonds(hits)?;
         let dealt = hits.iter().filter_map(|hit| {
             let damage = Some(policy(hit)).filter(|&damage| damage > 0.0)?.min(f32::MAX);
             Some(BondDamage { object: hit.object, bond: hit.bond, damage })

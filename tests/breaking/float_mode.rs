@@ -78,3 +78,19 @@ fn worker_threads_in_another_mode_leave_the_work_to_the_caller() {
     });
     assert_eq!(hashes[0], hashes[1]);
 }
+
+#[cfg(feature = "author")]
+#[test]
+fn a_fracture_on_rayon_threads_in_another_mode_is_refused() {
+    use shockfront::author::Fracture;
+
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let outcomes = pool.install(|| {
+        let caller = rayon::current_thread_index();
+        rayon::broadcast(|own| set_mode(DEFAULT | u32::from(Some(own.index()) != caller) << 13));
+        let build = || Fracture::cuboid([1.0; 3]).with_pieces(300).build().map(drop);
+        // The other thread may happen to take no item, and then the result is right.
+        std::iter::repeat_with(build).take(1000).find(Result::is_err)
+    });
+    assert_eq!(outcomes, Some(Err(Error::FloatMode("a rounding other than to nearest"))));
+}

@@ -165,3 +165,23 @@ fn a_piece_s_material_leaves_its_parent_s_damage_alone() {
     assert_eq!((world.damage(parent, 0), world.damage(piece, 6)), (Ok(Some(9.0)), Ok(Some(10.0))));
     assert_eq!(world.material(parent), Ok(Material::toughness(10.0)));
 }
+
+#[test]
+fn a_small_blast_on_too_many_large_objects_is_refused_unless_they_cannot_break() {
+    let mut limits = shockfront::Limits::default();
+    limits.step_bonds = 2000;
+    for backend in [shockfront::Backend::Reference, shockfront::Backend::Cpu] {
+        let scene = shockfront::Scene::with_limits(limits);
+        let mut world = World::from_scene(crate::support::engine(backend), scene);
+        let graph = world.add_graph(chain(1001)).unwrap();
+        let objects = [0; 3].map(|_| world.add_object(graph, Placement::IDENTITY).unwrap());
+        world.set_material(Material::toughness(10.0)).unwrap();
+        let (before, refusal) =
+            (world.state_hash(), shockfront::Error::Limit { name: "step_bonds", limit: 2000 });
+        assert_eq!(world.step(&[hit(0, 1.0)]), Err(refusal.clone()));
+        assert_eq!(world.step_with(&[hit(0, 1.0)], |_| 1.0), Err(refusal));
+        assert_eq!(world.state_hash(), before);
+        world.set_object_material(objects[0], Material::toughness(f32::INFINITY)).unwrap();
+        assert_eq!(broken_bonds(world.step(&[hit(0, 5.0); 2]).unwrap()), [0, 0]);
+    }
+}

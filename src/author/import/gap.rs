@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::piece::Piece;
 use super::{faces, pairs_within};
+use crate::author::workers;
 
 /// Blender's Cell Fracture leaves 0.002 between pieces whatever their size. This is that, and half.
 const BLENDER_GAP: f64 = 0.003;
@@ -17,7 +18,10 @@ pub(super) fn measure(pieces: &[Piece]) -> f64 {
     let widest = (0.01 * size).max(BLENDER_GAP.min(0.1 * size));
 
     let pairs = pairs_within(pieces, widest);
-    let sample = pairs.par_iter().step_by(pairs.len().div_ceil(SAMPLED_PAIRS).max(1));
+    let sample = pairs
+        .par_iter()
+        .step_by(pairs.len().div_ceil(SAMPLED_PAIRS).max(1))
+        .inspect(workers::check);
     let separations = sample
         .map(|&(a, b)| faces::contact(&pieces[a], &pieces[b], widest))
         .filter(|contact| contact.area > 0.0)

@@ -10,6 +10,7 @@ mod warning;
 
 use rayon::prelude::*;
 
+use crate::author::workers;
 pub use mesh::Mesh;
 use piece::Piece;
 pub use warning::Warning;
@@ -68,7 +69,12 @@ impl Import {
     pub fn meshes(self, meshes: &[Mesh]) -> Result<Imported> {
         require_piece_count("model", meshes.len() as f64)?;
         require_non_negative("gap", self.gap.unwrap_or(0.0))?;
-        let pieces: Vec<Piece> = meshes.par_iter().map(Piece::new).collect();
+        workers::checked(|| self.bond(meshes))
+    }
+
+    fn bond(self, meshes: &[Mesh]) -> Result<Imported> {
+        let pieces: Vec<Piece> =
+            meshes.par_iter().inspect(workers::check).map(Piece::new).collect();
         let rounding = Bounds::around(pieces.iter().map(|piece| piece.bounds)).rounding();
         let gap = self.gap.map_or_else(|| gap::measure(&pieces), f64::from).max(2.0 * rounding);
 
@@ -104,13 +110,15 @@ fn bonds(
     gap: f64,
 ) -> Result<Vec<Bond>> {
     let face_bond = |&pair: &(usize, usize)| faces::bond(pieces, pair, gap);
-    let mut bonds: Vec<Bond> = pairs.par_iter().filter_map(face_bond).collect();
+    let mut bonds: Vec<Bond> =
+        pairs.par_iter().inspect(workers::check).filter_map(face_bond).collect();
 
     let mut island_of = vec![0; pieces.len()];
     for (id, island) in Graph::new(centres.to_vec(), bonds.clone())?.islands().iter().enumerate() {
         island.iter().for_each(|&fragment| island_of[fragment as usize] = id);
     }
-    let apart = pairs.par_iter().filter(|&&(a, b)| island_of[a] != island_of[b]);
+    let apart =
+        pairs.par_iter().inspect(workers::check).filter(|&&(a, b)| island_of[a] != island_of[b]);
     bonds.par_extend(apart.filter_map(|&pair| seam::bond(pieces, pair, gap)));
     bonds.sort_by_key(|bond| (bond.a, bond.b));
     Ok(bonds)

@@ -7,6 +7,7 @@ use super::faces;
 use super::piece::Piece;
 use crate::author::bounds::Bounds;
 use crate::author::geometry::edges;
+use crate::author::workers;
 
 /// An overlap is heavy when this share of either piece is within the other.
 const HEAVY: f64 = 0.2;
@@ -17,7 +18,8 @@ const R3: DVec3 = DVec3::new(0.819_172_513_396_164, 0.671_043_606_703_789, 0.549
 
 /// Those of `pairs` that overlap heavily. Only solids have an inside to overlap.
 pub(super) fn heavy(pieces: &[Piece], pairs: &[(usize, usize)], gap: f64) -> Vec<(usize, usize)> {
-    let samples: Vec<Vec<DVec3>> = pieces.par_iter().map(|p| points_inside(p, gap)).collect();
+    let samples: Vec<Vec<DVec3>> =
+        pieces.par_iter().inspect(workers::check).map(|p| points_inside(p, gap)).collect();
     let is_much_inside = |inner: usize, outer: usize, found: &mut Vec<usize>| {
         let shared = samples[inner].iter().filter(|&&p| contains(&pieces[outer], p, found));
         // A thin piece yields few samples, and one or two of them prove little.
@@ -26,7 +28,7 @@ pub(super) fn heavy(pieces: &[Piece], pairs: &[(usize, usize)], gap: f64) -> Vec
     let overlaps = |found: &mut Vec<usize>, &(a, b): &(usize, usize)| {
         (is_much_inside(a, b, found) || is_much_inside(b, a, found)).then_some((a, b))
     };
-    pairs.par_iter().map_init(Vec::new, overlaps).flatten_iter().collect()
+    pairs.par_iter().inspect(workers::check).map_init(Vec::new, overlaps).flatten_iter().collect()
 }
 
 /// The meshes that look like the unbroken original: as large as the model, and where its pieces are.

@@ -91,7 +91,8 @@ impl Device for GpuDevice {
     }
 
     fn take_damage(&mut self, job: &DamageJob, out: DamageOutput) -> Result<DeviceStats, Fault> {
-        let step = self.step.get_or_insert_default();
+        let step =
+            self.step.as_mut().ok_or_else(|| Fault::Driver("a step was taken twice".into()))?;
         let stats = self.runner.take_damage(job, &self.sums, step, out.breaks, out.sums)?;
         self.end_step(Blocking::No).map(|()| stats)
     }

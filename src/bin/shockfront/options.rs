@@ -25,7 +25,7 @@ pub struct Options {
     #[arg(long, global = true)]
     arithmetic: Option<ArithmeticName>,
     /// Change a limit: file_bytes, nesting, graphs, fragments, bonds, objects, frames, queries,
-    /// pairs or hits
+    /// pairs, hits or step_bonds
     #[arg(long, global = true, value_name = "NAME=N", value_parser = parse_limit)]
     limit: Vec<(LimitField, usize)>,
     /// Refuse a level that names a model or a buffer outside its own folder
@@ -69,6 +69,7 @@ fn parse_limit(text: &str) -> Result<(LimitField, usize), String> {
         "queries" => |limits| &mut limits.queries,
         "pairs" => |limits| &mut limits.pairs,
         "hits" => |limits| &mut limits.hits,
+        "step_bonds" => |limits| &mut limits.step_bonds,
         _ => return Err(format!("there is no limit named `{name}`")),
     };
     Ok((field, value.parse().map_err(|error| format!("`{value}`: {error}"))?))

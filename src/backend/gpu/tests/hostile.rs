@@ -139,7 +139,10 @@ fn wrong_damage_is_caught_at_start_up_and_by_verification() {
     worlds::play(&mut world, 1, 12);
     assert_eq!(world.state_hash(), Ok(worlds::GOLDEN_STATE_HASH));
     let incidents = world.engine_mut().take_incidents();
-    assert_eq!(incidents, [Incident::Fallback { frame: 0, fault: Fault::WrongResult }]);
+    let [Incident::Mismatch { frame: 0, backend: Backend::Gpu, mismatch }] = incidents[..] else {
+        panic!("{incidents:?}")
+    };
+    assert_eq!(mismatch.quantity, crate::Quantity::Damage);
 }
 
 #[test]
