@@ -14,6 +14,7 @@ use super::store::{DamageStore, distinct, graph_of, overwrite};
 use super::{Engine, FrameStats};
 use crate::backend::{Blocking, Break, DamageOutput, reference};
 use crate::damage::{DamageJob, FamilyId};
+use crate::math::stamp::next_stamp;
 use crate::{Backend, DeviceStats, Fault, Hits, Incident, Query, Result, Scene};
 
 /// Up to this many steps, replaying the journal is a fair price for going back to the CPU.
@@ -191,7 +192,9 @@ impl Engine {
     }
 
     fn leave_to_host(&mut self, step: &mut Step, store: &mut DamageStore) {
-        step.dealing = Dealing::Host;
+        // A device that began the step has its stamp on sums that may hold any share of it.
+        self.offload.give_up_step(step.job.stamp);
+        (step.dealing, step.job.stamp) = (Dealing::Host, next_stamp());
         store.journal.replay(&mut self.cpu, &mut store.sums, step.touched.iter().map(|own| own.0));
         if let Some(check) = &mut step.check {
             check.deal_on(&mut self.cpu);

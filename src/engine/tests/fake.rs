@@ -48,6 +48,7 @@ impl Remote {
             cpu: Cpu::new(config.simd, Threads::new(1)),
             sums: Families::default(),
             graphs: BTreeMap::new(),
+            touched: Vec::new(),
             breaks: Vec::new(),
             read_back: Vec::new(),
             polls_left: 0,
@@ -66,6 +67,8 @@ struct Fake {
     cpu: Cpu,
     sums: Families,
     graphs: BTreeMap<FamilyId, Arc<Baked>>,
+    /// By the step that it has.
+    touched: Vec<FamilyId>,
     breaks: Vec<Break>,
     read_back: Vec<FamilyId>,
     polls_left: usize,
@@ -80,6 +83,15 @@ impl Fake {
             later => script.fails_after = later.map(|(calls, fault)| (calls - 1, fault)),
         }
         Ok(script)
+    }
+
+    /// A step that fails leaves some of its sums damaged and the others ruined.
+    fn step_call(&mut self, fits: Result<(), Fault>) -> Result<MutexGuard<'_, Script>, Fault> {
+        if let Err(fault) = fits.and_then(|()| self.call().map(drop)) {
+            self.touched.iter().step_by(2).for_each(|&family| self.sums.clear(family));
+            return Err(fault);
+        }
+        Ok(self.script.get())
     }
 
     fn require_fit<'a>(
@@ -153,11 +165,12 @@ impl Device for Fake {
         // Interleaved, as on hardware.
         self.breaks.sort_by_key(|found| found.bond % 3);
         self.read_back = read_back.to_vec();
-        // The damage is dealt before any fault, which is the worst that a device can do.
-        self.require_fit(job.families().map(|(_, graph)| graph))?;
+        self.touched = job.families().map(|(family, _)| family).collect();
+        let (fits, resident) =
+            (self.require_fit(job.families().map(|own| own.1)), self.graphs.len());
         let bonds = read_back.iter().map(|family| self.graphs[family].bonds.len()).sum();
-        let mut script = self.call()?;
-        (script.steps, script.resident) = (script.steps + 1, self.graphs.len());
+        let mut script = self.step_call(fits)?;
+        (script.steps, script.resident) = (script.steps + 1, resident);
         script.most_bonds_read_back = script.most_bonds_read_back.max(bonds);
         let latency = script.latency;
         drop(script);
@@ -167,7 +180,7 @@ impl Device for Fake {
 
     fn poll_damage(&mut self, blocking: Blocking) -> Result<bool, Fault> {
         let is_late = self.polls_left > 0;
-        self.call()?.waits += usize::from(is_late && blocking == Blocking::Yes);
+        self.step_call(Ok(()))?.waits += usize::from(is_late && blocking == Blocking::Yes);
         self.polls_left = self.polls_left.saturating_sub(1);
         Ok(!is_late || blocking == Blocking::Yes)
     }
@@ -176,7 +189,7 @@ impl Device for Fake {
         let lost = usize::from(self.script.get().loses_a_break).min(self.breaks.len());
         (out.breaks)(&self.breaks[lost..]);
         self.show(&self.read_back, out.sums);
-        self.call().map(|_| DeviceStats::default())
+        self.step_call(Ok(())).map(|_| DeviceStats::default())
     }
 
     fn read_sums(
