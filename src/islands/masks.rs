@@ -129,7 +129,7 @@ impl Masks {
                 if is_rim && seeds.and(unvisited).is_empty() {
                     break;
                 }
-                reached = reached.or(self.expand(open, None));
+                reached = reached.or(open.neighbours(self.rows.as_chunks().0));
                 (open, is_rim) = (reached.and(unvisited), !reached.without(cut).is_empty());
             }
             if is_rim {
@@ -152,25 +152,13 @@ impl Masks {
                     unseen = Set::EMPTY;
                     break;
                 }
-                let reached = self
-                    .expand(open.and(cut), None)
-                    .or(self.expand(open.without(cut), Some(neighbours)));
+                let of_cut = open.and(cut).neighbours(self.rows.as_chunks().0);
+                let reached = of_cut.or(open.without(cut).neighbours(neighbours));
                 open = reached.and(unseen);
             }
             self.add_group(before.without(unseen));
         }
         self.order.sort_unstable();
-    }
-
-    /// The neighbours of these fragments, by the graph's rows or else by their own.
-    #[inline(always)]
-    fn expand<const WIDTH: usize>(
-        &mut self,
-        set: Set<WIDTH>,
-        rows: Option<&[[u64; WIDTH]]>,
-    ) -> Set<WIDTH> {
-        let rows = rows.unwrap_or(self.rows.as_chunks().0);
-        set.list(&mut self.ids).iter().fold(Set::EMPTY, |all, &id| all.or(Set(rows[id as usize])))
     }
 
     #[inline(always)]

@@ -78,6 +78,21 @@ impl<const WIDTH: usize> Set<WIDTH> {
         (0..).zip(&self.0).flat_map(|(at, &word)| ones(word).map(move |bit| 64 * at + bit))
     }
 
+    /// The union of these fragments' rows. It is one loop, as a few ids are spread over many words.
+    #[inline(always)]
+    pub(super) fn neighbours(mut self, rows: &[[u64; WIDTH]]) -> Self {
+        let mut words = (0..WIDTH).fold(0_u32, |all, at| all | u32::from(self.0[at] != 0) << at);
+        let mut union = Self::EMPTY;
+        while words != 0 {
+            let at = words.trailing_zeros() as usize;
+            let word = &mut self.0[at];
+            union = union.or(Self(rows[64 * at + word.trailing_zeros() as usize]));
+            *word &= *word - 1;
+            words ^= u32::from(*word == 0) << at;
+        }
+        union
+    }
+
     /// [`Self::ids`] with few branches. `room` only ever grows.
     #[inline(always)]
     pub(super) fn list<'a>(&self, room: &'a mut Vec<u32>) -> &'a [u32] {
