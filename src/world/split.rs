@@ -11,7 +11,7 @@ use super::state::cube;
 use super::work::{Remains, ShardWork};
 use crate::damage::DamageTarget;
 use crate::graph::{Filled, SpareSubgraphs};
-use crate::islands::{Search, SubgraphEditor, Subject};
+use crate::islands::{Islands, Search, SubgraphEditor, Subject};
 use crate::math::random::Random;
 use crate::scene::Extent;
 use crate::{Budget, Graph, Joint, ObjectId};
@@ -96,31 +96,12 @@ impl SplitTask<'_> {
             broken,
         );
 
-        let (islands, budget, seed) = (&search.islands, &rules.budget, rules.seed_of(target.id));
-        let (scale, first_piece) = (cube(target.placement.scale), out.pieces.len());
-        let (density, all_fragments) = (f64::from(parent.density) * scale, &mut out.fragments);
-        let too_small = |volume: f64| volume * scale < budget.min_volume.into();
-        let first_fragment = all_fragments.len() as u32;
-        all_fragments.extend_from_slice(islands.all_fragments());
-        out.pieces.extend(islands.loose.iter().map(|island| {
-            let fragments = islands.fragments(island);
-            let (mass, center_of_mass) = weigh(graph, fragments, density);
-            FlatPiece {
-                object: None,
-                first_fragment: first_fragment + island.first,
-                fragment_count: island.len,
-                anchored: island.anchored,
-                is_admitted: island.len >= budget.min_fragments
-                    && !(budget.min_volume > 0.0
-                        && volume_of(graph, fragments).is_some_and(too_small)),
-                mass,
-                center_of_mass,
-            }
-        }));
+        let (islands, first_piece) = (&search.islands, out.pieces.len());
+        self.list_pieces(islands, parent.density, (&mut out.pieces, &mut out.fragments));
         let pieces = &mut out.pieces[first_piece..];
-        let admitted = admit_at_most(pieces, budget.pieces_per_split, ranking);
+        let admitted = admit_at_most(pieces, rules.budget.pieces_per_split, ranking);
         for piece in pieces.iter().filter(|piece| piece.fragment_count > 1) {
-            let build = || editor.piece(baked, piece.fragments(all_fragments), spares);
+            let build = || editor.piece(baked, piece.fragments(&out.fragments), spares);
             work.extents.push(piece.is_admitted.then(build).unwrap_or(Extent::Whole));
         }
 
@@ -136,9 +117,40 @@ impl SplitTask<'_> {
             pieces: first_piece..out.pieces.len(),
             placement: target.placement,
             anchored: anchors.iter().any(|&anchor| extent.has_fragment(anchor)),
-            seed,
+            seed: rules.seed_of(target.id),
         });
         work.remains.push(Remains { target: self.index, extent, admitted, record: 0 });
+    }
+
+    /// Appends a piece for each loose island, admitted unless it is too small.
+    #[inline(always)]
+    fn list_pieces(
+        &self,
+        islands: &Islands,
+        density: f32,
+        (pieces, all_fragments): (&mut Vec<FlatPiece>, &mut Vec<u32>),
+    ) {
+        let (graph, budget, scale) =
+            (self.graph, &self.rules.budget, cube(self.target.placement.scale));
+        let density = f64::from(density) * scale;
+        let too_small = |volume: f64| volume * scale < budget.min_volume.into();
+        let first_fragment = all_fragments.len() as u32;
+        all_fragments.extend_from_slice(islands.all_fragments());
+        pieces.extend(islands.loose.iter().map(|island| {
+            let fragments = islands.fragments(island);
+            let (mass, center_of_mass) = weigh(graph, fragments, density);
+            FlatPiece {
+                object: None,
+                first_fragment: first_fragment + island.first,
+                fragment_count: island.len,
+                anchored: island.anchored,
+                is_admitted: island.len >= budget.min_fragments
+                    && !(budget.min_volume > 0.0
+                        && volume_of(graph, fragments).is_some_and(too_small)),
+                mass,
+                center_of_mass,
+            }
+        }));
     }
 }
 

@@ -21,7 +21,7 @@ impl World {
     }
 
     /// [`Self::step`] with the results as flat lists, which is faster. On the CPU it allocates
-    /// nothing once the world has been through steps like it.
+    /// nothing once the world has been through steps like it, unless links move or it is verified.
     ///
     /// # Errors
     /// As for [`Self::step`].

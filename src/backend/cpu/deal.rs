@@ -3,11 +3,11 @@
 //! Queries run over blocks of places, and their damage goes straight into the sums, with no list
 //! of hits and no return to id order.
 
-use fearless_simd::{Level, Simd, dispatch, f32x8, mask32x8, prelude::*};
+use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 
 use super::account::{Account, Dealt, FilledLists};
 use super::kernels::{Blocks, Group, Kernel, Pass, Walk, with_kernel};
-use super::lanes::{GROUPS, LANES};
+use super::lanes::LANES;
 use super::spread::Spread;
 use crate::damage::{DamageJob, DamageTarget, Families, Shard};
 use crate::graph::{Baked, Filled, Subgraph, Word};
@@ -97,15 +97,9 @@ impl<S: Simd> Pass<S> for Sweep<'_, '_> {
             let mut count = 0;
             for &places in selected {
                 let block = places.index as usize;
-                let mut squared = [zero; GROUPS];
-                let mut near = mask32x8::splat(simd, false);
-                for (group, squared) in squared.iter_mut().enumerate() {
-                    *squared = kernel.squared_distance(simd, Group { blocks, block, group });
-                    near |= squared.simd_le(radius_squared);
-                }
-                if !near.any_true() {
+                let Some(squared) = kernel.near(simd, (blocks, block), radius_squared) else {
                     continue;
-                }
+                };
                 let out = &mut dealt[count];
                 out.places = places;
                 for (group, squared) in squared.into_iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 
-use super::lanes::Lanes;
+use super::lanes::{GROUPS, Lanes};
 use crate::graph::{BondBlocks, VectorBlock};
 use crate::math::bounds::{Aabb, EightBoxes};
 use crate::math::vector::{self, Vec3};
@@ -58,6 +58,22 @@ pub(super) trait Kernel<S: Simd> {
 
     /// A squared distance. No lane beyond the bound's radius is a hit.
     fn squared_distance(&self, simd: S, bonds: Group) -> f32x8<S>;
+
+    /// A block's squared distances, unless all are beyond the radius.
+    #[inline(always)]
+    fn near(
+        &self,
+        simd: S,
+        (blocks, block): (Blocks, usize),
+        radius_squared: f32x8<S>,
+    ) -> Option<[f32x8<S>; GROUPS]> {
+        let (mut squared, mut near) = ([radius_squared; GROUPS], mask32x8::splat(simd, false));
+        for (group, squared) in squared.iter_mut().enumerate() {
+            *squared = self.squared_distance(simd, Group { blocks, block, group });
+            near |= squared.simd_le(radius_squared);
+        }
+        near.any_true().then_some(squared)
+    }
 
     /// Exact wherever it is above zero.
     fn severity(&self, simd: S, bonds: Group, squared_distance: f32x8<S>) -> f32x8<S>;

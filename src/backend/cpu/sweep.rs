@@ -133,15 +133,9 @@ impl Sweep {
         let (mut waiting, mut waiting_block, mut count) = ([zero; GROUPS], 0, 0);
         for &Selected { block, lanes } in &self.selected {
             let block = block as usize;
-            let mut squared = [zero; GROUPS];
-            let mut near = mask32x8::splat(simd, false);
-            for (group, squared) in squared.iter_mut().enumerate() {
-                *squared = kernel.squared_distance(simd, Group { blocks, block, group });
-                near |= squared.simd_le(radius_squared);
-            }
-            if !near.any_true() {
+            let Some(squared) = kernel.near(simd, (blocks, block), radius_squared) else {
                 continue;
-            }
+            };
             prefetch_after(simd, bonds, count);
             prefetch_after(simd, severities, count);
             let mut out = Writer::new(bonds, severities, count);
