@@ -24,9 +24,19 @@ pub(crate) struct DamageOutput<'a> {
     pub sums: &'a mut dyn FnMut(FamilyId, &[u32]),
 }
 
+/// `Send` and `Sync`, except where a device is a browser's, which only its own thread can use.
+#[cfg(not(all(target_family = "wasm", feature = "gpu")))]
+pub(crate) trait Portable: Send + Sync {}
+#[cfg(not(all(target_family = "wasm", feature = "gpu")))]
+impl<T: Send + Sync> Portable for T {}
+#[cfg(all(target_family = "wasm", feature = "gpu"))]
+pub(crate) trait Portable {}
+#[cfg(all(target_family = "wasm", feature = "gpu"))]
+impl<T> Portable for T {}
+
 /// Work is started, polled and taken: frames of hits in numbered slots, and one step at a time.
 /// Only a call that says so may wait. After any fault but [`Fault::TooLarge`], it is not used again.
-pub(crate) trait Device: Any + Debug + Send + Sync {
+pub(crate) trait Device: Any + Debug + Portable {
     /// The slot must have been [released](Self::release).
     fn start_hits(&mut self, slot: usize, job: &Job, delivery: Delivery) -> Result<(), Fault>;
 

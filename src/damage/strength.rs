@@ -89,7 +89,7 @@ pub(crate) struct BlockStrength<'a> {
 
 impl BlockStrength<'_> {
     /// The scales of the eight lanes from `first` on.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn scales<S: Simd>(&self, simd: S, first: usize) -> LaneScales<S> {
         let mut toughness = f32x8::splat(simd, self.base.toughness);
         let mut threshold = f32x8::splat(simd, self.base.threshold);

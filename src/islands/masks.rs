@@ -32,7 +32,7 @@ struct Cut<const WIDTH: usize> {
 }
 
 impl Masks {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn find<S: Simd, const WIDTH: usize>(
         &mut self,
         simd: S,

@@ -11,8 +11,6 @@ pub(crate) use placement::PLACEMENT_ERROR;
 pub use placement::Placement;
 
 use crate::arena::Arena;
-#[cfg(feature = "gpu")]
-pub(crate) use crate::graph::{BondWord, Subgraph};
 use crate::limits::{CEILING, require_within};
 use crate::math::bounds::Aabb;
 use crate::math::tree::BoxTree;

@@ -235,3 +235,37 @@ fn a_step_over_the_limit_on_hits_changes_nothing() {
     assert_eq!(twins.on_gpu.damage(object, 0), Ok(Some(4.0)));
     assert_eq!(twins.finish(), []);
 }
+
+#[test]
+fn steps_in_flight_start_on_the_cpu_move_to_the_gpu_once_it_has_opened_and_survive_its_loss() {
+    let Some(turn) = turn() else { return };
+    let config = Config::from(Backend::Gpu).with_gpu_opened_in_background(true);
+    let mut twins = Twins::new(Engine::new(config).unwrap(), |engine| worlds::town(engine, 4));
+    assert!(twins.on_gpu.engine().description().ends_with("the GPU is opening"));
+    let fly = |twins: &mut Twins, meanwhile: &dyn Fn()| {
+        twins.both(|world| {
+            let queries = worlds::disturb(world, &mut Dice::new(world.frame()));
+            world.submit_step(&queries).unwrap();
+            meanwhile();
+            while !world.poll_step() {
+                std::thread::yield_now();
+            }
+            world.finish_step().unwrap().to_vec()
+        });
+        twins.on_gpu.engine().stats().backend
+    };
+    fly(&mut twins, &|| ());
+    while twins.on_gpu.engine_mut().is_opening_gpu() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    assert_eq!([0; 3].map(|_| fly(&mut twins, &|| ())), [Backend::Gpu; 3]);
+
+    let (device, queue) = turn.game_device(Default::default());
+    let gpu = shockfront::gpu::Gpu::from_wgpu30(device.clone(), queue, &Default::default());
+    twins.on_gpu.engine_mut().set_gpu(gpu.unwrap()).unwrap();
+    assert_eq!(fly(&mut twins, &|| ()), Backend::Gpu);
+    // The step that is under way may have been answered already.
+    fly(&mut twins, &|| device.destroy());
+    assert_eq!(fly(&mut twins, &|| ()), Backend::Cpu);
+    assert!(matches!(twins.finish()[..], [Incident::Fallback { fault: Fault::DeviceLost, .. }]));
+}

@@ -60,7 +60,7 @@ pub(super) trait Kernel<S: Simd> {
     fn squared_distance(&self, simd: S, bonds: Group) -> f32x8<S>;
 
     /// A block's squared distances, unless all are beyond the radius.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn near(
         &self,
         simd: S,
@@ -253,7 +253,7 @@ impl Triangle {
         Self { corner: a, edges, bounds: Aabb::around([a, b, c]) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn overlaps<S: Simd>(&self, simd: S, p: Lanes<S>, q: Lanes<S>) -> mask32x8<S> {
         let mut overlap = mask32x8::splat(simd, true);
         for axis in 0..3 {
@@ -264,7 +264,7 @@ impl Triangle {
         overlap
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn crossed<S: Simd>(&self, simd: S, p: Lanes<S>, q: Lanes<S>) -> mask32x8<S> {
         let (e1, e2) = (Lanes::splat(simd, self.edges[0]), Lanes::splat(simd, self.edges[1]));
         let d = q - p;

@@ -30,13 +30,13 @@ impl<S: Simd> Lanes<S> {
         ])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn dot(self, other: Self) -> f32x8<S> {
         let (u, v) = (self.0, other.0);
         (u[0] * v[0] + u[1] * v[1]) + u[2] * v[2]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn cross(self, other: Self) -> Self {
         let (u, v) = (self.0, other.0);
         Self([u[1] * v[2] - v[1] * u[2], u[2] * v[0] - v[2] * u[0], u[0] * v[1] - v[0] * u[1]])
@@ -59,7 +59,7 @@ impl<S: Simd> Lanes<S> {
 impl<S: Simd> Sub for Lanes<S> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn sub(self, other: Self) -> Self {
         let (u, v) = (self.0, other.0);
         Self([u[0] - v[0], u[1] - v[1], u[2] - v[2]])

@@ -1,4 +1,8 @@
 //! The tuned CPU backend: shares a job's pairs among threads.
+//!
+//! SIMD code must be inlined into the function that has its instruction set enabled. WebAssembly
+//! enables it everywhere, and there some is left out of line: unoptimised, the whole would pass the
+//! 50,000 locals that a function may have.
 
 mod account;
 mod deal;

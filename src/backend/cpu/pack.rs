@@ -61,7 +61,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Appends the lanes of one group whose severity reaches `floor`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn write<S: Simd>(
         &mut self,
         simd: S,

@@ -117,7 +117,7 @@ impl Sweep {
 
     /// Each block's hits are written during the next block's turn. Its square roots and divisions
     /// have finished by then, so the processor never sits waiting for them.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn test<S: Simd>(
         &self,
         simd: S,
@@ -168,7 +168,7 @@ impl Sweep {
 
 /// The short way for an object that lies wholly inside a blast: nothing to cull or to pack, and
 /// no id to write but the last. Returns false as soon as it meets a bond that is not hit.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn hits_every_bond<S: Simd>(
     simd: S,
     kernel: &impl Kernel<S>,

@@ -14,7 +14,7 @@ use crate::{DeviceStats, Fault, Graph};
 
 impl Runner {
     pub fn new_sums(&self) -> DeviceSums {
-        DeviceSums::new(&self.shared, self.id)
+        DeviceSums::new(&self.shared)
     }
 
     /// Starts adding the job's damage to `sums`, and never waits. A family that is not among them

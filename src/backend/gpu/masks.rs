@@ -2,7 +2,7 @@
 
 use super::layout::append;
 use crate::graph::Baked;
-use crate::scene::{BondWord, Subgraph};
+use crate::graph::{BondWord, Subgraph};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum MaskForm {

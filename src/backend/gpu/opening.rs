@@ -21,11 +21,6 @@ impl Opening {
         self.0 = None;
         Some(outcome.map_err(Error::Unavailable))
     }
-
-    /// Waits for the outcome, unless [`Self::poll`] has given it.
-    pub fn wait(mut self) -> Option<Result<Gpu>> {
-        Some(self.0.take()?.wait().map_err(Error::Unavailable))
-    }
 }
 
 impl Drop for Opening {

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use super::heap::Allocation;
 use super::layout::{self, Kind, NONE, append};
 use crate::damage::Strength;
-use crate::graph::Baked;
+use crate::graph::{Baked, Subgraph};
 use crate::math::bounds::Bound;
 use crate::math::vector::{self, Vec3};
 use crate::plan::{Pair, Target};
 use crate::query::LocalQuery;
-use crate::scene::Subgraph;
 use crate::{Falloff, Region};
 
 /// Covers the rounding of `may_reach` in `cull.wgsl`.

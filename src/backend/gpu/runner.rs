@@ -1,7 +1,6 @@
 //! One engine's use of a device: it splits frames into batches, and keeps their buffers for reuse.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Gpu;
 use super::batch::Batch;
@@ -19,8 +18,6 @@ use crate::{DeviceStats, Fault};
 /// After any fault but [`Fault::TooLarge`], a runner must not be used again.
 #[derive(Debug)]
 pub(crate) struct Runner {
-    /// Unique in this process.
-    pub(super) id: u64,
     pub(super) shared: Shared,
     /// The last batch to be returned is the first to be taken.
     idle: Vec<Batch>,
@@ -32,9 +29,7 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub fn new(gpu: Gpu) -> Result<Self, Fault> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             shared: Shared::new(gpu)?,
             idle: Vec::new(),
             idle_readbacks: Vec::new(),

@@ -16,26 +16,19 @@ use crate::damage::FamilyId;
 /// Writes a family's sums, by bond id, into a zeroed slice. False if it left them all zero.
 pub(crate) type HostSums<'a> = dyn FnMut(FamilyId, &mut [u32]) -> bool + 'a;
 
-/// One world's sums on one runner's device.
+/// Families' sums on one runner's device.
 #[derive(Debug)]
 pub(crate) struct DeviceSums {
-    pub(super) runner: u64,
     pub(super) heap: Heap,
     by_family: HashMap<FamilyId, Allocation>,
     /// All zero between uses.
     from_host: Vec<u32>,
-    /// Read back since the last step, whose figures it goes into.
-    pub(super) bytes_read: u64,
 }
 
 impl DeviceSums {
-    pub(super) fn new(shared: &Shared, runner: u64) -> Self {
+    pub(super) fn new(shared: &Shared) -> Self {
         let heap = Heap::new("sums", &shared.gpu.pipelines().write_group);
-        Self { runner, heap, by_family: HashMap::new(), from_host: Vec::new(), bytes_read: 0 }
-    }
-
-    pub fn contains(&self, family: FamilyId) -> bool {
-        self.by_family.contains_key(&family)
+        Self { heap, by_family: HashMap::new(), from_host: Vec::new() }
     }
 
     /// The device memory that they take.
@@ -45,12 +38,6 @@ impl DeviceSums {
 
     pub fn remove(&mut self, family: FamilyId) {
         if let Some(allocation) = self.by_family.remove(&family) {
-            self.heap.free(&allocation);
-        }
-    }
-
-    pub fn retain(&mut self, mut keep: impl FnMut(FamilyId) -> bool) {
-        for (_, allocation) in self.by_family.extract_if(|&family, _| !keep(family)) {
             self.heap.free(&allocation);
         }
     }

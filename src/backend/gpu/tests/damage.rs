@@ -120,7 +120,9 @@ fn new_sums_queries_direct_damage_and_a_checkpoint_share_one_submission() {
     steps.deal_on_host([(1, 7, 1.5), (2, 0, 0.25)].into_iter());
     let (first, breaks) = steps.step(&blast(), &[(0, 3, 5.0), (4, 4, 0.5)]).unwrap();
     assert_eq!((first.submissions, breaks.len()), (1, 2));
-    assert!(steps.on_device.contains(FamilyId(4)) && steps.on_device.bytes() > 5 * 4 * 54);
+    assert!(
+        steps.on_device.place_of(FamilyId(4)).is_some() && steps.on_device.bytes() > 5 * 4 * 54
+    );
 
     // A family that has left comes back from the host, and an empty job only reads.
     steps.on_device.remove(FamilyId(1));
@@ -159,7 +161,7 @@ fn a_tiles_breaks_arrive_together_and_ascending() {
     let mut steps = Steps::new(&turn.gpu, scenes::chain(2049), 6);
     steps.strength = Strength::new(Material::toughness(1.0));
     let submissions = [0; 2].map(|_| {
-        steps.on_device.retain(|_| false);
+        (0..6).for_each(|family| steps.on_device.remove(FamilyId(family)));
         steps.on_host.iter_mut().for_each(|sums| sums.fill(0));
         let (stats, breaks) = steps.step(&[Query::radial([0.0; 3], 3e3, 3e3)], &[]).unwrap();
         assert_eq!(breaks.len(), 6 * 2048);

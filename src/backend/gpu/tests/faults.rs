@@ -186,15 +186,16 @@ fn an_opening_gives_its_outcome_once() {
     }
     let Some(turn) = turn() else { return };
     let mut opening = shareable(Opening::start(&GpuOptions::default(), true));
-    let gpu = loop {
+    let outcome = |opening: &mut Opening| loop {
         match opening.poll() {
-            Some(outcome) => break outcome.unwrap(),
+            Some(outcome) => break outcome,
             None => std::thread::sleep(Duration::from_millis(1)),
         }
     };
+    let gpu = outcome(&mut opening).unwrap();
     assert_eq!(gpu.adapter(), turn.gpu.adapter());
     assert!(opening.poll().is_none());
-    let hardware = Opening::start(&GpuOptions::default(), false).wait().unwrap();
+    let hardware = outcome(&mut Opening::start(&GpuOptions::default(), false));
     assert_eq!(hardware.is_err(), gpu.adapter().is_software);
 }
 
