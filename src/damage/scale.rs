@@ -3,7 +3,7 @@
 //! A bond's unit is the power of two that puts its toughness between 2^29 and 2^30 units. So the
 //! toughness is a whole number of units, and so is any hit of at least 1/64 of it.
 
-use fearless_simd::{f32x8, i32x8, prelude::*};
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
 /// More than any capacity, and small enough that adding it to a sum cannot overflow.
 const MOST_UNITS: u32 = 1 << 30;
@@ -87,6 +87,18 @@ impl<S: Simd> LaneScales<S> {
     /// A lane of infinite toughness measures every hit as nothing.
     #[inline(always)]
     pub(super) fn new(simd: S, toughness: f32x8<S>, threshold: f32x8<S>) -> Self {
+        // Nearly every toughness is finite, and large enough for one factor to hold its scale.
+        if (toughness.simd_ge(1e-28) & toughness.simd_le(f32::MAX)).all_true() {
+            let bits: i32x8<S> = toughness.bitcast();
+            let scale =
+                u32x8::splat(simd, (29 + 2 * 127) << 23) - (bits & (0xff << 23)).cast_unsigned();
+            return Self {
+                capacity: (bits & ((1 << 23) - 1) | (1 << 23)) << 6,
+                threshold,
+                scale: [scale.bitcast(), f32x8::splat(simd, 1.0)],
+                most: f32x8::splat(simd, MOST_UNITS as f32),
+            };
+        }
         let bits = (toughness.bitcast::<i32x8<S>>() & i32::MAX).max(i32x8::splat(simd, 1));
         // A subnormal's bits, read as an integer, are its value times 2^149.
         let is_subnormal = bits.simd_lt(1 << 23);
@@ -130,7 +142,7 @@ mod tests {
         for SimdLevel { level, .. } in SimdLevel::available() {
             for exponent in (0..256).cycle().take(5000) {
                 let [mut toughness, damage] = [0; 2].map(|_| [0; 8].map(|_| near(exponent)));
-                toughness[0] = -0.0;
+                toughness[0] = if exponent % 7 == 0 { -0.0 } else { toughness[0] };
                 let threshold = near(exponent.saturating_sub(3));
                 let (capacities, units) = dispatch!(level, simd => {
                     let [toughness, damage] = [toughness, damage].map(|v| f32x8::load_array(simd, v));
