@@ -2,6 +2,7 @@
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(crate) fn prefetch<T>(list: &[T], position: usize) {
+    // Through a crate, because the intrinsic is `unsafe` on the oldest Rust that this builds with.
     #[cfg(target_arch = "x86_64")]
     prefetch_index::prefetch_index(list, position);
 }

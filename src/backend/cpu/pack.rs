@@ -82,9 +82,8 @@ impl<'a> Writer<'a> {
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(super) fn prefetch_after<S: Simd, T>(_simd: S, list: &[T], position: usize) {
-    // Through a crate, because the intrinsic is `unsafe` on the oldest Rust that this builds with.
     #[cfg(target_arch = "x86_64")]
     for line in 0..2 {
-        prefetch_index::prefetch_index(list, position + 12 * BLOCK + line * 64 / size_of::<T>());
+        crate::math::prefetch::prefetch(list, position + 12 * BLOCK + line * 64 / size_of::<T>());
     }
 }

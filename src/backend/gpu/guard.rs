@@ -5,7 +5,6 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::PoisonError;
 
 use wgpu::{CommandBuffer, ErrorFilter, ErrorScopeGuard, PollType, SubmissionIndex};
 
@@ -13,6 +12,7 @@ use super::context::{Context, Owner};
 use super::pause;
 use super::task::now_or_never;
 use crate::Fault;
+use crate::threads::lock;
 
 /// How wgpu's panic begins when the driver loses the device during a poll.
 const LOST_IN_POLL: &str = "Error in Device::poll";
@@ -48,7 +48,7 @@ impl Context {
 
     /// Lets the panic of a game's callback go on to the game.
     pub fn resume_game_panic(&self) {
-        let panic = self.game_panic.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let panic = lock(&self.game_panic).take();
         if let Some(panic) = panic {
             resume_unwind(panic);
         }
@@ -61,7 +61,7 @@ impl Context {
         };
         match fault_of(&*panic) {
             Fault::Driver(_) if self.owner == Owner::Game => {
-                self.game_panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+                lock(&self.game_panic).get_or_insert(panic);
                 Ok(None)
             }
             fault => Err(fault),

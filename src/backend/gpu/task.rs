@@ -1,13 +1,15 @@
 //! Slow work that must not hold up its caller: on a thread of its own, or in a browser as a future.
 
 use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
 #[cfg(target_family = "wasm")]
 pub(super) use browser::Task;
 #[cfg(not(target_family = "wasm"))]
 pub(super) use native::Task;
+
+use crate::threads::lock;
 
 /// A browser answers only after the caller has returned to it.
 pub(super) const CAN_WAIT: bool = cfg!(not(target_family = "wasm"));
@@ -25,13 +27,13 @@ pub(super) fn oneshot<T>() -> (impl FnOnce(T), impl Future<Output = T>) {
     let receiver = Arc::new(Mutex::new((None, Waker::noop().clone())));
     let sender = Arc::clone(&receiver);
     let send = move |value| {
-        let mut slot = sender.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&sender);
         let (_, waker) = std::mem::replace(&mut *slot, (Some(value), Waker::noop().clone()));
         drop(slot);
         waker.wake();
     };
     let receive = std::future::poll_fn(move |context| {
-        let mut slot = receiver.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&receiver);
         slot.1.clone_from(context.waker());
         slot.0.take().map_or(Poll::Pending, Poll::Ready)
     });
