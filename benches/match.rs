@@ -22,10 +22,10 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 const STEPS: u64 = 36_000;
-const STEPS_A_SECOND: u64 = 60;
-const STEPS_A_SHOT: u64 = 3;
-const STEPS_A_TURN: u64 = 600;
-const DEBRIS_LIFE: u64 = 5 * STEPS_A_SECOND;
+const STEPS_PER_SECOND: u64 = 60;
+const STEPS_PER_SHOT: u64 = 3;
+const STEPS_PER_TURN: u64 = 600;
+const DEBRIS_LIFE: u64 = 5 * STEPS_PER_SECOND;
 const SNAPSHOTS_KEPT: usize = 8;
 
 fn live_bytes() -> isize {
@@ -102,7 +102,7 @@ impl Match {
         let end = [muzzle[0] + 30.0 * x, muzzle[1] + 3.0 * y, muzzle[2] + 30.0 * z];
         let shot = Query::shot(muzzle, end, 0.1).with_damage(100.0);
         let grenade = Query::radial(center, 1.0, 4.0).with_damage(2000.0).with_penetration(0.15);
-        let due = [(STEPS_A_SHOT, shot), (STEPS_A_SECOND, grenade)].into_iter();
+        let due = [(STEPS_PER_SHOT, shot), (STEPS_PER_SECOND, grenade)].into_iter();
         Ok(due.filter(|(period, _)| frame % period == 0).map(|(_, query)| query).collect())
     }
 
@@ -128,7 +128,7 @@ impl Match {
         let bonds = world.changes().broken_bond_count();
         costs.packet_bytes += bytes;
         costs.broken_bonds += bonds;
-        if frame % STEPS_A_SECOND == 0 {
+        if frame % STEPS_PER_SECOND == 0 {
             costs.grenade_bytes += bytes;
             costs.grenade_bonds += bonds;
         }
@@ -137,7 +137,7 @@ impl Match {
 
     fn take_turn(&mut self) -> Result<()> {
         let others = live_bytes() - self.costs.memory;
-        for _ in 0..STEPS_A_TURN {
+        for _ in 0..STEPS_PER_TURN {
             self.step()?;
             self.costs.memory = live_bytes() - others;
             self.costs.most_memory = self.costs.most_memory.max(self.costs.memory);
@@ -154,7 +154,7 @@ fn main() -> Result<()> {
     println!("welding one building on all threads, median of 9: {:.1} ms\n", welds[4]);
 
     let mut matches = [Match::new(None)?, Match::new(Some(Material::BRICK))?];
-    for _ in 0..STEPS / STEPS_A_TURN {
+    for _ in 0..STEPS / STEPS_PER_TURN {
         matches.iter_mut().try_for_each(Match::take_turn)?;
     }
     println!("{:36} {:>12} {:>12} {:>6}", "", "its own", "all brick", "ratio");
@@ -166,7 +166,7 @@ fn main() -> Result<()> {
     row("snapshot, µs", |own| own.snapshots * 1e3 / STEPS as f64);
     row("state hash, µs", |own| own.hashes * 1e3 / STEPS as f64);
     row("packet, µs", |own| own.packets * 1e3 / STEPS as f64);
-    row("save, ms", |own| own.saves / (STEPS / STEPS_A_TURN) as f64);
+    row("save, ms", |own| own.saves / (STEPS / STEPS_PER_TURN) as f64);
     row("last save, MB", |own| own.save_bytes as f64 / 1e6);
     row("most memory, MB", |own| own.most_memory as f64 / 1e6);
     row("broken bonds", |own| own.broken_bonds as f64);

@@ -5,7 +5,7 @@ fn crosses(p: Vector, q: Vector, a: Vector, b: Vector, c: Vector) -> bool {
     let second_side = sub3(c, a);
     let across = cross3(segment, second_side);
     let determinant = dot3(first_side, across);
-    if less(absolute(determinant), LEAST_DETERMINANT) {
+    if less(absolute(determinant), MIN_DETERMINANT) {
         return false;
     }
     let inverse = div(ONE, determinant);

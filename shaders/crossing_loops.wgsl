@@ -23,6 +23,6 @@ fn crosses(p: Vector, q: Vector, a: Vector, b: Vector, c: Vector) -> bool {
         terms = vec4(terms.yzw, dot3(factors[i], normal));
     }
     let at = scale3(terms.yzw, div(ONE, terms.x));
-    return !less(absolute(terms.x), LEAST_DETERMINANT) & within_unit(at.x) & within_unit(at.z)
+    return !less(absolute(terms.x), MIN_DETERMINANT) & within_unit(at.x) & within_unit(at.z)
         & less_equal(ZERO, at.y) & less_equal(add(at.x, at.y), ONE);
 }

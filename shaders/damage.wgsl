@@ -1,6 +1,6 @@
 // Deals the damage of each marked hit, in place of packing the hits for the host.
 
-const MOST_UNITS = 0x40000000u;
+const MAX_UNITS = 0x40000000u;
 // A toughness's significand is shifted by this much to make its capacity.
 const CAPACITY_SHIFT = 6u;
 
@@ -92,7 +92,7 @@ fn units_of(amount: Unpacked, toughness: Unpacked) -> u32 {
     if shift < 0 {
         return amount.significand >> u32(min(-shift, 31));
     }
-    return min(amount.significand << u32(min(shift, 7)), MOST_UNITS);
+    return min(amount.significand << u32(min(shift, 7)), MAX_UNITS);
 }
 
 // Whether the hit breaks its bond.

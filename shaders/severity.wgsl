@@ -2,7 +2,7 @@
 // through `admit` on its way in.
 
 // 1e-12: below this a segment counts as parallel to a blade.
-const LEAST_DETERMINANT = 0x2b8cbcccu;
+const MIN_DETERMINANT = 0x2b8cbcccu;
 
 fn falloff(pair: Pair, travelled: Float) -> Float {
     let inner = admit(pair.min_radius);

@@ -7,7 +7,7 @@ use crate::threads::lock;
 /// Each has a lock of its own, so threads seldom meet.
 const SHELVES: usize = 16;
 /// Past this a shelf is emptied, which also rids it of sizes that are no longer asked for.
-const MOST_WORDS_A_SHELF: usize = 16 << 20;
+const MAX_WORDS_PER_SHELF: usize = 16 << 20;
 
 /// A counted reference to memory that can be reused.
 pub(crate) trait Spare {
@@ -52,7 +52,7 @@ impl<T: Spare> Spares<T> {
         }
         let size = value.size();
         let mut stock = lock(self.shelf(size));
-        if stock.words > MOST_WORDS_A_SHELF {
+        if stock.words > MAX_WORDS_PER_SHELF {
             *stock = Stock { piles: Vec::new(), words: 0 };
         }
         stock.words += size;

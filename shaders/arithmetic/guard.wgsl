@@ -5,7 +5,7 @@
 // is subnormal, and a sum of under 128 terms cannot overflow.
 
 const HAS_GUARD = true;
-const LEAST_EXPONENT = 24u;
+const MIN_EXPONENT = 24u;
 const EXPONENT_SPAN = 223u;
 
 // The range of the inputs so far, as their bits without the sign. Two running bounds take half the
@@ -22,8 +22,8 @@ fn reset_guard() {
 
 // If so, the results since `reset_guard` mean nothing and must be redone in integers.
 fn guard_tripped() -> bool {
-    let too_small = least_input < (LEAST_EXPONENT << 24u) - 1u;
-    let too_large = (greatest_input >> 24u) > LEAST_EXPONENT + EXPONENT_SPAN;
+    let too_small = least_input < (MIN_EXPONENT << 24u) - 1u;
+    let too_large = (greatest_input >> 24u) > MIN_EXPONENT + EXPONENT_SPAN;
     return too_small | too_large | result_out_of_range;
 }
 
@@ -41,7 +41,7 @@ fn guard_product(a: Float, b: Float) {
     let exponent = biased_exponent(a) + biased_exponent(b) - 127u;
     let nonzero = min(biased_exponent(a), biased_exponent(b)) != 0u;
     // The product of the significands may add one to the exponent.
-    guard(nonzero & (exponent - LEAST_EXPONENT > EXPONENT_SPAN - 1u));
+    guard(nonzero & (exponent - MIN_EXPONENT > EXPONENT_SPAN - 1u));
 }
 
 fn div(a: Float, b: Float) -> Float {
@@ -50,7 +50,7 @@ fn div(a: Float, b: Float) -> Float {
     let borrow = u32(dividend < divisor);
     let exponent = biased_exponent(a) + 127u - biased_exponent(b) - borrow;
     let nonzero = biased_exponent(a) != 0u;
-    guard((biased_exponent(b) == 0u) | (nonzero & (exponent - LEAST_EXPONENT > EXPONENT_SPAN)));
+    guard((biased_exponent(b) == 0u) | (nonzero & (exponent - MIN_EXPONENT > EXPONENT_SPAN)));
     let quotient = ((exponent - 1u) << 23u) + nearest_quotient(dividend << borrow, divisor);
     return select(ZERO, quotient, nonzero) | ((a ^ b) & SIGN);
 }

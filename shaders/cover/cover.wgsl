@@ -3,12 +3,12 @@
 // A workgroup takes one block of a pair, by place where it can. Those lines are close and share an
 // origin, so one search and one set-up of each plane serve them all. The first 32 invocations own them.
 
-// In place of the next blocker: there is no other in this run, or no line left.
+// In place of the next occluder: there is no other in this run, or no line left.
 const RUN_ENDED = COVER_THREADS;
 const ALL_SPENT = NONE;
 
-// A bit for each blocker of a run of `COVER_THREADS` that the lines may meet.
-var<workgroup> near_blockers: array<atomic<u32>, ROWS>;
+// A bit for each occluder of a run of `COVER_THREADS` that the lines may meet.
+var<workgroup> near_occluders: array<atomic<u32>, ROWS>;
 // What the first invocation has decided for all.
 var<workgroup> decision: u32;
 
@@ -45,22 +45,22 @@ fn clear_workgroup(thread: u32) {
     }
     if thread < ROWS {
         atomicStore(&row_counts[thread], 0u);
-        atomicStore(&near_blockers[thread], 0u);
+        atomicStore(&near_occluders[thread], 0u);
     }
-    if thread < MOST_LEVELS {
+    if thread < MAX_LEVELS {
         atomicStore(&waiting_counts[thread], 0u);
     }
 }
 
 // For one invocation: the nearest that is left of the run.
-fn pick_blocker() -> u32 {
-    spend(BLOCKER_ITERATIONS);
+fn pick_occluder() -> u32 {
+    spend(OCCLUDER_ITERATIONS);
     clear_ends();
     var picked = select(RUN_ENDED, ALL_SPENT, atomicLoad(&live) == 0u);
     for (var word = 0u; word < ROWS && picked == RUN_ENDED; word++) {
-        let bits = atomicLoad(&near_blockers[word]);
+        let bits = atomicLoad(&near_occluders[word]);
         if bits != 0u {
-            atomicStore(&near_blockers[word], bits & (bits - 1u));
+            atomicStore(&near_occluders[word], bits & (bits - 1u));
             picked = word * BLOCK + firstTrailingBit(bits);
         }
     }
@@ -73,30 +73,30 @@ fn trace(thread: u32, lines: Lines, line: Vector) {
     var first = 0u;
     var picked = RUN_ENDED;
     loop {
-        if picked == RUN_ENDED && first + thread < lines.blocker_count {
-            let bounds = world_box_at(lines.blockers + (first + thread) * BLOCKER_WORDS);
+        if picked == RUN_ENDED && first + thread < lines.occluder_count {
+            let bounds = world_box_at(lines.occluders + (first + thread) * OCCLUDER_WORDS);
             if may_cross(ends, Vector(), Vector(), bounds) {
-                atomicOr(&near_blockers[thread / BLOCK], 1u << (thread % BLOCK));
+                atomicOr(&near_occluders[thread / BLOCK], 1u << (thread % BLOCK));
             }
         }
         workgroupBarrier();
         if thread == 0u {
-            decision = pick_blocker();
+            decision = pick_occluder();
         }
         picked = workgroupUniformLoad(&decision);
         first += select(0u, COVER_THREADS, picked == RUN_ENDED);
-        if picked == ALL_SPENT || first >= lines.blocker_count {
+        if picked == ALL_SPENT || first >= lines.occluder_count {
             break;
         }
         if picked != RUN_ENDED {
-            let at = lines.blockers + (first + picked) * BLOCKER_WORDS;
+            let at = lines.occluders + (first + picked) * OCCLUDER_WORDS;
             if thread < BLOCK && is_live(thread) {
                 let local = times(at + MATRIX_AT, line);
                 local_lines[thread] = local;
                 include_end(local);
             }
             workgroupBarrier();
-            trace_blocker(thread, blocker_at(at), lines);
+            trace_occluder(thread, occluder_at(at), lines);
         }
     }
 }

@@ -11,13 +11,13 @@ struct Lines {
     centres_of: u32,
     units_a_length: Float,
     // In `words`, nearest first.
-    blockers: u32,
-    blocker_count: u32,
+    occluders: u32,
+    occluder_count: u32,
 }
 
 // An object's solids, as seen from where the lines start. The host puts its box in the world before
 // it, and its `to_local` after it.
-struct Blocker {
+struct Occluder {
     origin: Vector,
     widening: Float,
     // Round its solids.
@@ -50,7 +50,7 @@ struct Node {
 const BRANCHES = 8u;
 const BOX_WORDS = 6u;
 const MATRIX_AT = 30u;
-const BLOCKER_WORDS = 39u;
+const OCCLUDER_WORDS = 39u;
 // A node, and then its fragment.
 const NODE_WORDS = 9u;
 // A normal, an offset, and whether it is widened.
@@ -71,13 +71,13 @@ fn lines_at(at: u32) -> Lines {
     );
 }
 
-fn world_box_at(blocker: u32) -> Box {
-    return Box(vector_in_words(blocker), vector_in_words(blocker + 3u));
+fn world_box_at(occluder: u32) -> Box {
+    return Box(vector_in_words(occluder), vector_in_words(occluder + 3u));
 }
 
-fn blocker_at(blocker: u32) -> Blocker {
-    let at = blocker + BOX_WORDS;
-    return Blocker(
+fn occluder_at(occluder: u32) -> Occluder {
+    let at = occluder + BOX_WORDS;
+    return Occluder(
         vector_in_words(at), words[at + 3u],
         vector_in_words(at + 4u), words[at + 7u],
         vector_in_words(at + 8u), words[at + 11u],

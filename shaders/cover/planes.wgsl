@@ -38,7 +38,7 @@ var<workgroup> row_counts: array<atomic<u32>, ROWS>;
 var<workgroup> row_planes: array<u32, ROWS>;
 var<workgroup> faces: array<Face, COVER_THREADS>;
 
-// By line. They are in the space of the blocker at hand.
+// By line. They are in the space of the occluder at hand.
 var<workgroup> local_lines: array<Vector, BLOCK>;
 var<workgroup> lengths: array<Float, BLOCK>;
 var<workgroup> bonds: array<u32, BLOCK>;
@@ -65,12 +65,12 @@ fn close_rows() -> u32 {
     return (most + BLOCK - 1u) / BLOCK;
 }
 
-fn face_of(blocker: Blocker, hull: u32, plane: u32) -> Face {
+fn face_of(occluder: Occluder, hull: u32, plane: u32) -> Face {
     let at = found[hull].planes + plane * PLANE_WORDS;
     let normal = vector_in_tables(at);
-    let widening = select(ZERO, blocker.widening, tables[at + 4u] != 0u);
-    var height = sub(add(dot3(normal, blocker.origin), tables[at + 3u]), widening);
-    height = select(height, blocker.on_plane | SIGN, absolute(height) <= blocker.on_plane);
+    let widening = select(ZERO, occluder.widening, tables[at + 4u] != 0u);
+    var height = sub(add(dot3(normal, occluder.origin), tables[at + 3u]), widening);
+    height = select(height, occluder.on_plane | SIGN, absolute(height) <= occluder.on_plane);
     let flags = select(0u, FACING, height < SIGN) | select(0u, ENDS_HULL, plane + 1u == found[hull].end);
     return Face(scale3(normal, div(ONE | SIGN, height)), hull | flags);
 }
@@ -91,7 +91,7 @@ fn add_depth(lane: u32, entry: Float, exit: Float, units_a_length: Float) {
 }
 
 // Every invocation must call it. The hulls of the fragment `except` add nothing to its line.
-fn cross_hulls(thread: u32, rounds: u32, blocker: Blocker, except: u32) {
+fn cross_hulls(thread: u32, rounds: u32, occluder: Occluder, except: u32) {
     let lane = thread % BLOCK;
     let row = thread - lane;
     let total = row_planes[thread / BLOCK];
@@ -105,7 +105,7 @@ fn cross_hulls(thread: u32, rounds: u32, blocker: Blocker, except: u32) {
             while found[hull].end <= first + lane {
                 hull++;
             }
-            faces[thread] = face_of(blocker, hull, first + lane);
+            faces[thread] = face_of(occluder, hull, first + lane);
         }
         workgroupBarrier();
         let count = select(0u, min(total - min(first, total), BLOCK), is_live(lane));

@@ -1,14 +1,14 @@
-// Finds the hulls of one blocker that a block's lines may cross. In a step each invocation tests one
+// Finds the hulls of one occluder that a block's lines may cross. In a step each invocation tests one
 // node. The deepest nodes go first, so a level of the tree never has more waiting than one step found.
 
 // Levels of the tree above its hulls.
-const MOST_LEVELS = 5u;
-const NODES_A_STEP = COVER_THREADS / BRANCHES;
+const MAX_LEVELS = 5u;
+const NODES_PER_STEP = COVER_THREADS / BRANCHES;
 
 // Mesa 22 silently ends an invocation's loops after 65,535 iterations in all. These are the most
 // iterations that each part takes.
 const COVER_BUDGET = 60000u;
-const BLOCKER_ITERATIONS = 40u;
+const OCCLUDER_ITERATIONS = 40u;
 const STEP_ITERATIONS = 16u;
 const ROUND_ITERATIONS = 48u;
 
@@ -21,8 +21,8 @@ struct SearchStep {
 }
 
 // By level: where a node's children are, shifted left by 4, and how many.
-var<workgroup> waiting: array<u32, MOST_LEVELS * COVER_THREADS>;
-var<workgroup> waiting_counts: array<atomic<u32>, MOST_LEVELS>;
+var<workgroup> waiting: array<u32, MAX_LEVELS * COVER_THREADS>;
+var<workgroup> waiting_counts: array<atomic<u32>, MAX_LEVELS>;
 var<workgroup> next_step: SearchStep;
 var<workgroup> iterations: u32;
 
@@ -34,28 +34,28 @@ fn spend(count: u32) {
     }
 }
 
-fn units_inside(blocker: Blocker, fragment: u32, units_a_length: Float) -> Float {
+fn units_inside(occluder: Occluder, fragment: u32, units_a_length: Float) -> Float {
     var resistance = NONE;
-    if blocker.resistances != NONE {
-        resistance = tables[blocker.resistances + fragment];
+    if occluder.resistances != NONE {
+        resistance = tables[occluder.resistances + fragment];
     }
-    return bounded(mul(select(resistance, blocker.resistance, resistance == NONE), units_a_length));
+    return bounded(mul(select(resistance, occluder.resistance, resistance == NONE), units_a_length));
 }
 
-fn visit(at: u32, level: u32, ends: Box, blocker: Blocker, units_a_length: Float) {
+fn visit(at: u32, level: u32, ends: Box, occluder: Occluder, units_a_length: Float) {
     let node = node_at(at);
     // A piece shares its graph's tree, of which only the part in its own box matters.
-    let low = select(node.low, blocker.low, ranks(node.low) < ranks(blocker.low));
-    let high = select(node.high, blocker.high, ranks(node.high) > ranks(blocker.high));
-    if !may_cross(ends, blocker.above, blocker.below, Box(low, high)) {
+    let low = select(node.low, occluder.low, ranks(node.low) < ranks(occluder.low));
+    let high = select(node.high, occluder.high, ranks(node.high) > ranks(occluder.high));
+    if !may_cross(ends, occluder.above, occluder.below, Box(low, high)) {
         return;
     }
     let fragment = fragment_of_node(at);
     if fragment == NONE {
         let position = atomicAdd(&waiting_counts[level], 1u);
         waiting[level * COVER_THREADS + position] = (node.first << 4u) | node.count;
-    } else if (blocker.only == NONE || blocker.only == fragment) && has_member(blocker.fragments, fragment) {
-        add_hull(node, fragment, units_inside(blocker, fragment, units_a_length));
+    } else if (occluder.only == NONE || occluder.only == fragment) && has_member(occluder.fragments, fragment) {
+        add_hull(node, fragment, units_inside(occluder, fragment, units_a_length));
     }
 }
 
@@ -66,31 +66,31 @@ fn plan_step() -> SearchStep {
     if atomicLoad(&live) == 0u {
         return SearchStep();
     }
-    for (var above = MOST_LEVELS; above > 0u && planned.count == 0u; above--) {
+    for (var above = MAX_LEVELS; above > 0u && planned.count == 0u; above--) {
         let count = atomicLoad(&waiting_counts[above - 1u]);
-        planned.count = min(count, NODES_A_STEP);
+        planned.count = min(count, NODES_PER_STEP);
         planned.first = (above - 1u) * COVER_THREADS + count - planned.count;
         atomicStore(&waiting_counts[above - 1u], count - planned.count);
     }
     return planned;
 }
 
-// Every invocation must call it, once the lines are in the blocker's space.
-fn trace_blocker(thread: u32, blocker: Blocker, lines: Lines) {
+// Every invocation must call it, once the lines are in the occluder's space.
+fn trace_occluder(thread: u32, occluder: Occluder, lines: Lines) {
     let ends = box_of_ends();
-    let except = select(NONE, bonds[thread % BLOCK], blocker.object == lines.centres_of);
-    var node = select(NONE, blocker.roots + thread * NODE_WORDS, thread < blocker.root_count);
+    let except = select(NONE, bonds[thread % BLOCK], occluder.object == lines.centres_of);
+    var node = select(NONE, occluder.roots + thread * NODE_WORDS, thread < occluder.root_count);
     var level = 0u;
     loop {
         if node != NONE {
-            visit(node, level, ends, blocker, lines.units_a_length);
+            visit(node, level, ends, occluder, lines.units_a_length);
         }
         workgroupBarrier();
         if thread == 0u {
             next_step = plan_step();
         }
         let next = workgroupUniformLoad(&next_step);
-        cross_hulls(thread, next.rounds, blocker, except);
+        cross_hulls(thread, next.rounds, occluder, except);
         if next.count == 0u {
             break;
         }

@@ -5,7 +5,7 @@ const SIX = 0x40c00000u;
 const TWIST_SHEAR = 0x4099999au;
 
 // Each takes the place of two hits. A solve reports on itself with a `spring` of `NONE`.
-struct Finding {
+struct StressResult {
     task: u32,
     spring: u32,
     // The spring's, or the solve's worst.
@@ -61,7 +61,7 @@ fn rate(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
 }
 
 // What does not fit is still counted, and the host asks again with more room.
-fn report(finding: Finding) {
+fn report(finding: StressResult) {
     let at = atomicAdd(&work[STATUS_COUNT], 2u);
     if at + 1u < arrayLength(&hits) {
         hits[at] = Hit(finding.task, finding.spring);
@@ -78,7 +78,7 @@ fn list_overloads(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_in
     let worst = atomicLoad(&work[worst_slot(workgroup.x)]);
     let first = share_of(workgroup.x) * SOLVE_THREADS + thread;
     if first == 0u {
-        report(Finding(solve.task, NONE, worst, status() | (iterations_done() << 2u)));
+        report(StressResult(solve.task, NONE, worst, status() | (iterations_done() << 2u)));
         atomicMax(&work[STATUS_ROUNDS], iterations_done() - solve.first_iteration);
         atomicMax(&work[STATUS_UNFINISHED], u32(has_more_to_do(solve)));
     }
@@ -89,7 +89,7 @@ fn list_overloads(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_in
     for (var spring = first; spring < solve.spring_count; spring += solve.workgroups * SOLVE_THREADS) {
         let rating = state[entry_of(solve.ratings + spring)];
         if rating.x > ONE && rating.x >= half_worst {
-            report(Finding(solve.task, spring, rating.x, rating.y));
+            report(StressResult(solve.task, spring, rating.x, rating.y));
         }
     }
 }

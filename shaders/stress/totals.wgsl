@@ -15,10 +15,10 @@ const HELD_ROW = 4u;
 const CHANGE_ROW = 5u;
 const UNBALANCED_ROW = 6u;
 
-const MOST_CHANGE = 0x3b800000u;
-const MOST_IMBALANCE = 0x39000000u;
+const MAX_CHANGE = 0x3b800000u;
+const MAX_IMBALANCE = 0x39000000u;
 const MEMORY = 32u;
-const MOST_ITERATIONS = 1000u;
+const MAX_ITERATIONS = 1000u;
 
 var<workgroup> partials: array<Float, SOLVE_THREADS>;
 
@@ -81,9 +81,9 @@ fn record_progress() {
 
     let change = mul(total_in(CHANGE_ROW), mul(step, step));
     let latest = scale3(Vector(recent_gain, change, ZERO), float_of(count * count));
-    let allowed = scale3(Vector(total_gain, total_in(HELD_ROW), ZERO), MOST_CHANGE);
-    let is_balanced = less_equal(total_in(UNBALANCED_ROW), mul(total_in(HELD_ROW), MOST_IMBALANCE));
+    let allowed = scale3(Vector(total_gain, total_in(HELD_ROW), ZERO), MAX_CHANGE);
+    let is_balanced = less_equal(total_in(UNBALANCED_ROW), mul(total_in(HELD_ROW), MAX_IMBALANCE));
     let has_converged = all(ranks(latest) <= ranks(allowed)) && is_balanced;
-    let outcome = select(select(RUNNING, FAILED, count >= MOST_ITERATIONS), CONVERGED, has_converged);
+    let outcome = select(select(RUNNING, FAILED, count >= MAX_ITERATIONS), CONVERGED, has_converged);
     state[state_start] = vec4(outcome, count, total_gain, recent_gain);
 }

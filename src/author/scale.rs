@@ -29,21 +29,21 @@ pub fn scaled(graph: &Graph, scale: impl Into<[f32; 3]>) -> Result<Graph> {
         Bond { centroid: moved(bond.centroid), normal: narrow(normal), area, ..*bond }
     };
     let bonds: Vec<Bond> = graph.bonds().iter().map(stretched).collect();
-    let mut baked = Graph::new(graph.fragments().iter().copied().map(moved), bonds)?
+    let mut layout = Graph::new(graph.fragments().iter().copied().map(moved), bonds)?
         .with_anchors(graph.anchors().iter().copied())?;
     if let Some(volumes) = graph.volumes() {
         let grown = volumes.iter().map(|&volume| (f64::from(volume) * growth) as f32);
-        baked = baked.with_volumes(grown.collect::<Vec<_>>())?;
+        layout = layout.with_volumes(grown.collect::<Vec<_>>())?;
     }
     let solid =
         |own: &Solid| solid_of(own.fragment, own.points.iter().copied().map(moved).collect());
     let fragments = (0..graph.fragments().len() as u32).map(|id| graph.fragment_material(id));
     let bonds =
         (0..graph.bonds().len() as u32).filter_map(|id| Some((id, graph.bond_material(id)?)));
-    baked = baked.with_solids(graph.solids().iter().filter_map(solid))?;
-    baked = baked.with_fragment_materials(fragments)?.with_bond_materials(bonds)?;
+    layout = layout.with_solids(graph.solids().iter().filter_map(solid))?;
+    layout = layout.with_fragment_materials(fragments)?.with_bond_materials(bonds)?;
     match graph.names() {
-        Some(names) => baked.with_names(names),
-        None => Ok(baked),
+        Some(names) => layout.with_names(names),
+        None => Ok(layout),
     }
 }

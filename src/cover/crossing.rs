@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use smallvec::SmallVec;
 
-use super::{Blocker, SPENT, bounded_vector};
+use super::{Occluder, SPENT, bounded_vector};
 use crate::graph::Hull;
 use crate::math::bounds::Aabb;
 use crate::math::vector::{self, Vec3, dot};
@@ -57,26 +57,26 @@ impl Line {
     pub(crate) fn cross(
         &self,
         simd: Level,
-        blocker: &Blocker,
+        occluder: &Occluder,
         units_a_length: f32,
         crossings: &mut Vec<Crossing>,
     ) {
-        let local = blocker.to_local.times(self.offset);
+        let local = occluder.to_local.times(self.offset);
         dispatch!(simd, simd => {
             let mut near = SmallVec::<[Hull; 32]>::new();
-            blocker.search(simd, &Aabb::point(local), |hull| near.push(*hull));
+            occluder.search(simd, &Aabb::point(local), |hull| near.push(*hull));
             for &hull in &near {
-                if let Some((enter, leave, normal)) = stretch(simd, blocker, &hull, local) {
-                    let weight = self.length * blocker.units_inside(hull.fragment, units_a_length);
-                    crossings.push(Crossing { object: blocker.id, hull, enter, leave, normal, weight });
+                if let Some((enter, leave, normal)) = stretch(simd, occluder, &hull, local) {
+                    let weight = self.length * occluder.units_inside(hull.fragment, units_a_length);
+                    crossings.push(Crossing { object: occluder.id, hull, enter, leave, normal, weight });
                 }
             }
         });
     }
 
     /// A share of its length before which it meets none of the object's solids.
-    pub(crate) fn share_before(&self, blocker: &Blocker) -> f32 {
-        blocker.squared_distance().sqrt() / (1.001 * self.length).max(f32::MIN_POSITIVE)
+    pub(crate) fn share_before(&self, occluder: &Occluder) -> f32 {
+        occluder.squared_distance().sqrt() / (1.001 * self.length).max(f32::MIN_POSITIVE)
     }
 
     /// The point at this share of its length, in the solid of a crossing in this scene.
@@ -100,17 +100,17 @@ impl Line {
     }
 }
 
-/// Where a line with this offset in the blocker's space enters and leaves, and the normal there.
+/// Where a line with this offset in the occluder's space enters and leaves, and the normal there.
 #[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn stretch<S: Simd>(
     simd: S,
-    blocker: &Blocker,
+    occluder: &Occluder,
     hull: &Hull,
     line: Vec3,
 ) -> Option<(f32, f32, Option<Vec3>)> {
     let (mut entry, mut exit, mut face) = (NEVER_ENTERS, 1.0_f32, None);
-    for planes in blocker.solids.hulls().planes(hull) {
-        let ([x, y, z], facing) = blocker.slopes(simd, planes);
+    for planes in occluder.solids.hulls().planes(hull) {
+        let ([x, y, z], facing) = occluder.slopes(simd, planes);
         let inverses = (x * line[0] + y * line[1]) + z * line[2];
         let entries = facing.select(inverses, f32x8::splat(simd, NEVER_ENTERS));
         let last = entries.reduce_min();

@@ -7,21 +7,21 @@
 use crate::math::vector::{self, Vec3, per_axis};
 use crate::{Placement, Region};
 
-pub(crate) const MOST: f32 = (1_u64 << 40) as f32;
-pub(crate) const SMALLEST: f32 = 1.0 / MOST;
+pub(crate) const LARGEST: f32 = (1_u64 << 40) as f32;
+pub(crate) const SMALLEST: f32 = 1.0 / LARGEST;
 /// An object scaled by more than this, or by less than its inverse, has no part in cover.
-const MOST_SCALE: f32 = (1 << 20) as f32;
+const MAX_SCALE: f32 = (1 << 20) as f32;
 
 /// For a number that is not NaN.
 #[inline]
 pub(crate) fn bounded(x: f32) -> f32 {
-    if x.abs() < SMALLEST { 0.0 } else { x.clamp(-MOST, MOST) }
+    if x.abs() < SMALLEST { 0.0 } else { x.clamp(-LARGEST, LARGEST) }
 }
 
 /// A vector that is too long, or is not a number, becomes zero: nothing shields such a line.
 #[inline]
 pub(crate) fn bounded_vector(v: Vec3) -> Vec3 {
-    if v.iter().all(|part| part.abs() <= MOST) { v.map(bounded) } else { [0.0; 3] }
+    if v.iter().all(|part| part.abs() <= LARGEST) { v.map(bounded) } else { [0.0; 3] }
 }
 
 /// Where the region's lines start, if it has any.
@@ -60,7 +60,7 @@ impl Matrix {
 }
 
 fn rotation(placement: &Placement) -> Option<[Vec3; 3]> {
-    (1.0 / MOST_SCALE..=MOST_SCALE).contains(&placement.scale).then(|| placement.rotation_rows())
+    (1.0 / MAX_SCALE..=MAX_SCALE).contains(&placement.scale).then(|| placement.rotation_rows())
 }
 
 /// How one query's line to a point of one object is found. Every backend starts from these bits.

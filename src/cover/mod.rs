@@ -1,20 +1,20 @@
 //! What shields a query, and the lines of shots and rays. docs/cover.md gives the formulas.
 
-mod blocker;
 mod crossing;
 mod lines;
+mod occluder;
 mod shaft;
 mod shot;
 
 use std::ops::Range;
 
-pub(crate) use blocker::Blocker;
 pub(crate) use crossing::{Crossing, Line, NEVER_ENTERS};
-pub(crate) use lines::{Lines, MOST, Matrix, SMALLEST, bounded, bounded_vector, origin_of};
+pub(crate) use lines::{LARGEST, Lines, Matrix, SMALLEST, bounded, bounded_vector, origin_of};
+pub(crate) use occluder::Occluder;
 pub(crate) use shaft::Shaft;
-pub(crate) use shot::{Strike, is_spent_before, trace_shot};
+pub(crate) use shot::{ShotHit, is_spent_before, trace_shot};
 
-use crate::graph::{Baked, Subgraph};
+use crate::graph::{GraphLayout, Subgraph};
 use crate::math::bounds::EightBoxes;
 use crate::{ObjectId, Query, ShotPath};
 
@@ -36,41 +36,41 @@ pub(crate) fn left_at(depth: u32) -> f32 {
 /// What shields each query of a batch, and how its shots went, as the scene was when it was planned.
 #[derive(Debug, Default)]
 pub(crate) struct Cover {
-    /// Each query's share of `blockers` and where its `boxes` begin.
+    /// Each query's share of `occluders` and where its `boxes` begin.
     shares: Vec<(Range<u32>, u32)>,
-    pub blockers: Vec<Blocker>,
+    pub occluders: Vec<Occluder>,
     boxes: Vec<EightBoxes>,
     /// Ascending by query, object and fragment.
-    pub strikes: Vec<Strike>,
+    pub shot_hits: Vec<ShotHit>,
     pub paths: Vec<ShotPath>,
 }
 
 /// What may shield one query.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Shelter<'a> {
+pub(crate) struct Occluders<'a> {
     /// Nearest first, so that lines are spent early.
-    pub blockers: &'a [Blocker],
-    /// Their [world boxes](Blocker::world_bounds), eight at a time.
+    pub occluders: &'a [Occluder],
+    /// Their [world boxes](Occluder::world_bounds), eight at a time.
     pub boxes: &'a [EightBoxes],
 }
 
 impl Cover {
-    /// Adds the next query's blockers. One without cover has none, and nor has a shot.
-    pub(crate) fn push(&mut self, blockers: impl Iterator<Item = Blocker>) {
-        let (first, first_box) = (self.blockers.len(), self.boxes.len() as u32);
-        self.blockers.extend(blockers);
-        let own = &mut self.blockers[first..];
-        own.sort_by_cached_key(|blocker| blocker.squared_distance().to_bits());
-        let boxes = |eight: &[Blocker]| EightBoxes::of(eight.iter().map(|own| own.world_bounds));
+    /// Adds the next query's occluders. One without cover has none, and nor has a shot.
+    pub(crate) fn push(&mut self, occluders: impl Iterator<Item = Occluder>) {
+        let (first, first_box) = (self.occluders.len(), self.boxes.len() as u32);
+        self.occluders.extend(occluders);
+        let own = &mut self.occluders[first..];
+        own.sort_by_cached_key(|occluder| occluder.squared_distance().to_bits());
+        let boxes = |eight: &[Occluder]| EightBoxes::of(eight.iter().map(|own| own.world_bounds));
         self.boxes.extend(own.chunks(8).map(boxes));
-        self.shares.push((first as u32..self.blockers.len() as u32, first_box));
+        self.shares.push((first as u32..self.occluders.len() as u32, first_box));
     }
 
     /// Roughly the memory that keeping it takes.
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&self.blockers[..])
+        size_of_val(&self.occluders[..])
             + size_of_val(&self.boxes[..])
-            + 2 * size_of_val(&self.strikes[..])
+            + 2 * size_of_val(&self.shot_hits[..])
     }
 
     /// The position in the batch of a job's query, which may be a copy that reaches fragments.
@@ -81,31 +81,31 @@ impl Cover {
 
     /// `None` if nothing shields the query.
     #[inline]
-    pub(crate) fn shelter(&self, query: u32) -> Option<Shelter<'_>> {
+    pub(crate) fn occluders(&self, query: u32) -> Option<Occluders<'_>> {
         let (own, first_box) = &self.shares[self.position(query) as usize];
-        let blockers = &self.blockers[own.start as usize..own.end as usize];
-        let boxes = &self.boxes[*first_box as usize..][..blockers.len().div_ceil(8)];
-        (!blockers.is_empty()).then_some(Shelter { blockers, boxes })
+        let occluders = &self.occluders[own.start as usize..own.end as usize];
+        let boxes = &self.boxes[*first_box as usize..][..occluders.len().div_ceil(8)];
+        (!occluders.is_empty()).then_some(Occluders { occluders, boxes })
     }
 
     /// Each (shot, object that it hit), ascending.
     pub(crate) fn struck(&self) -> impl Iterator<Item = (u32, ObjectId)> {
-        let runs = self.strikes.chunk_by(|a, b| (a.query, a.object) == (b.query, b.object));
+        let runs = self.shot_hits.chunk_by(|a, b| (a.query, a.object) == (b.query, b.object));
         runs.map(|run| (run[0].query, run[0].object))
     }
 
     /// The objects that one shot hit, ascending.
     pub(crate) fn struck_by(&self, query: u32) -> impl Iterator<Item = ObjectId> {
-        let from = &self.strikes[self.strikes.partition_point(|own| own.query < query)..];
+        let from = &self.shot_hits[self.shot_hits.partition_point(|own| own.query < query)..];
         let own = &from[..from.partition_point(|own| own.query == query)];
         own.chunk_by(|a, b| a.object == b.object).map(|run| run[0].object)
     }
 
     /// The fragments of one object that a shot hit, ascending.
-    pub(crate) fn strikes_on(&self, query: u32, object: ObjectId) -> &[Strike] {
+    pub(crate) fn shot_hits_on(&self, query: u32, object: ObjectId) -> &[ShotHit] {
         let key = (self.position(query), object);
         let from =
-            &self.strikes[self.strikes.partition_point(|own| (own.query, own.object) < key)..];
+            &self.shot_hits[self.shot_hits.partition_point(|own| (own.query, own.object) < key)..];
         &from[..from.partition_point(|own| (own.query, own.object) == key)]
     }
 
@@ -113,16 +113,16 @@ impl Cover {
     pub(crate) fn shot_hits(
         &self,
         (number, query): (u32, &Query),
-        (object, graph, subgraph): (ObjectId, &Baked, Option<&Subgraph>),
+        (object, graph, subgraph): (ObjectId, &GraphLayout, Option<&Subgraph>),
         hits: &mut Vec<(u32, f32)>,
     ) {
         hits.clear();
-        for strike in
-            self.strikes_on(number, object).iter().filter(|own| own.severity >= query.above)
+        for shot_hit in
+            self.shot_hits_on(number, object).iter().filter(|own| own.severity >= query.above)
         {
-            let bonds = graph.adjacency.of(strike.fragment).iter().map(|edge| edge.bond);
+            let bonds = graph.adjacency.of(shot_hit.fragment).iter().map(|edge| edge.bond);
             let own = bonds.filter(|&bond| subgraph.is_none_or(|own| own.has_bond(bond)));
-            hits.extend(own.map(|bond| (bond, strike.severity)));
+            hits.extend(own.map(|bond| (bond, shot_hit.severity)));
         }
         hits.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         hits.dedup_by_key(|hit| hit.0);

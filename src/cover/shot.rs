@@ -10,7 +10,7 @@ use crate::{ObjectId, Query, Scene, ShotPath};
 
 /// A shot's hit on one fragment.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Strike {
+pub(crate) struct ShotHit {
     pub query: u32,
     pub object: ObjectId,
     pub fragment: u32,
@@ -22,14 +22,14 @@ pub(crate) struct Strike {
     pub offset: Vec3,
 }
 
-/// Appends the shot's strikes, ascending. `crossings` are in any order, and may lack those beyond
+/// Appends the shot's hits, ascending. `crossings` are in any order, and may lack those beyond
 /// where it stops.
 pub(crate) fn trace_shot(
     scene: &Scene,
     (number, query): (u32, &Query),
     line: &Line,
     crossings: &mut [Crossing],
-    strikes: &mut Vec<Strike>,
+    shot_hits: &mut Vec<ShotHit>,
 ) -> ShotPath {
     crossings.sort_unstable_by_key(Crossing::key);
     let stop = stop_of(crossings);
@@ -37,14 +37,14 @@ pub(crate) fn trace_shot(
         &crossings[..crossings.partition_point(|own| stop.is_none_or(|at| own.enter < at))];
     // Solids that the line has left add a fixed depth, so only those that overlap are gone through.
     let (mut behind, mut inside) = (0, SmallVec::<[&Crossing; 8]>::new());
-    let mut found = SmallVec::<[Strike; 8]>::new();
+    let mut found = SmallVec::<[ShotHit; 8]>::new();
     for crossing in reached {
         let left = inside.iter().filter(|own| own.leave <= crossing.enter);
         behind += depth_before(left.copied(), 1.0);
         inside.retain(|own| own.leave > crossing.enter);
         let depth = behind + depth_before(inside.iter().copied(), crossing.enter);
         inside.push(crossing);
-        found.push(Strike {
+        found.push(ShotHit {
             query: number,
             object: crossing.object,
             fragment: crossing.hull.fragment,
@@ -53,10 +53,10 @@ pub(crate) fn trace_shot(
             offset: line.offset.map(|part| part * crossing.enter),
         });
     }
-    found.retain(|strike| query.object.is_none_or(|only| only == strike.object));
-    found.sort_by_key(|strike| (strike.object, strike.fragment));
+    found.retain(|shot_hit| query.object.is_none_or(|only| only == shot_hit.object));
+    found.sort_by_key(|shot_hit| (shot_hit.object, shot_hit.fragment));
     for own in found.chunk_by(|a, b| (a.object, a.fragment) == (b.object, b.fragment)) {
-        strikes.push(Strike { absorbed: own.iter().map(|own| own.absorbed).sum(), ..own[0] });
+        shot_hits.push(ShotHit { absorbed: own.iter().map(|own| own.absorbed).sum(), ..own[0] });
     }
     let stopper = |at: f32| reached.iter().rfind(|own| own.weight > 0.0 && own.leave >= at);
     let mut entries = Vec::with_capacity(reached.len());

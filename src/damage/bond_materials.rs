@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::graph::{BLOCK, Baked, Subgraph};
+use crate::graph::{BLOCK, GraphLayout, Subgraph};
 use crate::math::bits::ones;
 use crate::math::stamp::next_stamp;
 use crate::{Material, Toughness};
@@ -44,7 +44,7 @@ impl MaterialBlock {
 }
 
 impl BondMaterials {
-    pub(crate) fn set(&mut self, graph: &Baked, bond: u32, material: Material) {
+    pub(crate) fn set(&mut self, graph: &GraphLayout, bond: u32, material: Material) {
         let (index, lane) = (graph.place_of(bond) / 32, graph.place_of(bond) % 32);
         let block = self.blocks.entry(index).or_insert_with(|| Arc::new(MaterialBlock::new()));
         let block = Arc::make_mut(block);
@@ -68,7 +68,7 @@ impl BondMaterials {
     }
 
     #[inline]
-    pub(crate) fn get(&self, graph: &Baked, bond: u32) -> Option<Material> {
+    pub(crate) fn get(&self, graph: &GraphLayout, bond: u32) -> Option<Material> {
         let block = self.block(graph.place_of(bond) / 32)?;
         Some(block.materials[block.position(graph.place_of(bond) % 32).ok()?])
     }
@@ -80,12 +80,16 @@ impl BondMaterials {
 
     /// Each (bond, material), ascending.
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
-    pub(crate) fn by_id(&self, graph: &Baked) -> Vec<(u32, Material)> {
+    pub(crate) fn by_id(&self, graph: &GraphLayout) -> Vec<(u32, Material)> {
         self.of_intact(graph, &graph.whole)
     }
 
     /// Each (bond, material) of a subgraph's intact bonds, ascending.
-    pub(crate) fn of_intact(&self, graph: &Baked, subgraph: &Subgraph) -> Vec<(u32, Material)> {
+    pub(crate) fn of_intact(
+        &self,
+        graph: &GraphLayout,
+        subgraph: &Subgraph,
+    ) -> Vec<(u32, Material)> {
         let mut found = Vec::new();
         for word in subgraph.intact_places() {
             let Some(block) = self.block(word.index) else { continue };

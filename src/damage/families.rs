@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 
 use super::sums::{Buffer, Sums, SumsWriter};
-use crate::graph::Baked;
+use crate::graph::GraphLayout;
 use crate::math::prefetch::prefetch;
 use crate::spares::Spares;
 use crate::threads::lock;
@@ -63,12 +63,21 @@ impl Families {
     }
 
     #[inline]
-    pub(crate) fn writer<'a>(&'a self, family: &'a mut Family, graph: &Baked) -> SumsWriter<'a> {
+    pub(crate) fn writer<'a>(
+        &'a self,
+        family: &'a mut Family,
+        graph: &GraphLayout,
+    ) -> SumsWriter<'a> {
         SumsWriter::new(&mut family.sums, graph, &self.spares)
     }
 
     /// Changes a family's sums, and leaves its version to the caller.
-    pub(crate) fn edit(&mut self, id: FamilyId, graph: &Baked, edit: impl FnOnce(&mut SumsWriter)) {
+    pub(crate) fn edit(
+        &mut self,
+        id: FamilyId,
+        graph: &GraphLayout,
+        edit: impl FnOnce(&mut SumsWriter),
+    ) {
         self.reserve(id.index() + 1);
         edit(&mut self.writer(&mut self.lock(id), graph));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{FamilyId, Strength};
 use crate::cover::Cover;
-use crate::graph::{Baked, Subgraph};
+use crate::graph::{GraphLayout, Subgraph};
 use crate::query::LocalQuery;
 use crate::{Graph, ObjectId, Placement, Query};
 
@@ -48,13 +48,13 @@ impl DamageTarget {
     }
 
     #[inline]
-    pub(crate) fn subgraph_of<'a>(&'a self, graph: &'a Baked) -> &'a Subgraph {
+    pub(crate) fn subgraph_of<'a>(&'a self, graph: &'a GraphLayout) -> &'a Subgraph {
         self.subgraph.as_deref().unwrap_or(&graph.whole)
     }
 
     /// The query in the object's space, or `None` if it cannot touch the object.
     #[inline(always)]
-    pub(crate) fn local(&self, query: &Query, graph: &Baked) -> Option<LocalQuery> {
+    pub(crate) fn local(&self, query: &Query, graph: &GraphLayout) -> Option<LocalQuery> {
         let local = LocalQuery::new(query, &self.placement)?;
         local.bound.touches(&self.subgraph_of(graph).bounds).then_some(local)
     }
@@ -107,9 +107,9 @@ impl DamageJob {
     }
 
     /// Each family that may take damage, and its graph. A family may come more than once.
-    pub(crate) fn families(&self) -> impl Iterator<Item = (FamilyId, &Arc<Baked>)> {
+    pub(crate) fn families(&self) -> impl Iterator<Item = (FamilyId, &Arc<GraphLayout>)> {
         let damaged = self.targets().filter(|(_, target)| target.takes_damage());
-        damaged.map(|(shard, target)| (target.family, &shard.graph_of(target).baked))
+        damaged.map(|(shard, target)| (target.family, &shard.graph_of(target).layout))
     }
 
     /// Roughly the memory that keeping it takes.

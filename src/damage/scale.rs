@@ -6,7 +6,7 @@
 use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
 /// More than any capacity, and small enough that adding it to a sum cannot overflow.
-const MOST_UNITS: u32 = 1 << 30;
+const MAX_UNITS: u32 = 1 << 30;
 
 /// One bond's toughness and threshold, ready to measure hits.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,7 +37,7 @@ impl FixedScale {
     pub(crate) fn units(&self, damage: f32) -> u32 {
         let scaled = (damage - self.threshold) * self.scale[0] * self.scale[1];
         let positive = if scaled > 0.0 { scaled } else { 0.0 };
-        (if positive < MOST_UNITS as f32 { positive } else { MOST_UNITS as f32 }) as i32 as u32
+        (if positive < MAX_UNITS as f32 { positive } else { MAX_UNITS as f32 }) as i32 as u32
     }
 
     /// The same scale in every lane.
@@ -46,7 +46,7 @@ impl FixedScale {
         LaneScales {
             capacity: i32x8::splat(simd, self.capacity as i32),
             threshold: f32x8::splat(simd, self.threshold),
-            most: f32x8::splat(simd, MOST_UNITS as f32),
+            most: f32x8::splat(simd, MAX_UNITS as f32),
             scale: [f32x8::splat(simd, self.scale[0]), f32x8::splat(simd, self.scale[1])],
         }
     }
@@ -96,7 +96,7 @@ impl<S: Simd> LaneScales<S> {
                 capacity: (bits & ((1 << 23) - 1) | (1 << 23)) << 6,
                 threshold,
                 scale: [scale.bitcast(), f32x8::splat(simd, 1.0)],
-                most: f32x8::splat(simd, MOST_UNITS as f32),
+                most: f32x8::splat(simd, MAX_UNITS as f32),
             };
         }
         let bits = (toughness.bitcast::<i32x8<S>>() & i32::MAX).max(i32x8::splat(simd, 1));
@@ -110,7 +110,7 @@ impl<S: Simd> LaneScales<S> {
         Self {
             capacity: (normal & ((1 << 23) - 1) | (1 << 23)) << 6,
             threshold,
-            most: is_finite.select(f32x8::splat(simd, MOST_UNITS as f32), f32x8::splat(simd, 0.0)),
+            most: is_finite.select(f32x8::splat(simd, MAX_UNITS as f32), f32x8::splat(simd, 0.0)),
             scale: [((low + 127) << 23).bitcast(), ((high + 127) << 23).bitcast()],
         }
     }

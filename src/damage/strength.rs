@@ -6,7 +6,7 @@ use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*};
 
 use super::bond_materials::{BondMaterials, MaterialBlock};
 use super::scale::{FixedScale, LaneScales};
-use crate::graph::{BLOCK, Baked, GraphMaterials, StoredStrength, StrengthBlock};
+use crate::graph::{BLOCK, GraphLayout, GraphMaterials, StoredStrength, StrengthBlock};
 use crate::{Graph, Material, Toughness};
 
 /// The strength of one object's bonds, with every wider level of material folded in.
@@ -95,7 +95,7 @@ impl Strength {
 
     /// `None` for a bond that cannot break.
     #[inline]
-    pub(crate) fn scale(&self, graph: &Baked, bond: u32) -> Option<FixedScale> {
+    pub(crate) fn scale(&self, graph: &GraphLayout, bond: u32) -> Option<FixedScale> {
         let own = self.bond_materials.as_ref().and_then(|own| own.get(graph, bond));
         let area = graph.bonds[bond as usize].area;
         let wider = self.stored.as_ref().map_or(self.base, |stored| {
@@ -108,7 +108,7 @@ impl Strength {
 
     /// What the scales of one block of places follow from.
     #[inline(always)]
-    pub(crate) fn of_block<'a>(&'a self, graph: &'a Baked, block: u32) -> BlockStrength<'a> {
+    pub(crate) fn of_block<'a>(&'a self, graph: &'a GraphLayout, block: u32) -> BlockStrength<'a> {
         let own = self.bond_materials.as_ref().and_then(|own| own.block(block));
         let stored = self.stored.as_ref().map(|stored| &stored.strengths[block as usize]);
         BlockStrength { base: self.base, stored, own, areas: &graph.sorted.areas[block as usize] }

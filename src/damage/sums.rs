@@ -7,13 +7,13 @@ use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 // It has no weak count, so that finding it unshared takes no atomic write.
 use triomphe::Arc;
 
-use crate::graph::{BLOCK, Baked, Subgraph};
+use crate::graph::{BLOCK, GraphLayout, Subgraph};
 use crate::math::bits::ones;
 use crate::math::prefetch::{prefetch, prefetch_start};
 use crate::spares::{Spare, Spares};
 
 /// A buffer has room for this many blocks times a power of four, or for all of them.
-const LEAST_ROOM: usize = 8;
+const MIN_ROOM: usize = 8;
 
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(32))]
@@ -64,7 +64,7 @@ impl Sums {
         Some(locate(buffer, block)).filter(|&at| at != 0).map(|at| &buffer[at].0)
     }
 
-    pub(crate) fn of(&self, graph: &Baked, bond: u32) -> u32 {
+    pub(crate) fn of(&self, graph: &GraphLayout, bond: u32) -> u32 {
         let place = graph.place_of(bond);
         self.block(place / 32).map_or(0, |sums| sums[place as usize % BLOCK])
     }
@@ -72,7 +72,7 @@ impl Sums {
     /// The (bond, sum) of each of a subgraph's intact bonds that has damage, in no useful order.
     pub(crate) fn damaged<'a>(
         &'a self,
-        graph: &'a Baked,
+        graph: &'a GraphLayout,
         subgraph: &'a Subgraph,
     ) -> impl Iterator<Item = (u32, u32)> {
         let words = if self.is_empty() { &[] } else { subgraph.intact_places() };
@@ -85,7 +85,7 @@ impl Sums {
     }
 
     /// Copies them into zeros, by bond id.
-    pub(crate) fn write_by_id(&self, graph: &Baked, by_id: &mut [u32]) {
+    pub(crate) fn write_by_id(&self, graph: &GraphLayout, by_id: &mut [u32]) {
         self.damaged(graph, &graph.whole).for_each(|(bond, sum)| by_id[bond as usize] = sum);
     }
 
@@ -148,7 +148,7 @@ pub(crate) struct SumsWriter<'a> {
 
 impl<'a> SumsWriter<'a> {
     #[inline]
-    pub(super) fn new(sums: &'a mut Sums, graph: &Baked, spares: &'a Spares<Buffer>) -> Self {
+    pub(super) fn new(sums: &'a mut Sums, graph: &GraphLayout, spares: &'a Spares<Buffer>) -> Self {
         if let Some(buffer) = &sums.buffer {
             prefetch_start(buffer, 1024.min(sums.used as usize * size_of::<Block>()));
         }
@@ -179,13 +179,13 @@ impl<'a> SumsWriter<'a> {
     }
 
     /// Replaces one bond's sum.
-    pub(crate) fn set(&mut self, graph: &Baked, bond: u32, sum: u32) {
+    pub(crate) fn set(&mut self, graph: &GraphLayout, bond: u32, sum: u32) {
         let place = graph.place_of(bond);
         self.open(1).block(place / 32)[place as usize % BLOCK] = sum;
     }
 
     /// Replaces every sum, given them by bond id.
-    pub(crate) fn set_all(&mut self, graph: &Baked, by_id: &[u32]) {
+    pub(crate) fn set_all(&mut self, graph: &GraphLayout, by_id: &[u32]) {
         for (block, ids) in (0..).zip(&graph.sorted.ids) {
             let lanes = by_id.len() - block as usize * BLOCK;
             let new =
@@ -197,7 +197,7 @@ impl<'a> SumsWriter<'a> {
     }
 
     fn move_to(&mut self, table: usize, wanted: usize) {
-        let mut rooms = std::iter::successors(Some(LEAST_ROOM), |room| room.checked_mul(4));
+        let mut rooms = std::iter::successors(Some(MIN_ROOM), |room| room.checked_mul(4));
         let len = table + rooms.find(|&room| room >= wanted).unwrap_or(wanted).min(self.blocks);
         let spare = self.spares.take(len * BLOCK);
         let mut buffer = spare.unwrap_or_else(|| (0..len).map(|_| Block::zeroed()).collect());

@@ -40,7 +40,7 @@ impl Check {
         if !target.takes_damage() {
             return None;
         }
-        let graph = &*shard.graph_of(target).baked;
+        let graph = &*shard.graph_of(target).layout;
         let (subgraph, strength) = (target.subgraph_of(graph), &target.strength);
         // By bond, the expected and the actual (sum, whether it broke).
         let mut bonds: BTreeMap<u32, [(u32, bool); 2]> = BTreeMap::new();

@@ -6,7 +6,7 @@ use super::{Dealing, Engine, Step};
 use crate::backend::cpu::Cpu;
 use crate::backend::reference::{Skipping, shots};
 use crate::backend::{Blocking, Delivery};
-use crate::cover::Strike;
+use crate::cover::ShotHit;
 use crate::plan::Job;
 use crate::{Backend, Hits, Incident, Mismatch, ObjectId, Query, Result, Scene, ShotPath};
 
@@ -18,7 +18,7 @@ pub(crate) struct FragmentStep {
     hits: Hits,
     dealing: Dealing,
     /// The reference's answer, which stands if there is one.
-    expected: Option<(Hits, Vec<Strike>)>,
+    expected: Option<(Hits, Vec<ShotHit>)>,
     /// Its own, since a step in flight runs away from the engine.
     cpu: Option<Cpu>,
     pub(super) bytes_read_back: u64,
@@ -35,11 +35,12 @@ impl FragmentStep {
     }
 
     /// Those that are hits, ascending.
-    pub(crate) fn strikes(&self) -> impl Iterator<Item = &Strike> {
-        let planned = self.job.cover.as_ref().map(|cover| &cover.strikes);
-        let all = self.expected.as_ref().map(|(_, strikes)| strikes).or(planned);
-        all.into_iter().flatten().filter(|strike| {
-            strike.severity > 0.0 && strike.severity >= self.queries()[strike.query as usize].above
+    pub(crate) fn shot_hits(&self) -> impl Iterator<Item = &ShotHit> {
+        let planned = self.job.cover.as_ref().map(|cover| &cover.shot_hits);
+        let all = self.expected.as_ref().map(|(_, shot_hits)| shot_hits).or(planned);
+        all.into_iter().flatten().filter(|shot_hit| {
+            shot_hit.severity > 0.0
+                && shot_hit.severity >= self.queries()[shot_hit.query as usize].above
         })
     }
 
@@ -54,7 +55,7 @@ impl FragmentStep {
         let planned = pairs.iter().map(|own| (own.query, targets[own.target as usize].id));
         let expected = self.expected.iter().flat_map(|(hits, _)| &hits.fragment_spans);
         (planned.chain(expected.map(|span| (span.query, span.object))))
-            .chain(self.strikes().map(|strike| (strike.query, strike.object)))
+            .chain(self.shot_hits().map(|shot_hit| (shot_hit.query, shot_hit.object)))
             .map(|(query, object)| (&queries[query as usize], object))
     }
 
@@ -62,7 +63,7 @@ impl FragmentStep {
     pub(crate) fn block_count(&self) -> usize {
         let Job { targets, pairs, .. } = &self.job;
         let blocks = pairs.iter().map(|pair| targets[pair.target as usize].block_count());
-        blocks.fold(self.strikes().count(), usize::saturating_add)
+        blocks.fold(self.shot_hits().count(), usize::saturating_add)
     }
 
     /// Finds the hits, unless a device has.
@@ -117,7 +118,7 @@ impl Engine {
         let (mut hits, queries) = (std::mem::take(&mut self.hits), own.queries());
         hits.spans.clear();
         hits.fragment_spans.retain(|span| !queries[span.query as usize].is_shot());
-        own.expected = Some((hits, shots::strikes(scene, queries, skipping)));
+        own.expected = Some((hits, shots::shot_hits(scene, queries, skipping)));
     }
 
     /// Sends them after the step's damage, which a device has.

@@ -8,15 +8,15 @@ use std::sync::Arc;
 
 use crate::backend::cpu::Cpu;
 use crate::damage::{DamageJob, Families, FamilyId};
-use crate::graph::Baked;
+use crate::graph::GraphLayout;
 
 /// Past this, every family is due for a checkpoint, whatever its age.
-const MOST_BYTES: usize = 32 << 20;
+const MAX_BYTES: usize = 32 << 20;
 /// The sums that one step reads back at most, so that checkpoints are spread over several.
-const BONDS_A_CHECKPOINT: usize = 1 << 18;
+const BONDS_PER_CHECKPOINT: usize = 1 << 18;
 
 /// A family and its graph.
-pub(crate) type FamilyGraph = (FamilyId, Arc<Baked>);
+pub(crate) type FamilyGraph = (FamilyId, Arc<GraphLayout>);
 
 #[derive(Debug, Clone)]
 struct Entry {
@@ -94,8 +94,8 @@ impl Journal {
 
     /// One step's share of the families that have been behind for `age` steps, oldest first.
     pub(super) fn due(&self, age: u64) -> Vec<FamilyGraph> {
-        let excess = self.bytes / MOST_BYTES;
-        let mut room = BONDS_A_CHECKPOINT << (4 * excess).min(12);
+        let excess = self.bytes / MAX_BYTES;
+        let mut room = BONDS_PER_CHECKPOINT << (4 * excess).min(12);
         let old = self.entries.iter().take_while(|e| excess > 0 || self.step - e.step >= age);
         let mut due: Vec<FamilyGraph> = Vec::new();
         for (family, graph) in old.flat_map(|entry| self.begun_by(entry)) {
@@ -141,7 +141,10 @@ impl Journal {
     }
 
     /// The families for which this is the first step that the host lacks.
-    fn begun_by<'a>(&self, entry: &'a Entry) -> impl Iterator<Item = (FamilyId, &'a Arc<Baked>)> {
+    fn begun_by<'a>(
+        &self,
+        entry: &'a Entry,
+    ) -> impl Iterator<Item = (FamilyId, &'a Arc<GraphLayout>)> {
         entry.job.families().filter(|&(family, _)| self.first_lacking(family) == entry.step)
     }
 }

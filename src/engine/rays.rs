@@ -8,7 +8,7 @@ use crate::plan::BodySearch;
 use crate::{Backend, Incident, Mismatch, Ray, RayHit, Result, Scene};
 
 /// Waking a thread takes about as long as this many.
-const RAYS_A_TASK: usize = 64;
+const RAYS_PER_TASK: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct Rays {
@@ -62,7 +62,7 @@ impl Engine {
         }
         hits.resize(rays.len(), None);
         searches.resize_with(self.cpu.threads.count(), BodySearch::default);
-        let tasks = rays.chunks(RAYS_A_TASK).zip(hits.chunks_mut(RAYS_A_TASK));
+        let tasks = rays.chunks(RAYS_PER_TASK).zip(hits.chunks_mut(RAYS_PER_TASK));
         self.cpu.threads.share_all(
             searches.iter_mut().take(tasks.len().max(1)),
             tasks,

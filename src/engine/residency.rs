@@ -5,7 +5,7 @@ use crate::backend::Device;
 use crate::damage::{Families, FamilyId};
 
 /// 512 MiB of sums. A step that needs more runs on the CPU, whose sums follow the damage done.
-const MOST_BONDS: usize = 1 << 27;
+const MAX_BONDS: usize = 1 << 27;
 
 #[derive(Debug, Clone, Copy)]
 struct Resident {
@@ -21,7 +21,7 @@ pub(super) struct Residency {
 
 impl Residency {
     pub(super) fn can_hold(families: &[FamilyGraph]) -> bool {
-        bond_count(families) <= MOST_BONDS
+        bond_count(families) <= MAX_BONDS
     }
 
     /// Whether the device's sums are the family's latest. Versions are unique in the process, so a
@@ -62,7 +62,7 @@ impl Residency {
                 missing += graph.bonds.len();
             }
         }
-        if self.bonds + missing > MOST_BONDS {
+        if self.bonds + missing > MAX_BONDS {
             for family in (0..self.by_family.len() as u32).map(FamilyId) {
                 if wanted.binary_search_by_key(&family, |wanted| wanted.0).is_err() {
                     self.evict(device, family);

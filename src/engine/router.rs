@@ -30,7 +30,7 @@ pub(crate) struct Work {
 
 impl Work {
     pub(crate) fn new(blocks: usize, cover: Option<&Cover>) -> Self {
-        Self { blocks, has_cover: cover.is_some_and(|cover| !cover.blockers.is_empty()) }
+        Self { blocks, has_cover: cover.is_some_and(|cover| !cover.occluders.is_empty()) }
     }
 
     pub(crate) fn of(job: &Job) -> Self {

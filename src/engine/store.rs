@@ -3,7 +3,7 @@
 use super::Engine;
 use super::journal::{FamilyGraph, Journal};
 use crate::damage::{DamageJob, Families, FamilyId, Sums, SumsWriter};
-use crate::graph::Baked;
+use crate::graph::GraphLayout;
 use crate::math::stamp::next_stamp;
 
 /// The steps for which a family's sums on the host may fall behind, which bounds a replay.
@@ -81,7 +81,7 @@ impl DamageStore {
     pub(crate) fn edit(
         &mut self,
         family: FamilyId,
-        graph: &Baked,
+        graph: &GraphLayout,
         edit: impl FnOnce(&mut SumsWriter),
     ) {
         self.sums.edit(family, graph, edit);
@@ -126,7 +126,7 @@ pub(super) fn overwrite(
     }
 }
 
-pub(super) fn graph_of(ascending: &[FamilyGraph], family: FamilyId) -> Option<&Baked> {
+pub(super) fn graph_of(ascending: &[FamilyGraph], family: FamilyId) -> Option<&GraphLayout> {
     Some(&ascending[ascending.binary_search_by_key(&family, |own| own.0).ok()?].1)
 }
 

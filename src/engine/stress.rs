@@ -17,7 +17,7 @@ use crate::stress::{Answer, Carried, Kernels, Problem, Scratch, Solve, Task};
 use crate::{Backend, Incident, Mismatch, ObjectId, Quantity, Threads, Unsolved};
 
 /// Waking a thread takes about as long as this much work.
-const LEAST_WORK_A_THREAD: u64 = 16_384;
+const MIN_WORK_PER_THREAD: u64 = 16_384;
 
 /// One solve's share of a batch.
 #[derive(Debug)]
@@ -131,7 +131,7 @@ impl StressBatch {
 
 impl Setting {
     fn threads_for(&self, work: u64, requests: usize) -> usize {
-        (work / LEAST_WORK_A_THREAD).clamp(1, requests.max(1) as u64) as usize
+        (work / MIN_WORK_PER_THREAD).clamp(1, requests.max(1) as u64) as usize
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{BLOCK, Baked, Graph};
+use super::{BLOCK, Graph, GraphLayout};
 use crate::error::require_id;
 use crate::math::stamp::next_stamp;
 use crate::{Material, Result};
@@ -71,7 +71,7 @@ impl Palette {
 }
 
 impl GraphMaterials {
-    fn new(graph: &Baked, fragments: Palette, bonds: Palette) -> Option<Arc<Self>> {
+    fn new(graph: &GraphLayout, fragments: Palette, bonds: Palette) -> Option<Arc<Self>> {
         if fragments.materials.is_empty() && bonds.materials.is_empty() {
             return None;
         }
@@ -115,7 +115,7 @@ impl GraphMaterials {
 
     fn strength(
         &self,
-        graph: &Baked,
+        graph: &GraphLayout,
         id: u32,
         field: impl Fn(&Material, f32) -> Option<f32>,
     ) -> StoredStrength {
@@ -157,7 +157,7 @@ impl Graph {
         let by_id: Vec<_> = materials.into_iter().map(Into::into).collect();
         self.require_one_each("fragment_materials", by_id.len())?;
         let bonds = self.materials.as_ref().map(|own| own.bonds.clone()).unwrap_or_default();
-        let materials = GraphMaterials::new(&self.baked, Palette::new("fragment", &by_id)?, bonds);
+        let materials = GraphMaterials::new(&self.layout, Palette::new("fragment", &by_id)?, bonds);
         Ok(Self { materials, ..self })
     }
 
@@ -177,7 +177,7 @@ impl Graph {
         }
         let fragments = self.materials.as_ref().map(|own| own.fragments.clone());
         let bonds = Palette::new("bond", &by_id)?;
-        let materials = GraphMaterials::new(&self.baked, fragments.unwrap_or_default(), bonds);
+        let materials = GraphMaterials::new(&self.layout, fragments.unwrap_or_default(), bonds);
         Ok(Self { materials, ..self })
     }
 

@@ -1,8 +1,8 @@
 //! A pre-fractured asset: fragments, and the bonds between them.
 
 mod adjacency;
-mod baked;
 mod blocks;
+mod layout;
 mod materials;
 mod neighbours;
 mod solids;
@@ -12,13 +12,13 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use adjacency::Adjacency;
-pub(crate) use baked::Baked;
 pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
+pub(crate) use layout::GraphLayout;
 pub(crate) use materials::{GraphMaterials, StoredStrength, StrengthBlock};
 pub(crate) use neighbours::Neighbours;
 pub use solids::Solid;
 pub(crate) use solids::{EightPlanes, Hull, Solids};
-pub(crate) use subgraph::{BondWord, Filled, SpareSubgraphs, Subgraph, Word, WordCounts};
+pub(crate) use subgraph::{BondWord, NewlyBroken, SpareSubgraphs, Subgraph, Word, WordCounts};
 
 use crate::error::{require_finite, require_id, require_non_negative};
 use crate::limits::{CEILING, require_within};
@@ -77,7 +77,7 @@ impl Bond {
 /// ```
 #[derive(Clone)]
 pub struct Graph {
-    pub(crate) baked: Arc<Baked>,
+    pub(crate) layout: Arc<GraphLayout>,
     volumes: Option<Arc<[f32]>>,
     anchors: Arc<[u32]>,
     names: Option<Arc<[String]>>,
@@ -108,12 +108,12 @@ impl Graph {
         for (id, bond) in bonds.iter().enumerate() {
             bond.validate(fragments.len()).map_err(|e| e.within(format!("bond {id}")))?;
         }
-        Ok(Self::from_baked(Arc::new(Baked::new(fragments, bonds))))
+        Ok(Self::from_layout(Arc::new(GraphLayout::new(fragments, bonds))))
     }
 
-    pub(crate) fn from_baked(baked: Arc<Baked>) -> Self {
+    pub(crate) fn from_layout(layout: Arc<GraphLayout>) -> Self {
         Self {
-            baked,
+            layout,
             volumes: None,
             anchors: Arc::default(),
             names: None,
@@ -159,12 +159,12 @@ impl Graph {
 
     /// Each fragment's centre.
     pub fn fragments(&self) -> &[[f32; 3]] {
-        &self.baked.fragments
+        &self.layout.fragments
     }
 
     /// The bonds, in the order they were given.
     pub fn bonds(&self) -> &[Bond] {
-        &self.baked.bonds
+        &self.layout.bonds
     }
 
     /// Each fragment's volume, if known.
@@ -189,7 +189,7 @@ impl Graph {
 
     /// The [islands](Self::islands) that remain without the bonds for which `severed` is true.
     pub fn islands_without(&self, severed: impl Fn(u32) -> bool) -> Vec<Vec<u32>> {
-        let (labels, count) = self.baked.adjacency.label_islands(severed);
+        let (labels, count) = self.layout.adjacency.label_islands(severed);
         let mut islands = vec![Vec::new(); count];
         for (fragment, label) in (0..).zip(labels) {
             islands[label as usize].push(fragment);

@@ -31,7 +31,7 @@ pub(crate) struct Word {
 
 /// Bonds whose sums are full. Some may be broken already.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Filled<'a> {
+pub(crate) struct NewlyBroken<'a> {
     /// In any order.
     pub bonds: &'a [u32],
     /// The same bonds by place, where that is at hand.
@@ -112,7 +112,7 @@ impl Subgraph {
         whole
     }
 
-    /// These fragments in the [centre graph](super::Baked::centre_graph), for listing hits only.
+    /// These fragments in the [centre graph](super::GraphLayout::centre_graph), for listing hits only.
     pub(crate) fn of_centres(fragments: &[Word], bounds: Aabb, stamp: u64) -> Self {
         let counts = WordCounts { bonds: fragments.len(), fragments: fragments.len(), places: 0 };
         let mut new = Self { bounds, stamp, ..Self::with_size(counts.size()) };

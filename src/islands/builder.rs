@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::bitmap::SparseBitmap;
-use crate::graph::{Baked, BondWord, SpareSubgraphs, Subgraph, WordCounts};
+use crate::graph::{BondWord, GraphLayout, SpareSubgraphs, Subgraph, WordCounts};
 use crate::math::bounds::Aabb;
 use crate::math::stamp::Stamps;
-use crate::scene::Extent;
+use crate::scene::FragmentSet;
 
 /// In words. Pieces come in few sizes, so that one can reuse another's memory.
-const LEAST_PIECE_SIZE: usize = 32;
+const MIN_PIECE_SIZE: usize = 32;
 
 #[derive(Debug, Default)]
 pub(crate) struct SubgraphBuilder {
@@ -24,13 +24,13 @@ impl SubgraphBuilder {
     /// unbroken bonds of a word.
     pub(crate) fn build(
         &mut self,
-        graph: &Baked,
+        graph: &GraphLayout,
         ids: &[u32],
         intact: impl Fn(u32) -> u32,
         spares: &SpareSubgraphs,
-    ) -> Extent {
+    ) -> FragmentSet {
         if let [only] = *ids {
-            return Extent::Fragment(only);
+            return FragmentSet::Fragment(only);
         }
         let Self { fragments, bonds, places, stamps } = self;
         fragments.reserve(graph.fragments.len());
@@ -52,7 +52,7 @@ impl SubgraphBuilder {
             fragments: fragments.word_count(),
             places: places.word_count(),
         };
-        let size = counts.size().next_power_of_two().max(LEAST_PIECE_SIZE).min(graph.whole.size());
+        let size = counts.size().next_power_of_two().max(MIN_PIECE_SIZE).min(graph.whole.size());
         fill(graph, (size, stamps.take()), spares, |subgraph| {
             let lists = subgraph.lay_out(counts);
             fragments.drain().zip(lists.fragments).for_each(|(word, own)| *own = word);
@@ -67,29 +67,29 @@ impl SubgraphBuilder {
     /// A subgraph as large as `like`, whose lists `write` fills.
     pub(super) fn rebuild(
         &mut self,
-        (graph, like): (&Baked, &Subgraph),
+        (graph, like): (&GraphLayout, &Subgraph),
         spares: &SpareSubgraphs,
         write: impl FnOnce(&mut Subgraph),
-    ) -> Extent {
+    ) -> FragmentSet {
         fill(graph, (like.size(), self.stamps.take()), spares, write)
     }
 }
 
 fn fill(
-    graph: &Baked,
+    graph: &GraphLayout,
     (size, stamp): (usize, u64),
     spares: &SpareSubgraphs,
     write: impl FnOnce(&mut Subgraph),
-) -> Extent {
+) -> FragmentSet {
     let mut shared = spares.take(size).unwrap_or_else(|| Arc::new(Subgraph::with_size(size)));
     let subgraph = Arc::make_mut(&mut shared);
     write(subgraph);
     (subgraph.bounds, subgraph.stamp) = (bounds_of(graph, subgraph), stamp);
-    Extent::Subgraph(shared)
+    FragmentSet::Subgraph(shared)
 }
 
 /// It depends on the fragments alone, so a world finds the same pairs however it came by them.
-fn bounds_of(graph: &Baked, subgraph: &Subgraph) -> Aabb {
+fn bounds_of(graph: &GraphLayout, subgraph: &Subgraph) -> Aabb {
     // A chip off a large object would seldom shrink its box, and finding out is costly.
     if 2 * subgraph.fragment_count() > graph.fragments.len() {
         return graph.bounds;

@@ -7,8 +7,8 @@ use fearless_simd::Simd;
 
 use super::bitmap::{grow, is_set, list_ids, set, take_flags, unset};
 use super::{Islands, SubgraphBuilder};
-use crate::graph::{Baked, BondWord, Filled, SpareSubgraphs, Subgraph, Word};
-use crate::scene::Extent;
+use crate::graph::{BondWord, GraphLayout, NewlyBroken, SpareSubgraphs, Subgraph, Word};
+use crate::scene::FragmentSet;
 
 /// Its bitmaps cover a whole graph, and are all zero while no subgraph is open.
 #[derive(Debug, Default)]
@@ -32,7 +32,7 @@ impl SubgraphEditor {
     pub(crate) fn open<S: Simd>(
         &mut self,
         simd: S,
-        (graph, subgraph): (&Baked, &Subgraph),
+        (graph, subgraph): (&GraphLayout, &Subgraph),
         reported: [&[u32]; 2],
         broken: &mut Vec<u32>,
     ) {
@@ -79,7 +79,12 @@ impl SubgraphEditor {
     }
 
     /// What these fragments of the open subgraph make on their own.
-    pub(crate) fn piece(&mut self, graph: &Baked, ids: &[u32], spares: &SpareSubgraphs) -> Extent {
+    pub(crate) fn piece(
+        &mut self,
+        graph: &GraphLayout,
+        ids: &[u32],
+        spares: &SpareSubgraphs,
+    ) -> FragmentSet {
         self.builder.build(graph, ids, |index| self.intact[index as usize], spares)
     }
 
@@ -95,11 +100,11 @@ impl SubgraphEditor {
     #[inline(always)]
     pub(crate) fn close(
         &mut self,
-        (graph, old): (&Baked, &Subgraph),
-        broken: Filled,
+        (graph, old): (&GraphLayout, &Subgraph),
+        broken: NewlyBroken,
         islands: &Islands,
         spares: &SpareSubgraphs,
-    ) -> Extent {
+    ) -> FragmentSet {
         let mut left = old.fragment_count();
         for island in &islands.loose {
             left -= island.len as usize;
@@ -113,7 +118,7 @@ impl SubgraphEditor {
         if left <= 1 {
             let only = old.fragments().iter().flat_map(|word| keep(word).ids()).last();
             self.abandon(old);
-            return Extent::Fragment(only.unwrap_or_default());
+            return FragmentSet::Fragment(only.unwrap_or_default());
         }
 
         let (members, intact) = (&mut self.members[..], &mut self.intact[..]);
@@ -134,7 +139,7 @@ impl SubgraphEditor {
                 }
             }
         }
-        let extent = self.builder.rebuild((graph, old), spares, |new| {
+        let fragment_set = self.builder.rebuild((graph, old), spares, |new| {
             let lists = new.lay_out(old.counts());
             lists.fragments.iter_mut().zip(old.fragments()).for_each(|(new, old)| *new = keep(old));
             for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {
@@ -152,6 +157,6 @@ impl SubgraphEditor {
         });
         // A bond that was broken before may be in a word that a piece does not list.
         broken.places.into_iter().flatten().for_each(|word| lost_places[word.index as usize] = 0);
-        extent
+        fragment_set
     }
 }

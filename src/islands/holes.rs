@@ -4,7 +4,7 @@
 //! hole with one open group cuts nothing off, however far it is from the others.
 
 use super::bitmap::grow;
-use crate::graph::Baked;
+use crate::graph::GraphLayout;
 
 #[derive(Debug, Default)]
 pub(super) struct Holes {
@@ -15,7 +15,7 @@ pub(super) struct Holes {
 impl Holes {
     /// For the caller to make each seed point at one of its group.
     #[inline]
-    pub(super) fn parents(&mut self, graph: &Baked) -> &mut [u32] {
+    pub(super) fn parents(&mut self, graph: &GraphLayout) -> &mut [u32] {
         grow(&mut self.parents, graph.fragments.len());
         &mut self.parents
     }
@@ -25,7 +25,7 @@ impl Holes {
     #[inline]
     pub(super) fn keep_doubtful(
         &mut self,
-        graph: &Baked,
+        graph: &GraphLayout,
         broken: &[u32],
         open: &mut Vec<(u32, u32)>,
     ) {

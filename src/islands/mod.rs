@@ -15,12 +15,12 @@ pub(crate) use search::Search;
 
 use std::collections::BTreeSet;
 
-use crate::graph::{Baked, Subgraph};
+use crate::graph::{GraphLayout, Subgraph};
 
 /// One object, as a search reads it.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
-    pub graph: &'a Baked,
+    pub graph: &'a GraphLayout,
     /// As it was before the step.
     pub subgraph: &'a Subgraph,
     /// One bit for each bond of the graph that the object has and that is still unbroken.
@@ -65,7 +65,7 @@ impl Islands {
 
     /// Leaves out these ascending fragments, which have no bond and no anchor. Where one of them was
     /// to stay, its rivals are all free lone fragments too, and the lowest stays in its place.
-    pub(crate) fn leave_out(&mut self, graph: &Baked, removed: &[u32]) {
+    pub(crate) fn leave_out(&mut self, graph: &GraphLayout, removed: &[u32]) {
         let lowest = |island: &Loose| self.fragments[island.first as usize];
         let staying =
             removed.iter().filter(|id| self.loose.binary_search_by_key(*id, lowest).is_err());
@@ -141,7 +141,7 @@ fn claim(anchored: bool, len: u32, lowest: u32) -> u64 {
 /// The first fragment of each of these pieces that leaves an object none of one of its graph's own
 /// islands. Only [`Islands::shed`] makes such a piece.
 pub(crate) fn shed_among<'a>(
-    graph: &Baked,
+    graph: &GraphLayout,
     fragments: impl Iterator<Item = u32>,
     pieces: impl Iterator<Item = &'a [u32]> + Clone,
 ) -> Vec<u32> {

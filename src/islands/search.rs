@@ -203,7 +203,7 @@ mod tests {
         let centres = (0..4000).map(|id| [(id % 2) as f32, (id / 2) as f32, 0.0]);
         let pairs = (0..4000).flat_map(|a| (a + 1..(a + 4).min(4000)).map(move |b| (a, b)));
         let bond = |(a, b)| Bond { a, b, centroid: [0.0; 3], normal: [0.0, 1.0, 0.0], area: 1.0 };
-        let graph = &*Graph::new(centres, pairs.map(bond).collect::<Vec<_>>()).unwrap().baked;
+        let graph = &*Graph::new(centres, pairs.map(bond).collect::<Vec<_>>()).unwrap().layout;
         let edges = [1000, 3000].iter().flat_map(|&id| graph.adjacency.of(id));
         let reported: Vec<u32> = edges.map(|edge| edge.bond).collect();
         let (mut editor, mut broken) = (SubgraphEditor::default(), Vec::new());

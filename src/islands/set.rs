@@ -9,7 +9,7 @@ use crate::graph::Word;
 use crate::math::bits::ones;
 
 /// The most 64-bit words in a set.
-const MOST_WIDTH: usize = 12;
+const MAX_WIDTH: usize = 12;
 
 /// One bit for each fragment.
 #[derive(Clone, Copy)]
@@ -96,7 +96,7 @@ impl<const WIDTH: usize> Set<WIDTH> {
     /// [`Self::ids`] with few branches. `room` only ever grows.
     #[inline(always)]
     pub(super) fn list<'a>(&self, room: &'a mut Vec<u32>) -> &'a [u32] {
-        let (mut words, mut len) = ([Word::default(); 2 * MOST_WIDTH + 1], 0);
+        let (mut words, mut len) = ([Word::default(); 2 * MAX_WIDTH + 1], 0);
         for index in 0..2 * WIDTH {
             let members = (self.0[index / 2] >> (index % 2 * 32)) as u32;
             words[len] = Word { index: index as u32, members };

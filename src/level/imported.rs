@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::graph_to_json;
-use super::material::{Fields, MOST_NAMES};
+use super::material::{Fields, MAX_NAMES};
 use crate::author::{Imported, Source};
 use crate::{Error, Material, Result};
 
@@ -42,8 +42,8 @@ pub fn imported_to_json(name: &str, imported: &Imported) -> Result<String> {
         materials: unknown.map(|name| (name, Fields::default())).collect(),
         fragment_materials: sources.iter().map(spelling).collect(),
     };
-    if materials.materials.len() > MOST_NAMES {
-        return Err(Error::invalid("materials", format!("there are over {MOST_NAMES} names")));
+    if materials.materials.len() > MAX_NAMES {
+        return Err(Error::invalid("materials", format!("there are over {MAX_NAMES} names")));
     }
     if materials.fragment_materials.iter().any(Option::is_some) {
         let fields =

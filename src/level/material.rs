@@ -12,7 +12,7 @@ use super::whole::Whole;
 use crate::{Error, Material, Result, Toughness};
 
 /// The most names in one `materials`.
-pub(super) const MOST_NAMES: usize = 65_536;
+pub(super) const MAX_NAMES: usize = 65_536;
 /// A message lists this many names.
 const LISTED: usize = 12;
 
@@ -226,8 +226,8 @@ impl<'de> Visitor<'de> for MaterialTable {
             if self.0.contains_key(&name) {
                 return Err(de::Error::custom(format!("duplicate material `{name}`")));
             }
-            if self.0.len() == MOST_NAMES {
-                return Err(de::Error::custom(format!("there are over {MOST_NAMES} names")));
+            if self.0.len() == MAX_NAMES {
+                return Err(de::Error::custom(format!("there are over {MAX_NAMES} names")));
             }
             self.0.insert(name, material);
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
 /// From here up, not every whole number is an `f64`, so a decimal may not be what was written.
-const LEAST_INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+const MIN_INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 #[derive(Clone, Copy, Default, Serialize)]
 pub(super) struct Whole<T = u32>(pub T);
@@ -41,7 +41,7 @@ impl Visitor<'_> for UpTo {
     fn visit_f64<E: Error>(self, number: f64) -> Result<u64, E> {
         if number < 0.0 || number.fract() != 0.0 || number > self.0 as f64 {
             Err(E::invalid_value(Unexpected::Float(number), &self))
-        } else if number >= LEAST_INEXACT {
+        } else if number >= MIN_INEXACT {
             Err(E::custom("a number this large must have no decimal point or exponent"))
         } else {
             Ok(number as u64)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::material::{Fields, MOST_NAMES};
+use super::material::{Fields, MAX_NAMES};
 use crate::math::vector::Vec3;
 use crate::{Bond, Graph, Material, Solid};
 
@@ -52,7 +52,7 @@ pub fn graph_to_json(name: &str, graph: &Graph) -> String {
     // Presets are spelled out too, since a level may give their names to something else.
     let (mut materials, mut names) = (BTreeMap::new(), BTreeMap::new());
     let mut spell = |material: Material| {
-        if names.len() == MOST_NAMES && !names.contains_key(&material.key()) {
+        if names.len() == MAX_NAMES && !names.contains_key(&material.key()) {
             return Spelling::Given(Box::new(material.into()));
         }
         let name = names.entry(material.key()).or_insert_with(|| {

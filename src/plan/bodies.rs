@@ -6,7 +6,7 @@ use fearless_simd::Level;
 
 use super::reach;
 use crate::cover::{
-    Blocker, Cover, Crossing, Line, is_spent_before, origin_of, trace_shot, units_a_length,
+    Cover, Crossing, Line, Occluder, is_spent_before, origin_of, trace_shot, units_a_length,
 };
 use crate::limits::require_within;
 use crate::math::bounds::Bound;
@@ -20,7 +20,7 @@ pub(crate) struct BodySearch {
     descent: Descent,
     probes: Vec<Probe>,
     slots: Vec<u32>,
-    blockers: Vec<Blocker>,
+    occluders: Vec<Occluder>,
     crossings: Vec<Crossing>,
 }
 
@@ -38,42 +38,48 @@ impl BodySearch {
         let (mut cover, mut found) = (Cover::default(), 0);
         for (number, query) in (0..).zip(queries) {
             if let Some(penetration) = query.penetration {
-                self.find_blockers(simd, scene, &query.region, query.layers);
-                found += self.blockers.len();
+                self.find_occluders(simd, scene, &query.region, query.layers);
+                found += self.occluders.len();
                 require_within("pairs", found, scene.limits().pairs)
-                    .inspect_err(|_| self.blockers.clear())?;
+                    .inspect_err(|_| self.occluders.clear())?;
                 if let Region::Shot { a, b } = query.region {
                     let (line, units) = (Line::new(a, b), units_a_length(penetration));
                     self.crossings.clear();
-                    self.blockers.sort_unstable_by_key(|own| own.squared_distance().to_bits());
-                    for blocker in self.blockers.drain(..) {
-                        if is_spent_before(&self.crossings, line.share_before(&blocker)) {
+                    self.occluders.sort_unstable_by_key(|own| own.squared_distance().to_bits());
+                    for occluder in self.occluders.drain(..) {
+                        if is_spent_before(&self.crossings, line.share_before(&occluder)) {
                             break;
                         }
-                        line.cross(simd, &blocker, units, &mut self.crossings);
+                        line.cross(simd, &occluder, units, &mut self.crossings);
                     }
-                    let (crossings, strikes) = (&mut self.crossings, &mut cover.strikes);
-                    cover.paths.push(trace_shot(scene, (number, query), &line, crossings, strikes));
-                    require_within("hits", cover.strikes.len(), scene.limits().hits)?;
+                    let (crossings, shot_hits) = (&mut self.crossings, &mut cover.shot_hits);
+                    cover.paths.push(trace_shot(
+                        scene,
+                        (number, query),
+                        &line,
+                        crossings,
+                        shot_hits,
+                    ));
+                    require_within("hits", cover.shot_hits.len(), scene.limits().hits)?;
                 }
             }
-            cover.push(self.blockers.drain(..));
+            cover.push(self.occluders.drain(..));
         }
         Ok(Some(Arc::new(cover)))
     }
 
     /// The first solid along a valid ray.
     pub(crate) fn cast(&mut self, simd: Level, scene: &Scene, ray: &Ray) -> Option<RayHit> {
-        self.find_blockers(simd, scene, &Region::Shot { a: ray.a, b: ray.b }, ray.layers);
-        self.blockers.retain(|blocker| Some(blocker.id) != ray.except);
-        self.blockers.sort_unstable_by_key(|blocker| blocker.squared_distance().to_bits());
+        self.find_occluders(simd, scene, &Region::Shot { a: ray.a, b: ray.b }, ray.layers);
+        self.occluders.retain(|occluder| Some(occluder.id) != ray.except);
+        self.occluders.sort_unstable_by_key(|occluder| occluder.squared_distance().to_bits());
         let (line, mut first) = (Line::new(ray.a, ray.b), None::<Crossing>);
-        for blocker in self.blockers.drain(..) {
-            if first.is_some_and(|first| first.enter < line.share_before(&blocker)) {
+        for occluder in self.occluders.drain(..) {
+            if first.is_some_and(|first| first.enter < line.share_before(&occluder)) {
                 break;
             }
             self.crossings.clear();
-            line.cross(simd, &blocker, 0.0, &mut self.crossings);
+            line.cross(simd, &occluder, 0.0, &mut self.crossings);
             first = self.crossings.iter().copied().chain(first).min_by_key(Crossing::key);
         }
         line.hit(scene, &first?, first?.enter)
@@ -99,10 +105,10 @@ impl BodySearch {
             .map(|(key, own)| (ObjectId(key), own))
     }
 
-    fn find_blockers(&mut self, simd: Level, scene: &Scene, region: &Region, layers: u32) {
-        let (mut blockers, origin) = (std::mem::take(&mut self.blockers), origin_of(region));
+    fn find_occluders(&mut self, simd: Level, scene: &Scene, region: &Region, layers: u32) {
+        let (mut occluders, origin) = (std::mem::take(&mut self.occluders), origin_of(region));
         let near = self.near((simd, scene), reach::line_bounds(region), layers);
-        blockers.extend(near.filter_map(|(id, object)| Blocker::new(scene, id, object, origin?)));
-        self.blockers = blockers;
+        occluders.extend(near.filter_map(|(id, object)| Occluder::new(scene, id, object, origin?)));
+        self.occluders = occluders;
     }
 }

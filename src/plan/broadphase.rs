@@ -4,16 +4,16 @@ use fearless_simd::Level;
 
 use super::reach;
 use crate::math::tree::{Descent, Probe};
-use crate::scene::{Extent, Object};
+use crate::scene::{FragmentSet, Object};
 use crate::{Query, Scene};
 
 /// Queries to search together: enough to overlap their work, but for a bound on the candidates.
-const MOST_QUERIES_AT_ONCE: usize = 32;
-const MOST_CANDIDATES_AT_ONCE: usize = 1 << 22;
+const MAX_QUERIES_AT_ONCE: usize = 32;
+const MAX_CANDIDATES_AT_ONCE: usize = 1 << 22;
 
 /// How many queries to hand to [`Broadphase::search`] at a time.
 pub(super) fn queries_at_once(objects: usize) -> usize {
-    (MOST_CANDIDATES_AT_ONCE / objects.max(1)).clamp(1, MOST_QUERIES_AT_ONCE)
+    (MAX_CANDIDATES_AT_ONCE / objects.max(1)).clamp(1, MAX_QUERIES_AT_ONCE)
 }
 
 /// A query's position in its list, and an object's slot.
@@ -56,7 +56,8 @@ impl Broadphase {
         found.dedup();
         for (index, query) in queries() {
             let can_be_hit = |own: &Object| {
-                own.layers & query.layers != 0 && !matches!(own.extent, Extent::Fragment(_))
+                own.layers & query.layers != 0
+                    && !matches!(own.fragment_set, FragmentSet::Fragment(_))
             };
             if let Some(named) = query.object.filter(|&id| scene.object(id).is_ok_and(can_be_hit)) {
                 let at = found.partition_point(|candidate| candidate.query < index);

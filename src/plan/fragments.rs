@@ -1,5 +1,5 @@
 //! The pairs in which queries reach fragments. Each is an ordinary pair on its object's
-//! [centre graph](crate::graph::Baked::centre_graph), so that every backend runs it as it is.
+//! [centre graph](crate::graph::GraphLayout::centre_graph), so that every backend runs it as it is.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::{BodySearch, Job, Pair, Target, reach};
 use crate::graph::{Subgraph, Word};
 use crate::limits::require_within;
 use crate::math::stamp::Stamps;
-use crate::scene::{Extent, Object};
+use crate::scene::{FragmentSet, Object};
 use crate::{ObjectId, Query, Result, Scene};
 
 #[derive(Debug, Default)]
@@ -63,11 +63,13 @@ fn centres(scene: &Scene, id: ObjectId, object: &Object, stamp: u64) -> Result<T
     let graph = scene.graph(object.graph)?;
     let of =
         |words: &[Word]| Arc::new(Subgraph::of_centres(words, object.centre_bounds(graph), stamp));
-    let subgraph = match &object.extent {
-        Extent::Whole => None,
-        Extent::Fragment(only) => Some(of(&[Word { index: only / 32, members: 1 << (only % 32) }])),
-        Extent::Subgraph(own) => Some(of(own.fragments())),
+    let subgraph = match &object.fragment_set {
+        FragmentSet::Whole => None,
+        FragmentSet::Fragment(only) => {
+            Some(of(&[Word { index: only / 32, members: 1 << (only % 32) }]))
+        }
+        FragmentSet::Subgraph(own) => Some(of(own.fragments())),
     };
-    let graph = Arc::clone(graph.baked.centre_graph());
+    let graph = Arc::clone(graph.layout.centre_graph());
     Ok(Target { id, placement: object.placement, graph, subgraph })
 }

@@ -7,12 +7,12 @@ use fearless_simd::Level;
 use super::BodySearch;
 use super::broadphase::{Broadphase, queries_at_once};
 use super::fragments::FragmentPlanner;
-use crate::cover::{Cover, Shelter};
-use crate::graph::{Baked, Subgraph};
+use crate::cover::{Cover, Occluders};
+use crate::graph::{GraphLayout, Subgraph};
 use crate::limits::{CEILING, require_within};
 use crate::math::float_mode;
 use crate::query::LocalQuery;
-use crate::scene::{Extent, Object};
+use crate::scene::{FragmentSet, Object};
 use crate::{Error, Hits, ObjectId, Placement, Query, Result, Scene};
 
 const NO_TARGET: u32 = u32::MAX;
@@ -26,7 +26,7 @@ pub(crate) const COVER_COST: usize = 32;
 pub(crate) struct Target {
     pub id: ObjectId,
     pub placement: Placement,
-    pub graph: Arc<Baked>,
+    pub graph: Arc<GraphLayout>,
     /// `None` while the object is whole and intact.
     pub subgraph: Option<Arc<Subgraph>>,
 }
@@ -35,12 +35,12 @@ impl Target {
     /// `None` if it has no bond to hit.
     #[inline(always)]
     fn new(scene: &Scene, id: ObjectId, object: &Object) -> Option<Self> {
-        let subgraph = match &object.extent {
-            Extent::Whole => None,
-            Extent::Fragment(_) => return None,
-            Extent::Subgraph(subgraph) => Some(Arc::clone(subgraph)),
+        let subgraph = match &object.fragment_set {
+            FragmentSet::Whole => None,
+            FragmentSet::Fragment(_) => return None,
+            FragmentSet::Subgraph(subgraph) => Some(Arc::clone(subgraph)),
         };
-        let graph = scene.graph(object.graph).ok()?.baked.clone();
+        let graph = scene.graph(object.graph).ok()?.layout.clone();
         (!graph.bonds.is_empty()).then_some(Self {
             id,
             placement: object.placement,
@@ -93,8 +93,8 @@ impl Job {
 
     /// What may shield the pair.
     #[inline]
-    pub(crate) fn shelter(&self, pair: Pair) -> Option<Shelter<'_>> {
-        self.cover.as_ref()?.shelter(pair.query)
+    pub(crate) fn occluders(&self, pair: Pair) -> Option<Occluders<'_>> {
+        self.cover.as_ref()?.occluders(pair.query)
     }
 
     /// Whether the pair's ids are those of fragments. A fragment's own solids do not shield it.
@@ -123,7 +123,7 @@ impl Job {
     #[inline]
     pub(crate) fn work_of(&self, pair: Pair) -> usize {
         let blocks = self.targets[pair.target as usize].block_count();
-        blocks * self.shelter(pair).map_or(1, |_| COVER_COST) + PAIR_COST
+        blocks * self.occluders(pair).map_or(1, |_| COVER_COST) + PAIR_COST
     }
 
     /// [`Self::work_of`] all the pairs.
@@ -267,7 +267,7 @@ impl Planner {
         for (query, id) in cover.struck() {
             job.add_pair(&mut self.target_of, scene, query, id.0.index);
         }
-        if !cover.strikes.is_empty() {
+        if !cover.shot_hits.is_empty() {
             job.pairs.sort_by_key(|pair| pair.query);
         }
         job.cover = Some(cover);
@@ -281,8 +281,9 @@ impl Planner {
             // A loop that does nothing else has many fetches from memory under way at once.
             for found in candidates {
                 let object = scene.objects.at(found.object).map(|(_, object)| object);
-                let ends =
-                    object.map(|object| (matches!(object.extent, Extent::Whole), object.layers));
+                let ends = object.map(|object| {
+                    (matches!(object.fragment_set, FragmentSet::Whole), object.layers)
+                });
                 std::hint::black_box((ends, self.target_of[found.object as usize]));
             }
             for found in candidates {

@@ -6,7 +6,7 @@ use crate::scene::{PLACEMENT_ERROR, SOLID_ERROR};
 use crate::{Falloff, Region};
 
 /// A long diagonal capsule fills little of its box, so it is covered in up to this many stretches.
-const MOST_STRETCHES: f64 = 32.0;
+const MAX_STRETCHES: f64 = 32.0;
 
 /// Round all that the region can hit. A shot's hits are found by tracing it instead.
 pub(super) fn bounds(region: &Region) -> impl Iterator<Item = Bound> {
@@ -37,7 +37,7 @@ pub(super) fn line_bounds(region: &Region) -> impl Iterator<Item = Bound> {
 fn stretches(a: Vec3, b: Vec3, radius: f64) -> impl Iterator<Item = Bound> {
     let length = wide_distance(a, b);
     let stretches = if length > 16.0 * radius { length / (8.0 * radius) } else { 1.0 };
-    let stretches = stretches.min(MOST_STRETCHES) as u32;
+    let stretches = stretches.min(MAX_STRETCHES) as u32;
     let end_rounding = if stretches > 1 {
         vector::largest_magnitude(a).max(vector::largest_magnitude(b)) * (2.0 * f32::EPSILON)
     } else {

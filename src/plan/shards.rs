@@ -14,13 +14,13 @@ use crate::limits::require_within;
 use crate::threads::Threads;
 use crate::{Query, Result, Scene};
 
-const LEAST_QUERIES_A_SEARCH: usize = 48;
-const SEARCHES_A_THREAD: usize = 3;
+const MIN_QUERIES_PER_SEARCH: usize = 48;
+const SEARCHES_PER_THREAD: usize = 3;
 /// Waking a thread takes about as long as damaging and splitting this many blocks of bonds.
-const LEAST_BLOCKS_A_THREAD: usize = 2048;
+const MIN_BLOCKS_PER_THREAD: usize = 2048;
 /// Enough that the threads finish together, although work is only estimated.
-const SHARDS_A_THREAD: usize = 8;
-const SAMPLES_A_SHARD: usize = 4;
+const SHARDS_PER_THREAD: usize = 8;
+const SAMPLES_PER_SHARD: usize = 4;
 
 /// An object's slot above a number: a query's position, or past those one of the caller's extras.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,7 +84,7 @@ impl Sharder {
         let pairs = pairs + own.len();
         own.extend(extras.zip(queries.len()..).map(|(slot, number)| Entry::new(slot, number)));
         own.sort_unstable();
-        let is_shielded = cover.is_some_and(|cover| !cover.blockers.is_empty());
+        let is_shielded = cover.is_some_and(|cover| !cover.occluders.is_empty());
         self.divide(threads.count(), scene, if is_shielded { COVER_COST } else { 1 });
         Ok(pairs)
     }
@@ -121,8 +121,8 @@ impl Sharder {
     ) -> Result<usize> {
         validate(scene, &[])?;
         require_within("queries", queries.len(), scene.limits().queries)?;
-        let most = if threads.count() > 1 { threads.count() * SEARCHES_A_THREAD } else { 1 };
-        let share = queries.len().div_ceil(most).max(LEAST_QUERIES_A_SEARCH);
+        let most = if threads.count() > 1 { threads.count() * SEARCHES_PER_THREAD } else { 1 };
+        let share = queries.len().div_ceil(most).max(MIN_QUERIES_PER_SEARCH);
         let count = queries.len().div_ceil(share);
         self.used = 1 + count;
         self.searches.resize_with(self.used.max(self.searches.len()), Search::default);
@@ -151,19 +151,19 @@ impl Sharder {
         let Self { searches, used, samples, starts, .. } = self;
         let entries = || searches[..*used].iter().flat_map(|search| &search.found);
         let count: usize = searches[..*used].iter().map(|search| search.found.len()).sum();
-        let stride = count.div_ceil(threads * SHARDS_A_THREAD * SAMPLES_A_SHARD).max(1);
+        let stride = count.div_ceil(threads * SHARDS_PER_THREAD * SAMPLES_PER_SHARD).max(1);
         samples.clear();
         if threads > 1 {
             samples.extend(entries().step_by(stride).map(|e| (e.slot(), work_of(scene, e.slot()))));
         }
         let total: usize = samples.iter().map(|&(_, work)| work).sum();
         self.threads =
-            (total.saturating_mul(stride * cost) / LEAST_BLOCKS_A_THREAD).clamp(1, threads);
+            (total.saturating_mul(stride * cost) / MIN_BLOCKS_PER_THREAD).clamp(1, threads);
         starts.clear();
         starts.push(0);
         if self.threads > 1 {
             samples.sort_unstable();
-            let (shards, mut before) = (self.threads * SHARDS_A_THREAD, 0);
+            let (shards, mut before) = (self.threads * SHARDS_PER_THREAD, 0);
             for &(slot, work) in samples.iter() {
                 // Shards shrink towards the end, so that no thread is left with a large one.
                 let left = shards.saturating_sub(starts.len()) as u64;
@@ -181,7 +181,7 @@ impl Sharder {
 /// An estimate of one entry's cost, in blocks of bonds.
 fn work_of(scene: &Scene, slot: u32) -> usize {
     let blocks = scene.objects.at(slot).and_then(|(_, object)| {
-        Some(object.extent.subgraph(&scene.graph(object.graph).ok()?.baked)?.counts().bonds)
+        Some(object.fragment_set.subgraph(&scene.graph(object.graph).ok()?.layout)?.counts().bonds)
     });
     blocks.unwrap_or(0) + PAIR_COST
 }

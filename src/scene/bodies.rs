@@ -5,7 +5,7 @@
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
-use super::{Extent, Object, Scene};
+use super::{FragmentSet, Object, Scene};
 use crate::Graph;
 use crate::math::bounds::Aabb;
 use crate::math::tree::BoxTree;
@@ -96,24 +96,24 @@ impl Object {
 
     /// Round its fragments' centres, in its graph's space.
     pub(crate) fn centre_bounds(&self, graph: &Graph) -> Aabb {
-        match &self.extent {
-            Extent::Whole => graph.baked.bounds,
-            Extent::Fragment(only) => Aabb::point(graph.fragments()[*only as usize]),
-            Extent::Subgraph(own) => own.bounds,
+        match &self.fragment_set {
+            FragmentSet::Whole => graph.layout.bounds,
+            FragmentSet::Fragment(only) => Aabb::point(graph.fragments()[*only as usize]),
+            FragmentSet::Subgraph(own) => own.bounds,
         }
     }
 
     /// Round its solids, in its graph's space; `None` if it surely has none.
     pub(crate) fn solid_bounds(&self, graph: &Graph) -> Option<Aabb> {
         let solids = graph.solids.as_deref()?;
-        let bounds = match &self.extent {
-            Extent::Whole => solids.bounds,
-            Extent::Subgraph(own) if own.fragment_count() > FEW_FRAGMENTS => {
+        let bounds = match &self.fragment_set {
+            FragmentSet::Whole => solids.bounds,
+            FragmentSet::Subgraph(own) if own.fragment_count() > FEW_FRAGMENTS => {
                 own.bounds.grown(solids.overhang * 1.001).intersection(solids.bounds)
             }
             few => {
                 let boxes =
-                    few.fragment_ids(&graph.baked).map(|id| solids.fragment_bounds[id as usize]);
+                    few.fragment_ids(&graph.layout).map(|id| solids.fragment_bounds[id as usize]);
                 boxes.fold(Aabb::EMPTY, Aabb::union)
             }
         };

@@ -11,7 +11,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use bodies::Bodies;
 pub(crate) use bodies::{FEW_FRAGMENTS, SOLID_ERROR};
-pub(crate) use object::{Extent, Object};
+pub(crate) use object::{FragmentSet, Object};
 pub(crate) use placement::PLACEMENT_ERROR;
 pub use placement::Placement;
 use resistance::Resistances;
@@ -103,7 +103,8 @@ impl Scene {
         let placement = placement.validated()?;
         require_within("objects", self.objects.len() + 1, self.limits.objects)?;
         self.graphs.get_mut(graph.0).ok_or(Error::StaleGraph(graph))?.users += 1;
-        let object = Object { graph, placement, layers: 1, record: 0, extent: Extent::Whole };
+        let object =
+            Object { graph, placement, layers: 1, record: 0, fragment_set: FragmentSet::Whole };
         let id = ObjectId(self.objects.insert(object));
         self.update_bounds(id)?;
         Ok(id)
@@ -240,13 +241,20 @@ impl Scene {
     /// The caller puts those in [`Self::objects`], and [places](Self::place) any that has bonds.
     /// Returns the object's record.
     #[inline]
-    pub(crate) fn shrink(&mut self, id: ObjectId, extent: Extent, pieces: usize) -> Result<u32> {
+    pub(crate) fn shrink(
+        &mut self,
+        id: ObjectId,
+        fragment_set: FragmentSet,
+        pieces: usize,
+    ) -> Result<u32> {
         let object = self.objects.get_mut(id.0).ok_or(Error::StaleObject(id))?;
         let shared = self.graphs.get_mut(object.graph.0).ok_or(Error::StaleGraph(object.graph))?;
         shared.users += pieces;
-        let bounds = |extent: &Extent| extent.subgraph(&shared.graph.baked).map(|own| own.bounds);
-        let (before, after) = (bounds(&object.extent), bounds(&extent));
-        object.extent = extent;
+        let bounds = |fragment_set: &FragmentSet| {
+            fragment_set.subgraph(&shared.graph.layout).map(|own| own.bounds)
+        };
+        let (before, after) = (bounds(&object.fragment_set), bounds(&fragment_set));
+        object.fragment_set = fragment_set;
         let record = object.record;
         self.bodies.mark([id.0.index]);
         if after.is_none() {
@@ -273,7 +281,7 @@ impl Scene {
     fn update_bounds(&mut self, id: ObjectId) -> Result<()> {
         self.bodies.mark([id.0.index]);
         let object = self.object(id)?;
-        if let Some(bounds) = object.world_bounds(&self.graph(object.graph)?.baked) {
+        if let Some(bounds) = object.world_bounds(&self.graph(object.graph)?.layout) {
             self.place(id, bounds, object.layers);
         }
         Ok(())

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::graph::{Baked, Subgraph};
+use crate::graph::{GraphLayout, Subgraph};
 use crate::math::bounds::Aabb;
 use crate::{GraphId, Placement};
 
@@ -11,12 +11,12 @@ pub(crate) struct Object {
     pub layers: u32,
     /// Where a world keeps the rest of what it knows of the object. A scene gives it no meaning.
     pub record: u32,
-    pub extent: Extent,
+    pub fragment_set: FragmentSet,
 }
 
 /// How much of its graph an object has.
 #[derive(Debug, Clone, Default)]
-pub(crate) enum Extent {
+pub(crate) enum FragmentSet {
     /// All of it, intact.
     #[default]
     Whole,
@@ -25,10 +25,10 @@ pub(crate) enum Extent {
     Subgraph(Arc<Subgraph>),
 }
 
-impl Extent {
+impl FragmentSet {
     /// `None` for a lone fragment.
     #[inline]
-    pub(crate) fn subgraph<'a>(&'a self, graph: &'a Baked) -> Option<&'a Subgraph> {
+    pub(crate) fn subgraph<'a>(&'a self, graph: &'a GraphLayout) -> Option<&'a Subgraph> {
         match self {
             Self::Whole => Some(&graph.whole),
             Self::Fragment(_) => None,
@@ -65,7 +65,7 @@ impl Extent {
     }
 
     /// Ascending.
-    pub(crate) fn fragment_ids<'a>(&'a self, graph: &'a Baked) -> impl Iterator<Item = u32> {
+    pub(crate) fn fragment_ids<'a>(&'a self, graph: &'a GraphLayout) -> impl Iterator<Item = u32> {
         let only = if let Self::Fragment(only) = *self { Some(only) } else { None };
         self.subgraph(graph).into_iter().flat_map(Subgraph::fragment_ids).chain(only)
     }
@@ -74,8 +74,8 @@ impl Extent {
 impl Object {
     /// Its box in the world, or `None` if it has no bond for a query to hit.
     #[inline]
-    pub(crate) fn world_bounds(&self, graph: &Baked) -> Option<Aabb> {
-        let subgraph = self.extent.subgraph(graph).filter(|_| !graph.bonds.is_empty())?;
+    pub(crate) fn world_bounds(&self, graph: &GraphLayout) -> Option<Aabb> {
+        let subgraph = self.fragment_set.subgraph(graph).filter(|_| !graph.bonds.is_empty())?;
         Some(self.placement.world_bounds(&subgraph.bounds))
     }
 }

@@ -15,7 +15,7 @@ const SOFTENING: f64 = 0.8;
 /// Each about halves the nodes: from the finest level, and from the others.
 const PAIRINGS: [usize; 2] = [2, 3];
 /// The first level whose factor takes no more products of blocks than this is the last.
-const PRODUCTS_A_SPRING: usize = 4;
+const PRODUCTS_PER_SPRING: usize = 4;
 const FREE_PRODUCTS: usize = 512;
 
 /// A network that is smoothed, and then corrected from the next.
@@ -38,7 +38,7 @@ pub(crate) struct Hierarchy {
 
 impl Hierarchy {
     pub(super) fn new(simd: SimdLevel, mut network: Network, springs: &[Block<8>]) -> Self {
-        let allowed = PRODUCTS_A_SPRING * network.ends.len() + FREE_PRODUCTS;
+        let allowed = PRODUCTS_PER_SPRING * network.ends.len() + FREE_PRODUCTS;
         let (mut levels, mut coarse) = (Vec::new(), Vec::new());
         loop {
             let source = match levels.is_empty() {

@@ -9,7 +9,7 @@ pub(super) type Square = [[f64; 6]; 6];
 pub(super) type Symmetric = Triangle<f64>;
 
 /// A pivot is at least this share of its diagonal entry: below that it is rounding error.
-const LEAST_PIVOT: f64 = 1e-14;
+const MIN_PIVOT: f64 = 1e-14;
 /// Entries below this share of the largest are rounding error, whose products could be subnormal.
 const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 44) as f64;
 
@@ -132,7 +132,7 @@ pub(super) fn cholesky<const N: usize>(matrix: &Several<N>) -> (Several<N>, [[f6
     let (mut factor, mut reciprocals) = (*matrix, [[0.0; N]; 6]);
     for pivot in 0..6 {
         let (left, whole) = (factor[at(pivot, pivot)], matrix[at(pivot, pivot)]);
-        let least: [f64; N] = each(|n| whole[n].abs() * LEAST_PIVOT);
+        let least: [f64; N] = each(|n| whole[n].abs() * MIN_PIVOT);
         let root: [f64; N] = each(|n| if left[n] > least[n] { left[n] } else { least[n] }.sqrt());
         reciprocals[pivot] = each(|n| if root[n] > 0.0 { 1.0 / root[n] } else { 0.0 });
         factor[at(pivot, pivot)] = root;

@@ -31,7 +31,7 @@ pub use overload::Failure;
 pub(crate) use overload::Overload;
 pub(crate) use overload::Overloads;
 pub(crate) use problem::{Carried, Load, Loading, Problem};
-pub(crate) use progress::{MOST_ITERATIONS, Progress, Status};
+pub(crate) use progress::{MAX_ITERATIONS, Progress, Status};
 pub(crate) use solve::Solve;
 pub(crate) use solver::{Kernels, Scratch, Solver};
 pub(crate) use structure::Structure;

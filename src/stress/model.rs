@@ -18,11 +18,11 @@ use crate::math::vector::{Vec3, dot, per_axis, sub};
 /// under twice it.
 const SPAN: f64 = 16.0;
 /// In those lengths. With no area or no distance, a bond behaves as one of very little.
-const LEAST_LENGTH: f32 = 1.0 / (1 << 16) as f32;
+const MIN_LENGTH: f32 = 1.0 / (1 << 16) as f32;
 /// The least ratio of the distance between a bond's centres to its side.
-const LEAST_DISTANCE: f32 = 1.0 / (1 << 10) as f32;
+const MIN_DISTANCE: f32 = 1.0 / (1 << 10) as f32;
 /// The least ratio of two moduli.
-const LEAST_MODULUS: f32 = 1e-9;
+const MIN_MODULUS: f32 = 1e-9;
 /// A smaller coordinate is rounding error, whose products could be subnormal.
 const NEGLIGIBLE: f32 = 1.0 / (1 << 26) as f32;
 
@@ -104,7 +104,7 @@ impl Units {
         let [softest, stiffest] = [softest, stiffest].map(f32::from_bits);
         let per_modulus = if members.is_empty() { 1.0 } else { 1.0 / stiffest };
         let is_in_range = (per_length * per_length).is_normal() && per_modulus.is_normal();
-        if !is_in_range || softest < stiffest * LEAST_MODULUS {
+        if !is_in_range || softest < stiffest * MIN_MODULUS {
             return Err(Unsolved::OutOfRange);
         }
         Ok(Self { origin: bounds.centre(), per_length, per_modulus })
@@ -117,7 +117,7 @@ impl Units {
 
     #[inline]
     fn area(&self, area: f32) -> f32 {
-        at_least(area * (self.per_length * self.per_length), LEAST_LENGTH * LEAST_LENGTH)
+        at_least(area * (self.per_length * self.per_length), MIN_LENGTH * MIN_LENGTH)
     }
 
     /// `span` is from the first centre to the second.
@@ -128,7 +128,7 @@ impl Units {
         let [nx, ny, nz] = member.normal.map(|part| flushed(part * turn));
         let [x, y, z] = self.point(member.centroid);
         let area = at_least(self.area(member.area), dot(span, span) * slivers.least_area());
-        let distance = at_least(dot(span, span), area * (LEAST_DISTANCE * LEAST_DISTANCE)).sqrt();
+        let distance = at_least(dot(span, span), area * (MIN_DISTANCE * MIN_DISTANCE)).sqrt();
         [x, y, z, nx, ny, nz, member.modulus * self.per_modulus * area / distance, area]
     }
 }

@@ -7,12 +7,12 @@
 
 /// The most that the latest gain, or the squared change in the forces, may be as a share of the
 /// whole, when multiplied by the square of the iterations.
-pub(crate) const MOST_CHANGE: f32 = 1.0 / 256.0;
+pub(crate) const MAX_CHANGE: f32 = 1.0 / 256.0;
 /// The squared forces left on the nodes, over those in the springs.
-pub(crate) const MOST_IMBALANCE: f32 = 1.0 / 8192.0;
+pub(crate) const MAX_IMBALANCE: f32 = 1.0 / 8192.0;
 /// An earlier gain fades by `iterations / (iterations + MEMORY)`, so that one poor step ends nothing.
 pub(crate) const MEMORY: f32 = 32.0;
-pub(crate) const MOST_ITERATIONS: u32 = 1000;
+pub(crate) const MAX_ITERATIONS: u32 = 1000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) enum Status {
@@ -49,15 +49,15 @@ impl Progress {
         let fading = if self.iterations > 2 { count / (count + MEMORY) } else { 0.0 };
         let remembered = self.recent_gain * fading;
         self.recent_gain = if gain > remembered { gain } else { remembered };
-        let is_small = |latest: f32, whole: f32| latest * (count * count) <= whole * MOST_CHANGE;
+        let is_small = |latest: f32, whole: f32| latest * (count * count) <= whole * MAX_CHANGE;
         let has_settled = |Norms { held, change, unbalanced }| {
-            held.is_finite() && is_small(change, held) && unbalanced <= held * MOST_IMBALANCE
+            held.is_finite() && is_small(change, held) && unbalanced <= held * MAX_IMBALANCE
         };
         if !self.total_gain.is_finite() {
             self.status = Status::Failed;
         } else if is_small(self.recent_gain, self.total_gain) && has_settled(norms()) {
             self.status = Status::Converged;
-        } else if self.iterations >= MOST_ITERATIONS {
+        } else if self.iterations >= MAX_ITERATIONS {
             self.status = Status::Failed;
         }
     }

@@ -61,7 +61,7 @@ impl Elasticity {
 
 impl Structure {
     fn extent(&self) -> &Subgraph {
-        self.subgraph.as_deref().unwrap_or(&self.graph.baked.whole)
+        self.subgraph.as_deref().unwrap_or(&self.graph.layout.whole)
     }
 
     /// Ascending.
@@ -80,7 +80,7 @@ impl Structure {
 
     /// The lowest fragment of each of its graph's own islands that it has no anchor in.
     pub(crate) fn unanchored_islands(&self) -> Vec<u32> {
-        let (graph, extent) = (&self.graph.baked, self.extent());
+        let (graph, extent) = (&self.graph.layout, self.extent());
         if graph.islands.is_none() {
             return Vec::new();
         }
@@ -118,7 +118,7 @@ impl Structure {
 
     fn own_materials(&self) -> Vec<(u32, Material)> {
         let own = self.bond_materials.as_ref();
-        own.map(|own| own.of_intact(&self.graph.baked, self.extent())).unwrap_or_default()
+        own.map(|own| own.of_intact(&self.graph.layout, self.extent())).unwrap_or_default()
     }
 
     pub(crate) fn model(&self, simd: Level, slivers: Slivers) -> Result<Model, Unsolved> {

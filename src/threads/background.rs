@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::board::spin_until;
-use super::{Errand, Task, Threads, lock};
+use super::queue::spin_until;
+use super::{Task, TaskKind, Threads, lock};
 
 /// Something that owns all that it needs to run.
 pub(crate) trait Work: Send + 'static {
@@ -49,7 +49,7 @@ impl<W: Work> Background<W> {
         let work = self.get();
         self.0.is_due.store(true, Ordering::Relaxed);
         drop(work);
-        (threads.spawn)(Task(Errand::Run(self.0.clone())));
+        (threads.spawn)(Task(TaskKind::Run(self.0.clone())));
     }
 
     /// Whether it is unfinished and another thread has it in hand.
@@ -60,7 +60,7 @@ impl<W: Work> Background<W> {
     /// Runs the work, or helps the thread that is running it.
     pub(crate) fn finish(&self, threads: &Threads) {
         let is_running = || self.is_busy() && self.0.work.try_lock().is_err();
-        while is_running() && spin_until(|| threads.board.help(|| ()) || !self.is_busy()) {}
+        while is_running() && spin_until(|| threads.queue.help(|| ()) || !self.is_busy()) {}
         self.0.run_if_due();
         if let Some(panic) = lock(&self.0.panic).take() {
             resume_unwind(panic);

@@ -1,7 +1,7 @@
 //! Shares work among threads: the library's own, or a game's.
 
 mod background;
-mod board;
+mod queue;
 mod workers;
 
 use std::convert::Infallible;
@@ -11,13 +11,13 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub(crate) use background::{Background, Work};
-use board::{Board, Summons};
+use queue::{JobQueue, WakeRequest};
 use workers::Workers;
 
 use crate::math::float_mode;
 
 /// More threads than this would be a typing mistake, and starting them would stall the process.
-const MOST_THREADS: usize = 256;
+const MAX_THREADS: usize = 256;
 
 /// The threads that an engine works on. Clones are the same threads, so engines can share them.
 ///
@@ -34,7 +34,7 @@ const MOST_THREADS: usize = 256;
 #[derive(Clone)]
 pub struct Threads {
     count: usize,
-    board: Arc<Board>,
+    queue: Arc<JobQueue>,
     /// Returns whether a thread will get the task.
     spawn: Arc<dyn Fn(Task) -> bool + Send + Sync>,
 }
@@ -44,10 +44,10 @@ impl Threads {
     /// core. Where threads cannot start, the caller works alone.
     pub fn new(count: usize) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let count = if count == 0 { cores() } else { count }.min(MOST_THREADS);
+        let count = if count == 0 { cores() } else { count }.min(MAX_THREADS);
         let workers = Workers::start(count - 1);
         let count = 1 + workers.count();
-        Self { count, board: Arc::default(), spawn: Arc::new(move |task| workers.push(task)) }
+        Self { count, queue: Arc::default(), spawn: Arc::new(move |task| workers.push(task)) }
     }
 
     /// Uses a game's task system. `spawn` hands a task to one of its threads, and `count` is how
@@ -57,7 +57,7 @@ impl Threads {
             spawn(task);
             true
         });
-        Self { count: count.clamp(1, MOST_THREADS), board: Arc::default(), spawn }
+        Self { count: count.clamp(1, MAX_THREADS), queue: Arc::default(), spawn }
     }
 
     /// Uses a rayon pool, with as many threads to a call as the pool has.
@@ -109,9 +109,9 @@ impl Threads {
             let member = lock(&members).next();
             member.into_iter().for_each(|mut member| drain(&mut member));
         };
-        self.board.offer(&help, seats, || {
-            for _ in self.board.idle_helpers()..seats {
-                (self.spawn)(Task(Errand::Help(Summons::new(&self.board))));
+        self.queue.offer(&help, seats, || {
+            for _ in self.queue.idle_helpers()..seats {
+                (self.spawn)(Task(TaskKind::Help(WakeRequest::new(&self.queue))));
             }
             drain(&mut own);
         });
@@ -130,10 +130,10 @@ impl UnwindSafe for Threads {}
 impl RefUnwindSafe for Threads {}
 
 /// Work for one of a game's threads. If it runs late or is dropped, the caller does the work.
-pub struct Task(Errand);
+pub struct Task(TaskKind);
 
-enum Errand {
-    Help(Summons),
+enum TaskKind {
+    Help(WakeRequest),
     Run(Arc<dyn background::Run>),
 }
 
@@ -142,8 +142,8 @@ impl Task {
     pub fn run(self) {
         if float_mode::require_default().is_ok() {
             match self.0 {
-                Errand::Help(summons) => summons.answer(),
-                Errand::Run(work) => work.run_if_due(),
+                TaskKind::Help(request) => request.answer(),
+                TaskKind::Run(work) => work.run_if_due(),
             }
         }
     }

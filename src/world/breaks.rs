@@ -110,7 +110,7 @@ impl Broken<'_> {
             bonds.binary_search(bond).into_iter().for_each(|at| own[at].cause = cause);
         }
         for removed in changes.removed_from(object.id) {
-            let edges = shard.graph_of(target).baked.adjacency.of(removed.fragment).iter();
+            let edges = shard.graph_of(target).layout.adjacency.of(removed.fragment).iter();
             let lost = edges.filter_map(|edge| bonds.binary_search(&edge.bond).ok());
             lost.for_each(|at| own[at].cause = Cause::FragmentRemoved);
         }
@@ -130,7 +130,10 @@ impl Broken<'_> {
             position: placement.to_world(face.centroid),
             normal: placement.rotate(face.normal),
             area: face.area * placement.scale * placement.scale,
-            material: own.and_then(|own| own.get(&graph.baked, bond)).unwrap_or_default().or(wider),
+            material: own
+                .and_then(|own| own.get(&graph.layout, bond))
+                .unwrap_or_default()
+                .or(wider),
             cause,
         }
     }

@@ -9,15 +9,15 @@ use super::state::State;
 use super::statics::{Disturbance, Standing};
 use crate::engine::StressBatch;
 use crate::math::wide::{self, advance, widen};
-use crate::scene::Extent;
+use crate::scene::FragmentSet;
 use crate::stress::{Load, Slivers, Status, Structure};
 use crate::{Failure, Force, ObjectId, Unsolved};
 
 /// One bond breaks on the first overloaded solve, and twice as many on each that follows, so that a
 /// small failure is exact and a large one is quick. This is where the doubling ends.
-const MOST_DOUBLINGS: u32 = 6;
+const MAX_DOUBLINGS: u32 = 6;
 /// Past this many, the intact solutions that are known are forgotten.
-const MOST_KNOWN: usize = 1024;
+const MAX_KNOWN: usize = 1024;
 /// An object has broken apart once it loses one in this many of its fragments.
 const APART: usize = 8;
 
@@ -85,7 +85,7 @@ impl Collapse {
                         (Err(Unsolved::NotConverged), 0, Vec::new())
                     }
                     Ok((problem, answer)) => {
-                        let most = 1 << own.failures.min(MOST_DOUBLINGS);
+                        let most = 1 << own.failures.min(MAX_DOUBLINGS);
                         let (worst, breaks) = problem.choose(&answer.overloads, most);
                         // With slivers widened, only a failure is certain.
                         let is_known = own.slivers == Slivers::AsGiven || !breaks.is_empty();
@@ -164,7 +164,7 @@ impl Collapse {
         let Some(likeness) = at.ok().and_then(|at| entries[at].likeness.as_ref()) else { return };
         if !state.statics.known.contains_key(likeness) {
             let known = Arc::make_mut(&mut state.statics.known);
-            if known.len() >= MOST_KNOWN {
+            if known.len() >= MAX_KNOWN {
                 known.clear();
             }
             known.insert(likeness.clone(), solution);
@@ -203,10 +203,10 @@ impl State {
             else {
                 continue;
             };
-            if matches!(object.extent, Extent::Fragment(_)) {
+            if matches!(object.fragment_set, FragmentSet::Fragment(_)) {
                 continue;
             }
-            let held = impulses.iter().filter(|own| object.extent.has_fragment(own.fragment));
+            let held = impulses.iter().filter(|own| object.fragment_set.has_fragment(own.fragment));
             let forces =
                 held.filter_map(|&FragmentImpulse { fragment, linear, angular, .. }| {
                     // The point at which the force has the angular impulse as its moment.

@@ -10,7 +10,7 @@ use super::work::{ShardWork, StepWork, recycle};
 use crate::arena::Vacancies;
 use crate::damage::Shard;
 use crate::graph::SpareSubgraphs;
-use crate::scene::{Extent, Object};
+use crate::scene::{FragmentSet, Object};
 use crate::{Engine, Joint, ObjectId};
 
 impl StepWork {
@@ -77,8 +77,8 @@ impl StepWork {
                 }
                 room -= remains.admitted;
                 work.admitted += remains.admitted as usize;
-                let extent = std::mem::take(&mut remains.extent);
-                let parent = state.scene.shrink(object.id, extent, remains.admitted as usize);
+                let fragment_set = std::mem::take(&mut remains.fragment_set);
+                let parent = state.scene.shrink(object.id, fragment_set, remains.admitted as usize);
                 if let Some(parent) = parent.ok().filter(|_| remains.admitted > 0) {
                     remains.record = state.records.add_pieces(parent, remains.admitted);
                 }
@@ -108,31 +108,32 @@ fn insert_pieces(
     (shard, work, out): (&Shard, &mut ShardWork, &mut ShardChanges),
     spares: &SpareSubgraphs,
 ) {
-    let mut extents = work.extents.drain(..);
+    let mut fragment_sets = work.fragment_sets.drain(..);
     for (remains, object) in work.remains.iter().zip(&out.objects) {
         let parent = &work.plan.parents[remains.target as usize];
-        let piece_of = |extent| Object {
+        let piece_of = |fragment_set| Object {
             graph: parent.graph,
             placement: object.placement,
             layers: parent.layers,
             record: remains.record,
-            extent,
+            fragment_set,
         };
         for piece in &mut out.pieces[object.pieces.clone()] {
             if let [only] = *piece.fragments(&out.fragments) {
                 if piece.is_admitted {
-                    piece.object = vacancies.insert(piece_of(Extent::Fragment(only))).map(ObjectId);
+                    piece.object =
+                        vacancies.insert(piece_of(FragmentSet::Fragment(only))).map(ObjectId);
                 }
             } else if piece.is_admitted {
-                let new = piece_of(extents.next().unwrap_or_default());
+                let new = piece_of(fragment_sets.next().unwrap_or_default());
                 let bounds = new
-                    .world_bounds(&shard.graph_of(&shard.targets[remains.target as usize]).baked);
+                    .world_bounds(&shard.graph_of(&shard.targets[remains.target as usize]).layout);
                 piece.object = vacancies.insert(new).map(ObjectId);
                 work.placed.extend(
                     piece.object.zip(bounds).map(|(id, bounds)| (id, bounds, parent.layers)),
                 );
             } else {
-                recycle(extents.next().unwrap_or_default(), spares);
+                recycle(fragment_sets.next().unwrap_or_default(), spares);
             }
         }
     }

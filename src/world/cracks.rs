@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use super::changes::Changes;
 use super::flight::Flight;
 use super::state::State;
-use crate::backend::cpu::Dealer;
+use crate::backend::cpu::DamageAccumulator;
 use crate::damage::{DamageJob, DamageTarget, Families, FamilyId, Shard, Sums};
 use crate::engine::DamageStore;
 use crate::math::float_mode;
@@ -78,9 +78,9 @@ impl Changes {
             let graph = shard.graph_of(target);
             replay.deal((&self.job, shard, target));
             let sums = replay.take();
-            let dealt = sums.damaged(&graph.baked, target.subgraph_of(&graph.baked));
+            let dealt = sums.damaged(&graph.layout, target.subgraph_of(&graph.layout));
             let dealt = dealt.filter_map(|(bond, sum)| {
-                Some((bond, target.strength.scale(&graph.baked, bond)?.damage(sum) as f32))
+                Some((bond, target.strength.scale(&graph.layout, bond)?.damage(sum) as f32))
             });
             self.list_cracks((target.id, &target.placement), graph, dealt, &mut cracks);
         }
@@ -159,8 +159,8 @@ impl State {
         on_device: Option<&DamageJob>,
         id: ObjectId,
     ) -> Result<Vec<DamagedBond>> {
-        let (graph, family) = (&*self.graph_of(id)?.baked, self.object_state(id)?.family);
-        let Some(subgraph) = self.scene.object(id)?.extent.subgraph(graph) else {
+        let (graph, family) = (&*self.graph_of(id)?.layout, self.object_state(id)?.family);
+        let Some(subgraph) = self.scene.object(id)?.fragment_set.subgraph(graph) else {
             return Ok(Vec::new());
         };
         let (mut sums, strength) = (store.sums(family), self.strength_of(id)?);
@@ -189,7 +189,7 @@ impl State {
 /// Deals targets their damage again, into sums of its own.
 struct Replay {
     level: Level,
-    dealer: Dealer,
+    accumulator: DamageAccumulator,
     sums: Families,
 }
 
@@ -199,12 +199,12 @@ impl Replay {
     fn new() -> Self {
         let mut sums = Families::default();
         sums.reserve(1);
-        Self { level: Level::new(), dealer: Dealer::default(), sums }
+        Self { level: Level::new(), accumulator: DamageAccumulator::default(), sums }
     }
 
     fn deal(&mut self, (job, shard, target): (&DamageJob, &Shard, &DamageTarget)) {
         let target = DamageTarget { family: Self::FAMILY, ..target.clone() };
-        self.dealer.deal(self.level, (job, shard, &target), &self.sums);
+        self.accumulator.deal(self.level, (job, shard, &target), &self.sums);
     }
 
     fn take(&mut self) -> Sums {

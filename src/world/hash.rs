@@ -65,7 +65,7 @@ impl State {
                 scene.graph(object.graph).map_or(0, |own| hashes.of_graph(object.graph, own));
             let hash = hasher.of(|out| {
                 out.put((key, graph));
-                write::extent(out, &object.extent);
+                write::fragment_set(out, &object.fragment_set);
             });
             hash.max(EMPTY_SLOT)
         };
@@ -173,8 +173,8 @@ fn contents(out: &mut Writer, state: &State, store: &DamageStore, slot: u32) -> 
     write::overrides(out, own, object, graph);
     state.statics.get(ObjectId(key)).into_iter().for_each(|standing| standing.put(out));
     // A sum, since the order of places may differ between machines.
-    let (sums, subgraph) = (store.sums(own.family), object.extent.subgraph(&graph.baked)?);
+    let (sums, subgraph) = (store.sums(own.family), object.fragment_set.subgraph(&graph.layout)?);
     let mix = |(bond, sum)| Random::new(u64::from(bond) << 32 | u64::from(sum)).next_u64();
-    out.put(sums.damaged(&graph.baked, subgraph).map(mix).fold(0, u64::wrapping_add));
+    out.put(sums.damaged(&graph.layout, subgraph).map(mix).fold(0, u64::wrapping_add));
     Some(())
 }

@@ -4,7 +4,7 @@
 //! that an object far from the origin loses no precision.
 
 use super::reached::{Reached, ReachedObject};
-use crate::cover::Strike;
+use crate::cover::ShotHit;
 use crate::engine::FragmentStep;
 use crate::math::wide::{self, Wide, advance, widen};
 use crate::{ObjectId, Query, Reach, Region};
@@ -41,7 +41,7 @@ struct Source {
 enum SourceHits {
     /// A position among the reaches.
     Blast(usize),
-    Shot(Strike),
+    Shot(ShotHit),
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -60,7 +60,7 @@ impl Impulses {
         let (queries, hits) = (step.queries(), step.hits());
         let blasts = hits.fragment_spans.iter().enumerate();
         let blasts = blasts.map(|(at, own)| (own.object, own.query, SourceHits::Blast(at)));
-        let shots = step.strikes().map(|own| (own.object, own.query, SourceHits::Shot(*own)));
+        let shots = step.shot_hits().map(|own| (own.object, own.query, SourceHits::Shot(*own)));
         let pushing = blasts.chain(shots).filter(|own| queries[own.1 as usize].impulse > 0.0);
         let mut sources = std::mem::take(&mut self.sources);
         sources.extend(pushing.map(|(object, query, hits)| Source { object, query, hits }));
@@ -78,7 +78,7 @@ impl Impulses {
                     SourceHits::Blast(at) => {
                         self.add_blast(object, query, hits.reach_of(&hits.fragment_spans[*at]));
                     }
-                    SourceHits::Shot(strike) => self.add_shot(object, query, strike),
+                    SourceHits::Shot(shot_hit) => self.add_shot(object, query, shot_hit),
                 }
             }
             self.close(object);
@@ -114,21 +114,21 @@ impl Impulses {
     }
 
     /// Along its line, through the point where it enters.
-    fn add_shot(&mut self, object: &ReachedObject, query: &Query, strike: &Strike) {
+    fn add_shot(&mut self, object: &ReachedObject, query: &Query, shot_hit: &ShotHit) {
         let ([a, b], placement) = (axis_of(query).0, &object.placement);
         let (line, rows) = (wide::sub(widen(b), widen(a)), placement.rotation_rows().map(widen));
         let line = (0..3).fold([0.0; 3], |sum, axis| advance(sum, rows[axis], line[axis]));
         let length = wide::length(line);
-        if length == 0.0 || strike.absorbed == 0.0 {
+        if length == 0.0 || shot_hit.absorbed == 0.0 {
             return;
         }
-        let size = f64::from(query.impulse) * f64::from(strike.absorbed);
+        let size = f64::from(query.impulse) * f64::from(shot_hit.absorbed);
         let linear = advance([0.0; 3], line, size / length);
-        let centre = widen(object.graph.fragments()[strike.fragment as usize]);
+        let centre = widen(object.graph.fragments()[shot_hit.fragment as usize]);
         let to_start = wide::sub(widen(placement.to_local(a)), centre);
         let arm =
-            advance(widen(placement.unrotate(strike.offset)), to_start, placement.scale.into());
-        let sum = self.sum_of(strike.fragment);
+            advance(widen(placement.unrotate(shot_hit.offset)), to_start, placement.scale.into());
+        let sum = self.sum_of(shot_hit.fragment);
         sum.linear = advance(sum.linear, linear, 1.0);
         sum.angular = advance(sum.angular, wide::cross(arm, linear), 1.0);
     }

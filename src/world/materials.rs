@@ -6,7 +6,7 @@ use super::state::State;
 use crate::damage::{FixedScale, SumsWriter};
 use crate::engine::DamageStore;
 use crate::error::require_id;
-use crate::graph::Baked;
+use crate::graph::GraphLayout;
 use crate::math::float_mode;
 use crate::{Engine, GraphId, Material, ObjectId, Result, World};
 
@@ -82,7 +82,7 @@ impl World {
         state.require_bond(object, bond)?;
         material.validate()?;
         let damage = state.damage(engine, &mut work.store, object, bond)?;
-        let graph = Arc::clone(&state.graph_of(object)?.baked);
+        let graph = Arc::clone(&state.graph_of(object)?.layout);
         state.edit_overrides(object, |own| {
             Arc::make_mut(own.bond_materials.get_or_insert_default()).set(&graph, bond, material);
         })?;
@@ -141,7 +141,7 @@ impl World {
         float_mode::require_default()?;
         let (state, engine, mut work) = self.settled()?;
         let describe = |&id: &ObjectId| {
-            let graph = Arc::clone(&state.graph_of(id)?.baked);
+            let graph = Arc::clone(&state.graph_of(id)?.layout);
             Ok((id, state.object_state(id)?.family, graph, state.strength_of(id)?))
         };
         let before = affected.iter().map(describe).collect::<Result<Vec<_>>>()?;
@@ -151,8 +151,10 @@ impl World {
 
         let mut damaged = Vec::new();
         for (id, family, graph, before) in before {
-            let (after, extent) = (state.strength_of(id)?, &state.scene.object(id)?.extent);
-            let Some(subgraph) = extent.subgraph(&graph).filter(|_| after.base != before.base)
+            let (after, fragment_set) =
+                (state.strength_of(id)?, &state.scene.object(id)?.fragment_set);
+            let Some(subgraph) =
+                fragment_set.subgraph(&graph).filter(|_| after.base != before.base)
             else {
                 continue;
             };
@@ -182,7 +184,7 @@ impl State {
         bond: u32,
     ) -> Result<f64> {
         float_mode::require_default()?;
-        let (family, graph) = (self.object_state(id)?.family, &self.graph_of(id)?.baked);
+        let (family, graph) = (self.object_state(id)?.family, &self.graph_of(id)?.layout);
         store.fetch(engine, std::iter::once_with(|| (family, Arc::clone(graph))));
         let sum = store.sums(family).of(graph, bond);
         Ok(self.damage_of_sum((id, bond), sum, self.strength_of(id)?.scale(graph, bond)))
@@ -201,7 +203,7 @@ impl State {
     /// Gives a bond this damage on a new scale.
     pub(super) fn convert(
         &mut self,
-        (sums, graph): (&mut SumsWriter, &Baked),
+        (sums, graph): (&mut SumsWriter, &GraphLayout),
         bond: (ObjectId, u32),
         damage: f64,
         scale: Option<FixedScale>,

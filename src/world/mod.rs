@@ -277,7 +277,7 @@ impl World {
     pub fn islands(&self, id: ObjectId) -> Result<Vec<Island>> {
         let (graph, mut fragments) = (self.state.graph_of(id)?, self.fragments_of(id)?);
         // Every step detaches what came loose, so only the graph's own islands are left.
-        let label = |&fragment: &u32| graph.baked.island_of(fragment);
+        let label = |&fragment: &u32| graph.layout.island_of(fragment);
         fragments.sort_by_key(label);
         let mut islands: Vec<_> = fragments.chunk_by(|a, b| label(a) == label(b)).collect();
         islands.sort_by_key(|fragments| fragments[0]);
@@ -286,8 +286,8 @@ impl World {
 
     /// Ascending.
     fn fragments_of(&self, id: ObjectId) -> Result<Vec<u32>> {
-        let graph = &self.state.graph_of(id)?.baked;
-        Ok(self.state.scene.object(id)?.extent.fragment_ids(graph).collect())
+        let graph = &self.state.graph_of(id)?.layout;
+        Ok(self.state.scene.object(id)?.fragment_set.fragment_ids(graph).collect())
     }
 
     fn island_of(&self, id: ObjectId, fragments: &[u32]) -> Result<Island> {

@@ -9,7 +9,7 @@ use super::work::{Parent, ShardPlan, ShardWork, StepWork};
 use crate::cover::Cover;
 use crate::damage::{DamageTarget, Shard};
 use crate::plan::{COVER_COST, Entry, PAIR_COST};
-use crate::scene::{Extent, Object};
+use crate::scene::{FragmentSet, Object};
 use crate::{Cause, Engine, Joint, ObjectId, Query, Removal, RemovedFragment, Result};
 
 /// Entries whose objects are fetched from memory together.
@@ -176,7 +176,7 @@ impl Filler<'_> {
     fn add(&mut self, id: ObjectId, object: &Object, entries: &[Entry]) -> Option<()> {
         let Self { state, requests, cover, shard, work, .. } = self;
         let graph = state.scene.graph(object.graph).ok()?;
-        let Some(subgraph) = object.extent.subgraph(&graph.baked) else {
+        let Some(subgraph) = object.fragment_set.subgraph(&graph.layout) else {
             return self.add_lone(id, object, entries);
         };
         let (own, material) = (state.records.get(object.record), state.material_in_effect(object));
@@ -200,7 +200,7 @@ impl Filler<'_> {
                 let blocks = subgraph.counts().bonds;
                 let cost = match cover {
                     Some(_) if requests.queries[number as usize].is_shot() => 0,
-                    Some(cover) if cover.shelter(number).is_some() => blocks * COVER_COST,
+                    Some(cover) if cover.occluders(number).is_some() => blocks * COVER_COST,
                     _ => blocks,
                 };
                 work.blocks = work.blocks.saturating_add(blocks);
@@ -249,7 +249,7 @@ impl Filler<'_> {
             id,
             placement: object.placement,
             graph: *at,
-            subgraph: if let Extent::Subgraph(own) = &object.extent {
+            subgraph: if let FragmentSet::Subgraph(own) = &object.fragment_set {
                 Some(Arc::clone(own))
             } else {
                 None
@@ -278,7 +278,7 @@ impl Filler<'_> {
         let removal = entries.iter().find_map(|entry| {
             match self.orders[(entry.number() as usize).checked_sub(self.requests.queries.len())?] {
                 Order(owner, Action::Remove(fragment, why)) if owner == id => {
-                    object.extent.has_fragment(fragment).then_some((fragment, why))
+                    object.fragment_set.has_fragment(fragment).then_some((fragment, why))
                 }
                 _ => None,
             }

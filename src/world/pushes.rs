@@ -89,11 +89,11 @@ impl Pusher {
     ) -> Option<Push> {
         let object = state.scene.object(parent.id).ok()?;
         let anchors = state.anchors_of(parent.id).ok()?;
-        if anchors.iter().any(|&anchor| object.extent.has_fragment(anchor)) {
+        if anchors.iter().any(|&anchor| object.fragment_set.has_fragment(anchor)) {
             return None;
         }
         self.fragments.clear();
-        self.fragments.extend(object.extent.fragment_ids(&parent.graph.baked));
+        self.fragments.extend(object.fragment_set.fragment_ids(&parent.graph.layout));
         let density = state.material_in_effect(object).density.unwrap_or(1.0);
         let (_, centre) = weigh(&parent.graph, &self.fragments, density, parent.placement.scale);
         push_on(parent, impulses, &self.fragments, centre)

@@ -2,7 +2,7 @@
 
 use super::state::State;
 use crate::engine::FragmentStep;
-use crate::scene::Extent;
+use crate::scene::FragmentSet;
 use crate::{Graph, Material, ObjectId, Placement, Query, Removal, RemovedFragment};
 
 /// An object as it was when the step was planned.
@@ -50,7 +50,7 @@ impl Reached {
                 graph: graph.clone(),
                 placement: object.placement,
                 material,
-                is_lone: matches!(object.extent, Extent::Fragment(_)),
+                is_lone: matches!(object.fragment_set, FragmentSet::Fragment(_)),
                 may_be_crushed: is_threatened && has_crush,
             })
         };
@@ -84,13 +84,13 @@ impl Reached {
             let hard = reach.iter().filter(|&(id, own)| object.is_crushed(id, query.damage * own));
             crushed.extend(hard.map(|(fragment, _)| (object.id, fragment)));
         }
-        for strike in step.strikes() {
-            let query = &step.queries()[strike.query as usize];
-            let object = victim(query, strike.object);
-            if object
-                .is_some_and(|own| own.is_crushed(strike.fragment, query.damage * strike.severity))
-            {
-                crushed.push((strike.object, strike.fragment));
+        for shot_hit in step.shot_hits() {
+            let query = &step.queries()[shot_hit.query as usize];
+            let object = victim(query, shot_hit.object);
+            if object.is_some_and(|own| {
+                own.is_crushed(shot_hit.fragment, query.damage * shot_hit.severity)
+            }) {
+                crushed.push((shot_hit.object, shot_hit.fragment));
             }
         }
         crushed.sort_unstable();

@@ -90,7 +90,7 @@ impl<'a> RemoteStep<'a> {
 
     fn add(&mut self, state: &State, event: &'a Event) -> Result<()> {
         if let Some((object, bond)) = bond_of(event)
-            && !state.scene.object(object)?.extent.has_bond(bond)
+            && !state.scene.object(object)?.fragment_set.has_bond(bond)
         {
             return Err(out_of_step(object, &format!("bond {bond} is not in it")));
         }
@@ -110,9 +110,9 @@ impl<'a> RemoteStep<'a> {
             }
             Event::ObjectSplit(ref split) => {
                 let (object, graph) =
-                    (state.scene.object(split.object)?, &state.graph_of(split.object)?.baked);
+                    (state.scene.object(split.object)?, &state.graph_of(split.object)?.layout);
                 let pieces = split.pieces.iter().map(|piece| piece.island.fragments());
-                let shed = shed_among(graph, object.extent.fragment_ids(graph), pieces);
+                let shed = shed_among(graph, object.fragment_set.fragment_ids(graph), pieces);
                 self.shed.extend(shed.into_iter().map(|fragment| (split.object, fragment)));
                 self.splits.push(split);
             }
@@ -183,8 +183,8 @@ impl StepWork {
                 let own = state
                     .scene
                     .object(target.id)?
-                    .extent
-                    .fragment_ids(&shard.graph_of(target).baked);
+                    .fragment_set
+                    .fragment_ids(&shard.graph_of(target).layout);
                 parent.anchors = Some(own.filter(|id| gone.binary_search(id).is_err()).collect());
             }
         }

@@ -61,7 +61,7 @@ impl World {
         scene
             .objects
             .values_mut()
-            .for_each(|own| recycle(std::mem::take(&mut own.extent), &work.spares));
+            .for_each(|own| recycle(std::mem::take(&mut own.fragment_set), &work.spares));
         scene.clone_from(&snapshot.state.scene);
         let is_recording = self.state.edits.is_some();
         self.state = snapshot.state.clone_with(scene);

@@ -17,7 +17,7 @@ const TURN: u32 = 32;
 /// Setting a solve up takes about as long as this many iterations.
 pub(super) const SET_UP: u32 = 12;
 /// A smaller structure takes as long as one of this many bonds.
-const LEAST_BONDS: u64 = 32;
+const MIN_BONDS: u64 = 32;
 
 /// An object that a step looks at.
 #[derive(Debug)]
@@ -89,7 +89,7 @@ impl Schedule {
                 (entry.turn, standing.solve) = (Some(*turn), Option::clone(solve));
                 continue;
             }
-            let bonds = (structure.intact_bonds() as u64).max(LEAST_BONDS);
+            let bonds = (structure.intact_bonds() as u64).max(MIN_BONDS);
             let set_up = if standing.iterations == 0 { SET_UP.into() } else { 0 };
             let least = u64::from(left == budget && budget > 0);
             let allowed = (left / bonds).saturating_sub(set_up).clamp(least, TURN.into());

@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use crate::Graph;
 use crate::Region;
 use crate::backend::reference::{severity, spread};
-use crate::cover::{Blocker, Crossing, Line, Lines, SPENT, left_at, units_a_length};
+use crate::cover::{Crossing, Line, Lines, Occluder, SPENT, left_at, units_a_length};
 use crate::damage::{DamageJob, DamageTarget, Shard};
 use crate::query::LocalQuery;
 
@@ -22,7 +22,7 @@ pub(super) enum Severities<'a> {
 }
 
 pub(super) struct Shielding<'a> {
-    blockers: &'a [Blocker],
+    occluders: &'a [Occluder],
     lines: Lines,
     units_a_length: f32,
     crossings: Vec<Crossing>,
@@ -37,11 +37,11 @@ impl<'a> Severities<'a> {
         let (graph, query) = (shard.graph_of(target), &job.queries[number as usize]);
         if query.is_shot() {
             let (object, mut hits) =
-                ((target.id, &*graph.baked, target.subgraph.as_deref()), Vec::new());
+                ((target.id, &*graph.layout, target.subgraph.as_deref()), Vec::new());
             job.cover.as_ref()?.shot_hits((number, query), object, &mut hits);
             return Some(Self::Listed(hits));
         }
-        let (local, own) = (target.local(query, &graph.baked)?, target.subgraph_of(&graph.baked));
+        let (local, own) = (target.local(query, &graph.layout)?, target.subgraph_of(&graph.layout));
         let travelled = match local.region {
             Region::Spread { point, stop_at_broken, .. } => {
                 let walks =
@@ -52,7 +52,7 @@ impl<'a> Severities<'a> {
         };
         let cover = job.cover.as_ref().and_then(|cover| {
             Some(Shielding {
-                blockers: cover.shelter(number)?.blockers,
+                occluders: cover.occluders(number)?.occluders,
                 lines: Lines::new(&query.region, &local.region, &target.placement)?,
                 units_a_length: units_a_length(query.penetration?),
                 crossings: Vec::new(),
@@ -81,8 +81,8 @@ impl<'a> Severities<'a> {
 impl Shielding<'_> {
     fn left_at(&mut self, point: [f32; 3]) -> f32 {
         let (line, simd) = (Line::new([0.0; 3], self.lines.to(point)), Level::new());
-        for blocker in self.blockers {
-            line.cross(simd, blocker, self.units_a_length, &mut self.crossings);
+        for occluder in self.occluders {
+            line.cross(simd, occluder, self.units_a_length, &mut self.crossings);
         }
         let depths = self.crossings.drain(..).map(|own| own.depth_before(1.0));
         left_at(depths.fold(0, |depth, units| (depth + units).min(SPENT)))

@@ -9,10 +9,10 @@ use super::changes::{BrokenObject, FlatPiece, ShardChanges};
 use super::mass::{cube, volume_of, weigh};
 use super::work::{Remains, ShardWork, share};
 use crate::damage::DamageTarget;
-use crate::graph::{Filled, SpareSubgraphs};
+use crate::graph::{NewlyBroken, SpareSubgraphs};
 use crate::islands::{Islands, Search, SubgraphEditor, Subject};
 use crate::math::random::Random;
-use crate::scene::Extent;
+use crate::scene::FragmentSet;
 use crate::{Budget, Failure, Graph, Joint, ObjectId, Removal, RemovedFragment};
 
 /// The world's settings when the step was planned.
@@ -62,7 +62,7 @@ impl Losses {
         self.fragments.clear();
         self.fragments.extend(removed.iter().map(|own| own.0));
         severed.clone_into(&mut self.severed);
-        let edges = self.fragments.iter().flat_map(|&id| graph.baked.adjacency.of(id));
+        let edges = self.fragments.iter().flat_map(|&id| graph.layout.adjacency.of(id));
         self.severed.extend(edges.map(|edge| edge.bond));
         anchors.clone_into(&mut self.anchors);
         self.anchors.retain(|anchor| self.fragments.binary_search(anchor).is_err());
@@ -75,7 +75,7 @@ pub(super) struct SplitTask<'a> {
     pub index: u32,
     pub target: &'a DamageTarget,
     pub graph: &'a Graph,
-    pub filled: Filled<'a>,
+    pub filled: NewlyBroken<'a>,
     /// Fragments that the object has, in any order and perhaps repeated.
     pub removed: &'a mut Vec<(u32, Removal)>,
     pub overloaded: &'a [(ObjectId, u32, Failure)],
@@ -106,8 +106,8 @@ impl SplitTask<'_> {
         self.removed.dedup_by_key(|own| own.0);
         let Self { target, graph, removed, rules, spares, .. } = &self;
         let SplitScratch { editor, search, ranking, losses, severed: with_overloaded } = scratch;
-        let (parent, baked) = (&work.plan.parents[self.index as usize], &*graph.baked);
-        let (subgraph, first_bond) = (target.subgraph_of(baked), out.bonds.len());
+        let (parent, layout) = (&work.plan.parents[self.index as usize], &*graph.layout);
+        let (subgraph, first_bond) = (target.subgraph_of(layout), out.bonds.len());
         let mut severed = share(&work.plan.severed, &parent.severed);
         if !self.overloaded.is_empty() {
             severed.clone_into(with_overloaded);
@@ -119,7 +119,7 @@ impl SplitTask<'_> {
             losses.open(graph, removed, severed, anchors);
             (severed, anchors) = (&losses.severed, &losses.anchors);
         }
-        editor.open(simd, (baked, subgraph), [self.filled.bonds, severed], &mut out.bonds);
+        editor.open(simd, (layout, subgraph), [self.filled.bonds, severed], &mut out.bonds);
         let bonds = first_bond..out.bonds.len();
         // Bonds that snap are listed with the others only until the object has been split.
         for &(bond, force) in share(&work.plan.snapped, &parent.snapped) {
@@ -134,7 +134,7 @@ impl SplitTask<'_> {
         if broken.is_empty() && removed.is_empty() && shed.is_empty() {
             return editor.abandon(subgraph);
         }
-        let subject = Subject { graph: baked, subgraph, intact: editor.intact(), anchors };
+        let subject = Subject { graph: layout, subgraph, intact: editor.intact(), anchors };
         search.run(simd, &subject, broken);
         if !shed.is_empty() {
             search.islands.shed(&subject, shed);
@@ -142,7 +142,7 @@ impl SplitTask<'_> {
 
         let (islands, first_piece) = (&mut search.islands, out.pieces.len());
         if !removed.is_empty() {
-            islands.leave_out(baked, &losses.fragments);
+            islands.leave_out(layout, &losses.fragments);
         }
         self.list_pieces(
             islands,
@@ -152,8 +152,8 @@ impl SplitTask<'_> {
         let pieces = &mut out.pieces[first_piece..];
         let admitted = admit_at_most(pieces, rules.budget.pieces_per_split, ranking);
         for piece in pieces.iter().filter(|piece| piece.fragment_count > 1) {
-            let build = || editor.piece(baked, piece.fragments(&out.fragments), spares);
-            work.extents.push(piece.is_admitted.then(build).unwrap_or(Extent::Whole));
+            let build = || editor.piece(layout, piece.fragments(&out.fragments), spares);
+            work.fragment_sets.push(piece.is_admitted.then(build).unwrap_or(FragmentSet::Whole));
         }
 
         if !removed.is_empty() {
@@ -167,8 +167,12 @@ impl SplitTask<'_> {
 
         // Where damage alone broke the bonds, their places need not be looked up.
         let places = self.filled.places.filter(|_| severed.is_empty() && parent.snapped.is_empty());
-        let extent =
-            editor.close((baked, subgraph), Filled { bonds: broken, places }, islands, spares);
+        let fragment_set = editor.close(
+            (layout, subgraph),
+            NewlyBroken { bonds: broken, places },
+            islands,
+            spares,
+        );
         out.bonds.truncate(bonds.end);
         out.objects.push(BrokenObject {
             id: target.id,
@@ -176,10 +180,10 @@ impl SplitTask<'_> {
             bonds,
             pieces: first_piece..out.pieces.len(),
             placement: target.placement,
-            anchored: anchors.iter().any(|&anchor| extent.has_fragment(anchor)),
+            anchored: anchors.iter().any(|&anchor| fragment_set.has_fragment(anchor)),
             seed: rules.seed_of(target.id),
         });
-        work.remains.push(Remains { target: self.index, extent, admitted, record: 0 });
+        work.remains.push(Remains { target: self.index, fragment_set, admitted, record: 0 });
     }
 
     /// Appends a piece for each loose island, admitted unless it is too small.

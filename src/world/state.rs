@@ -8,7 +8,7 @@ use super::statics::{Disturbance, Statics};
 use super::work::recycle;
 use crate::damage::{FamilyId, Strength};
 use crate::error::require_id;
-use crate::graph::{Baked, SpareSubgraphs};
+use crate::graph::{GraphLayout, SpareSubgraphs};
 use crate::limits::require_within;
 use crate::scene::Object;
 use crate::{
@@ -86,9 +86,9 @@ impl State {
     }
 
     /// What fetching the object's damage needs.
-    pub(super) fn family_and_graph(&self, object: &Object) -> Option<(FamilyId, Arc<Baked>)> {
+    pub(super) fn family_and_graph(&self, object: &Object) -> Option<(FamilyId, Arc<GraphLayout>)> {
         let graph = self.scene.graph(object.graph).ok()?;
-        Some((self.records.get(object.record).family, Arc::clone(&graph.baked)))
+        Some((self.records.get(object.record).family, Arc::clone(&graph.layout)))
     }
 
     pub(super) fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
@@ -118,7 +118,7 @@ impl State {
             self.pending.forces.remove(&id);
             self.pending.disturbed.remove(&id);
         }
-        recycle(object.extent, spares);
+        recycle(object.fragment_set, spares);
         Ok(self.records.remove_member(object.record))
     }
 
@@ -147,7 +147,7 @@ impl State {
 
     pub(super) fn material_of_bond(&self, id: ObjectId, bond: u32) -> Result<Material> {
         let graph = self.graph_of(id)?;
-        let (wider, graph) = (graph.bond_material_in(self.material_of(id)?, bond), &graph.baked);
+        let (wider, graph) = (graph.bond_material_in(self.material_of(id)?, bond), &graph.layout);
         // A save keeps only those of intact bonds.
         let own = self.object_state(id)?.overrides.as_ref().filter(|_| self.is_intact(id, bond));
         let own = own.and_then(|own| own.bond_materials.as_ref()?.get(graph, bond));
@@ -171,8 +171,12 @@ impl State {
         objects.dedup();
         let bonds_of = |id| {
             self.strength_of(id).ok().filter(|strength| !strength.is_unbreakable())?;
-            let own =
-                self.scene.object(id).ok()?.extent.subgraph(&self.graph_of(id).ok()?.baked)?;
+            let own = self
+                .scene
+                .object(id)
+                .ok()?
+                .fragment_set
+                .subgraph(&self.graph_of(id).ok()?.layout)?;
             Some(own.bonds().iter().map(|word| word.members.count_ones() as usize).sum())
         };
         let bonds = objects.into_iter().filter_map(bonds_of).fold(0, usize::saturating_add);
@@ -186,7 +190,7 @@ impl State {
     pub(super) fn require_fragment(&self, id: ObjectId, fragment: u32) -> Result<()> {
         let count = self.graph_of(id)?.fragments().len();
         require_id("fragment", fragment, count).map_err(|error| error.within(id))?;
-        if !self.scene.object(id)?.extent.has_fragment(fragment) {
+        if !self.scene.object(id)?.fragment_set.has_fragment(fragment) {
             let item = format!("{id}: fragment {fragment}");
             return Err(Error::invalid(item, "it is in another piece, or is gone"));
         }
@@ -195,11 +199,11 @@ impl State {
 
     /// Whether the object is there and has the fragment, which must be one of its graph's.
     pub(super) fn has_fragment(&self, id: ObjectId, fragment: u32) -> bool {
-        self.scene.object(id).is_ok_and(|object| object.extent.has_fragment(fragment))
+        self.scene.object(id).is_ok_and(|object| object.fragment_set.has_fragment(fragment))
     }
 
     /// Whether the object is there and has the bond unbroken. The bond must be one of its graph's.
     pub(super) fn is_intact(&self, id: ObjectId, bond: u32) -> bool {
-        self.scene.object(id).is_ok_and(|object| object.extent.is_intact(bond))
+        self.scene.object(id).is_ok_and(|object| object.fragment_set.is_intact(bond))
     }
 }

@@ -7,7 +7,7 @@ use super::state::State;
 use crate::error::{require_finite, require_id};
 use crate::math::float_mode;
 use crate::math::vector::Vec3;
-use crate::scene::Extent;
+use crate::scene::FragmentSet;
 use crate::stress::{Load, Loading, Slivers, Solve, Structure};
 use crate::{Error, GraphId, ObjectId, Placement, Result, Unsolved, World};
 
@@ -177,7 +177,8 @@ impl State {
     pub(super) fn disturb_all(&mut self, graph: Option<GraphId>) {
         if self.statics.gravity.is_some() {
             let objects = self.scene.objects.iter().filter(|(_, own)| {
-                !matches!(own.extent, Extent::Fragment(_)) && graph.is_none_or(|id| id == own.graph)
+                !matches!(own.fragment_set, FragmentSet::Fragment(_))
+                    && graph.is_none_or(|id| id == own.graph)
             });
             self.pending
                 .disturbed
@@ -189,7 +190,7 @@ impl State {
     pub(super) fn note_move(&mut self, id: ObjectId, before: Placement) {
         let Ok(object) = self.scene.object(id) else { return };
         let Placement { rotation, scale, .. } = object.placement;
-        let is_lone = matches!(object.extent, Extent::Fragment(_));
+        let is_lone = matches!(object.fragment_set, FragmentSet::Fragment(_));
         if !is_lone && (rotation, scale) != (before.rotation, before.scale) {
             self.disturb(id, Disturbance::Turned);
         }
@@ -198,10 +199,10 @@ impl State {
     /// `None` for a stale handle or a lone fragment.
     pub(super) fn structure_of(&self, id: ObjectId) -> Option<Structure> {
         let object = self.scene.object(id).ok()?;
-        let subgraph = match &object.extent {
-            Extent::Whole => None,
-            Extent::Fragment(_) => return None,
-            Extent::Subgraph(own) => Some(Arc::clone(own)),
+        let subgraph = match &object.fragment_set {
+            FragmentSet::Whole => None,
+            FragmentSet::Fragment(_) => return None,
+            FragmentSet::Subgraph(own) => Some(Arc::clone(own)),
         };
         let overrides = self.records.get(object.record).overrides.as_ref();
         Some(Structure {

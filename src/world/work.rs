@@ -13,12 +13,12 @@ use super::planning::{Order, Planning};
 use super::pushes::Pusher;
 use super::reached::Reached;
 use super::split::{SplitRules, SplitScratch, SplitTask};
-use crate::backend::cpu::Dealer;
+use crate::backend::cpu::DamageAccumulator;
 use crate::engine::{Breaks, DamageStore, Dealing, Step};
-use crate::graph::{Filled, SpareSubgraphs};
+use crate::graph::{NewlyBroken, SpareSubgraphs};
 use crate::math::bounds::Aabb;
 use crate::plan::Sharder;
-use crate::scene::Extent;
+use crate::scene::FragmentSet;
 use crate::spares::Spare;
 use crate::threads::{Threads, Work};
 use crate::{Cause, GraphId, LinkId, Material, ObjectId, Removal, RemovedFragment, ShotPath};
@@ -57,7 +57,7 @@ pub(super) struct StepWork {
 #[repr(align(128))] // Threads must not share a cache line.
 pub(super) struct Scratch {
     pub planning: Planning,
-    dealer: Dealer,
+    accumulator: DamageAccumulator,
     removed: Vec<(u32, Removal)>,
     split: SplitScratch,
 }
@@ -72,7 +72,7 @@ pub(super) struct ShardWork {
     /// One for each object that broke.
     pub remains: Vec<Remains>,
     /// One for each piece of several fragments.
-    pub extents: Vec<Extent>,
+    pub fragment_sets: Vec<FragmentSet>,
     /// The new objects that the broadphase must be told of, with their layers.
     pub placed: Vec<(ObjectId, Aabb, u32)>,
     /// How many of its pieces become objects.
@@ -142,7 +142,7 @@ pub(super) struct Parent {
 pub(super) struct Remains {
     /// Its position among the shard's targets.
     pub target: u32,
-    pub extent: Extent,
+    pub fragment_set: FragmentSet,
     /// How many of its pieces become objects, and the record that they share.
     pub admitted: u32,
     pub record: u32,
@@ -154,7 +154,7 @@ impl ShardWork {
         self.plan.clear();
         self.removed_lone.clear();
         self.remains.clear();
-        self.extents.clear();
+        self.fragment_sets.clear();
         self.placed.clear();
         (self.admitted, self.blocks, self.cost, self.family_count) = (0, 0, 0, 0);
     }
@@ -230,8 +230,8 @@ impl Work for StepWork {
                     soon.subgraph.iter().for_each(Spare::prefetch);
                 }
                 let filled = match dealing {
-                    Dealing::Dealt => Filled { bonds: breaks.of(index), places: None },
-                    _ => scratch.dealer.deal(*simd, (job, shard, target), store.families()),
+                    Dealing::Dealt => NewlyBroken { bonds: breaks.of(index), places: None },
+                    _ => scratch.accumulator.deal(*simd, (job, shard, target), store.families()),
                 };
                 let parent = &work.plan.parents[index as usize];
                 let removed = &mut scratch.removed;
@@ -264,10 +264,10 @@ impl Work for StepWork {
     }
 }
 
-/// Keeps an extent's memory for another, if nothing else has it.
+/// Keeps a fragment set's memory for another, if nothing else has it.
 #[inline]
-pub(super) fn recycle(extent: Extent, spares: &SpareSubgraphs) {
-    if let Extent::Subgraph(subgraph) = extent {
+pub(super) fn recycle(fragment_set: FragmentSet, spares: &SpareSubgraphs) {
+    if let FragmentSet::Subgraph(subgraph) = fragment_set {
         spares.put(subgraph);
     }
 }

@@ -24,7 +24,7 @@ use std::path::Path;
 use run::{Run, Tally};
 use shockfront::{Backend, Config, Engine};
 
-const CALLS_A_SEED: usize = 240;
+const CALLS_PER_SEED: usize = 240;
 
 fn soak() -> Option<Range<u64>> {
     let text = std::env::var("SHOCKFRONT_SOAK").ok()?;
@@ -39,7 +39,7 @@ fn play(usual: Range<u64>, engines: impl Fn() -> Vec<Engine>) -> Tally {
     for seed in soak().unwrap_or(usual) {
         let mut doing = String::new();
         let run = Run::new(seed, engines(), &mut tally, &mut doing);
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| run.play(CALLS_A_SEED))) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| run.play(CALLS_PER_SEED))) {
             let message = panic.downcast_ref::<String>().map(String::as_str);
             let message = message.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
             failures.push(format!("seed {seed}: {message:.700}\n    at {doing}"));

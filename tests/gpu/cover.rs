@@ -132,7 +132,7 @@ fn subnormal_severities_and_extreme_scales_and_resistances_match() {
 }
 
 #[test]
-fn a_deep_tree_of_solids_and_hundreds_of_blockers_match() {
+fn a_deep_tree_of_solids_and_hundreds_of_occluders_match() {
     let Some(turn) = turn() else { return };
     let (dice, mut scene) = (&mut Dice::new(4), Scene::new());
     add(&mut scene, solid_lattice(dice, [11, 11, 11], true), Placement::IDENTITY);

@@ -314,7 +314,7 @@ fn bad_solids_and_misplaced_cover_are_refused_by_cause() {
 }
 
 #[test]
-fn blockers_count_against_the_limit_on_pairs_on_every_backend() {
+fn occluders_count_against_the_limit_on_pairs_on_every_backend() {
     let mut limits = Limits::default();
     limits.pairs = 5;
     let mut scene = Scene::with_limits(limits);

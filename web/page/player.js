@@ -6,10 +6,10 @@ import { Play, Weapon } from "./web.js";
 /** @import { Status } from "./records.js" */
 
 /** A machine that falls further behind than this plays in slow motion. */
-const MOST_STEPS_A_FRAME = 8;
+const MAX_STEPS_PER_FRAME = 8;
 /** A pointer that moves fewer pixels than this has clicked, and not dragged. */
-const LEAST_DRAG = 5;
-const RADIANS_A_PIXEL = 0.006;
+const MIN_DRAG = 5;
+const RADIANS_PER_PIXEL = 0.006;
 
 const canvas = find("#canvas", HTMLCanvasElement);
 
@@ -82,7 +82,7 @@ export class Player {
    */
   async #playFrame(idleMs) {
     const [start, stepMs] = [performance.now(), Play.stepMs()];
-    this.#owedMs = Math.min(this.#owedMs + idleMs, MOST_STEPS_A_FRAME * stepMs);
+    this.#owedMs = Math.min(this.#owedMs + idleMs, MAX_STEPS_PER_FRAME * stepMs);
     // Slow steps must not starve the picture, unless that costs the same cores more than they do.
     const deadline = this.isDrawnInSoftware ? Infinity : start + Math.max(idleMs, stepMs);
     while (this.#owedMs >= stepMs && !this.#isHeld && !this.play.isAtRest() && performance.now() <= deadline) {
@@ -135,8 +135,8 @@ export class Player {
       canvas.setPointerCapture(event.pointerId);
     });
     canvas.addEventListener("pointermove", (event) => {
-      if (press && (press.isDrag || Math.abs(event.clientX - press.x) >= LEAST_DRAG)) {
-        this.play.turn((press.x - event.clientX) * RADIANS_A_PIXEL);
+      if (press && (press.isDrag || Math.abs(event.clientX - press.x) >= MIN_DRAG)) {
+        this.play.turn((press.x - event.clientX) * RADIANS_PER_PIXEL);
         press = { x: event.clientX, isDrag: true };
         this.#isStale = true;
       }

@@ -18,7 +18,7 @@ pub struct Tally {
 
 impl Tally {
     /// One fault can repeat in every frame.
-    const MOST_INCIDENTS: usize = 8;
+    const MAX_INCIDENTS: usize = 8;
 
     /// Counts the frame that `engine` has just finished.
     pub fn add(&mut self, engine: &mut Engine) {
@@ -29,7 +29,7 @@ impl Tally {
         self.solves_on_gpu += stats.solves_on_device;
         self.dispatches += stats.device.as_ref().map_or(0, |device| device.dispatches);
         self.incidents.extend(engine.take_incidents().iter().map(ToString::to_string));
-        self.incidents.truncate(Self::MOST_INCIDENTS);
+        self.incidents.truncate(Self::MAX_INCIDENTS);
     }
 
     /// Whether this backend did the work, with no incident. A GPU may hand back single solves.

@@ -30,7 +30,7 @@ fn a_building_stands_until_it_loses_two_columns() {
     let settings = StressSettings::default().with_push_time(f32::INFINITY);
     game.destruction().set_stress_settings(settings).unwrap();
     let building = game.spawn(building());
-    game.step(STEPS_A_SECOND);
+    game.step(STEPS_PER_SECOND);
     let object = game.get::<DestructibleBody>(building).object();
     let utilisation = game.destruction().utilisation(object).unwrap().unwrap();
     assert!(0.05 < utilisation && utilisation < 1.0, "{utilisation}");
@@ -44,10 +44,10 @@ fn a_building_stands_until_it_loses_two_columns() {
     assert!(blasted.iter().all(|own| own.position.x > 0.0 && own.position.y < 3.1));
     assert!(game.fragments(building).len() > 24, "the blasts alone must not bring it down");
 
-    game.step(STEPS_A_SECOND / 4);
+    game.step(STEPS_PER_SECOND / 4);
     let is_overload = |own: &BondBroken| matches!(own.cause, Cause::Overload(_));
     assert!(game.heard::<BondBroken>().iter().any(|own| is_overload(own) && own.position.x < 0.0));
-    game.step(4 * STEPS_A_SECOND);
+    game.step(4 * STEPS_PER_SECOND);
     let landed = game.heard::<BondBroken>();
     assert!(landed.iter().any(|own| own.body != building && is_overload(own)));
     assert!(height(&mut game) < 3.5, "{} m are left", height(&mut game));

@@ -53,7 +53,7 @@ fn a_body_at_rest_is_a_load_of_its_weight_even_asleep() {
     let mut game = Game::on_ground();
     let [post, weight] = loaded_post(&mut game, 1e6);
     let object = game.get::<DestructibleBody>(post).object();
-    for (steps, is_asleep) in [(20, false), (STEPS_A_SECOND, true)] {
+    for (steps, is_asleep) in [(20, false), (STEPS_PER_SECOND, true)] {
         game.step(steps);
         assert_eq!(game.has::<Sleeping>(weight), is_asleep);
         let stress = game.destruction().utilisation(object).unwrap().unwrap() * 1e6;
@@ -90,13 +90,13 @@ fn what_sleeps_on_a_fragment_falls_when_that_goes() {
     let mut game = Game::on_ground();
     let [post, weight] = loaded_post(&mut game, f32::INFINITY);
     let object = game.get::<DestructibleBody>(post).object();
-    game.step(STEPS_A_SECOND);
+    game.step(STEPS_PER_SECOND);
     assert!(game.has::<Sleeping>(weight));
     game.destruction().remove_fragment(object, 1).unwrap();
-    game.step(2 * STEPS_A_SECOND);
+    game.step(2 * STEPS_PER_SECOND);
     assert!(game.has::<Sleeping>(weight) && (game.center(weight).y - 1.235).abs() < 0.02);
     game.world_mut().despawn(post);
-    game.step(STEPS_A_SECOND);
+    game.step(STEPS_PER_SECOND);
     assert!((game.center(weight).y - 0.25).abs() < 0.02);
 }
 

@@ -9,7 +9,7 @@ use bevy_shockfront::prelude::*;
 use bevy_shockfront::shockfront::{Backend, Config, Material};
 use bevy_shockfront::{Error, FragmentMesh};
 
-pub const STEPS_A_SECOND: u32 = 64;
+pub const STEPS_PER_SECOND: u32 = 64;
 
 #[derive(Deref, DerefMut)]
 pub struct Game(App);
@@ -72,7 +72,7 @@ impl Game {
         app.add_plugins((MinimalPlugins, TransformPlugin));
         setup(&mut app);
         let plugin = ShockfrontPlugin::default().with_config(Config::from(backend).with_threads(1));
-        let step = Duration::from_secs(1) / STEPS_A_SECOND;
+        let step = Duration::from_secs(1) / STEPS_PER_SECOND;
         app.add_plugins((PhysicsPlugins::default(), plugin))
             .insert_resource(TimeUpdateStrategy::ManualDuration(step))
             .insert_resource(Gravity::ZERO);

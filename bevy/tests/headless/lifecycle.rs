@@ -133,11 +133,11 @@ fn a_missing_plugin_is_an_error() {
 fn a_body_that_is_mended_in_its_sleep_still_moves() {
     let mut game = Game::new();
     let pair = game.spawn(cubes(2));
-    game.step(STEPS_A_SECOND);
+    game.step(STEPS_PER_SECOND);
     assert!(game.has::<Sleeping>(pair));
     game.insert(pair, (cubes(2), Transform::from_xyz(0.0, 9.0, 0.0)));
     game.insert_resource(Gravity::default());
-    game.step(STEPS_A_SECOND);
+    game.step(STEPS_PER_SECOND);
     assert_near(game.center(pair), Vec3::Y * (9.0 - 9.81 / 2.0), 0.2);
     game.check();
 }

@@ -37,7 +37,7 @@ fn a_piece_is_hit_where_it_has_flown_and_splits_again() {
     let row = game.spawn(cubes(4));
     game.send(Blast::new(Vec3::ZERO, 0.9, 150.0).with_impulse(0.0));
     let first = game.heard::<PieceDetached>()[0].piece.unwrap();
-    game.insert(first, LinearVelocity(Vec3::Y * STEPS_A_SECOND as f32));
+    game.insert(first, LinearVelocity(Vec3::Y * STEPS_PER_SECOND as f32));
     game.step(19);
     game.send(shatter(Vec3::Y * 20.0));
     let [second] = game.heard::<PieceDetached>()[..] else { panic!("not one piece") };
@@ -61,7 +61,7 @@ fn weak_blasts_add_up() {
 fn a_blast_pushes_new_pieces_apart_and_wakes_what_sleeps() {
     let mut game = Game::new();
     let pair = game.spawn(cubes(2));
-    game.step(STEPS_A_SECOND);
+    game.step(STEPS_PER_SECOND);
     assert!(game.has::<Sleeping>(pair));
     game.send(Blast::new(Vec3::ZERO, 3.0, 200.0).with_impulse(4000.0));
     for (body, speed) in [(pair, -4.0), (game.get::<Pieces>(pair)[0], 4.0)] {

@@ -14,7 +14,7 @@ const DAMAGE: f32 = 25.0;
 /// Metres for each cube root of a joule, so that the volume reached follows the energy.
 const REACH: f32 = 0.05;
 /// Further off, it is for the contact's load to break what it can.
-const MOST_REACH: f32 = 1.2;
+const MAX_REACH: f32 = 1.2;
 
 /// The moving bodies' velocities and centres of mass before a step, whose solver will stop them.
 pub(super) struct Velocities(HashMap<RigidBodyHandle, (RigidBodyVelocity<f32>, Vector)>);
@@ -47,7 +47,7 @@ pub(super) fn hard_contacts(physics: &PhysicsWorld, before: &Velocities) -> Vec<
         if speed < HARD_SPEED || energy <= 0.0 {
             continue;
         }
-        let (damage, reach) = (DAMAGE * energy.sqrt(), (REACH * energy.cbrt()).min(MOST_REACH));
+        let (damage, reach) = (DAMAGE * energy.sqrt(), (REACH * energy.cbrt()).min(MAX_REACH));
         for object in [a, b].into_iter().filter_map(|body| object_of(&physics.bodies[body])) {
             let spread = Query::spread(object, point, reach / 4.0, reach);
             queries.push(spread.stop_at_broken().with_damage(damage));

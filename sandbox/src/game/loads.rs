@@ -8,7 +8,7 @@ use super::STEP;
 use super::bodies::{Bodies, object_of};
 
 /// In newtons. Each change of load is a new solve, which light rubble is not worth.
-const LEAST_FORCE: f32 = 20_000.0;
+const MIN_FORCE: f32 = 20_000.0;
 
 /// Hands the last physics step's contact forces to the world's next step. Friction is left out.
 pub(super) fn report(world: &mut World, bodies: &Bodies, physics: &PhysicsWorld) -> Result<()> {
@@ -18,7 +18,7 @@ pub(super) fn report(world: &mut World, bodies: &Bodies, physics: &PhysicsWorld)
         let [Some(a), Some(b)] = owners else { continue };
         for manifold in pair.solver_manifolds() {
             let points = manifold.points.iter();
-            for contact in points.filter(|own| own.data.impulse > LEAST_FORCE * STEP) {
+            for contact in points.filter(|own| own.data.impulse > MIN_FORCE * STEP) {
                 let Some([of_a, of_b]) = parts_at(pair, contact.local_p1) else { continue };
                 let point = a.position().transform_point(contact.local_p1);
                 let force = manifold.data.normal * contact.data.impulse / STEP;

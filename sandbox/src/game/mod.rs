@@ -23,7 +23,7 @@ pub const RATE: u32 = 60;
 pub const STEP: f32 = 1.0 / RATE as f32;
 
 /// In cubic metres. Smaller pieces, such as shards of glass, get no body.
-const LEAST_VOLUME: f32 = 0.002;
+const MIN_VOLUME: f32 = 0.002;
 
 /// Units are metres, kilograms and seconds, with y up and the ground at 0.
 pub struct Game {
@@ -45,7 +45,7 @@ impl Game {
         physics.insert(RigidBodyBuilder::fixed().translation(-Vector::Y), ground);
         let mut world = World::new(engine);
         world.set_gravity(Some(physics.gravity.into()))?;
-        world.set_budget(Budget::default().with_min_volume(LEAST_VOLUME))?;
+        world.set_budget(Budget::default().with_min_volume(MIN_VOLUME))?;
         Ok(Self {
             world,
             physics,

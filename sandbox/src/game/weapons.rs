@@ -26,7 +26,7 @@ const IMPULSE: f32 = 9000.0;
 /// In metres of concrete.
 const BLAST_PENETRATION: f32 = 1.0;
 /// No push adds more, in metres a second, however light the piece.
-const MOST_SPEED: f32 = 13.0;
+const MAX_SPEED: f32 = 13.0;
 /// A cut is too jagged to slide, so the blade tips over what it frees, at this speed.
 const TIPPING_SPEED: f32 = 2.2;
 /// How fast a new piece may tumble, in radians for each metre that a push moves it.
@@ -179,7 +179,7 @@ fn plough(ball: &RigidBody) -> [Query; 3] {
 /// A push on a lone fragment goes through its centre, so the piece's seeded burst gives the tumble.
 fn apply(push: &Push, burst: Vector, body: &mut RigidBody) {
     let speed = Vector::from(push.linear).length() / body.mass();
-    let share = (MOST_SPEED / speed).min(1.0);
+    let share = (MAX_SPEED / speed).min(1.0);
     body.apply_impulse(Vector::from(push.linear) * share, true);
     body.apply_torque_impulse(Vector::from(push.angular) * share, true);
     body.set_angvel(body.angvel() + burst * TUMBLE * speed * share, true);

@@ -21,7 +21,7 @@ use crate::device::SharedDevice;
 
 const TITLE: &str = "shockfront: left click blasts, right click shoots, B cuts, R rebuilds";
 /// A machine that falls further behind than this plays in slow motion.
-const MOST_STEPS_A_FRAME: u32 = 4;
+const MAX_STEPS_PER_FRAME: u32 = 4;
 
 pub fn run(events: EventLoop<()>, frames: Option<u32>, on_cpu: bool) -> Result<()> {
     let mut app = App { play: None, frames_left: frames, on_cpu, outcome: Ok(()) };
@@ -165,7 +165,7 @@ impl Play {
 
     fn catch_up(&mut self) -> Result<()> {
         let now = Instant::now();
-        for _ in 0..MOST_STEPS_A_FRAME {
+        for _ in 0..MAX_STEPS_PER_FRAME {
             if self.next_step > now {
                 return Ok(());
             }

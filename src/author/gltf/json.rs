@@ -6,7 +6,7 @@ use super::schema::{Asset, File, Header};
 use crate::{Error, Result};
 
 /// The most JSON that is read as a tree of values, which takes many times its size.
-const MOST_UNTIDY_BYTES: usize = 64 << 20;
+const MAX_UNTIDY_BYTES: usize = 64 << 20;
 
 /// A level can name any file as its model, so nothing is quoted of one that is not glTF.
 pub(super) fn parse(json: &[u8]) -> Result<File> {
@@ -18,7 +18,7 @@ pub(super) fn parse(json: &[u8]) -> Result<File> {
     if !error.is_data() {
         return Err(invalid(error));
     }
-    if json.len() > MOST_UNTIDY_BYTES {
+    if json.len() > MAX_UNTIDY_BYTES {
         require_version(&header(serde_json::from_slice(json))?.asset)?;
         return Err(invalid(error));
     }

@@ -6,7 +6,7 @@ use crate::author::geometry::fan;
 use crate::{Error, Result};
 
 /// Sets of four joints. Those past these have the least weight.
-const MOST_SETS: usize = 4;
+const MAX_SETS: usize = 4;
 
 /// Four joints and their weights, for each vertex.
 pub(super) type Influences = [Vec<[f64; 4]>; 2];
@@ -50,7 +50,7 @@ pub(super) fn influences(
     primitive: &Primitive,
     read: impl Fn(&str) -> Result<Vec<[f64; 4]>>,
 ) -> Result<Vec<Influences>> {
-    let sets = (0..MOST_SETS).map(|set| [format!("JOINTS_{set}"), format!("WEIGHTS_{set}")]);
+    let sets = (0..MAX_SETS).map(|set| [format!("JOINTS_{set}"), format!("WEIGHTS_{set}")]);
     let sets =
         sets.take_while(|names| names.iter().all(|own| primitive.attributes.contains_key(own)));
     sets.map(|[joints, weights]| Ok([read(&joints)?, read(&weights)?])).collect()

@@ -9,8 +9,8 @@ use crate::author::geometry::{Clipper, Plane, fan, mass, mean, vector_area};
 use crate::author::polytope::Polytope;
 use crate::author::solids::{CoarseHull, THINNEST, solid_of};
 
-const MOST_HULLS: usize = 8;
-const MOST_POINTS: usize = 64;
+const MAX_HULLS: usize = 8;
+const MAX_POINTS: usize = 64;
 /// A piece is cut until its hulls have at most this many times its volume.
 const CLOSE_FIT: f64 = 1.1;
 /// Hulls with this many times a piece's volume earn a warning.
@@ -37,7 +37,7 @@ pub(super) fn of(fragment: u32, piece: &Piece, gap: f64) -> Hulls {
     let volume = f64::from(piece.volume(gap)).max(piece.area * THINNEST * size(piece));
     let total = |sections: &[Section]| sections.iter().map(|section| section.volume).sum::<f64>();
     // Only a closed surface has an inside to divide.
-    while piece.is_solid && sections.len() < MOST_HULLS && total(&sections) > CLOSE_FIT * volume {
+    while piece.is_solid && sections.len() < MAX_HULLS && total(&sections) > CLOSE_FIT * volume {
         let hollows = sections.iter().map(Section::hollow).enumerate();
         let Some((index, (_, face))) = hollows.max_by(|a, b| a.1.0.total_cmp(&b.1.0)) else {
             break;
@@ -79,7 +79,7 @@ impl Section {
             let is_inside = |corner: &&DVec3| piece.contains(within(**corner));
             points.extend(region.points().iter().filter(is_inside));
         }
-        let hull = CoarseHull::of(&points, thickness, MOST_POINTS)?;
+        let hull = CoarseHull::of(&points, thickness, MAX_POINTS)?;
         let (volume, _) = mass(points[0], hull.triangles.iter().copied());
         Some(Self { cuts, surface, hull, volume })
     }

@@ -13,8 +13,8 @@ use crate::author::solids::CoarseHull;
 
 /// Holes that come to less than this share of a surface are flaws in a solid, whatever their shape.
 pub(super) const SMALL_HOLES: f64 = 0.03;
-const MOST_HOLES: usize = 1024;
-const MOST_HULL_POINTS: usize = 256;
+const MAX_HOLES: usize = 1024;
+const MAX_HULL_POINTS: usize = 256;
 const SAMPLES: usize = 128;
 
 /// An open surface, made whole.
@@ -62,7 +62,7 @@ fn lids(surface: &Surface, closure: &Closure) -> Option<Vec<[DVec3; 3]>> {
             continue;
         } else if let Some((_, rims)) = holes.iter_mut().find(|(plane, _)| lies_in(plane)) {
             rims.push(rim);
-        } else if lies_in(&own) && holes.len() < MOST_HOLES {
+        } else if lies_in(&own) && holes.len() < MAX_HOLES {
             holes.push((own, vec![rim]));
         } else {
             patches.extend(edges(&rim).map(|(from, to)| [own.point, from, to]));
@@ -77,7 +77,7 @@ fn lids(surface: &Surface, closure: &Closure) -> Option<Vec<[DVec3; 3]>> {
 }
 
 fn hull(surface: &Surface, slack: f64) -> Option<Vec<[DVec3; 3]>> {
-    let hull = CoarseHull::of(&surface.points, 0.0, MOST_HULL_POINTS)?.triangles;
+    let hull = CoarseHull::of(&surface.points, 0.0, MAX_HULL_POINTS)?.triangles;
     let planes: Vec<Plane> = hull.iter().map(|corners| Plane::of(corners)).collect();
     let is_on_hull =
         |corners: [DVec3; 3]| planes.iter().any(|own| own.height(mean(&corners)) >= -5.0 * slack);

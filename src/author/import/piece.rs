@@ -15,7 +15,7 @@ const R2: [f64; 2] = [0.754_877_666_246_693, 0.569_840_290_998_053];
 const SPARE_PAIRS: usize = 1_000_000;
 const PAIRS_EACH: usize = 50;
 /// Dismissing this many triangles costs about as much as one pair.
-const TESTS_A_PAIR: usize = 16;
+const TESTS_PER_PAIR: usize = 16;
 
 /// Two pieces have too many slivers that cross each other.
 pub(super) struct Tangled;
@@ -115,7 +115,7 @@ impl Piece {
             let mut tested = 0;
             let theirs = other.triangles.search(&region(triangle), &mut tested);
             allowance =
-                allowance.checked_sub(theirs.len() + tested / TESTS_A_PAIR).ok_or(Tangled)?;
+                allowance.checked_sub(theirs.len() + tested / TESTS_PER_PAIR).ok_or(Tangled)?;
             visit(triangle, &theirs);
         }
         Ok(())

@@ -7,7 +7,7 @@ use crate::author::contact::Contact;
 use crate::author::sets::Sets;
 
 /// A contact in more places than this is as good as spread evenly.
-const MOST_PLACES: usize = 128;
+const MAX_PLACES: usize = 128;
 /// A place with less than this share of the largest one's area goes with its nearest.
 const SMALLEST: f64 = 0.1;
 /// Places are apart when the space between them is this many gaps,
@@ -23,7 +23,7 @@ struct Place<'a> {
 /// The largest first.
 pub(super) fn of(patches: &[Patch], gap: f64) -> Vec<Contact> {
     let groups = sharing_corners(patches, gap);
-    if !(2..=MOST_PLACES).contains(&groups.len()) {
+    if !(2..=MAX_PLACES).contains(&groups.len()) {
         return vec![faces::sum(patches)];
     }
     let groups = groups.iter().map(|ids| Place::new(ids.iter().map(|&id| &patches[id])));

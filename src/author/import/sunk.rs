@@ -15,7 +15,7 @@ use crate::author::geometry::{Clipper, Plane, edges, mean};
 const PLANES_TRIED: usize = 48;
 /// A polygon that more lines cross is halved first, as cutting along each would be quadratic.
 const FEW_LINES: usize = 8;
-const MOST_HALVINGS: u32 = 24;
+const MAX_HALVINGS: u32 = 24;
 
 type Line = [DVec3; 2];
 
@@ -104,7 +104,7 @@ fn divide(triangle: &Triangle, lines: Vec<Line>, slack: f64, mut visit: impl FnM
     let mut clipper = Clipper::default();
     let mut pending = vec![(triangle.corners.to_vec(), lines, 0)];
     while let Some((polygon, mut lines, halvings)) = pending.pop() {
-        let plane = if lines.len() > FEW_LINES && halvings < MOST_HALVINGS {
+        let plane = if lines.len() > FEW_LINES && halvings < MAX_HALVINGS {
             let Bounds { min, max } = Bounds::of(lines.iter().map(|line| mean(line)));
             Plane { normal: DVec3::AXES[(max - min).max_position()], point: min.midpoint(max) }
         } else if let Some([from, to]) = lines.pop() {
@@ -124,7 +124,7 @@ fn divide(triangle: &Triangle, lines: Vec<Line>, slack: f64, mut visit: impl FnM
         });
         // Halving does nothing for lines that run side by side across it.
         if halves.iter().any(|half| half.1.len() == lines.len()) {
-            halves.iter_mut().for_each(|half| half.2 = MOST_HALVINGS);
+            halves.iter_mut().for_each(|half| half.2 = MAX_HALVINGS);
         }
         pending.extend(halves.into_iter().filter(|half| half.0.len() >= 3));
     }

@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3};
 use crate::author::geometry::{Plane, edges};
 
 /// A tile with more corners than this is halved.
-const MOST_CORNERS: usize = 12;
+const MAX_CORNERS: usize = 12;
 /// The corners that all tiles, halved or not, may have for each corner of the rims.
 const WORK: usize = 256;
 
@@ -26,7 +26,7 @@ pub(super) fn fill(rims: &[Vec<DVec3>], plane: Plane) -> Option<Vec<[DVec3; 3]>>
     let (mut pending, mut triangles) = (vec![whole], Vec::new());
     while let Some(tile) = pending.pop() {
         allowance = allowance.checked_sub(corners(&tile))?;
-        if corners(&tile) <= MOST_CORNERS {
+        if corners(&tile) <= MAX_CORNERS {
             trapezoids(&tile, |corners| triangles.push(corners.map(raise)));
             continue;
         }

@@ -7,9 +7,9 @@ use crate::author::sets::Sets;
 
 /// No gap is offered above this share of a piece's diagonal.
 const WIDEST: f64 = 0.2;
-const MOST_TRIES: usize = 12;
+const MAX_TRIES: usize = 12;
 /// A mere touch is not looked for between pieces with more pairs of triangles, as a wide gap takes in most.
-const MOST_TRIANGLE_PAIRS: usize = 1 << 18;
+const MAX_TRIANGLE_PAIRS: usize = 1 << 18;
 
 /// A gap that joins pieces which stand further apart than the one that was used.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +58,7 @@ fn meet(pieces: &[Piece], (a, b): pairs::Pair, gap: f64) -> Result<bool, Tangled
     let contact = faces::sum(&faces::patches(first, second, gap, &[])?);
     let triangles = first.triangles.all.len() * second.triangles.all.len();
     Ok(faces::is_face(&contact, first, second, gap)
-        || (triangles <= MOST_TRIANGLE_PAIRS && touch::bond(pieces, (a, b), gap)?.is_some()))
+        || (triangles <= MAX_TRIANGLE_PAIRS && touch::bond(pieces, (a, b), gap)?.is_some()))
 }
 
 /// Numbers that are easy to type, and a little above those that an artist would choose for a joint.
@@ -67,5 +67,5 @@ fn round_gaps(above: f64, up_to: f64) -> impl Iterator<Item = f64> {
     let decades = std::iter::successors(Some(1e-30), |decade| Some(decade * 10.0)).take(60);
     let gaps = decades.flat_map(|decade: f64| [1.2, 2.5, 6.0].map(|step| step * decade));
     let gaps = gaps.map(|gap| f64::from(gap as f32));
-    gaps.filter(move |&gap| above < gap && gap <= up_to).take(MOST_TRIES)
+    gaps.filter(move |&gap| above < gap && gap <= up_to).take(MAX_TRIES)
 }

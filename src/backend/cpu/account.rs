@@ -4,7 +4,7 @@ use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 use super::lanes::{GROUPS, LANES};
 use crate::damage::{DamageTarget, FixedScale, LaneScales, OpenSums, Strength, SumsWriter};
-use crate::graph::{BLOCK, Baked, Filled, Word};
+use crate::graph::{BLOCK, GraphLayout, NewlyBroken, Word};
 
 /// What one query deals to one block of places.
 #[derive(Debug, Clone, Copy)]
@@ -23,17 +23,20 @@ impl Dealt {
 
 /// The bonds that were filled, by id and by place.
 #[derive(Debug, Default)]
-pub(super) struct FilledLists {
+pub(super) struct NewlyBrokenLists {
     /// Past their counts they are room, which is never zeroed twice.
     bonds: Vec<u32>,
     places: Vec<Word>,
     counts: (usize, usize),
 }
 
-impl FilledLists {
+impl NewlyBrokenLists {
     #[inline]
-    pub(super) fn get(&self) -> Filled<'_> {
-        Filled { bonds: &self.bonds[..self.counts.0], places: Some(&self.places[..self.counts.1]) }
+    pub(super) fn get(&self) -> NewlyBroken<'_> {
+        NewlyBroken {
+            bonds: &self.bonds[..self.counts.0],
+            places: Some(&self.places[..self.counts.1]),
+        }
     }
 
     /// Makes room for this many more of each.
@@ -48,21 +51,21 @@ impl FilledLists {
 }
 
 pub(super) struct Account<'a> {
-    graph: &'a Baked,
+    graph: &'a GraphLayout,
     strength: &'a Strength,
     is_whole: bool,
     shared_scale: Option<FixedScale>,
     sums: SumsWriter<'a>,
-    lists: &'a mut FilledLists,
+    lists: &'a mut NewlyBrokenLists,
 }
 
 impl<'a> Account<'a> {
     #[inline]
     pub(super) fn new(
-        graph: &'a Baked,
+        graph: &'a GraphLayout,
         target: &'a DamageTarget,
         sums: SumsWriter<'a>,
-        lists: &'a mut FilledLists,
+        lists: &'a mut NewlyBrokenLists,
     ) -> Self {
         lists.counts = (0, 0);
         let (strength, is_whole) = (&target.strength, target.subgraph.is_none());

@@ -6,9 +6,10 @@ use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 use super::lanes::{GROUPS, LANES, Lanes};
 use crate::ObjectId;
 use crate::cover::{
-    Blocker, Lines, MOST, Matrix, NEVER_ENTERS, SMALLEST, SPENT, Shaft, Shelter, units_a_length,
+    LARGEST, Lines, Matrix, NEVER_ENTERS, Occluder, Occluders, SMALLEST, SPENT, Shaft,
+    units_a_length,
 };
-use crate::graph::{BLOCK, Baked, Hull};
+use crate::graph::{BLOCK, GraphLayout, Hull};
 use crate::math::bits::ones;
 use crate::math::bounds::Aabb;
 use crate::math::vector::per_axis;
@@ -17,10 +18,10 @@ use crate::{Placement, Query, Region};
 /// One query's lines to one object.
 #[derive(Clone, Copy)]
 pub(super) struct Shielded<'a> {
-    shelter: Shelter<'a>,
+    occluders: Occluders<'a>,
     lines: Lines,
     units_a_length: f32,
-    graph: &'a Baked,
+    graph: &'a GraphLayout,
     /// The object, if the graph's bonds are the centres of its fragments.
     pub centres_of: Option<ObjectId>,
 }
@@ -43,12 +44,12 @@ impl<'a> Shielded<'a> {
     /// `None` if nothing can shield the pair.
     #[inline]
     pub(super) fn new(
-        shelter: Option<Shelter<'a>>,
+        occluders: Option<Occluders<'a>>,
         (query, local): (&Query, &Region),
-        (graph, placement): (&'a Baked, &Placement),
+        (graph, placement): (&'a GraphLayout, &Placement),
     ) -> Option<Self> {
         Some(Self {
-            shelter: shelter?,
+            occluders: occluders?,
             lines: Lines::new(&query.region, local, placement)?,
             units_a_length: units_a_length(query.penetration?),
             graph,
@@ -97,22 +98,23 @@ impl Tracer {
             packet.lengths[group] = line.dot(*line).sqrt();
         }
         let shaft = Shaft::new([0.0; 3], &ends_of(simd, &world, lanes), 0.0);
-        for (blockers, boxes) in pair.shelter.blockers.chunks(8).zip(pair.shelter.boxes) {
-            for blocker in ones(shaft.touches_each(simd, boxes)).map(|at| &blockers[at as usize]) {
+        for (occluders, boxes) in pair.occluders.occluders.chunks(8).zip(pair.occluders.boxes) {
+            for occluder in ones(shaft.touches_each(simd, boxes)).map(|at| &occluders[at as usize])
+            {
                 let mut local = world;
                 local.iter_mut().for_each(
                     #[inline(always)]
-                    |line| *line = times(simd, &blocker.to_local, *line),
+                    |line| *line = times(simd, &occluder.to_local, *line),
                 );
                 self.hulls.clear();
-                blocker.search(simd, &ends_of(simd, &local, packet.live), |hull| {
+                occluder.search(simd, &ends_of(simd, &local, packet.live), |hull| {
                     self.hulls.push(*hull)
                 });
                 let own =
-                    (pair.centres_of == Some(blocker.id)).then(|| &pair.graph.sorted.ids[block]);
+                    (pair.centres_of == Some(occluder.id)).then(|| &pair.graph.sorted.ids[block]);
                 for hull in &self.hulls {
                     let except = own.map_or(0, |ids| lanes_with(simd, ids, hull.fragment));
-                    packet.cross(simd, &local, (blocker, hull), except, pair.units_a_length);
+                    packet.cross(simd, &local, (occluder, hull), except, pair.units_a_length);
                     if packet.live == 0 {
                         return packet.depths;
                     }
@@ -130,15 +132,15 @@ impl<S: Simd> Packet<S> {
         &mut self,
         simd: S,
         lines: &[Lanes<S>; GROUPS],
-        (blocker, hull): (&Blocker, &Hull),
+        (occluder, hull): (&Occluder, &Hull),
         except: u32,
         units_a_length: f32,
     ) {
         let one = f32x8::splat(simd, 1.0);
         let (mut entries, mut exits) = ([f32x8::splat(simd, NEVER_ENTERS); GROUPS], [one; GROUPS]);
         let (mut inside, mut unused) = (self.live & !except, hull.plane_count);
-        for planes in blocker.solids.hulls().planes(hull) {
-            let ([x, y, z], facing) = blocker.slopes(simd, planes);
+        for planes in occluder.solids.hulls().planes(hull) {
+            let ([x, y, z], facing) = occluder.slopes(simd, planes);
             let slopes = [x.to_array(), y.to_array(), z.to_array()];
             let facing = facing.to_bitmask() as u32;
             let slope = |lane: u32| per_axis(|axis| slopes[axis][lane as usize % LANES]);
@@ -164,7 +166,7 @@ impl<S: Simd> Packet<S> {
                 return;
             }
         }
-        let (units, spent) = (blocker.units_inside(hull.fragment, units_a_length), SPENT as i32);
+        let (units, spent) = (occluder.units_inside(hull.fragment, units_a_length), SPENT as i32);
         for (group, inside) in inside.to_le_bytes().into_iter().enumerate() {
             let share = one / exits[group] - one / entries[group];
             let depth = share * (self.lengths[group] * units);
@@ -205,7 +207,7 @@ fn times<S: Simd>(simd: S, &Matrix([x, y, z]): &Matrix, v: Lanes<S>) -> Lanes<S>
 #[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn bounded<S: Simd>(simd: S, Lanes(mut parts): Lanes<S>) -> Lanes<S> {
     let [x, y, z] = parts;
-    let fits = x.abs().simd_le(MOST) & y.abs().simd_le(MOST) & z.abs().simd_le(MOST);
+    let fits = x.abs().simd_le(LARGEST) & y.abs().simd_le(LARGEST) & z.abs().simd_le(LARGEST);
     for part in &mut parts {
         *part = (fits & part.abs().simd_ge(SMALLEST)).select(*part, f32x8::splat(simd, 0.0));
     }
@@ -217,7 +219,7 @@ fn bounded<S: Simd>(simd: S, Lanes(mut parts): Lanes<S>) -> Lanes<S> {
 fn ends_of<S: Simd>(simd: S, lines: &[Lanes<S>; GROUPS], lanes: u32) -> Aabb {
     let mut ends = Aabb::EMPTY;
     for axis in 0..3 {
-        let (mut low, mut high) = (f32x8::splat(simd, MOST), f32x8::splat(simd, -MOST));
+        let (mut low, mut high) = (f32x8::splat(simd, LARGEST), f32x8::splat(simd, -LARGEST));
         for (line, lanes) in lines.iter().zip(lanes.to_le_bytes()) {
             let wanted = mask32x8::from_bitmask(simd, lanes.into());
             low = wanted.select(low.min(line.0[axis]), low);

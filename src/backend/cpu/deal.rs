@@ -5,13 +5,13 @@
 
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 
-use super::account::{Account, Dealt, FilledLists};
+use super::account::{Account, Dealt, NewlyBrokenLists};
 use super::cover::{Shielded, Tracer};
 use super::kernels::{Blocks, Group, Kernel, Pass, Walk, with_kernel};
 use super::lanes::LANES;
 use super::spread::Spread;
 use crate::damage::{DamageJob, DamageTarget, Families, Shard};
-use crate::graph::{Baked, Filled, Subgraph, Word};
+use crate::graph::{GraphLayout, NewlyBroken, Subgraph, Word};
 use crate::math::bits::ones;
 use crate::math::bounds::{Bound, EightBoxes};
 use crate::query::LocalQuery;
@@ -23,27 +23,27 @@ const BATCH: usize = 32;
 /// One thread's scratch memory.
 #[derive(Debug, Default)]
 #[repr(align(128))] // Threads must not share a cache line.
-pub(crate) struct Dealer {
+pub(crate) struct DamageAccumulator {
     selected: Vec<Word>,
     dealt: Vec<Dealt>,
     spread: Spread,
-    filled: FilledLists,
+    filled: NewlyBrokenLists,
     tracer: Tracer,
     listed: Vec<(u32, f32)>,
 }
 
-impl Dealer {
+impl DamageAccumulator {
     /// Adds the job's damage to one target's sums, and returns the bonds that this fills.
     pub(crate) fn deal(
         &mut self,
         level: Level,
         (job, shard, target): (&DamageJob, &Shard, &DamageTarget),
         families: &Families,
-    ) -> Filled<'_> {
+    ) -> NewlyBroken<'_> {
         if !target.takes_damage() {
-            return Filled::default();
+            return NewlyBroken::default();
         }
-        let graph = &*shard.graph_of(target).baked;
+        let graph = &*shard.graph_of(target).layout;
         let mut family = families.lock(target.family);
         let Self { selected, dealt, spread, filled, tracer, listed } = self;
         let sums = families.writer(&mut family, graph);
@@ -57,9 +57,9 @@ impl Dealer {
                 account.add_each(listed.iter().map(|&(bond, severity)| (bond, damage * severity)));
             }
             let Some(local) = target.local(query, graph) else { continue };
-            let shelter = job.cover.as_ref().and_then(|cover| cover.shelter(number));
+            let occluders = job.cover.as_ref().and_then(|cover| cover.occluders(number));
             let shielded =
-                Shielded::new(shelter, (query, &local.region), (graph, &target.placement));
+                Shielded::new(occluders, (query, &local.region), (graph, &target.placement));
             let cover = shielded.as_ref().map(|shielded| (&mut *tracer, shielded));
             let sweep = Sweep {
                 selected,
@@ -93,7 +93,7 @@ struct Sweep<'a, 'b> {
     account: &'a mut Account<'b>,
     query: &'a LocalQuery,
     damage: f32,
-    graph: &'a Baked,
+    graph: &'a GraphLayout,
     subgraph: Option<&'a Subgraph>,
     cover: Option<(&'a mut Tracer, &'a Shielded<'a>)>,
 }

@@ -21,7 +21,7 @@ mod worker;
 
 use std::sync::atomic::AtomicUsize;
 
-pub(crate) use deal::Dealer;
+pub(crate) use deal::DamageAccumulator;
 use stream::Stream;
 use task::Task;
 use worker::Worker;
@@ -33,9 +33,9 @@ use crate::threads::Threads;
 use crate::{Hits, ObjectId, Result, SimdLevel};
 
 /// Waking a thread takes about as long as this many blocks, so each must have at least as many.
-const LEAST_BLOCKS_A_THREAD: usize = 4096;
+const MIN_BLOCKS_PER_THREAD: usize = 4096;
 /// Enough that the threads finish together, although the cost of a pair is only estimated.
-const TASKS_A_THREAD: usize = 32;
+const TASKS_PER_THREAD: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct Cpu {
@@ -43,24 +43,24 @@ pub(crate) struct Cpu {
     pub threads: Threads,
     workers: Vec<Worker>,
     streams: Vec<Stream>,
-    dealers: Vec<Dealer>,
+    accumulators: Vec<DamageAccumulator>,
 }
 
 impl Cpu {
     pub(crate) fn new(simd: SimdLevel, threads: Threads) -> Self {
         let workers = (0..threads.count()).map(|_| Worker::default()).collect();
         let streams = (0..threads.count()).map(|_| Stream::new(simd)).collect();
-        Self { simd, threads, workers, streams, dealers: Vec::new() }
+        Self { simd, threads, workers, streams, accumulators: Vec::new() }
     }
 
     /// Replaces `hits` with the job's. After an error they are empty.
     pub(crate) fn run(&mut self, job: &Job, hits: &mut Hits) -> Result<()> {
         let total = job.work();
-        let threads = (total / LEAST_BLOCKS_A_THREAD).clamp(1, self.threads.count());
+        let threads = (total / MIN_BLOCKS_PER_THREAD).clamp(1, self.threads.count());
         hits.begin(threads);
         hits.spans.resize(job.pairs.len(), Span::EMPTY);
 
-        let share = total / (threads * TASKS_A_THREAD);
+        let share = total / (threads * TASKS_PER_THREAD);
         let (mut pairs, mut spans) = (&job.pairs[..], &mut hits.spans[..]);
         let tasks = std::iter::from_fn(|| {
             let mut taken = 0;
@@ -93,11 +93,12 @@ impl Cpu {
         filled: impl Fn(ObjectId, &[u32]) + Sync,
     ) {
         families.reserve(job.family_count);
-        self.dealers.resize_with(self.threads.count(), Dealer::default);
-        let (level, dealers) = (self.simd.level, self.dealers.iter_mut().take(job.threads));
-        self.threads.share_all(dealers, job.shards.iter(), |dealer, shard| {
+        self.accumulators.resize_with(self.threads.count(), DamageAccumulator::default);
+        let (level, accumulators) =
+            (self.simd.level, self.accumulators.iter_mut().take(job.threads));
+        self.threads.share_all(accumulators, job.shards.iter(), |accumulator, shard| {
             for target in shard.targets.iter().filter(|target| due(target.family)) {
-                filled(target.id, dealer.deal(level, (job, shard, target), families).bonds);
+                filled(target.id, accumulator.deal(level, (job, shard, target), families).bonds);
             }
         });
     }

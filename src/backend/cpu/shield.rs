@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::cover::{Shielded, Tracer};
-use crate::graph::{BLOCK, Baked};
+use crate::graph::{BLOCK, GraphLayout};
 
 /// One thread's scratch memory.
 #[derive(Debug, Default)]
@@ -21,7 +21,7 @@ impl Shield {
     pub(super) fn apply<S: Simd>(
         &mut self,
         simd: S,
-        (pair, graph): (&Shielded, &Baked),
+        (pair, graph): (&Shielded, &GraphLayout),
         floor: f32,
         (bonds, severities): (&mut [u32], &mut [f32]),
     ) -> usize {

@@ -7,7 +7,7 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 
 use super::kernels::{Ramp, Walk};
 use super::lanes::{GROUPS, LANES, Lanes};
-use crate::graph::{BLOCK, Baked, Subgraph};
+use crate::graph::{BLOCK, GraphLayout, Subgraph};
 use crate::math::bits::ones;
 use crate::math::vector::Vec3;
 use crate::query::LocalQuery;
@@ -34,7 +34,7 @@ impl Spread {
         simd: S,
         Walk { point, falloff, stop_at_broken }: Walk,
         query: &LocalQuery,
-        (graph, subgraph): (&Baked, Option<&Subgraph>),
+        (graph, subgraph): (&GraphLayout, Option<&Subgraph>),
     ) -> (&[u32], &[f32]) {
         let Some(start) = nearest_fragment(simd, graph, subgraph.unwrap_or(&graph.whole), point)
         else {
@@ -86,7 +86,13 @@ impl Spread {
     }
 
     /// Fills `reached` and `travelled` out to `range`, and returns the edges that those fragments have.
-    fn walk(&mut self, graph: &Baked, start: u32, range: f32, open: impl Fn(u32) -> bool) -> usize {
+    fn walk(
+        &mut self,
+        graph: &GraphLayout,
+        start: u32,
+        range: f32,
+        open: impl Fn(u32) -> bool,
+    ) -> usize {
         if self.travelled.len() < graph.fragments.len() {
             self.travelled.resize(graph.fragments.len(), f32::INFINITY);
         }
@@ -128,7 +134,7 @@ impl Spread {
 #[inline(always)]
 fn nearest_fragment<S: Simd>(
     simd: S,
-    graph: &Baked,
+    graph: &GraphLayout,
     subgraph: &Subgraph,
     point: Vec3,
 ) -> Option<u32> {

@@ -15,8 +15,8 @@ use crate::plan::{Job, Planner, validate};
 use crate::{Hits, Query, Result, Scene, SimdLevel};
 
 /// With fewer, one costly query could keep the others waiting, and sharing out pairs is better.
-const LEAST_QUERIES_A_THREAD: usize = 32;
-const QUERIES_A_TASK: (usize, usize) = (2, 32);
+const MIN_QUERIES_PER_THREAD: usize = 32;
+const QUERIES_PER_TASK: (usize, usize) = (2, 32);
 
 /// One thread's jobs and their results.
 #[derive(Debug)]
@@ -46,7 +46,7 @@ impl Cpu {
     /// Whether [`Self::stream`] suits the batch. Under cover, planning is too small a share to matter.
     pub(crate) fn should_stream(&self, queries: &[Query]) -> bool {
         self.threads.count() > 1
-            && queries.len() >= LEAST_QUERIES_A_THREAD * self.threads.count()
+            && queries.len() >= MIN_QUERIES_PER_THREAD * self.threads.count()
             && !queries.iter().any(Query::needs_bodies)
     }
 
@@ -65,7 +65,8 @@ impl Cpu {
         let mut next = 0;
         let tasks = std::iter::from_fn(|| {
             let left = queries.len() - next;
-            let count = (left / (3 * threads)).clamp(QUERIES_A_TASK.0, QUERIES_A_TASK.1).min(left);
+            let count =
+                (left / (3 * threads)).clamp(QUERIES_PER_TASK.0, QUERIES_PER_TASK.1).min(left);
             next += count;
             (count > 0).then_some(next - count..next)
         });

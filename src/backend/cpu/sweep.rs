@@ -7,7 +7,7 @@ use super::lanes::{GROUPS, LANES};
 use super::pack::{Ids, InOrder, Writer, prefetch_after};
 use super::reorder::Reorder;
 use crate::Result;
-use crate::graph::{BLOCK, Baked, BondBlocks, Subgraph};
+use crate::graph::{BLOCK, BondBlocks, GraphLayout, Subgraph};
 use crate::hits::Store;
 use crate::math::bits::{ids_below, ones};
 use crate::math::bounds::{Bound, EightBoxes};
@@ -173,7 +173,7 @@ fn hits_every_bond<S: Simd>(
     simd: S,
     kernel: &impl Kernel<S>,
     floor: f32,
-    graph: &Baked,
+    graph: &GraphLayout,
     (bonds, severities): (&mut [u32], &mut [f32]),
 ) -> bool {
     let (blocks, count) = (Blocks::from(&graph.by_id), graph.bonds.len());

@@ -11,7 +11,7 @@ use crate::plan::{Job, Pair};
 /// Moving a query into an object's space is a long chain of steps, and several chains can overlap.
 const PAIRS_AT_ONCE: usize = 16;
 /// A thread adds its hits to the frame's count this often.
-const HITS_A_REPORT: usize = 1 << 18;
+const HITS_PER_REPORT: usize = 1 << 18;
 
 /// A run of pairs, and where their spans go.
 pub(super) struct Task<'a> {
@@ -45,7 +45,7 @@ impl Task<'_> {
                 *span = worker.run(simd, self.job, (pair, query.as_ref()), store)?;
                 unreported += span.len as usize;
             }
-            if unreported >= HITS_A_REPORT {
+            if unreported >= HITS_PER_REPORT {
                 report(std::mem::take(&mut unreported))?;
             }
         }

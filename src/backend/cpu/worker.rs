@@ -73,7 +73,7 @@ impl Worker {
         }
         let Some(local) = local.filter(|_| count > 0) else { return Ok(count) };
         let object = (&*target.graph, &target.placement);
-        let Some(mut shielded) = Shielded::new(job.shelter(pair), (query, &local.region), object)
+        let Some(mut shielded) = Shielded::new(job.occluders(pair), (query, &local.region), object)
         else {
             return Ok(count);
         };

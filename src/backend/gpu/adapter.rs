@@ -1,4 +1,4 @@
-//! Finding adapters, and saying which would be used.
+//! StressResult adapters, and saying which would be used.
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,7 +13,7 @@ use super::task::Task;
 use super::{Gpu, GpuOptions, Probe};
 
 /// The self-test's graph must fit.
-const LEAST_BINDING: u64 = 16 << 10;
+const MIN_BINDING: u64 = 16 << 10;
 
 /// A graphics adapter, as its driver describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -237,8 +237,8 @@ pub(super) fn check_limits(limits: &wgpu::Limits) -> Result<(), String> {
         max_compute_workgroup_storage_size >= WORKGROUP_BYTES,
         max_bind_groups >= BIND_GROUPS,
         max_storage_buffers_per_shader_stage >= STORAGE_BUFFERS,
-        max_storage_buffer_binding_size >= LEAST_BINDING,
-        max_buffer_size >= 2 * LEAST_BINDING,
+        max_storage_buffer_binding_size >= MIN_BINDING,
+        max_buffer_size >= 2 * MIN_BINDING,
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use wgpu::{CommandEncoder, MapMode};
 use super::buffers::{BatchBuffers, start_count};
 use super::commands::{Commands, Passes};
 use super::context::Context;
-use super::forecast::Forecast;
+use super::forecast::SizeEstimate;
 use super::heap::Heap;
 use super::input::Input;
 use super::layout::{self, STATUS_WORDS, Status, bytes_of};
@@ -24,7 +24,7 @@ use crate::backend::Blocking;
 use crate::{DeviceStats, Fault};
 
 /// A spread that needs more than this is left to the CPU.
-const MOST_ROUNDS: u32 = 4096;
+const MAX_ROUNDS: u32 = 4096;
 
 /// What a batch is for, with the lasting memory that it changes.
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ enum Work {
 pub(super) struct Batch {
     pub input: Input,
     pub buffers: BatchBuffers,
-    pub forecast: Forecast,
+    pub forecast: SizeEstimate,
     /// Known once the batch has run with nothing left undone.
     pub status: Option<Status>,
     serial: u32,
@@ -69,7 +69,7 @@ impl Batch {
         Self {
             input: Input::default(),
             buffers: BatchBuffers::new(&shared.context),
-            forecast: Forecast::default(),
+            forecast: SizeEstimate::default(),
             status: None,
             serial: 0,
             readback: Readback::new(&shared.context),
@@ -91,7 +91,7 @@ impl Batch {
     pub fn launch(
         &mut self,
         frame: &mut Frame,
-        forecast: Forecast,
+        forecast: SizeEstimate,
         reads: &mut [HeapRead],
     ) -> Result<(), Fault> {
         self.forecast = forecast;
@@ -123,10 +123,10 @@ impl Batch {
                 break;
             }
             if status.unfinished != 0 {
-                if status.unfinished == layout::GAVE_UP || self.forecast.rounds >= MOST_ROUNDS {
+                if status.unfinished == layout::GAVE_UP || self.forecast.rounds >= MAX_ROUNDS {
                     return Err(Fault::TooLarge);
                 }
-                self.forecast.rounds = (4 * self.forecast.rounds).min(MOST_ROUNDS);
+                self.forecast.rounds = (4 * self.forecast.rounds).min(MAX_ROUNDS);
             }
             self.forecast.redo |= status.declined != 0;
             self.submit(frame, Work::Run, &mut [])?;

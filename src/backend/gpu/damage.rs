@@ -92,19 +92,19 @@ impl Runner {
     }
 }
 
-/// Under cover they come by query, so that few batches have to list the same blockers.
+/// Under cover they come by query, so that few batches have to list the same occluders.
 fn entries<'a>(job: &'a DamageJob, sums: &'a DeviceSums) -> impl Iterator<Item = Entry<'a>> {
     let mut by_target = (0..).zip(job.targets()).flat_map(|(index, (shard, target))| {
         let pair = move |&query| (Pair { query, target: index }, shard, target);
         shard.queries_of(target).iter().map(pair)
     });
     let mut by_query = Vec::new();
-    if job.cover.as_ref().is_some_and(|cover| !cover.blockers.is_empty()) {
+    if job.cover.as_ref().is_some_and(|cover| !cover.occluders.is_empty()) {
         by_query.extend(&mut by_target);
         by_query.sort_by_key(|(pair, ..)| pair.query);
     }
     by_query.into_iter().chain(by_target).filter_map(move |(origin, shard, target)| {
-        let (graph, subgraph) = (&shard.graph_of(target).baked, target.subgraph.as_deref());
+        let (graph, subgraph) = (&shard.graph_of(target).layout, target.subgraph.as_deref());
         let (query, cover) = (&job.queries[origin.query as usize], job.cover.as_deref());
         let numbered = (origin.query, query);
         let source = match cover.filter(|_| query.is_shot()) {
@@ -126,7 +126,7 @@ fn entries<'a>(job: &'a DamageJob, sums: &'a DeviceSums) -> impl Iterator<Item =
 fn direct_damage(job: &DamageJob, sums: &DeviceSums) -> impl Iterator<Item = layout::BondDamage> {
     let targets = (0..).zip(job.targets()).filter(|(_, (_, target))| !target.direct.is_empty());
     targets.flat_map(|(index, (shard, target))| {
-        let (graph, place) = (&shard.graph_of(target).baked, sums.place_of(target.family));
+        let (graph, place) = (&shard.graph_of(target).layout, sums.place_of(target.family));
         shard.direct_of(target).iter().filter_map(move |&(bond, damage)| {
             let scale = target.strength.scale(graph, bond)?;
             let (place, units) = (place?, scale.units(damage));
@@ -153,7 +153,7 @@ pub(super) fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f3
             .queries
             .extend(on_bonds.iter().filter(|pair| pair.target == index).map(|pair| pair.query));
         shard.direct.extend(direct.iter().filter(|own| own.0 == index).map(|own| (own.1, own.2)));
-        shard.graphs.push(Graph::from_baked(graph));
+        shard.graphs.push(Graph::from_layout(graph));
         shard.targets.push(DamageTarget {
             id,
             placement,

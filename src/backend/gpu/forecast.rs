@@ -4,16 +4,16 @@ use super::input::Input;
 use super::layout::Status;
 
 /// Spare rounds of a finished walk cost little, but not nothing.
-const MOST_SPARE_ROUNDS: u32 = 128;
+const MAX_SPARE_ROUNDS: u32 = 128;
 /// For how many frames the integer pass is kept after it last had work.
 const REDO_FRAMES: u32 = 256;
 /// Hits or breaks that are read back on top of those expected.
 const SPARE_OUTPUT: u32 = 64;
 /// Most solves take fewer iterations than this.
-const LEAST_ITERATIONS: u32 = 16;
+const MIN_ITERATIONS: u32 = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Forecast {
+pub(super) struct SizeEstimate {
     pub room_for_hits: u32,
     /// Read back along with the count, which saves a second trip if there are no more.
     pub hits_to_fetch: u32,
@@ -51,7 +51,7 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn forecast(&self, input: &Input, output: Output) -> Forecast {
+    pub fn forecast(&self, input: &Input, output: Output) -> SizeEstimate {
         let most = input.most_hits();
         let padded = |expected: f64| (expected as u32).saturating_add(SPARE_OUTPUT).min(most);
         let hits = |margin: f64| padded(f64::from(most) * self.hit_rate * margin);
@@ -70,14 +70,14 @@ impl History {
         };
         let (rounds, redo) = match output {
             Output::Findings => {
-                let rounds = LEAST_ITERATIONS.max(self.peak_iterations + self.peak_iterations / 4);
-                return Forecast { room_for_hits, hits_to_fetch, rounds, redo: false };
+                let rounds = MIN_ITERATIONS.max(self.peak_iterations + self.peak_iterations / 4);
+                return SizeEstimate { room_for_hits, hits_to_fetch, rounds, redo: false };
             }
-            Output::HitsOnDevice => (MOST_SPARE_ROUNDS, true),
+            Output::HitsOnDevice => (MAX_SPARE_ROUNDS, true),
             _ => (self.rounds, self.redo_frames_left > 0),
         };
         let rounds = input.surely_enough_rounds.min(rounds.into()).max(1) as u32;
-        Forecast { room_for_hits, hits_to_fetch, rounds, redo }
+        SizeEstimate { room_for_hits, hits_to_fetch, rounds, redo }
     }
 
     /// Learns from the batches of a finished frame.
@@ -100,7 +100,7 @@ impl History {
             self.hit_rate = found / possible;
         }
         let faded = self.rounds.saturating_sub(1);
-        self.rounds = faded.max(most(|status| status.rounds)).min(MOST_SPARE_ROUNDS);
+        self.rounds = faded.max(most(|status| status.rounds)).min(MAX_SPARE_ROUNDS);
         self.redo_frames_left = match most(|status| status.redone) {
             0 => self.redo_frames_left.saturating_sub(1),
             _ => REDO_FRAMES,

@@ -8,7 +8,7 @@ use super::heap::{Allocation, Heap};
 use super::layout::{self, append};
 use super::transfers::Transfers;
 use crate::Fault;
-use crate::graph::{Baked, BondBlocks};
+use crate::graph::{BondBlocks, GraphLayout};
 use crate::math::vector::distance;
 
 /// Where a graph is on the device.
@@ -22,7 +22,7 @@ pub(super) struct Residence {
 
 #[derive(Debug)]
 struct Entry {
-    graph: Weak<Baked>,
+    graph: Weak<GraphLayout>,
     allocation: Allocation,
     residence: Residence,
 }
@@ -43,7 +43,7 @@ impl Graphs {
         &mut self,
         context: &Context,
         transfers: &mut Transfers,
-        graph: &Arc<Baked>,
+        graph: &Arc<GraphLayout>,
     ) -> Result<Residence, Fault> {
         if let Some(entry) = self.by_uid.get(&graph.uid) {
             return Ok(entry.residence);
@@ -81,14 +81,14 @@ impl Graphs {
 const HEADER_WORDS: usize = size_of::<layout::Graph>() / 4;
 
 /// The length of [`pack`], known without doing the work for a graph that turns out not to fit.
-pub(super) fn word_count(graph: &Baked) -> usize {
+pub(super) fn word_count(graph: &GraphLayout) -> usize {
     let (fragments, bonds, boxes) = (graph.fragments.len(), graph.bonds.len(), graph.by_id.len());
     let by_place = if graph.by_place().is_some() { 12 * boxes + bonds } else { 0 };
     HEADER_WORDS + 4 * fragments + 1 + 17 * bonds + 12 * boxes + by_place
 }
 
 /// The graph as `graph.wgsl` reads it, for a place in its page that begins at `base`.
-fn pack(graph: &Baked, base: u32) -> Vec<u32> {
+fn pack(graph: &GraphLayout, base: u32) -> Vec<u32> {
     let mut packed = Vec::with_capacity(word_count(graph));
     packed.resize(HEADER_WORDS, 0);
     let words = &mut packed;

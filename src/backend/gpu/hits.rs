@@ -43,7 +43,7 @@ impl Runner {
             };
             for batch in &mut flight.batches {
                 if batch.input.surely_enough_rounds > u64::from(batch.forecast.rounds)
-                    || batch.input.shelters.may_give_up
+                    || batch.input.occluders.may_give_up
                 {
                     batch.is_counted(frame, Blocking::Yes)?;
                 }

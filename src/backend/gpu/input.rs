@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::context::Context;
-use super::cover::{Shelters, Shielded};
+use super::cover::{OccluderLists, Shielded};
 use super::graphs::Residence;
 use super::layout::{
     self, BondOrder, FRAGMENT_RUN, GROUP, Kind, STATUS_WORDS, TILE, append, bytes_of,
@@ -19,7 +19,7 @@ use crate::query::LocalQuery;
 use crate::{Fault, Region};
 
 /// Keeps a submission far too short for a watchdog, and the scratch memory to 128 MiB.
-const MOST_BLOCKS: u32 = 1 << 20;
+const MAX_BLOCKS: u32 = 1 << 20;
 /// The most that one pair adds to `words` besides its fragment runs: a quad, and a damage target.
 const PAIR_WORDS: u64 = 13 + size_of::<layout::DamageTarget>() as u64 / 4;
 
@@ -35,7 +35,7 @@ pub(super) struct Input {
     /// (walk, first fragment) for each workgroup of the search for starts.
     pub fragment_runs: Vec<[u32; 2]>,
     pub direct: Vec<layout::BondDamage>,
-    pub shelters: Shelters,
+    pub occluders: OccluderLists,
     /// A batch that has any has nothing else.
     pub solves: SolveList,
     /// The kinds of pair whose pipelines are needed.
@@ -65,7 +65,7 @@ impl Input {
         self.walks.clear();
         self.fragment_runs.clear();
         self.direct.clear();
-        self.shelters.clear();
+        self.occluders.clear();
         self.solves = SolveList::default();
         self.kinds.clear();
         self.pages.clear();
@@ -153,7 +153,7 @@ impl Input {
         let blocks = if is_list { shape.block_count() } else { shape.graph.by_id.len() } as u32;
         let write = |shielded| {
             let cover = (shielded, &query.bound);
-            self.shelters.write((&mut self.words, &mut *tables), entry, cover, (order, blocks))
+            self.occluders.write((&mut self.words, &mut *tables), entry, cover, (order, blocks))
         };
         let written = match shielded.map(write).transpose()? {
             Some(None) => return Ok(None),
@@ -174,7 +174,7 @@ impl Input {
             ..layout::Pair::of_query(query, &mut self.words)
         };
         if let Some(written) = written {
-            self.shelters.keep(&written);
+            self.occluders.keep(&written);
             pair.detail = written.lines;
         }
         if let Region::Spread { falloff, .. } = query.region {
@@ -246,7 +246,7 @@ impl Input {
             Source::Query(LocalQuery { region: Region::Spread { .. }, .. }, _)
         );
         let has_cover =
-            matches!(entry.source, Source::Query(_, Some(_))) || !self.shelters.is_empty();
+            matches!(entry.source, Source::Query(_, Some(_))) || !self.occluders.is_empty();
         let fragments = if is_spread { entry.shape.graph.fragments.len() as u64 } else { 0 };
         let runs = fragments.div_ceil(FRAGMENT_RUN.into());
         let blocks = u64::from(self.block_count) + u64::from(blocks);
@@ -258,7 +258,7 @@ impl Input {
             + bytes_of::<u32>(PAIR_WORDS + 2 + 2 * runs);
         let work = work_bytes(u64::from(self.walk_words) + walk_words(fragments), blocks);
         let hits = bytes_of::<[layout::Hit; BLOCK]>(blocks);
-        blocks <= u64::from(MOST_BLOCKS)
+        blocks <= u64::from(MAX_BLOCKS)
             && workgroups <= u64::from(context.workgroup_limit)
             && upload.max(work).max(hits) <= context.binding_limit
             && tables.has_room(context, table_words(entry))

@@ -18,10 +18,10 @@ pub(super) const WALK_HEADER: u32 = 11;
 pub(super) const COVER_THREADS: u32 = 128;
 /// The most children of a node, and the most levels of nodes above the hulls.
 pub(super) const BRANCHES: u32 = 8;
-pub(super) const MOST_LEVELS: u32 = 5;
+pub(super) const MAX_LEVELS: u32 = 5;
 /// The loop iterations that one block's lines may take, and what `cover/search.wgsl` counts.
 pub(super) const COVER_BUDGET: u32 = 60_000;
-pub(super) const BLOCKER_ITERATIONS: u32 = 40;
+pub(super) const OCCLUDER_ITERATIONS: u32 = 40;
 pub(super) const STEP_ITERATIONS: u32 = 16;
 pub(super) const ROUND_ITERATIONS: u32 = 48;
 /// In [`Status::unfinished`]: some lines went over that budget.
@@ -203,11 +203,11 @@ shared_structs! {
         places: u32,
         centres_of: u32,
         units_a_length: f32,
-        blockers: u32,
-        blocker_count: u32,
+        occluders: u32,
+        occluder_count: u32,
     }
 
-    struct Blocker {
+    struct Occluder {
         origin: Vec3,
         widening: f32,
         low: Vec3,
@@ -270,7 +270,7 @@ shared_structs! {
         picks: u32,
     }
 
-    struct Finding {
+    struct StressResult {
         task: u32,
         spring: u32,
         utilisation: f32,

@@ -1,7 +1,7 @@
 //! What is left of a broken object, in the forms that the shaders read.
 
 use super::layout::append;
-use crate::graph::Baked;
+use crate::graph::GraphLayout;
 use crate::graph::{BondWord, Subgraph};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,12 +12,17 @@ pub(super) enum MaskForm {
 }
 
 /// No pair needs more words of masks than this: a list of bonds, their bits, and the fragments'.
-pub(super) fn most_mask_words(graph: &Baked) -> usize {
+pub(super) fn most_mask_words(graph: &GraphLayout) -> usize {
     3 * graph.by_id.len() + graph.fragments.len().div_ceil(32)
 }
 
 /// Appends the subgraph to `words`.
-pub(super) fn write_mask(words: &mut Vec<u32>, graph: &Baked, subgraph: &Subgraph, form: MaskForm) {
+pub(super) fn write_mask(
+    words: &mut Vec<u32>,
+    graph: &GraphLayout,
+    subgraph: &Subgraph,
+    form: MaskForm,
+) {
     let bonds = |intact_only: bool| {
         let lanes = move |word: &BondWord| if intact_only { word.intact } else { word.members };
         subgraph.bonds().iter().map(move |word| [word.index, lanes(word)])

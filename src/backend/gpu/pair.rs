@@ -6,7 +6,7 @@ use super::cover::Shielded;
 use super::heap::Allocation;
 use super::layout::{self, BondOrder, Kind, NONE, append};
 use crate::damage::Strength;
-use crate::graph::{Baked, Subgraph};
+use crate::graph::{GraphLayout, Subgraph};
 use crate::math::bounds::Bound;
 use crate::math::vector::{self, Vec3};
 use crate::plan::{Pair, Target};
@@ -19,7 +19,7 @@ const CULLING_MARGIN: f32 = 1.0 + 1.0 / (1 << 19) as f32;
 /// An object's bonds and fragments.
 #[derive(Clone, Copy)]
 pub(super) struct Shape<'a> {
-    pub graph: &'a Arc<Baked>,
+    pub graph: &'a Arc<GraphLayout>,
     /// `None` while the object is whole and intact.
     pub subgraph: Option<&'a Subgraph>,
 }

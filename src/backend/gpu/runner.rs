@@ -81,7 +81,7 @@ impl Runner {
 
     /// Readies the cover stage if a job with this cover needs it. It must come before [`Self::fill`].
     pub(super) fn expect_cover(&mut self, cover: Option<&Cover>) -> Result<(), Fault> {
-        if self.shared.cover.is_none() && cover.is_some_and(|own| !own.blockers.is_empty()) {
+        if self.shared.cover.is_none() && cover.is_some_and(|own| !own.occluders.is_empty()) {
             self.shared.cover = Some(self.shared.gpu.cover_stage()?);
         }
         Ok(())

@@ -83,7 +83,7 @@ async fn damage_agrees(
     hits: &Hits,
 ) -> Result<bool, Fault> {
     let strength = Strength::of(graph, Material::toughness_per_area(6.1).with_threshold(0.07));
-    let graph = &graph.baked;
+    let graph = &graph.layout;
     let direct: Vec<_> = (0..graph.bonds.len() as u32).step_by(3).map(|id| (0, id, 0.3)).collect();
     let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], Vec::new());
     let dealt = hits.iter().map(|hit| (0, hit.bond, hit.severity));

@@ -3,7 +3,7 @@
 use wgpu::{BindGroup, ComputePipeline};
 
 use super::batch::Goal;
-use super::forecast::Forecast;
+use super::forecast::SizeEstimate;
 use super::heap::Heap;
 use super::input::Input;
 use super::layout::TILE;
@@ -33,11 +33,11 @@ pub(super) struct Stages<'a> {
 }
 
 impl<'a> Stages<'a> {
-    pub fn dispatches(&self, forecast: &Forecast) -> Vec<Dispatch<'a>> {
+    pub fn dispatches(&self, forecast: &SizeEstimate) -> Vec<Dispatch<'a>> {
         let mut list = List { dispatches: Vec::new(), submission: 0 };
         self.walk(&mut list, forecast.rounds);
         self.mark(&mut list, forecast.redo);
-        if let Some(cover) = self.cover.filter(|_| !self.input.shelters.is_empty()) {
+        if let Some(cover) = self.cover.filter(|_| !self.input.occluders.is_empty()) {
             self.on_each_page(&mut list, "cover", cover, self.input.block_count);
         }
         match self.goal {

@@ -17,12 +17,12 @@ use super::masks::{MaskForm, write_fragments, write_mask};
 use super::pair::Shape;
 use crate::cover::bounded;
 use crate::damage::BondMaterials;
-use crate::graph::{BLOCK, Baked, GraphMaterials, Solids, Subgraph};
+use crate::graph::{BLOCK, GraphLayout, GraphMaterials, Solids, Subgraph};
 use crate::{Material, Toughness};
 
 /// The buffer is emptied once it has both this many words, and `SLACK` times the most that one
 /// frame has used since it was last empty.
-const LEAST_TO_EVICT: usize = 1 << 18;
+const MIN_TO_EVICT: usize = 1 << 18;
 const SLACK: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,7 +84,7 @@ impl Tables {
     pub fn begin_frame(&mut self) {
         self.frame += 1;
         self.most_used = self.most_used.max(std::mem::take(&mut self.used_in_frame));
-        if self.words.len() > LEAST_TO_EVICT.max(SLACK * self.most_used) {
+        if self.words.len() > MIN_TO_EVICT.max(SLACK * self.most_used) {
             self.evict_all();
         }
     }
@@ -110,14 +110,14 @@ impl Tables {
     }
 
     /// Where the [`layout::BondMaterial`]s are, ascending by bond.
-    pub fn materials(&mut self, graph: &Baked, materials: &BondMaterials) -> u32 {
+    pub fn materials(&mut self, graph: &GraphLayout, materials: &BondMaterials) -> u32 {
         self.place(materials.stamp, Form::Materials, |words| {
             append(words, materials.by_id(graph).into_iter().map(bond_material));
         })
     }
 
     /// Where each bond's stored toughness and threshold are, by id.
-    pub fn strengths(&mut self, graph: &Baked, materials: &GraphMaterials) -> u32 {
+    pub fn strengths(&mut self, graph: &GraphLayout, materials: &GraphMaterials) -> u32 {
         let of_bond = |bond| {
             let place = graph.place_of(bond) as usize;
             let block = &materials.strengths[place / BLOCK];
@@ -149,7 +149,7 @@ impl Tables {
     }
 
     /// Where the graph's bond ids are, by place.
-    pub fn places(&mut self, graph: &Baked) -> u32 {
+    pub fn places(&mut self, graph: &GraphLayout) -> u32 {
         let ids = &graph.sorted.ids.as_flattened()[..graph.bonds.len()];
         self.place(graph.uid, Form::Places, |words| words.extend_from_slice(ids))
     }

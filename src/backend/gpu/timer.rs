@@ -6,9 +6,9 @@ use wgpu::BufferUsages;
 
 use super::context::Context;
 
-const MOST_STAGES: u32 = 8;
+const MAX_STAGES: u32 = 8;
 /// Two 64-bit readings for each stage.
-pub(super) const TIMER_BYTES: u64 = 16 * MOST_STAGES as u64;
+pub(super) const TIMER_BYTES: u64 = 16 * MAX_STAGES as u64;
 
 #[derive(Debug)]
 pub(super) struct Timer {
@@ -24,7 +24,7 @@ impl Timer {
             queries: context.device.create_query_set(&wgpu::QuerySetDescriptor {
                 label: Some("stage times"),
                 ty: wgpu::QueryType::Timestamp,
-                count: 2 * MOST_STAGES,
+                count: 2 * MAX_STAGES,
             }),
             readings: context.buffer("stage times", TIMER_BYTES, usage),
             stages: Vec::new(),

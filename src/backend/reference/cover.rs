@@ -1,6 +1,6 @@
 //! Depth, shots and rays by going through every solid.
 
-use crate::cover::{Blocker, Crossing, Line, NEVER_ENTERS, SPENT, left_at};
+use crate::cover::{Crossing, Line, NEVER_ENTERS, Occluder, SPENT, left_at};
 use crate::graph::Hull;
 use crate::math::vector::{Vec3, dot, scale};
 use crate::math::wide::{self, widen};
@@ -8,7 +8,7 @@ use crate::{Graph, ObjectId, Scene, Solid};
 
 /// All that shields one query.
 pub(super) struct Surroundings {
-    objects: Vec<(Blocker, Sphere, Vec<Body>)>,
+    objects: Vec<(Occluder, Sphere, Vec<Body>)>,
     units_a_length: f32,
 }
 
@@ -37,16 +37,16 @@ impl Surroundings {
     ) -> Self {
         let mut objects = Vec::new();
         for (key, object) in scene.objects.iter().filter(|(_, own)| own.layers & layers != 0) {
-            let blocker = Blocker::new(scene, ObjectId(key), object, origin);
-            let Some((blocker, graph)) = blocker.zip(scene.graph(object.graph).ok()) else {
+            let occluder = Occluder::new(scene, ObjectId(key), object, origin);
+            let Some((occluder, graph)) = occluder.zip(scene.graph(object.graph).ok()) else {
                 continue;
             };
             let reach = longest.map(|length| length / f64::from(object.placement.scale));
-            let all = [blocker.solids.bounds.min, blocker.solids.bounds.max];
-            let sphere = Sphere::round(&all, &blocker, reach);
+            let all = [occluder.solids.bounds.min, occluder.solids.bounds.max];
+            let sphere = Sphere::round(&all, &occluder, reach);
             if sphere.is_within(reach) {
-                let bodies = bodies(graph, &blocker, reach);
-                objects.push((blocker, sphere, bodies));
+                let bodies = bodies(graph, &occluder, reach);
+                objects.push((occluder, sphere, bodies));
             }
         }
         Self { objects, units_a_length }
@@ -64,8 +64,8 @@ impl Surroundings {
     }
 
     pub(super) fn crossings(&self, line: &Line) -> impl Iterator<Item = Crossing> {
-        self.objects.iter().flat_map(move |(blocker, sphere, bodies)| {
-            let local = blocker.to_local.times(line.offset);
+        self.objects.iter().flat_map(move |(occluder, sphere, bodies)| {
+            let local = occluder.to_local.times(line.offset);
             let bodies = if sphere.meets(local) { &bodies[..] } else { &[] };
             bodies.iter().filter(move |body| body.sphere.meets(local)).filter_map(move |body| {
                 let (mut entry, mut exit, mut normal) = (NEVER_ENTERS, 1.0_f32, None);
@@ -78,33 +78,33 @@ impl Surroundings {
                     }
                 }
                 (entry > exit).then(|| Crossing {
-                    object: blocker.id,
+                    object: occluder.id,
                     hull: body.hull,
                     enter: 1.0 / entry,
                     leave: 1.0 / exit,
                     normal,
                     weight: line.length
-                        * blocker.units_inside(body.hull.fragment, self.units_a_length),
+                        * occluder.units_inside(body.hull.fragment, self.units_a_length),
                 })
             })
         })
     }
 }
 
-fn bodies(graph: &Graph, blocker: &Blocker, reach: Option<f64>) -> Vec<Body> {
-    let hulls = blocker.solids.hulls();
+fn bodies(graph: &Graph, occluder: &Occluder, reach: Option<f64>) -> Vec<Body> {
+    let hulls = occluder.solids.hulls();
     let body = |hull: &Hull| {
         let Solid { points, .. } = &graph.solids()[hull.solid as usize];
         let sphere =
-            Some(Sphere::round(points, blocker, reach)).filter(|own| own.is_within(reach))?;
+            Some(Sphere::round(points, occluder, reach)).filter(|own| own.is_within(reach))?;
         let planes =
             hulls.planes(hull).iter().flat_map(|eight| (0..8).map(move |lane| (eight, lane)));
         let faces = planes.take(hull.plane_count as usize).map(|(planes, lane)| {
             let normal = planes.normal(lane);
-            let mut height = dot(normal, blocker.origin) + planes.offsets[lane];
-            height -= planes.widened[lane] * blocker.widening;
-            if height.abs() <= blocker.on_plane {
-                height = -blocker.on_plane;
+            let mut height = dot(normal, occluder.origin) + planes.offsets[lane];
+            height -= planes.widened[lane] * occluder.widening;
+            if height.abs() <= occluder.on_plane {
+                height = -occluder.on_plane;
             }
             Face { normal, is_facing: height > 0.0, slope: scale(normal, -1.0 / height) }
         });
@@ -113,7 +113,7 @@ fn bodies(graph: &Graph, blocker: &Blocker, reach: Option<f64>) -> Vec<Body> {
     hulls
         .hulls
         .iter()
-        .filter(|hull| blocker.extent.has_fragment(hull.fragment))
+        .filter(|hull| occluder.fragment_set.has_fragment(hull.fragment))
         .filter_map(body)
         .collect()
 }
@@ -126,11 +126,11 @@ struct Sphere {
 
 impl Sphere {
     /// Generous, and infinite without a `reach`.
-    fn round(points: &[Vec3], blocker: &Blocker, reach: Option<f64>) -> Self {
-        let (first, origin) = (widen(points[0]), widen(blocker.origin));
+    fn round(points: &[Vec3], occluder: &Occluder, reach: Option<f64>) -> Self {
+        let (first, origin) = (widen(points[0]), widen(occluder.origin));
         let furthest =
             points.iter().map(|&p| wide::length(wide::sub(widen(p), first))).fold(0.0, f64::max);
-        let margin = 1e-3 * (wide::length(origin) + f64::from(blocker.solids.size())) + 1e-6;
+        let margin = 1e-3 * (wide::length(origin) + f64::from(occluder.solids.size())) + 1e-6;
         let radius = reach.map_or(f64::INFINITY, |_| 1.75 * furthest + margin);
         Self { centre: wide::sub(first, origin), radius }
     }

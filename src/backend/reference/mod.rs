@@ -135,7 +135,7 @@ impl Traced {
         (id, object): (ObjectId, &Object),
         graph: &Graph,
     ) -> Vec<(u32, f32)> {
-        let extent = &object.extent;
+        let fragment_set = &object.fragment_set;
         if self.query.layers & object.layers == 0 {
             return Vec::new();
         }
@@ -145,12 +145,16 @@ impl Traced {
         let query = if hitting == Hitting::Bonds { self.query } else { self.query.for_fragments() };
         let Some(local) = LocalQuery::new(&query, &object.placement) else { return Vec::new() };
         let intact_only = matches!(local.region, Region::Spread { stop_at_broken: true, .. });
-        let has_bond =
-            |bond| if intact_only { extent.is_intact(bond) } else { extent.has_bond(bond) };
+        let has_bond = |bond| {
+            if intact_only { fragment_set.is_intact(bond) } else { fragment_set.has_bond(bond) }
+        };
         let travelled = match local.region {
-            Region::Spread { point, .. } => {
-                spread::distances(graph, point, |fragment| extent.has_fragment(fragment), has_bond)
-            }
+            Region::Spread { point, .. } => spread::distances(
+                graph,
+                point,
+                |fragment| fragment_set.has_fragment(fragment),
+                has_bond,
+            ),
             _ => Vec::new(),
         };
         let cover =
@@ -170,7 +174,7 @@ impl Traced {
             let centre = Bond { a: fragment, b: fragment, centroid, normal: [0.0; 3], area: 0.0 };
             (fragment, severity(&centre, Some((id, fragment))))
         };
-        extent.fragment_ids(&graph.baked).map(at_centre).collect()
+        fragment_set.fragment_ids(&graph.layout).map(at_centre).collect()
     }
 
     fn shot(
@@ -190,7 +194,8 @@ impl Traced {
         if hitting == Hitting::Fragments || struck.is_empty() {
             return (0..).zip(struck).collect();
         }
-        let bonds = (0..).zip(graph.bonds()).filter(|&(bond, _)| object.extent.has_bond(bond));
+        let bonds =
+            (0..).zip(graph.bonds()).filter(|&(bond, _)| object.fragment_set.has_bond(bond));
         bonds
             .map(|(number, bond)| (number, struck[bond.a as usize].max(struck[bond.b as usize])))
             .collect()

@@ -9,7 +9,7 @@ use tempfile::TempPath;
 use crate::failure::{Failure, Outcome};
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// A file being written beside its destination, as `NAME.XXXXXX.partial`. Dropping it deletes that.
 pub struct Draft {
@@ -80,7 +80,7 @@ impl Write for Draft {
 fn past_links(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     let chain = std::iter::successors(Some(path.to_owned()), follow);
-    chain.take(MOST_LINKS + 1).last().unwrap_or_default()
+    chain.take(MAX_LINKS + 1).last().unwrap_or_default()
 }
 
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {

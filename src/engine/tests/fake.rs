@@ -8,7 +8,7 @@ use crate::backend::cpu::Cpu;
 use crate::backend::cpu::stress::SimdKernels;
 use crate::backend::{Blocking, Break, DamageOutput, Delivery, Device};
 use crate::damage::{DamageJob, Families, FamilyId};
-use crate::graph::Baked;
+use crate::graph::GraphLayout;
 use crate::plan::Job;
 use crate::stress::{Answer, Scratch, Task};
 use crate::threads::lock;
@@ -84,7 +84,7 @@ struct Fake {
     script: Remote,
     cpu: Cpu,
     sums: Families,
-    graphs: BTreeMap<FamilyId, Arc<Baked>>,
+    graphs: BTreeMap<FamilyId, Arc<GraphLayout>>,
     /// By the step that it has.
     touched: Vec<FamilyId>,
     breaks: Vec<Break>,
@@ -115,7 +115,7 @@ impl Fake {
 
     fn require_fit<'a>(
         &self,
-        mut graphs: impl Iterator<Item = &'a Arc<Baked>>,
+        mut graphs: impl Iterator<Item = &'a Arc<GraphLayout>>,
     ) -> Result<(), Fault> {
         let most = self.script.get().most_bonds.unwrap_or(usize::MAX);
         if graphs.any(|graph| graph.bonds.len() > most) { Err(Fault::TooLarge) } else { Ok(()) }

@@ -9,11 +9,11 @@ use crate::math::wide::{Wide, advance, cross, dot, length, sub, widen};
 /// its corners to `f32` bends a face by about a quarter of that.
 const FLATNESS: f64 = 1.0 / (1 << 21) as f64;
 /// Smaller components of a normal are zero, so that no product with one is subnormal.
-const LEAST_COMPONENT: f64 = 1.0 / (1 << 29) as f64;
-const LEAST_OFFSET: f64 = 1.0 / (1_u64 << 40) as f64;
+const MIN_COMPONENT: f64 = 1.0 / (1 << 29) as f64;
+const MIN_OFFSET: f64 = 1.0 / (1_u64 << 40) as f64;
 /// Moving a solid's planes out by 1 moves its corners by at most this, which culling relies on. A
 /// sharper solid also gets the planes of its box.
-const MOST_SHARPNESS: f64 = 32.0;
+const MAX_SHARPNESS: f64 = 32.0;
 
 /// The points `p` with `dot(normal, p) + offset <= 0`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,8 +25,8 @@ pub(super) struct Plane {
 impl Plane {
     fn through(point: Wide, outwards: Wide) -> Self {
         let round = |value: f64, least| if value.abs() < least { 0.0 } else { value as f32 };
-        let normal = outwards.map(|part| round(part / length(outwards), LEAST_COMPONENT));
-        Self { normal, offset: round(-dot(widen(normal), point), LEAST_OFFSET) }
+        let normal = outwards.map(|part| round(part / length(outwards), MIN_COMPONENT));
+        Self { normal, offset: round(-dot(widen(normal), point), MIN_OFFSET) }
     }
 
     pub(super) fn height(&self, point: Wide) -> f64 {
@@ -106,7 +106,7 @@ impl Polyhedron {
         self.faces.iter().flat_map(|face| face.corners.iter().copied())
     }
 
-    /// Holds it to [`MOST_SHARPNESS`].
+    /// Holds it to [`MAX_SHARPNESS`].
     pub(super) fn blunt(&mut self) {
         let (sum, count) = self
             .corners()
@@ -114,7 +114,7 @@ impl Polyhedron {
         let centre = sum.map(|part| part / count);
         let outer = self.corners().map(|corner| length(sub(corner, centre))).fold(0.0, f64::max);
         let inner = self.faces.iter().map(|face| -face.plane.height(centre)).fold(outer, f64::min);
-        if outer < MOST_SHARPNESS * (inner - 4.0 * self.tolerance) {
+        if outer < MAX_SHARPNESS * (inner - 4.0 * self.tolerance) {
             return;
         }
         for (corner, sign) in [(self.bounds.min, -1.0), (self.bounds.max, 1.0)] {

@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 
 use super::Solid;
 use super::faces::{Face, Polyhedron};
-use super::joints::{MOST_NEIGHBOURS, share_planes};
+use super::joints::{MAX_NEIGHBOURS, share_planes};
 use crate::math::bits::ones;
 use crate::math::bounds::{Aabb, Bound, EightBoxes, sort_by_place};
 use crate::math::stamp::next_stamp;
 
 /// Enough for 2^32 solids.
-const MOST_LEVELS: usize = 11;
+const MAX_LEVELS: usize = 11;
 
 /// Planes by component: the points `p` with `dot(normal, p) + offset <= 0`.
 #[derive(Debug, Clone, Copy)]
@@ -105,7 +105,7 @@ impl Hulls {
         mut found: impl FnMut(u32) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         // Each level leaves at most seven entries waiting.
-        let (mut waiting, mut count) = ([(0_u32, 0_u32); 7 * MOST_LEVELS + 1], 1);
+        let (mut waiting, mut count) = ([(0_u32, 0_u32); 7 * MAX_LEVELS + 1], 1);
         waiting[0].0 = self.levels.len() as u32 - 1;
         while count > 0 {
             count -= 1;
@@ -131,7 +131,7 @@ impl Hulls {
         };
         let search = self.search(touched, |at| {
             found.extend(Some(self.hulls[at as usize].solid).filter(|&other| other != index));
-            if found.len() > MOST_NEIGHBOURS {
+            if found.len() > MAX_NEIGHBOURS {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())

@@ -5,18 +5,18 @@ use super::faces::{Face, Plane, Polyhedron, fit};
 use crate::math::vector::dot;
 
 /// Past these, a solid shares no plane, and time stays linear. Its faces are widened instead.
-const MOST_FACES: usize = 64;
-pub(super) const MOST_NEIGHBOURS: usize = 256;
+const MAX_FACES: usize = 64;
+pub(super) const MAX_NEIGHBOURS: usize = 256;
 const OPPOSED: f32 = -0.99;
 /// A joint's plane is fitted again at most this often. Each fit holds several times as far out.
-const MOST_FITS: usize = 8;
+const MAX_FITS: usize = 8;
 
 /// A solid, and one of its faces.
 type FaceId = (usize, usize);
 
 /// `neighbours` lists, ascending, the other solids whose boxes each one's touches.
 pub(super) fn share_planes(solids: &mut [Polyhedron], neighbours: &[Vec<u32>]) {
-    let count = |own: &Polyhedron| if own.faces.len() <= MOST_FACES { own.faces.len() } else { 0 };
+    let count = |own: &Polyhedron| if own.faces.len() <= MAX_FACES { own.faces.len() } else { 0 };
     let mut is_free: Vec<_> = solids.iter().map(|solid| vec![true; count(solid)]).collect();
     let mut faces: Vec<(f64, FaceId)> = Vec::new();
     for (index, solid) in solids.iter().enumerate() {
@@ -64,7 +64,7 @@ impl Joint {
     ) -> Self {
         let face = |(index, at): FaceId| &solids[index].faces[at];
         let mut joint = Self { plane: face(first).plane, faces: vec![first], tolerance: 0.0 };
-        for _ in 0..MOST_FITS {
+        for _ in 0..MAX_FITS {
             let (before, mut next) = (joint.faces.len(), 0);
             while let Some(&member) = joint.faces.get(next) {
                 joint.tolerance = joint.tolerance.max(2.0 * solids[member.0].tolerance);

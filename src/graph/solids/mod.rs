@@ -137,7 +137,7 @@ impl Graph {
     pub fn prepare_cover(&self) -> Result<()> {
         float_mode::require_default()?;
         self.solids.iter().for_each(|solids| _ = solids.hulls());
-        self.baked.centre_graph();
+        self.layout.centre_graph();
         Ok(())
     }
 

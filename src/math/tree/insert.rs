@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::node::{Entry, Node, node_and_lane, order_of, size};
-use super::{BoxTree, LEAST_ENTRIES, NONE};
+use super::{BoxTree, MIN_ENTRIES, NONE};
 use crate::math::bounds::Aabb;
 
 impl BoxTree {
@@ -125,12 +125,12 @@ fn split(entries: &[Entry; 9]) -> ([Entry; 9], usize) {
     }
 
     let (mut low, mut high, mut costs) = (Aabb::EMPTY, Aabb::EMPTY, [0.0; 9]);
-    for count in 1..=9 - LEAST_ENTRIES {
+    for count in 1..=9 - MIN_ENTRIES {
         low = low.union(sorted[count - 1].bounds);
         high = high.union(sorted[9 - count].bounds);
         costs[count] += size(&low) * size(&low);
         costs[9 - count] += size(&high) * size(&high);
     }
-    let cut = (LEAST_ENTRIES..=9 - LEAST_ENTRIES).min_by_key(|&cut| order_of(costs[cut]));
-    (sorted, cut.unwrap_or(LEAST_ENTRIES))
+    let cut = (MIN_ENTRIES..=9 - MIN_ENTRIES).min_by_key(|&cut| order_of(costs[cut]));
+    (sorted, cut.unwrap_or(MIN_ENTRIES))
 }

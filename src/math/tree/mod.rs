@@ -18,9 +18,9 @@ const NONE: u32 = u32::MAX;
 /// Marks an object's slot as a position in the waiting list.
 const WAITING: u32 = 1 << 31;
 /// A node with fewer entries gives them up to its neighbours.
-const LEAST_ENTRIES: usize = 4;
+const MIN_ENTRIES: usize = 4;
 /// How much a node may grow before it gives up the entries that strayed.
-const MOST_GROWTH: f32 = 1.5;
+const MAX_GROWTH: f32 = 1.5;
 
 /// What one search looks for: boxes that the bound touches, on one of these layers.
 #[derive(Debug, Clone, Copy)]
@@ -195,7 +195,7 @@ impl BoxTree {
     fn fill(&mut self, node: u32, entries: impl IntoIterator<Item = Entry>) -> Entry {
         entries.into_iter().enumerate().for_each(|(lane, entry)| self.adopt(node, lane, entry));
         let summary = self.summary(node);
-        self.states[node as usize].most_size = MOST_GROWTH * size(&summary.bounds);
+        self.states[node as usize].most_size = MAX_GROWTH * size(&summary.bounds);
         summary
     }
 

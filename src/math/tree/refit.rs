@@ -1,7 +1,7 @@
 //! Brings parents up to date, and takes out the entries that no longer belong together.
 
 use super::node::{Entry, Node, node_and_lane, order_of, size};
-use super::{BoxTree, LEAST_ENTRIES, MOST_GROWTH};
+use super::{BoxTree, MAX_GROWTH, MIN_ENTRIES};
 use crate::math::vector::{add, dot, scale, sub};
 
 impl BoxTree {
@@ -28,7 +28,7 @@ impl BoxTree {
     /// Returns the entry for its parent.
     fn tighten(&mut self, node: u32) -> Entry {
         let mut count = self.nodes[node as usize].occupied().count_ones() as usize;
-        while count >= LEAST_ENTRIES {
+        while count >= MIN_ENTRIES {
             self.count_work(8);
             let summary = self.summary(node);
             let (size, most_size) =
@@ -37,7 +37,7 @@ impl BoxTree {
                 self.evict(node, farthest(&self.nodes[node as usize], count));
                 count -= 1;
             } else {
-                *most_size = most_size.min(MOST_GROWTH * size);
+                *most_size = most_size.min(MAX_GROWTH * size);
                 return summary;
             }
         }

@@ -243,17 +243,17 @@ impl<'a> Receiver<'a> {
         let Self { state, engine, work, .. } = self;
         let (key, own) = state.scene.objects.at(slot)?;
         let (object, placement) = (ObjectId(key), own.placement);
-        let (family, baked) = state.family_and_graph(own)?;
+        let (family, layout) = state.family_and_graph(own)?;
         let (graph, strength) =
             (state.graph_of(object).ok()?.clone(), state.strength_of(object).ok()?);
         let mut dealt = Vec::new();
         for &(bond, level) in cracks {
-            let Some(scale) = strength.scale(&baked, bond) else { continue };
+            let Some(scale) = strength.scale(&layout, bond) else { continue };
             let share = (f64::from(level) + 0.5) / f64::from(CRACK_LEVELS);
             let damage = scale.damage(scale.capacity) * share;
             let before = state.damage(engine, &mut work.store, object, bond).ok()?;
-            work.store.edit(family, &baked, |sums| {
-                state.convert((sums, &baked), (object, bond), damage, Some(scale));
+            work.store.edit(family, &layout, |sums| {
+                state.convert((sums, &layout), (object, bond), damage, Some(scale));
             });
             dealt.push((bond, (damage - before).max(0.0) as f32));
         }
@@ -281,7 +281,7 @@ impl Orders {
         require(cracks.iter().all(|own| is_intact(own.0)))?;
         self.removed.extend(removed.iter().map(|&(fragment, why)| (id, fragment, why)));
 
-        let subgraph = state.scene.object(id)?.extent.subgraph(&state.graph_of(id)?.baked);
+        let subgraph = state.scene.object(id)?.fragment_set.subgraph(&state.graph_of(id)?.layout);
         for bond in bonds_at(subgraph, broken.iter().copied()) {
             self.severed.push((id, bond?));
         }

@@ -104,7 +104,7 @@ impl World {
 
 /// `None` if its object has been removed since the step, or the bond made unbreakable.
 fn level_of(state: &State, store: &DamageStore, crack: &Crack) -> Option<u8> {
-    let graph = &state.graph_of(crack.object).ok()?.baked;
+    let graph = &state.graph_of(crack.object).ok()?.layout;
     let capacity = state.strength_of(crack.object).ok()?.scale(graph, crack.bond)?.capacity;
     let sum = store.sums(state.object_state(crack.object).ok()?.family).of(graph, crack.bond);
     Some((u64::from(sum.min(capacity - 1)) * u64::from(CRACK_LEVELS) / u64::from(capacity)) as u8)
@@ -117,11 +117,11 @@ fn describe(
 ) {
     let target = &shard.targets[object.target as usize];
     let graph = shard.graph_of(target);
-    let subgraph = target.subgraph_of(&graph.baked);
+    let subgraph = target.subgraph_of(&graph.layout);
     let remains = |fragment: u32| !changes.has_removed(object.id, fragment);
 
     let broken = out.bonds[object.bonds.clone()].iter().copied();
-    let broken = broken.filter(|&bond| graph.baked.ends[bond as usize].into_iter().all(remains));
+    let broken = broken.filter(|&bond| graph.layout.ends[bond as usize].into_iter().all(remains));
     let overloaded = overloaded_of(&changes.overloaded, object.id);
     let broken = broken.filter(|bond| overloaded.binary_search_by_key(bond, |own| own.1).is_err());
     change.broken = ranks(subgraph, broken).collect();
@@ -135,7 +135,7 @@ fn describe(
     let refused = (0..).zip(pieces).filter(|(_, piece)| piece.object.is_none());
     change.refused = refused.map(|(at, _)| at).collect();
     let of_pieces = pieces.iter().map(|piece| piece.fragments(&out.fragments));
-    change.shed = shed_among(&graph.baked, subgraph.fragment_ids(), of_pieces);
+    change.shed = shed_among(&graph.layout, subgraph.fragment_ids(), of_pieces);
 
     // One anchor in each anchored piece, and in each anchored part that stays in its place.
     let anchored =
@@ -143,7 +143,7 @@ fn describe(
     change.anchors = anchored.clone().map(|fragments| fragments[0]).collect();
     if object.anchored && !pieces.is_empty() {
         let gone: BTreeSet<u32> = anchored.flatten().copied().collect();
-        let island_of = |fragment: u32| graph.baked.island_of(fragment);
+        let island_of = |fragment: u32| graph.layout.island_of(fragment);
         let mut divided: BTreeSet<u32> =
             pieces.iter().map(|piece| island_of(piece.fragments(&out.fragments)[0])).collect();
         let anchors = out.plan.parents[object.target as usize].anchors.as_deref();

@@ -12,7 +12,7 @@ use crate::error::{require_id, require_non_negative};
 use crate::graph::{SpareSubgraphs, Word};
 use crate::islands::SubgraphBuilder;
 use crate::limits::require_within;
-use crate::scene::{Extent, Object, SharedGraph};
+use crate::scene::{FragmentSet, Object, SharedGraph};
 use crate::world::links::Links;
 use crate::world::pending::Pending;
 use crate::world::records::{Overrides, Records};
@@ -111,18 +111,18 @@ struct Family {
 
 impl Family {
     /// Members share their sums of damage, so no two may have the same fragment.
-    fn admit(&mut self, graph: GraphId, extent: &Extent) -> Option<FamilyId> {
+    fn admit(&mut self, graph: GraphId, fragment_set: &FragmentSet) -> Option<FamilyId> {
         let taken = self.taken.as_mut().filter(|_| graph == self.graph)?;
         let mut is_free = |word: &Word| {
             let taken = taken.entry(word.index).or_default();
             std::mem::replace(taken, *taken | word.members) & word.members == 0
         };
-        let disjoint = match extent {
-            Extent::Subgraph(subgraph) => subgraph.fragments().iter().all(is_free),
-            Extent::Fragment(only) => {
+        let disjoint = match fragment_set {
+            FragmentSet::Subgraph(subgraph) => subgraph.fragments().iter().all(is_free),
+            FragmentSet::Fragment(only) => {
                 is_free(&Word { index: only / 32, members: 1 << (only % 32) })
             }
-            Extent::Whole => self.taken.take()?.is_empty(),
+            FragmentSet::Whole => self.taken.take()?.is_empty(),
         };
         disjoint.then_some(self.id)
     }
@@ -132,7 +132,8 @@ impl Objects {
     fn read(&mut self, input: &mut Reader, graphs: &Arena<SharedGraph>) -> Result<Object> {
         let id: GraphId = input.take()?;
         let graph = &graphs.get(id.0).ok_or_else(|| corrupt("an object has no graph"))?.graph;
-        let extent = input.option(|input| self.extent(input, graph))?.unwrap_or(Extent::Whole);
+        let fragment_set =
+            input.option(|input| self.fragment_set(input, graph))?.unwrap_or(FragmentSet::Whole);
         let (placement, layers): (Placement, u32) = input.take()?;
         let (is_piece, number): (bool, u32) = input.take()?;
         if number as usize == self.families.len() {
@@ -143,20 +144,20 @@ impl Objects {
             });
         }
         let family = self.families.get_mut(number as usize);
-        let family = (family.and_then(|family| family.admit(id, &extent)))
+        let family = (family.and_then(|family| family.admit(id, &fragment_set)))
             .ok_or_else(|| corrupt("an object does not fit its family"))?;
-        let overrides = input.option(|input| overrides(input, graph, &extent))?.map(Arc::new);
+        let overrides = input.option(|input| overrides(input, graph, &fragment_set))?.map(Arc::new);
         let record = self.records.add_member(family, is_piece, overrides);
         self.pieces += u32::from(is_piece);
         self.damage.push(input.take()?);
-        Ok(Object { graph: id, placement: placement.validated()?, layers, record, extent })
+        Ok(Object { graph: id, placement: placement.validated()?, layers, record, fragment_set })
     }
 
-    fn extent(&mut self, input: &mut Reader, graph: &Graph) -> Result<Extent> {
+    fn fragment_set(&mut self, input: &mut Reader, graph: &Graph) -> Result<FragmentSet> {
         let fragments = ids(input, "fragment", graph.fragments().len())?;
         let broken: BTreeMap<u32, u32> = input.take::<Vec<_>>()?.into_iter().collect();
         let intact = |index| !broken.get(&index).copied().unwrap_or(0);
-        Ok(self.builder.build(&graph.baked, &fragments, intact, &self.spares))
+        Ok(self.builder.build(&graph.layout, &fragments, intact, &self.spares))
     }
 }
 
@@ -173,13 +174,13 @@ fn ids(input: &mut Reader, kind: &str, count: usize) -> Result<Vec<u32>> {
     Ok(ids)
 }
 
-fn overrides(input: &mut Reader, graph: &Graph, extent: &Extent) -> Result<Overrides> {
+fn overrides(input: &mut Reader, graph: &Graph, fragment_set: &FragmentSet) -> Result<Overrides> {
     let own = input.take()?;
     let mut table = None::<BondMaterials>;
     for (bond, material) in input.take::<Vec<(u32, Material)>>()? {
         require_id("bond", bond, graph.bonds().len())?;
-        if extent.is_intact(bond) {
-            table.get_or_insert_default().set(&graph.baked, bond, material);
+        if fragment_set.is_intact(bond) {
+            table.get_or_insert_default().set(&graph.layout, bond, material);
         }
     }
     let anchors = input.take::<Option<Vec<u32>>>()?.map(|ids| graph.anchor_set(ids)).transpose()?;
@@ -204,7 +205,7 @@ fn restore_damage(
     if damage.is_empty() {
         return Ok(());
     }
-    let (graph, strength) = (&state.graph_of(id)?.baked, state.strength_of(id)?);
+    let (graph, strength) = (&state.graph_of(id)?.layout, state.strength_of(id)?);
     for &(bond, sum) in damage {
         state.require_bond(id, bond)?;
         // Another member of the family may own a bond that this object lacks.

@@ -3,7 +3,7 @@
 
 use super::bytes::{Reader, Stored, Writer, corrupt};
 use crate::error::{require_finite, require_non_negative};
-use crate::stress::{Load, Loading, MOST_ITERATIONS, Slivers};
+use crate::stress::{Load, Loading, MAX_ITERATIONS, Slivers};
 use crate::world::pending::Pending;
 use crate::world::state::State;
 use crate::world::statics::{Disturbance, Standing};
@@ -106,7 +106,7 @@ impl Stored for Standing {
             })
         })?;
         require_non_negative("utilisation", utilisation.and_then(Result::ok).unwrap_or(0.0))?;
-        if iterations >= MOST_ITERATIONS || (iterations > 0 && waiting_since.is_none()) {
+        if iterations >= MAX_ITERATIONS || (iterations > 0 && waiting_since.is_none()) {
             return Err(corrupt("a solve has too many iterations"));
         }
         let (loading, next_loads) =

@@ -6,13 +6,13 @@ use super::bytes::Writer;
 use super::{graph, sections, statics};
 use crate::Graph;
 use crate::engine::DamageStore;
-use crate::scene::{Extent, Object};
+use crate::scene::{FragmentSet, Object};
 use crate::world::pending::Pending;
 use crate::world::records::ObjectState;
 use crate::world::state::State;
 
 /// With more damaged bonds than this, an object's sums go in the section for them.
-const MOST_LISTED_SUMS: usize = 64;
+const MAX_LISTED_SUMS: usize = 64;
 
 /// The sums must have been fetched. It stops early, with nonsense, once it has written `most` bytes.
 /// `left_out` has, by slot, the hashes of the graphs that are only named.
@@ -41,11 +41,11 @@ pub(super) fn state(
         out.put((own.is_piece, *numbers.entry(own.family).or_insert(next)));
         overrides(out, own, object, graph);
         damaged.clear();
-        if let Some(subgraph) = object.extent.subgraph(&graph.baked) {
-            damaged.extend(store.sums(own.family).damaged(&graph.baked, subgraph));
+        if let Some(subgraph) = object.fragment_set.subgraph(&graph.layout) {
+            damaged.extend(store.sums(own.family).damaged(&graph.layout, subgraph));
         }
         damaged.sort_unstable();
-        if damaged.len() > MOST_LISTED_SUMS {
+        if damaged.len() > MAX_LISTED_SUMS {
             pack_sums(&mut packed, slot, &damaged);
             damaged.clear();
         }
@@ -82,19 +82,19 @@ pub(in crate::world) fn overdue(out: &mut Writer, pending: &Pending) {
 
 pub(in crate::world) fn structure(out: &mut Writer, object: &Object) {
     out.put(object.graph);
-    extent(out, &object.extent);
+    fragment_set(out, &object.fragment_set);
 }
 
 /// Whether an object has broken, and if so its fragments and broken bonds as (word index, bits).
-pub(in crate::world) fn extent(out: &mut Writer, extent: &Extent) {
-    out.put(!matches!(extent, Extent::Whole));
-    match extent {
-        Extent::Whole => {}
-        Extent::Fragment(only) => {
+pub(in crate::world) fn fragment_set(out: &mut Writer, fragment_set: &FragmentSet) {
+    out.put(!matches!(fragment_set, FragmentSet::Whole));
+    match fragment_set {
+        FragmentSet::Whole => {}
+        FragmentSet::Fragment(only) => {
             out.list(&[(only / 32, 1_u32 << (only % 32))]);
             out.list::<(u32, u32)>(&[]);
         }
-        Extent::Subgraph(own) => {
+        FragmentSet::Subgraph(own) => {
             nonzero_words(out, own.fragments().iter().map(|word| (word.index, word.members)));
             nonzero_words(
                 out,
@@ -113,9 +113,9 @@ pub(in crate::world) fn overrides(
 ) {
     out.option(own.overrides.as_deref(), |out, own| {
         out.put(own.material);
-        let tables = own.bond_materials.as_ref().zip(object.extent.subgraph(&graph.baked));
+        let tables = own.bond_materials.as_ref().zip(object.fragment_set.subgraph(&graph.layout));
         out.list(
-            &tables.map_or(Vec::new(), |(all, subgraph)| all.of_intact(&graph.baked, subgraph)),
+            &tables.map_or(Vec::new(), |(all, subgraph)| all.of_intact(&graph.layout, subgraph)),
         );
         out.option(own.anchors.as_deref(), Writer::list);
     });

@@ -13,15 +13,13 @@ use crate::{Error, Result};
 /// The memory that ufbx may take, besides that for each byte of the file.
 const SPARE_MEMORY: usize = 256 << 20;
 const MEMORY_EACH: usize = 200;
-const MOST_MEMORY: usize = 3 << 30;
+const MAX_MEMORY: usize = 3 << 30;
 
 /// Reads no other file, and refuses what ufbx would by default repair.
 fn load(bytes: &[u8], format: FileFormat, options: LoadOpts) -> Result<SceneRoot> {
     let memory_limit = MEMORY_EACH.saturating_mul(bytes.len()).saturating_add(SPARE_MEMORY);
-    let allocator = || ufbx::AllocatorOpts {
-        memory_limit: memory_limit.min(MOST_MEMORY),
-        ..Default::default()
-    };
+    let allocator =
+        || ufbx::AllocatorOpts { memory_limit: memory_limit.min(MAX_MEMORY), ..Default::default() };
     let options = LoadOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),

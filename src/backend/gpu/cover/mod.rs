@@ -1,6 +1,6 @@
 //! The host's side of the cover stage, which traces the lines of shielded pairs on the device.
 
 pub(super) mod hulls;
-mod shelters;
+mod occluders;
 
-pub(super) use shelters::{Shelters, Shielded};
+pub(super) use occluders::{OccluderLists, Shielded};

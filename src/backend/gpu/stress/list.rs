@@ -1,12 +1,12 @@
 //! The solves of one batch, as `stress/input.wgsl` reads them.
 
 use crate::backend::gpu::context::Context;
-use crate::backend::gpu::layout::{Finding, Solve, append, bytes_of};
+use crate::backend::gpu::layout::{Solve, StressResult, append, bytes_of};
 
 /// A watchdog times a whole submission, so one has no more iterations of springs than this.
-const SPRINGS_A_SUBMISSION: u32 = 1 << 24;
+const SPRINGS_PER_SUBMISSION: u32 = 1 << 24;
 /// An iteration also takes a while however few its springs are.
-const MOST_ROUNDS_A_SUBMISSION: u32 = 16;
+const MAX_ROUNDS_PER_SUBMISSION: u32 = 16;
 
 #[derive(Debug, Default)]
 pub struct SolveList {
@@ -40,7 +40,7 @@ impl SolveList {
     }
 
     pub fn rounds_a_submission(&self) -> u32 {
-        (SPRINGS_A_SUBMISSION / self.springs.max(1)).clamp(1, MOST_ROUNDS_A_SUBMISSION)
+        (SPRINGS_PER_SUBMISSION / self.springs.max(1)).clamp(1, MAX_ROUNDS_PER_SUBMISSION)
     }
 
     /// Whether every buffer and dispatch stays within its limits with one more.
@@ -49,8 +49,8 @@ impl SolveList {
         let springs = self.springs + solve.spring_count;
         let upload = bytes_of::<Solve>(count + 2) + bytes_of::<[u32; 2]>(workgroups);
         workgroups <= context.workgroup_limit
-            && springs <= SPRINGS_A_SUBMISSION
-            && upload.max(bytes_of::<Finding>(count + springs)) <= context.binding_limit
+            && springs <= SPRINGS_PER_SUBMISSION
+            && upload.max(bytes_of::<StressResult>(count + springs)) <= context.binding_limit
     }
 
     pub fn push(&mut self, solve: Solve) {

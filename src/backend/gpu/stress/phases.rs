@@ -4,7 +4,7 @@ use crate::backend::gpu::layout::{LOOP_BUDGET, NONE, Phase, SOLVE_THREADS, Stage
 use crate::stress::layout::Block;
 
 /// A phase with no more items than this for each invocation is left to one workgroup.
-pub const ITEMS_A_THREAD: u32 = 4;
+pub const ITEMS_PER_THREAD: u32 = 4;
 /// A listed row with this bit is subtracted.
 pub const MINUS: u32 = 1 << 31;
 /// Products with an item's matrix. A second one is shifted left by 2.
@@ -131,7 +131,7 @@ impl Writer {
         if phase.is_by_item() && phase.count == 0 {
             return;
         }
-        let is_shared = phase.is_by_item() && phase.count > ITEMS_A_THREAD * SOLVE_THREADS;
+        let is_shared = phase.is_by_item() && phase.count > ITEMS_PER_THREAD * SOLVE_THREADS;
         let workgroups = if is_shared { self.workgroups } else { 1 };
         let iterations = most_iterations(&phase, workgroups, longest);
         match self.stages.last_mut() {

@@ -1,7 +1,7 @@
 //! A model as the device runs it: `Solver::iterate`, written out as phases.
 
 use super::factor::write_factor;
-use super::phases::{ITEMS_A_THREAD, Lists, MINUS, Operation, PLAIN, TRANSPOSED, Writer};
+use super::phases::{ITEMS_PER_THREAD, Lists, MINUS, Operation, PLAIN, TRANSPOSED, Writer};
 use crate::backend::gpu::layout::{Phase, SOLVE_THREADS, Solve};
 use crate::stress::Model;
 use crate::stress::layout::{Edges, GROUND, LANES};
@@ -58,7 +58,7 @@ impl Program {
     /// `None` if a node has more edges than an invocation may loop over.
     pub fn new(model: &Model) -> Option<Self> {
         let (nodes, count) = (model.hierarchy.node_counts().next()?, model.spring_count());
-        let workgroups = (count as u32).div_ceil(ITEMS_A_THREAD * SOLVE_THREADS).max(1);
+        let workgroups = (count as u32).div_ceil(ITEMS_PER_THREAD * SOLVE_THREADS).max(1);
         let writer = &mut Writer::new(RESIDUAL_ROW, workgroups);
         let [residual, direction, reaction] = [(); 3].map(|()| writer.rows(nodes));
         let [forces, step_forces] = [(); 2].map(|()| writer.rows(count));

@@ -4,7 +4,7 @@ use super::solves::{ROW_WORDS, Solves};
 use crate::backend::Blocking;
 use crate::backend::gpu::batch::Goal;
 use crate::backend::gpu::forecast::Output;
-use crate::backend::gpu::layout::{Finding, Hit, NONE, Solve};
+use crate::backend::gpu::layout::{Hit, NONE, Solve, StressResult};
 use crate::backend::gpu::reads::HeapRead;
 use crate::backend::gpu::{Flight, Runner};
 use crate::stress::layout::{blocks_for, set_item};
@@ -63,7 +63,7 @@ impl Runner {
         flight: &mut Flight,
     ) -> Result<(Vec<Option<Answer>>, DeviceStats), Fault> {
         self.advance_stress(solves, flight, Blocking::Yes)?;
-        let mut findings: Vec<Finding> = Vec::new();
+        let mut findings: Vec<StressResult> = Vec::new();
         for batch in &flight.batches {
             batch.read(|_, hits: &[Hit]| {
                 findings.extend(bytemuck::try_cast_slice(hits).unwrap_or(&[]))
@@ -102,9 +102,9 @@ impl Runner {
 }
 
 /// From one solve's findings, ascending. `None` if its numbers went out of range.
-fn answer_of(solve: &Solve, findings: &[Finding]) -> Result<Option<Answer>, Fault> {
+fn answer_of(solve: &Solve, findings: &[StressResult]) -> Result<Option<Answer>, Fault> {
     let nonsense = || Fault::Driver("the device's stresses make no sense".into());
-    let is_own = |(last, _): &(&Finding, _)| (last.task, last.spring) == (solve.task, NONE);
+    let is_own = |(last, _): &(&StressResult, _)| (last.task, last.spring) == (solve.task, NONE);
     let (report, springs) = findings.split_last().filter(is_own).ok_or_else(nonsense)?;
     let Some(status) = STATUSES[report.detail as usize % 4] else { return Ok(None) };
     let mut answer = Answer { status, iterations: report.detail / 4, ..Answer::default() };
@@ -112,7 +112,7 @@ fn answer_of(solve: &Solve, findings: &[Finding]) -> Result<Option<Answer>, Faul
     if !(least..=solve.iterations).contains(&answer.iterations) {
         return Err(nonsense());
     }
-    let overload = |&Finding { spring, utilisation, detail, .. }: &Finding| {
+    let overload = |&StressResult { spring, utilisation, detail, .. }: &StressResult| {
         let failure = *Failure::ALL.get(detail as usize).filter(|_| spring < solve.spring_count)?;
         Some(Overload { index: spring, utilisation, failure })
     };

@@ -13,7 +13,7 @@ use crate::stress::layout::Row;
 use crate::stress::{Model, Problem, Task};
 
 /// Past this, models that are not needed now are dropped, and then tasks are left to the host.
-const MOST_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 1 << 30;
 /// The shaders read a state four words at a time, and a row is two of those.
 const ENTRY_WORDS: u32 = 4;
 pub const ROW_WORDS: u32 = 2 * ENTRY_WORDS;
@@ -134,7 +134,7 @@ impl Solves {
 
     fn has_room(&mut self) -> bool {
         let (call, is_full) =
-            (self.call, |own: &Self| own.models.used() + own.states.used() > MOST_BYTES);
+            (self.call, |own: &Self| own.models.used() + own.states.used() > MAX_BYTES);
         if is_full(self) {
             self.drop_models(|entry| entry.last_call != call);
         }

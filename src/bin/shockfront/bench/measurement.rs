@@ -10,7 +10,7 @@ use shockfront::{Backend, DeviceStats, Engine, Hits, Scene};
 use crate::failure::Outcome;
 
 /// Bounds the memory for times, however long the budget.
-const MOST_FRAMES: usize = 1_000_000;
+const MAX_FRAMES: usize = 1_000_000;
 
 /// Counts are means over the level's frames.
 #[derive(Serialize)]
@@ -113,7 +113,7 @@ impl Timings {
             let frames = &timings.frames[first..];
             let total = frames.iter().fold(0.0, |total, frame| total + frame);
             timings.passes.push(total / frames.len().max(1) as f64);
-            if frames.is_empty() || began.elapsed() >= budget || timings.frames.len() >= MOST_FRAMES
+            if frames.is_empty() || began.elapsed() >= budget || timings.frames.len() >= MAX_FRAMES
             {
                 return Ok(timings);
             }

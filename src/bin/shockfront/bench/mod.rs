@@ -22,17 +22,17 @@ use crate::unbroken::has_toughness;
 use crate::{output, play};
 
 /// Brute force joins a table unasked only if a pass tests no more bonds than this: a few seconds.
-const MOST_BRUTE_FORCE: usize = 800_000_000;
+const MAX_BRUTE_FORCE: usize = 800_000_000;
 /// A software adapter does so only if it solves no more bonds than this.
-const MOST_SOLVED_IN_SOFTWARE: usize = 100_000;
+const MAX_SOLVED_IN_SOFTWARE: usize = 100_000;
 /// And only if a pass has no more blasts under cover than this.
-const MOST_COVERED_IN_SOFTWARE: usize = 512;
+const MAX_COVERED_IN_SOFTWARE: usize = 512;
 /// About how many bonds brute force tests in the time that it takes for a solid.
 const SOLID_COST: usize = 8;
 /// The same for a bond in a step under gravity.
 const STRESS_COST: usize = 1000;
 /// About how many bonds a large blast reaches.
-const MOST_LINES: usize = 4000;
+const MAX_LINES: usize = 4000;
 /// What the generated levels' bonds take when they are stepped: a blast breaks its core outright.
 const STANDARD_TOUGHNESS: f32 = 0.975;
 
@@ -201,7 +201,7 @@ pub fn measure_all(
 
 fn takes_minutes(level: &Level, (backend, engine): (Backend, &Engine), work: Work) -> bool {
     if backend == Backend::Reference {
-        return bond_tests(level, work) > MOST_BRUTE_FORCE;
+        return bond_tests(level, work) > MAX_BRUTE_FORCE;
     }
     if !is_software(engine) {
         return false;
@@ -209,7 +209,7 @@ fn takes_minutes(level: &Level, (backend, engine): (Backend, &Engine), work: Wor
     let graphs = level.objects.iter().map(|object| &level.graphs[object.graph].graph);
     let bonds: usize = graphs.map(|graph| graph.bonds().len()).sum();
     let solves = work == Work::Steps && level.gravity.is_some();
-    solves && bonds > MOST_SOLVED_IN_SOFTWARE || covered_blasts(level) > MOST_COVERED_IN_SOFTWARE
+    solves && bonds > MAX_SOLVED_IN_SOFTWARE || covered_blasts(level) > MAX_COVERED_IN_SOFTWARE
 }
 
 /// Shots do not count, as the host traces them.
@@ -229,7 +229,7 @@ fn bond_tests(level: &Level, work: Work) -> usize {
     let tests = |query: &Query| match (query.region, query.penetration) {
         (_, None) => bonds,
         (Region::Shot { .. }, _) => bonds.saturating_add(solids.saturating_mul(SOLID_COST)),
-        _ => bonds.saturating_add(solids.saturating_mul(SOLID_COST * bonds.min(MOST_LINES))),
+        _ => bonds.saturating_add(solids.saturating_mul(SOLID_COST * bonds.min(MAX_LINES))),
     };
     let queries = level.frames.iter().flat_map(|frame| &frame.queries);
     let solves =

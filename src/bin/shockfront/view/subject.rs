@@ -15,7 +15,7 @@ use crate::output::{counted, grouped, note};
 use crate::unbroken::has_toughness;
 
 /// A picture of more fragments and bonds than this is a blur, and slow to open.
-const MOST_MARKS: usize = 200_000;
+const MAX_MARKS: usize = 200_000;
 /// The severity that severs a bond in a level where nothing would otherwise break.
 const DEFAULT_SEVERING: f32 = 0.5;
 
@@ -136,7 +136,7 @@ fn shown_objects(level: &Level, args: &Args, reaches: &[(usize, usize)]) -> BTre
         graph.fragments().len() + graph.bonds().len()
     };
     let all = 0..level.objects.len();
-    if all.clone().map(size).sum::<usize>() <= MOST_MARKS {
+    if all.clone().map(size).sum::<usize>() <= MAX_MARKS {
         return all.collect();
     }
     let of_first_query = reaches.iter().take_while(|(query, _)| *query == reaches[0].0);
@@ -148,7 +148,7 @@ fn shown_objects(level: &Level, args: &Args, reaches: &[(usize, usize)]) -> BTre
     let has_room = |&object: &usize| {
         let before = drawn;
         drawn += size(object);
-        before < MOST_MARKS
+        before < MAX_MARKS
     };
     let shown: BTreeSet<usize> = candidates.into_iter().take_while(has_room).collect();
     let objects = counted(level.objects.len(), "object");

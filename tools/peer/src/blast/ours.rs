@@ -9,7 +9,7 @@ use crate::{Result, engine};
 
 /// So high that nothing breaks. With infinite strengths a step would solve nothing.
 const STRENGTH: f32 = 1e15;
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 
 /// The time to solve the intact graph, set-up included.
 pub fn from_cold(graph: &Graph) -> Result<Duration> {
@@ -47,7 +47,7 @@ fn standing(graph: &Graph) -> Result<(World, ObjectId)> {
 }
 
 fn settle(world: &mut World) -> Result<()> {
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         world.step_flat(&[])?;
         if world.is_at_rest() {
             return Ok(());

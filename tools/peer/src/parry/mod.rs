@@ -20,10 +20,10 @@ use crate::{Result, engine, levels};
 /// For the queries that have none.
 const PENETRATION: f32 = 1.0;
 /// A level with more is thinned to about this many lines, by taking every nth query.
-const MOST_LINES: usize = 400_000;
+const MAX_LINES: usize = 400_000;
 const TOLERANCE: f32 = 0.002;
 /// Parry's casts iterate to a tolerance, and it merges faces that nearly lie in one plane.
-const LEAST_AGREEMENT: f64 = 0.99;
+const MIN_AGREEMENT: f64 = 0.99;
 
 pub fn compare(files: &[String]) -> Result<Vec<Value>> {
     let levels = levels(files, &[Standard::City, Standard::Barrage, Standard::District])?;
@@ -48,7 +48,7 @@ fn race(name: &str, level: &Level) -> Result<Value> {
         let agreeing = lines.iter().filter(|line| agrees(hits, line, left(method, line)));
         agreeing.count() as f64 / lines.len() as f64
     });
-    if !(cast_agrees >= LEAST_AGREEMENT && clip_agrees >= LEAST_AGREEMENT) {
+    if !(cast_agrees >= MIN_AGREEMENT && clip_agrees >= MIN_AGREEMENT) {
         let shares = format!("{cast_agrees} by casts and {clip_agrees} by clipping");
         return Err(format!("{name}: the share of lines that agree is only {shares}").into());
     }
@@ -89,7 +89,7 @@ fn sample(level: &Level, scene: &Scene, engine: &mut Engine) -> Result<Vec<Query
         };
         queries.push(query.with_penetration(penetration));
     }
-    Ok(queries.into_iter().step_by(lines.div_ceil(MOST_LINES).max(1)).collect())
+    Ok(queries.into_iter().step_by(lines.div_ceil(MAX_LINES).max(1)).collect())
 }
 
 /// Whether a bond has the same severity, or a shot is stopped by both or by neither.

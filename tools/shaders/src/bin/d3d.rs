@@ -17,9 +17,9 @@ use shaders::{LAST_RESORTS, NO_CULLING, NO_FENCE, Shader};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// FXC is wgpu's default on Direct3D 12, and runs at every start.
-const MOST_FXC_SECONDS: f64 = 5.0;
+const MAX_FXC_SECONDS: f64 = 5.0;
 /// For [`LAST_RESORTS`], which a driver that rounds to nearest never needs.
-const MOST_FXC_SECONDS_IN_LAST_RESORT: f64 = 30.0;
+const MAX_FXC_SECONDS_IN_LAST_RESORT: f64 = 30.0;
 
 #[derive(Clone, Copy, Debug)]
 enum Compiler {
@@ -51,7 +51,7 @@ fn main() -> Result<()> {
         let (name, unfenced) = (shader.name, fxc.unfenced + dxc.unfenced);
         println!("| {name} | {:.1} | {:.1} | {unfenced} |", fxc.seconds, dxc.seconds);
         let is_last_resort = LAST_RESORTS.iter().any(|own| own.name == name);
-        let most = if is_last_resort { MOST_FXC_SECONDS_IN_LAST_RESORT } else { MOST_FXC_SECONDS };
+        let most = if is_last_resort { MAX_FXC_SECONDS_IN_LAST_RESORT } else { MAX_FXC_SECONDS };
         if fxc.seconds > most {
             failures.push(format!("FXC takes over {most} s on {name}"));
         }

@@ -14,7 +14,7 @@ use super::lock;
 const SPINS: usize = 4000;
 
 #[derive(Default)]
-pub(super) struct Board {
+pub(super) struct JobQueue {
     offers: Mutex<Vec<Offer>>,
     /// The offers' seats in all, to poll without the lock.
     seats: AtomicUsize,
@@ -38,14 +38,14 @@ struct Call<'a> {
 }
 
 /// Withdraws an offer and waits for its helpers, even if the caller is unwinding.
-struct Withdrawal<'a>(&'a Board, &'a Call<'a>);
+struct Withdrawal<'a>(&'a JobQueue, &'a Call<'a>);
 
 impl Drop for Withdrawal<'_> {
     fn drop(&mut self) {
-        let Self(board, call) = *self;
-        let mut offers = lock(&board.offers);
+        let Self(queue, call) = *self;
+        let mut offers = lock(&queue.offers);
         if let Some(at) = offers.iter().position(|offer| std::ptr::addr_eq(offer.call, call)) {
-            board.seats.fetch_sub(offers.swap_remove(at).seats, Ordering::Relaxed);
+            queue.seats.fetch_sub(offers.swap_remove(at).seats, Ordering::Relaxed);
         }
         drop(offers);
         while !spin_until(|| call.helpers.load(Ordering::Acquire) == 0) {
@@ -54,7 +54,7 @@ impl Drop for Withdrawal<'_> {
     }
 }
 
-impl Board {
+impl JobQueue {
     /// Runs `own`, while up to `seats` helpers run `help`. Returns when all who began have finished.
     pub(super) fn offer(&self, help: &(dyn Fn() + Sync), seats: usize, own: impl FnOnce()) {
         let call = Call { help, helpers: AtomicUsize::new(0), panic: Mutex::new(None) };
@@ -84,7 +84,7 @@ impl Board {
         let Some(offer) = offers.iter_mut().find(|offer| offer.seats > 0) else { return false };
         offer.seats -= 1;
         self.seats.fetch_sub(1, Ordering::Relaxed);
-        // SAFETY: the offer is on the board, so its `Withdrawal` has not passed the lock that is
+        // SAFETY: the offer is on the queue, so its `Withdrawal` has not passed the lock that is
         // held here. It then keeps the call alive until `helpers` is back at zero.
         let call = unsafe { &*offer.call };
         call.helpers.fetch_add(1, Ordering::Relaxed);
@@ -99,24 +99,24 @@ impl Board {
 }
 
 /// A request for one helper, which counts as idle until it is dropped.
-pub(super) struct Summons(Arc<Board>);
+pub(super) struct WakeRequest(Arc<JobQueue>);
 
-impl Summons {
-    pub(super) fn new(board: &Arc<Board>) -> Self {
-        board.idle.fetch_add(1, Ordering::Relaxed);
-        Self(Arc::clone(board))
+impl WakeRequest {
+    pub(super) fn new(queue: &Arc<JobQueue>) -> Self {
+        queue.idle.fetch_add(1, Ordering::Relaxed);
+        Self(Arc::clone(queue))
     }
 
     /// Helps until no offer has come for a while: a step makes several in quick succession.
     pub(super) fn answer(self) {
-        let board = &*self.0;
-        while spin_until(|| board.help(|| _ = board.idle.fetch_sub(1, Ordering::Relaxed))) {
-            board.idle.fetch_add(1, Ordering::Relaxed);
+        let queue = &*self.0;
+        while spin_until(|| queue.help(|| _ = queue.idle.fetch_sub(1, Ordering::Relaxed))) {
+            queue.idle.fetch_add(1, Ordering::Relaxed);
         }
     }
 }
 
-impl Drop for Summons {
+impl Drop for WakeRequest {
     fn drop(&mut self) {
         self.0.idle.fetch_sub(1, Ordering::Relaxed);
     }

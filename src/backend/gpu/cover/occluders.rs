@@ -4,32 +4,32 @@ use std::collections::HashMap;
 
 use super::hulls::HullTree;
 use crate::backend::gpu::layout::{
-    self, BLOCKER_ITERATIONS, BondOrder, COVER_BUDGET, COVER_THREADS, MOST_LEVELS, NONE,
+    self, BondOrder, COVER_BUDGET, COVER_THREADS, MAX_LEVELS, NONE, OCCLUDER_ITERATIONS,
     ROUND_ITERATIONS, STEP_ITERATIONS, append,
 };
 use crate::backend::gpu::pair::Entry;
 use crate::backend::gpu::tables::Tables;
-use crate::cover::{Blocker, Cover, Lines, bounded, units_a_length};
+use crate::cover::{Cover, Lines, Occluder, bounded, units_a_length};
 use crate::math::bounds::Bound;
 use crate::math::vector::{dot, largest_magnitude};
 use crate::query::LocalQuery;
-use crate::scene::Extent;
+use crate::scene::FragmentSet;
 use crate::{Fault, ObjectId, Placement, Query};
 
 /// The share of a side's distance that covers the rounding of `may_cross` in `cover/lines.wgsl`.
 const CROSSING_MARGIN: f32 = 1.0 / (1 << 18) as f32;
-/// A blocker's own margin is 2^-12 of the furthest that a side can be.
+/// A occluder's own margin is 2^-12 of the furthest that a side can be.
 const WIDER_MARGIN: f32 = 1.0 + CROSSING_MARGIN * (1 << 12) as f32;
 /// The loop iterations of a batch's workgroups, if every line met every solid. A watchdog times a
 /// whole submission, and this is about 30 billion instructions of 32 lanes.
-const MOST_WORK: u64 = 1 << 29;
+const MAX_WORK: u64 = 1 << 29;
 /// Beyond this many blocks, a pair counts only those that it can reach.
 const MANY_BLOCKS: u32 = 1024;
 
 /// One query's lines to one object.
 #[derive(Clone, Copy)]
 pub struct Shielded<'a> {
-    blockers: &'a [Blocker],
+    occluders: &'a [Occluder],
     lines: Lines,
     units_a_length: f32,
     /// The object, if the graph's bonds are the centres of its fragments.
@@ -45,7 +45,7 @@ impl<'a> Shielded<'a> {
         placement: &Placement,
     ) -> Option<Self> {
         Some(Self {
-            blockers: cover.shelter(number)?.blockers,
+            occluders: cover.occluders(number)?.occluders,
             lines: Lines::new(&query.region, &local.region, placement)?,
             units_a_length: units_a_length(query.penetration?),
             centres_of: None,
@@ -53,7 +53,7 @@ impl<'a> Shielded<'a> {
     }
 }
 
-/// One query's blockers in a batch's words.
+/// One query's occluders in a batch's words.
 #[derive(Clone, Copy, Debug)]
 struct Listed {
     start: u32,
@@ -71,14 +71,14 @@ pub struct Written {
 }
 
 #[derive(Debug, Default)]
-pub struct Shelters {
+pub struct OccluderLists {
     /// Whether some block's lines could go over their budget. They seldom do.
     pub may_give_up: bool,
     by_query: HashMap<u32, Listed>,
     work: u64,
 }
 
-impl Shelters {
+impl OccluderLists {
     pub fn clear(&mut self) {
         self.by_query.clear();
         (self.work, self.may_give_up) = (0, false);
@@ -99,7 +99,7 @@ impl Shelters {
         let (query, graph) = (entry.origin.query, entry.shape.graph);
         let listed = match self.by_query.get(&query) {
             Some(&known) => known,
-            None => write_blockers(words, tables, shielded.blockers)?,
+            None => write_occluders(words, tables, shielded.occluders)?,
         };
         let traced = if order != BondOrder::ByList && blocks > MANY_BLOCKS {
             let boxes = &graph.sorted.blocks.centroid_boxes;
@@ -108,7 +108,7 @@ impl Shelters {
             blocks as usize
         };
         let work = traced as u64 * listed.iterations.min(COVER_BUDGET.into());
-        if self.work + work > MOST_WORK {
+        if self.work + work > MAX_WORK {
             return Ok(None);
         }
         let (rows, axis_squared) = match shielded.lines {
@@ -123,8 +123,8 @@ impl Shelters {
             places: if order == BondOrder::ByList { NONE } else { tables.places(graph) },
             centres_of: shielded.centres_of.map_or(NONE, |id| id.index() as u32),
             units_a_length: shielded.units_a_length,
-            blockers: listed.start,
-            blocker_count: shielded.blockers.len() as u32,
+            occluders: listed.start,
+            occluder_count: shielded.occluders.len() as u32,
         };
         Ok(Some(Written { lines: append(words, [lines]), query, listed, work }))
     }
@@ -137,30 +137,30 @@ impl Shelters {
     }
 }
 
-fn write_blockers(
+fn write_occluders(
     words: &mut Vec<u32>,
     tables: &mut Tables,
-    blockers: &[Blocker],
+    occluders: &[Occluder],
 ) -> Result<Listed, Fault> {
-    let picks = (blockers.len() + blockers.len().div_ceil(COVER_THREADS as usize)) as u64;
-    let (start, mut iterations) = (words.len() as u32, picks * u64::from(BLOCKER_ITERATIONS));
-    for blocker in blockers {
-        let tree = tables.hulls(&blocker.solids);
-        if tree.levels > MOST_LEVELS {
+    let picks = (occluders.len() + occluders.len().div_ceil(COVER_THREADS as usize)) as u64;
+    let (start, mut iterations) = (words.len() as u32, picks * u64::from(OCCLUDER_ITERATIONS));
+    for occluder in occluders {
+        let tree = tables.hulls(&occluder.solids);
+        if tree.levels > MAX_LEVELS {
             return Err(Fault::TooLarge);
         }
-        write_blocker(words, tables, blocker, &tree);
-        iterations += most_iterations(&tree, &blocker.extent);
+        write_occluder(words, tables, occluder, &tree);
+        iterations += most_iterations(&tree, &occluder.fragment_set);
     }
     Ok(Listed { start, iterations })
 }
 
 /// Of one search, with the hulls that it finds.
-fn most_iterations(tree: &HullTree, extent: &Extent) -> u64 {
-    let fragments = match extent {
-        Extent::Whole => u64::from(tree.hull_count),
-        Extent::Fragment(_) => 1,
-        Extent::Subgraph(own) => own.fragment_count() as u64,
+fn most_iterations(tree: &HullTree, fragment_set: &FragmentSet) -> u64 {
+    let fragments = match fragment_set {
+        FragmentSet::Whole => u64::from(tree.hull_count),
+        FragmentSet::Fragment(_) => 1,
+        FragmentSet::Subgraph(own) => own.fragment_count() as u64,
     };
     let hulls = (fragments * u64::from(tree.most_hulls)).min(tree.hull_count.into());
     // Each step that finds any may leave three rows a hull short, and a round part full.
@@ -170,28 +170,28 @@ fn most_iterations(tree: &HullTree, extent: &Extent) -> u64 {
     u64::from(tree.steps * STEP_ITERATIONS) + rounds * u64::from(ROUND_ITERATIONS)
 }
 
-fn write_blocker(words: &mut Vec<u32>, tables: &mut Tables, blocker: &Blocker, tree: &HullTree) {
-    let (world, margin) = (blocker.world_bounds, blocker.margin * WIDER_MARGIN);
+fn write_occluder(words: &mut Vec<u32>, tables: &mut Tables, occluder: &Occluder, tree: &HullTree) {
+    let (world, margin) = (occluder.world_bounds, occluder.margin * WIDER_MARGIN);
     let furthest = largest_magnitude(world.min).max(largest_magnitude(world.max));
     let world = world.grown(furthest * CROSSING_MARGIN);
-    let (only, fragments) = match &blocker.extent {
-        Extent::Whole => (NONE, NONE),
-        Extent::Fragment(only) => (*only, NONE),
-        Extent::Subgraph(own) => {
-            (NONE, tables.fragments(own, blocker.solids.fragment_bounds.len()))
+    let (only, fragments) = match &occluder.fragment_set {
+        FragmentSet::Whole => (NONE, NONE),
+        FragmentSet::Fragment(only) => (*only, NONE),
+        FragmentSet::Subgraph(own) => {
+            (NONE, tables.fragments(own, occluder.solids.fragment_bounds.len()))
         }
     };
-    let materials = blocker.materials.as_deref().filter(|own| !own.resistances.is_empty());
-    let own = layout::Blocker {
-        origin: blocker.origin,
-        widening: blocker.widening,
-        low: blocker.bounds.min,
-        on_plane: blocker.on_plane,
-        high: blocker.bounds.max,
-        resistance: bounded(blocker.resistance),
-        above: blocker.origin.map(|part| part + margin),
-        object: blocker.id.index() as u32,
-        below: blocker.origin.map(|part| part - margin),
+    let materials = occluder.materials.as_deref().filter(|own| !own.resistances.is_empty());
+    let own = layout::Occluder {
+        origin: occluder.origin,
+        widening: occluder.widening,
+        low: occluder.bounds.min,
+        on_plane: occluder.on_plane,
+        high: occluder.bounds.max,
+        resistance: bounded(occluder.resistance),
+        above: occluder.origin.map(|part| part + margin),
+        object: occluder.id.index() as u32,
+        below: occluder.origin.map(|part| part - margin),
         only,
         fragments,
         resistances: materials.map_or(NONE, |own| tables.resistances(own)),
@@ -200,5 +200,5 @@ fn write_blocker(words: &mut Vec<u32>, tables: &mut Tables, blocker: &Blocker, t
     };
     append(words, [world.min, world.max]);
     append(words, [own]);
-    append(words, blocker.to_local.0);
+    append(words, occluder.to_local.0);
 }

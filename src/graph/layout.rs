@@ -10,7 +10,7 @@ const SMALL_GRAPH: usize = 512;
 
 /// A graph's geometry in the layouts that the fast backends read. It never changes.
 #[derive(Debug)]
-pub(crate) struct Baked {
+pub(crate) struct GraphLayout {
     /// Unique in this process: the key of the graph's copy on a device.
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub uid: u64,
@@ -32,7 +32,7 @@ pub(crate) struct Baked {
     pub whole: Subgraph,
     /// Each fragment's island while no bond is broken; `None` if there is only one.
     pub islands: Option<Vec<u32>>,
-    centre_graph: OnceLock<Arc<Baked>>,
+    centre_graph: OnceLock<Arc<GraphLayout>>,
 }
 
 /// The bonds in an order that makes each block compact, whatever order their ids are in.
@@ -48,7 +48,7 @@ pub(crate) struct SortedBonds {
     places: Vec<u32>,
 }
 
-impl Baked {
+impl GraphLayout {
     pub(super) fn new(mut fragments: Vec<Vec3>, mut bonds: Vec<Bond>) -> Self {
         fragments.shrink_to_fit();
         bonds.shrink_to_fit();

@@ -9,12 +9,12 @@ use super::{Matrix, Shaft, bounded, bounded_vector};
 use crate::graph::{EightPlanes, GraphMaterials, Hull, Solids};
 use crate::math::bounds::Aabb;
 use crate::math::vector::{self, Vec3, largest_magnitude, per_axis};
-use crate::scene::{Extent, FEW_FRAGMENTS, Object};
+use crate::scene::{FEW_FRAGMENTS, FragmentSet, Object};
 use crate::{ObjectId, Placement, Scene};
 
-/// An object is no blocker for lines that start further than this from its origin, in its own units.
+/// An object is no occluder for lines that start further than this from its origin, in its own units.
 const FURTHEST: f32 = (1 << 30) as f32;
-const LEAST_SPAN: f32 = 1.0 / (1 << 19) as f32;
+const MIN_SPAN: f32 = 1.0 / (1 << 19) as f32;
 // These three are shares of the span: the largest coordinates of the origin and of the solids together.
 const WIDENING: f32 = 1.0 / (1 << 20) as f32;
 const ON_PLANE: f32 = 1.0 / (1 << 21) as f32;
@@ -23,11 +23,11 @@ const CULLING_MARGIN: f32 = 1.0 / (1 << 12) as f32;
 
 /// Every backend starts from these bits.
 #[derive(Debug, Clone)]
-pub(crate) struct Blocker {
+pub(crate) struct Occluder {
     pub id: ObjectId,
     pub solids: Arc<Solids>,
     pub materials: Option<Arc<GraphMaterials>>,
-    pub extent: Extent,
+    pub fragment_set: FragmentSet,
     /// For the fragments that have none of their own.
     pub resistance: f32,
     /// Where the lines start, in the object's space.
@@ -45,7 +45,7 @@ pub(crate) struct Blocker {
     pub world_bounds: Aabb,
 }
 
-impl Blocker {
+impl Occluder {
     /// `None` if the object shields nothing from there.
     pub(crate) fn new(scene: &Scene, id: ObjectId, object: &Object, from: Vec3) -> Option<Self> {
         let graph = scene.graph(object.graph).ok()?;
@@ -56,7 +56,7 @@ impl Blocker {
             return None;
         }
         let origin = bounded_vector(origin);
-        let span = (largest_magnitude(origin) + solids.size()).max(LEAST_SPAN);
+        let span = (largest_magnitude(origin) + solids.size()).max(MIN_SPAN);
         let margin = span * CULLING_MARGIN;
         let [min, max] = [bounds.min, bounds.max].map(|corner| vector::sub(corner, origin));
         let turned = Placement { translation: [0.0; 3], ..object.placement };
@@ -64,7 +64,7 @@ impl Blocker {
             id,
             solids: Arc::clone(solids),
             materials: graph.materials.clone(),
-            extent: object.extent.clone(),
+            fragment_set: object.fragment_set.clone(),
             resistance: scene.resistances.of(id, object),
             origin,
             to_local,
@@ -120,23 +120,23 @@ impl Blocker {
                 hulls.of_fragment(fragment).iter().for_each(|&at| found(&hulls.hulls[at as usize]));
             }
         };
-        match &self.extent {
-            Extent::Fragment(only) => of_fragment(*only),
+        match &self.fragment_set {
+            FragmentSet::Fragment(only) => of_fragment(*only),
             _ if !shaft.touches(&self.bounds) => {}
-            Extent::Subgraph(own)
+            FragmentSet::Subgraph(own)
                 if own.counts().fragments <= FEW_FRAGMENTS
                     && own.fragment_count() <= FEW_FRAGMENTS =>
             {
                 own.fragment_ids().for_each(of_fragment);
             }
-            extent => {
+            fragment_set => {
                 _ = hulls.search(
                     #[inline(always)]
                     |boxes| shaft.touches_each(simd, boxes),
                     #[inline(always)]
                     |at| {
                         let hull = &hulls.hulls[at as usize];
-                        if extent.has_fragment(hull.fragment) {
+                        if fragment_set.has_fragment(hull.fragment) {
                             found(hull);
                         }
                         ControlFlow::Continue(())
