@@ -78,7 +78,7 @@ impl Islands {
 
     /// Adds what was to stay of the graph's own islands that have these fragments, unless the object
     /// would be left with nothing.
-    pub(crate) fn shed(&mut self, subject: &Subject, fragments: &[u32]) {
+    pub(crate) fn detach_graph_islands(&mut self, subject: &Subject, fragments: &[u32]) {
         let graph = subject.graph;
         let labels: BTreeSet<u32> = fragments.iter().map(|&id| graph.island_of(id)).collect();
         let gone: BTreeSet<u32> =
@@ -139,8 +139,8 @@ fn claim(anchored: bool, len: u32, lowest: u32) -> u64 {
 }
 
 /// The first fragment of each of these pieces that leaves an object none of one of its graph's own
-/// islands. Only [`Islands::shed`] makes such a piece.
-pub(crate) fn shed_among<'a>(
+/// islands. Only [`Islands::detach_graph_islands`] makes such a piece.
+pub(crate) fn detached_islands<'a>(
     graph: &GraphLayout,
     fragments: impl Iterator<Item = u32>,
     pieces: impl Iterator<Item = &'a [u32]> + Clone,

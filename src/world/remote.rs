@@ -11,7 +11,7 @@ use super::split::SplitRules;
 use super::state::State;
 use super::work::StepWork;
 use crate::engine::Dealing;
-use crate::islands::shed_among;
+use crate::islands::detached_islands;
 use crate::threads::Work;
 use crate::{Budget, Cause, Error, Event, Failure, Joint, ObjectId, Removal, Result, Split, World};
 
@@ -112,7 +112,7 @@ impl<'a> RemoteStep<'a> {
                 let (object, graph) =
                     (state.scene.object(split.object)?, &state.graph_of(split.object)?.layout);
                 let pieces = split.pieces.iter().map(|piece| piece.island.fragments());
-                let shed = shed_among(graph, object.fragment_set.fragment_ids(graph), pieces);
+                let shed = detached_islands(graph, object.fragment_set.fragment_ids(graph), pieces);
                 self.shed.extend(shed.into_iter().map(|fragment| (split.object, fragment)));
                 self.splits.push(split);
             }

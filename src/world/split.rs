@@ -137,7 +137,7 @@ impl SplitTask<'_> {
         let subject = Subject { graph: layout, subgraph, intact: editor.intact(), anchors };
         search.run(simd, &subject, broken);
         if !shed.is_empty() {
-            search.islands.shed(&subject, shed);
+            search.islands.detach_graph_islands(&subject, shed);
         }
 
         let (islands, first_piece) = (&mut search.islands, out.pieces.len());

@@ -6,7 +6,7 @@ use super::format::{CRACK_LEVELS, ObjectChange, Packet, digest, seed_tag};
 use crate::damage::Shard;
 use crate::engine::DamageStore;
 use crate::graph::Subgraph;
-use crate::islands::shed_among;
+use crate::islands::detached_islands;
 use crate::limits::require_within;
 use crate::math::float_mode;
 use crate::world::changes::{BrokenObject, ShardChanges};
@@ -135,7 +135,7 @@ fn describe(
     let refused = (0..).zip(pieces).filter(|(_, piece)| piece.object.is_none());
     change.refused = refused.map(|(at, _)| at).collect();
     let of_pieces = pieces.iter().map(|piece| piece.fragments(&out.fragments));
-    change.shed = shed_among(&graph.layout, subgraph.fragment_ids(), of_pieces);
+    change.shed = detached_islands(&graph.layout, subgraph.fragment_ids(), of_pieces);
 
     // One anchor in each anchored piece, and in each anchored part that stays in its place.
     let anchored =
