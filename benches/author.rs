@@ -1,9 +1,7 @@
 //! The time to fracture shapes and import models, each at two sizes to show how it grows.
 
-use std::hint::black_box;
-
-use criterion::{BenchmarkId, Criterion, SamplingMode};
 use shockfront::author::{Cell, Fracture, Fractured, Import, Mesh};
+use shockfront::bench::{Harness, timed};
 
 #[path = "../tests/author/drums.rs"]
 mod drums;
@@ -31,11 +29,10 @@ fn detailed(cell: &Cell) -> Mesh {
 }
 
 fn main() {
-    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
-    let mut group = criterion.benchmark_group("author");
-    group.sampling_mode(SamplingMode::Flat);
-    let mut time = |name: &str, size: usize, work: &dyn Fn() -> usize| {
-        group.bench_function(BenchmarkId::new(name, size), |b| b.iter(|| black_box(work())));
+    println!("{:10} {:>6} {:>10}", "work", "size", "median ms");
+    let time = |name: &str, size: usize, work: &dyn Fn() -> usize| {
+        let times = Harness::passes(10).repeat(|| timed(work));
+        println!("{name:10} {size:6} {:10.1}", times.median_ms());
     };
     for pieces in [1000, 4000] {
         let uniform = Fracture::cuboid(WALL).with_pieces(pieces);
@@ -60,6 +57,4 @@ fn main() {
             Import::new().meshes(&meshes).unwrap().graph.bonds().len()
         });
     }
-    group.finish();
-    criterion.final_summary();
 }

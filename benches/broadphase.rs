@@ -1,19 +1,16 @@
 //! What frames cost when the broadphase is most of them: `cargo bench --bench broadphase`.
 
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/support/scenes.rs"]
-mod scenes;
+mod support;
 
-use std::hint::black_box;
-use std::time::Instant;
-
-use scenes::Dice;
-use shockfront::{Backend, Config, Engine, ObjectId, Placement, Query, Scene};
+use shockfront::bench::{Harness, timed};
+use shockfront::{ObjectId, Placement, Query, Scene};
+use support::cpu;
+use support::scenes::{Dice, chain};
 
 /// Objects of one bond each, so that hits cost next to nothing.
 fn scene_of(placements: impl Iterator<Item = Placement>) -> (Scene, Vec<ObjectId>) {
     let mut scene = Scene::new();
-    let graph = scene.add_graph(scenes::chain(2)).unwrap();
+    let graph = scene.add_graph(chain(2)).unwrap();
     let objects = placements.map(|at| scene.add_object(graph, at).unwrap()).collect();
     (scene, objects)
 }
@@ -21,21 +18,18 @@ fn scene_of(placements: impl Iterator<Item = Placement>) -> (Scene, Vec<ObjectId
 /// Times `change` and the queries together. The frame that builds the tree is left out.
 fn time_frames(
     title: &str,
-    (mut scene, queries): (Scene, &[Query]),
+    mut scene: Scene,
+    queries: &[Query],
     frames: usize,
     mut change: impl FnMut(&mut Scene),
 ) {
-    let mut engine = Engine::new(Config::from(Backend::Cpu).with_threads(1)).unwrap();
-    engine.evaluate(&scene, queries).unwrap();
-    let frame = |_| {
-        let start = Instant::now();
+    let mut engine = cpu(1);
+    let mut frame = || {
         change(&mut scene);
-        black_box(engine.evaluate(&scene, queries).unwrap());
-        start.elapsed().as_secs_f64() * 1e3
+        engine.evaluate(&scene, queries).unwrap().len()
     };
-    let mut times: Vec<f64> = (0..frames).map(frame).collect();
-    times.sort_by(f64::total_cmp);
-    let [median, p99, worst] = [50, 99, 100].map(|share| times[(frames - 1) * share / 100]);
+    let times = Harness::passes(frames).repeat(|| timed(&mut frame));
+    let [median, p99, worst] = [50, 99, 100].map(|percent| times.percentile_ms(percent));
     println!("{title:52} {median:9.3} {p99:9.3} {worst:9.3} {:8.1}", worst / median);
 }
 
@@ -45,12 +39,7 @@ fn crowd() {
         scene.set_layers(object, 2 << (index % 31)).unwrap();
     }
     let queries = vec![Query::radial([0.0; 3], 1.0, 2.0).on_layers(1); 30_000];
-    time_frames(
-        "30,000 queries in a crowd of 30,000 on other layers",
-        (scene, &queries),
-        3,
-        |_| (),
-    );
+    time_frames("30,000 queries in a crowd of 30,000 on other layers", scene, &queries, 3, |_| ());
 }
 
 /// A point on a square that has 16 m² for each of `objects`.
@@ -68,7 +57,7 @@ fn field(dice: &mut Dice, objects: usize, queries: usize) -> (Scene, Vec<ObjectI
 fn teleports(dice: &mut Dice, queries: usize) {
     let title = format!("100,000 objects, 0.5% teleporting, {queries} queries");
     let (scene, objects, queries) = field(dice, 100_000, queries);
-    time_frames(&title, (scene, &queries), 500, |scene| {
+    time_frames(&title, scene, &queries, 500, |scene| {
         for _ in 0..500 {
             let (object, to) = (dice.pick(&objects), spot(dice, 100_000));
             scene.move_object(object, Placement::at(to)).unwrap();
@@ -78,9 +67,9 @@ fn teleports(dice: &mut Dice, queries: usize) {
 
 fn motion(dice: &mut Dice) {
     let (scene, objects, queries) = field(dice, 10_000, 256);
-    time_frames("10,000 objects, still, 256 queries", (scene.clone(), &queries), 500, |_| ());
+    time_frames("10,000 objects, still, 256 queries", scene.clone(), &queries, 500, |_| ());
     let velocities: Vec<_> = objects.iter().map(|_| dice.near([0.0; 3], 0.05)).collect();
-    time_frames("10,000 objects, all walking, 256 queries", (scene, &queries), 500, |scene| {
+    time_frames("10,000 objects, all walking, 256 queries", scene, &queries, 500, |scene| {
         for (&object, [east, _, north]) in objects.iter().zip(&velocities) {
             let [x, y, z] = scene.placement(object).unwrap().translation;
             scene.move_object(object, Placement::at([x + east, y, z + north])).unwrap();

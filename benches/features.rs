@@ -1,36 +1,25 @@
 //! What a world's features cost beside the plain case, as ratios taken in one run on one thread.
 
-#[path = "../tests/support/scenes.rs"]
-#[allow(dead_code, reason = "the tests use the rest")]
-mod scenes;
+mod support;
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use scenes::{Dice, bonded, chain, lattice};
-use shockfront::{
-    Attachment, Backend, Config, Engine, Graph, Link, Material, ObjectId, Placement, Query, World,
-};
+use shockfront::bench::{Harness, timed};
+use shockfront::{Attachment, Graph, Link, Material, ObjectId, Placement, Query, World};
+use support::scenes::{Dice, bonded, chain, lattice};
+use support::{cpu, print_medians};
 
 const TOUGH: f32 = 1e6;
 
-fn timed<T>(work: impl FnOnce() -> T) -> Duration {
-    let start = Instant::now();
-    black_box(work());
-    start.elapsed()
-}
-
-/// Takes turns between the two settings, and prints the median of each.
-fn compare<T: Copy>(title: &str, [base, other]: [T; 2], mut run: impl FnMut(T) -> Duration) {
-    let (mut bases, mut others): (Vec<_>, Vec<_>) = (0..9).map(|_| (run(base), run(other))).unzip();
-    let [base, other] =
-        [&mut bases, &mut others].map(|times| times.select_nth_unstable(4).1.as_secs_f64() * 1e3);
-    println!("{title:68} {other:9.4} ms / {base:9.4} ms = {:6.2}", other / base);
+/// Prints the second setting's time over the first's.
+fn compare<T: Copy>(title: &str, settings: [T; 2], mut run: impl FnMut(T) -> Duration) {
+    print_medians(title, Harness::passes(9).compare_cases(settings, |setting| run(*setting)));
 }
 
 /// Objects of one graph, all at the origin.
 fn world_of(graph: &Graph, count: usize, material: Material) -> (World, Vec<ObjectId>) {
-    let mut world = World::new(Engine::new(Config::from(Backend::Cpu).with_threads(1)).unwrap());
+    let mut world = World::new(cpu(1));
     let graph = world.add_graph(graph.clone()).unwrap();
     world.set_material(material).unwrap();
     let objects =

@@ -4,19 +4,18 @@
 #[path = "../examples/building.rs"]
 #[allow(dead_code, reason = "the example has a `main` of its own")]
 mod building;
-#[path = "../tests/support/scenes.rs"]
-#[allow(dead_code, reason = "the tests use the rest")]
-mod scenes;
+mod support;
 
 use std::alloc::System;
 use std::collections::VecDeque;
-use std::hint::black_box;
-use std::time::Instant;
+use std::time::Duration;
 
-use scenes::Dice;
+use shockfront::bench::{Harness, add_time, timed};
 use shockfront::level::{Level, Standard};
-use shockfront::{Backend, Config, Engine, Material, ObjectId, Query, Result, Snapshot, World};
+use shockfront::{Material, ObjectId, Query, Result, Snapshot, World};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use support::scenes::Dice;
+use support::{cpu, live_bytes};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -28,34 +27,21 @@ const STEPS_PER_TURN: u64 = 600;
 const DEBRIS_LIFE: u64 = 5 * STEPS_PER_SECOND;
 const SNAPSHOTS_KEPT: usize = 8;
 
-fn live_bytes() -> isize {
-    let stats = ALLOCATOR.stats();
-    stats.bytes_allocated as isize - stats.bytes_deallocated as isize
-}
-
-/// Adds the milliseconds that the work takes.
-fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = black_box(work());
-    *total += start.elapsed().as_secs_f64() * 1e3;
-    result
-}
-
 /// Totals over the match.
 #[derive(Default)]
 struct Costs {
-    steps: f64,
-    snapshots: f64,
-    hashes: f64,
-    saves: f64,
-    packets: f64,
+    steps: Duration,
+    snapshots: Duration,
+    hashes: Duration,
+    saves: Duration,
+    packets: Duration,
     broken_bonds: usize,
     packet_bytes: usize,
     grenade_bonds: usize,
     grenade_bytes: usize,
     save_bytes: usize,
     memory: isize,
-    most_memory: isize,
+    peak_memory: isize,
 }
 
 struct Match {
@@ -71,7 +57,7 @@ struct Match {
 impl Match {
     /// With one material for everything, if it is given.
     fn new(only: Option<Material>) -> Result<Self> {
-        let engine = Engine::new(Config::from(Backend::Cpu).with_threads(1))?;
+        let engine = cpu(1);
         let before = live_bytes();
         let mut level: Level = Standard::District.generate(0)?;
         if let Some(material) = only {
@@ -109,10 +95,10 @@ impl Match {
     fn step(&mut self) -> Result<()> {
         let (queries, frame) = (self.weapons()?, self.world.frame());
         let Self { world, debris, snapshots, costs, .. } = self;
-        snapshots.push_front(timed(&mut costs.snapshots, || world.snapshot())?);
-        timed(&mut costs.snapshots, || snapshots.truncate(SNAPSHOTS_KEPT));
-        timed(&mut costs.steps, || {
-            while let Some(&(_, id)) = debris.front().filter(|own| own.0 <= frame) {
+        snapshots.push_front(add_time(&mut costs.snapshots, || world.snapshot())?);
+        add_time(&mut costs.snapshots, || snapshots.truncate(SNAPSHOTS_KEPT));
+        add_time(&mut costs.steps, || {
+            while let Some(&(_, id)) = debris.front().filter(|&&(due, _)| due <= frame) {
                 debris.pop_front();
                 // It may have been crushed meanwhile.
                 _ = world.remove_object(id);
@@ -123,8 +109,8 @@ impl Match {
         let loose = pieces.filter(|piece| !piece.anchored).filter_map(|piece| piece.object);
         debris.extend(loose.map(|id| (frame + DEBRIS_LIFE, id)));
 
-        timed(&mut costs.hashes, || world.state_hash())?;
-        let bytes = timed(&mut costs.packets, || world.packet())?.len();
+        add_time(&mut costs.hashes, || world.state_hash())?;
+        let bytes = add_time(&mut costs.packets, || world.packet())?.len();
         let bonds = world.changes().broken_bond_count();
         costs.packet_bytes += bytes;
         costs.broken_bonds += bonds;
@@ -140,18 +126,17 @@ impl Match {
         for _ in 0..STEPS_PER_TURN {
             self.step()?;
             self.costs.memory = live_bytes() - others;
-            self.costs.most_memory = self.costs.most_memory.max(self.costs.memory);
+            self.costs.peak_memory = self.costs.peak_memory.max(self.costs.memory);
         }
-        self.costs.save_bytes = timed(&mut self.costs.saves, || self.world.save())?.len();
+        self.costs.save_bytes = add_time(&mut self.costs.saves, || self.world.save())?.len();
         Ok(())
     }
 }
 
 fn main() -> Result<()> {
-    let (assembly, mut welds) = (building::building()?, [0.0; 9]);
-    welds.iter_mut().try_for_each(|time| timed(time, || assembly.weld().map(drop)))?;
-    welds.sort_by(f64::total_cmp);
-    println!("welding one building on all threads, median of 9: {:.1} ms\n", welds[4]);
+    let assembly = building::building()?;
+    let welds = Harness::passes(9).repeat(|| timed(|| assembly.weld().unwrap()));
+    println!("welding one building on all threads, median of 9: {:.1} ms\n", welds.median_ms());
 
     let mut matches = [Match::new(None)?, Match::new(Some(Material::BRICK))?];
     for _ in 0..STEPS / STEPS_PER_TURN {
@@ -159,20 +144,20 @@ fn main() -> Result<()> {
     }
     println!("{:36} {:>12} {:>12} {:>6}", "", "its own", "all brick", "ratio");
     let row = |title: &str, of: fn(&Costs) -> f64| {
-        let [own, one] = matches.each_ref().map(|own| of(&own.costs));
-        println!("{title:36} {own:12.2} {one:12.2} {:6.2}", own / one);
+        let [mixed, brick] = matches.each_ref().map(|played| of(&played.costs));
+        println!("{title:36} {mixed:12.2} {brick:12.2} {:6.2}", mixed / brick);
     };
-    row("step, µs", |own| own.steps * 1e3 / STEPS as f64);
-    row("snapshot, µs", |own| own.snapshots * 1e3 / STEPS as f64);
-    row("state hash, µs", |own| own.hashes * 1e3 / STEPS as f64);
-    row("packet, µs", |own| own.packets * 1e3 / STEPS as f64);
-    row("save, ms", |own| own.saves / (STEPS / STEPS_PER_TURN) as f64);
-    row("last save, MB", |own| own.save_bytes as f64 / 1e6);
-    row("most memory, MB", |own| own.most_memory as f64 / 1e6);
-    row("broken bonds", |own| own.broken_bonds as f64);
-    row("all packets, MB", |own| own.packet_bytes as f64 / 1e6);
-    row("bytes a broken bond, on grenades", |own| {
-        own.grenade_bytes as f64 / own.grenade_bonds as f64
+    row("step, µs", |costs| costs.steps.as_secs_f64() * 1e6 / STEPS as f64);
+    row("snapshot, µs", |costs| costs.snapshots.as_secs_f64() * 1e6 / STEPS as f64);
+    row("state hash, µs", |costs| costs.hashes.as_secs_f64() * 1e6 / STEPS as f64);
+    row("packet, µs", |costs| costs.packets.as_secs_f64() * 1e6 / STEPS as f64);
+    row("save, ms", |costs| costs.saves.as_secs_f64() * 1e3 / (STEPS / STEPS_PER_TURN) as f64);
+    row("last save, MB", |costs| costs.save_bytes as f64 / 1e6);
+    row("most memory, MB", |costs| costs.peak_memory as f64 / 1e6);
+    row("broken bonds", |costs| costs.broken_bonds as f64);
+    row("all packets, MB", |costs| costs.packet_bytes as f64 / 1e6);
+    row("bytes a broken bond, on grenades", |costs| {
+        costs.grenade_bytes as f64 / costs.grenade_bonds as f64
     });
     Ok(())
 }

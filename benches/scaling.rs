@@ -2,17 +2,23 @@
 //!
 //! `cargo bench --bench scaling [-- DIR]` plays `DIR/NAME.json` in place of each generated level.
 
+mod support;
+
 use std::alloc::System;
 use std::hint::black_box;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use shockfront::bench::{Harness, LevelRun, Measurement, Timed, timed};
 use shockfront::level::{Level, Standard};
-use shockfront::{Backend, Config, Engine, Event, Graph, Material, Placement, Query, Scene, World};
+use shockfront::{Backend, Engine, Graph, Material, Placement, Query, Scene, World};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use support::{cpu, live_bytes, print_medians, print_ratio};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const HARNESS: Harness = Harness::passes(41);
 
 fn level(standard: Standard) -> Level {
     match std::env::args().skip(1).find(|argument| !argument.starts_with("--")) {
@@ -21,60 +27,38 @@ fn level(standard: Standard) -> Level {
     }
 }
 
-fn cpu(threads: usize) -> Engine {
-    Engine::new(Config::from(Backend::Cpu).with_threads(threads)).unwrap()
-}
-
-fn timed(work: impl FnOnce()) -> Duration {
-    let start = Instant::now();
-    work();
-    start.elapsed()
-}
-
-/// Takes turns between the two, so that a busy moment slows both, and prints their medians.
 fn compare(title: &str, mut base: impl FnMut() -> Duration, mut other: impl FnMut() -> Duration) {
-    let (mut bases, mut others): (Vec<_>, Vec<_>) = (0..41).map(|_| (base(), other())).unzip();
-    let [base, other] =
-        [&mut bases, &mut others].map(|times| times.select_nth_unstable(20).1.as_secs_f64() * 1e3);
-    println!("{title:62} {other:9.4} ms / {base:9.4} ms = {:5.2}", other / base);
+    print_medians(title, HARNESS.compare([&mut base, &mut other]));
 }
 
-/// A level's mean frame, with `prepare` counted in it. The pass before it warms the caches.
-fn query_frames(
-    level: &Level,
-    threads: usize,
-    mut prepare: impl FnMut(&mut Scene),
-) -> impl FnMut() -> Duration {
-    let (mut scene, mut engine) = (level.scene().unwrap(), cpu(threads));
+/// Runs each pass twice and keeps the second, since the other contender has evicted the caches.
+fn warmed(mut pass: impl FnMut() -> Duration) -> impl FnMut() -> Duration {
     move || {
-        let mut pass = || {
-            for frame in &level.frames {
-                prepare(&mut scene);
-                black_box(engine.evaluate(&scene, &frame.queries).unwrap());
-            }
-        };
         pass();
-        timed(pass) / level.frames.len() as u32
+        pass()
     }
 }
 
+/// A level's mean frame.
+fn frames(level: &Level, timed: Timed, threads: usize) -> impl FnMut() -> Duration {
+    let mut run = LevelRun::new(level, cpu(threads), timed, HARNESS).unwrap();
+    move || run.play_pass().unwrap()
+}
+
+fn query_frames(level: &Level, threads: usize) -> impl FnMut() -> Duration {
+    warmed(frames(level, Timed::Queries, threads))
+}
+
+/// What `make` returns, and the bytes that it leaves allocated.
 fn held_by<T>(make: impl FnOnce() -> T) -> (T, f64) {
-    let held = || {
-        let stats = ALLOCATOR.stats();
-        stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
-    };
-    let before = held();
+    let before = live_bytes();
     let made = make();
-    (made, held() - before)
+    (made, (live_bytes() - before) as f64)
 }
 
 fn sizes(city: &Level, metropolis: &Level) {
-    compare(
-        "metropolis / city",
-        query_frames(city, 1, |_| ()),
-        query_frames(metropolis, 1, |_| ()),
-    );
-    let [small, large] = [city, metropolis].map(|level| {
+    compare("metropolis / city", query_frames(city, 1), query_frames(metropolis, 1));
+    let megabytes = [city, metropolis].map(|level| {
         let (scene, scene_bytes) = held_by(|| {
             let scene = level.scene().unwrap();
             cpu(1).evaluate(&scene, &level.frames[0].queries).unwrap();
@@ -91,11 +75,7 @@ fn sizes(city: &Level, metropolis: &Level) {
         println!("  {:.0} bytes an object", scene_bytes / level.objects.len() as f64);
         (scene_bytes + engine_bytes) / 1e6
     });
-    println!(
-        "{:62} {large:9.2} MB / {small:9.2} MB = {:5.2}",
-        "metropolis / city, scene and engine",
-        large / small
-    );
+    print_ratio("metropolis / city, scene and engine", "MB", megabytes);
 
     let idle = |objects| {
         let mut level = metropolis.clone();
@@ -111,7 +91,7 @@ fn motion(city: &Level) {
     let starts: Vec<_> =
         city.scene().unwrap().objects().zip(city.objects.iter().map(|o| o.placement)).collect();
     let mut frame = 0_i32;
-    let move_all = |scene: &mut Scene| {
+    let mut move_all = |scene: &mut Scene| {
         frame += 1;
         let travelled = 0.05 * ((frame + 200) % 400 - 200).abs() as f32;
         for &(id, start) in &starts {
@@ -120,11 +100,16 @@ fn motion(city: &Level) {
             scene.move_object(id, Placement { translation, ..start }).unwrap();
         }
     };
-    compare(
-        "city: every object moving / still",
-        query_frames(city, 1, |_| ()),
-        query_frames(city, 1, move_all),
-    );
+    // The moves are part of the cost here, so these are not the harness's frames.
+    let (mut scene, mut engine) = (city.scene().unwrap(), cpu(1));
+    let mut pass = || {
+        for frame in &city.frames {
+            move_all(&mut scene);
+            black_box(engine.evaluate(&scene, &frame.queries).unwrap());
+        }
+    };
+    let moving = warmed(|| timed(&mut pass) / city.frames.len() as u32);
+    compare("city: every object moving / still", query_frames(city, 1), moving);
 }
 
 fn bond_order(towers: &Level) {
@@ -140,46 +125,34 @@ fn bond_order(towers: &Level) {
     let shuffled = reordered(|id, _| xxhash_rust::xxh3::xxh3_64(&id.to_le_bytes()));
     compare(
         "towers: shuffled bonds / as given",
-        query_frames(towers, 1, |_| ()),
-        query_frames(&shuffled, 1, |_| ()),
+        query_frames(towers, 1),
+        query_frames(&shuffled, 1),
     );
 }
 
-/// The mean step over the level's frames, from an undamaged world each time.
-fn steps(level: &Level, threads: usize) -> impl FnMut() -> Duration {
-    let mut world = level.world(cpu(threads)).unwrap();
-    world.evaluate(&level.frames[0].queries).unwrap();
-    let start = world.snapshot().unwrap();
-    move || {
-        world.restore(&start);
-        let pass = timed(|| {
-            for frame in &level.frames {
-                frame.prepare(&mut world).unwrap();
-                black_box(world.step_flat(&frame.queries).unwrap());
-            }
-        });
-        pass / level.frames.len() as u32
-    }
+/// For the counts of a level's steps.
+fn measure_steps(level: &Level, engine: Engine) -> Measurement {
+    let backend = engine.backend();
+    let run = LevelRun::new(level, engine, Timed::Steps, Harness::passes(1)).unwrap();
+    run.play_all().unwrap().measurement("", backend)
+}
+
+fn with_toughness(level: &Level, toughness: f32) -> Level {
+    let mut level = level.clone();
+    level.material = Material::toughness(toughness);
+    level
 }
 
 fn breaking(city: &Level) {
-    let mut city = city.clone();
-    city.material = Material::toughness(0.975);
-    let mut world = city.world(cpu(1)).unwrap();
-    let (mut reached, mut broken) = (0, 0);
-    for frame in &city.frames {
-        reached += world.evaluate(&frame.queries).unwrap().len();
-        let events = frame.step(&mut world).unwrap().iter();
-        broken += events.filter(|event| matches!(event, Event::BondBroken { .. })).count();
-    }
-    let (share, pieces) =
-        (100.0 * broken as f64 / reached as f64, world.piece_count() / city.frames.len());
+    let city = with_toughness(city, 0.975);
+    let Measurement { hits, breaks, pieces, .. } = measure_steps(&city, cpu(1));
+    let (share, pieces) = (100.0 * breaks.unwrap() as f64 / hits as f64, pieces.unwrap());
     println!(
         "city with damage: {share:.1}% of the reached bonds break, making {pieces} pieces a frame"
     );
     for threads in [1, 2] {
         let title = format!("city: step / query frame, on {threads} thread(s)");
-        compare(&title, query_frames(&city, threads, |_| ()), steps(&city, threads));
+        compare(&title, query_frames(&city, threads), frames(&city, Timed::Steps, threads));
     }
 
     let mut world = city.world(cpu(1)).unwrap();
@@ -201,8 +174,7 @@ fn dent_everything(world: &mut World) {
 }
 
 fn chipping(towers: &Level) {
-    let mut towers = towers.clone();
-    towers.material = Material::toughness(1.0);
+    let towers = with_toughness(towers, 1.0);
     let tower = towers.graphs[0].graph.clone();
     let mut world = towers.world(cpu(1)).unwrap();
     let id = world.scene().objects().next().unwrap();
@@ -221,25 +193,14 @@ fn chipping(towers: &Level) {
     );
 }
 
-/// These are counts, so a software adapter gives the same as any other.
+/// Bytes and breaks are counts, so a software adapter gives the same as any other.
 fn readback(city: &Level) {
     for toughness in [1e3, 1.5, 0.975] {
         let Ok(engine) = Engine::new(Backend::Gpu) else {
             return println!("no GPU adapter, so readback is not measured");
         };
-        let mut world = city.world(engine).unwrap();
-        world.set_material(Material::toughness(toughness)).unwrap();
-        let (mut bytes, mut breaks) = (0, 0);
-        for frame in &city.frames {
-            breaks += frame
-                .step(&mut world)
-                .unwrap()
-                .iter()
-                .filter(|event| event.as_split().is_none())
-                .count();
-            bytes += world.engine().stats().device.as_ref().unwrap().bytes_read_back as usize;
-        }
-        let [bytes, breaks] = [bytes, breaks].map(|total| total / city.frames.len());
+        let row = measure_steps(&with_toughness(city, toughness), engine);
+        let (bytes, breaks) = (row.device.unwrap().bytes_read_back, row.breaks.unwrap());
         println!("city on the GPU: {bytes} bytes read back a step, for {breaks} broken bonds");
     }
 }

@@ -1,4 +1,4 @@
-//! The time, for routing frames and for giving up on a device. No result depends on it.
+//! The time, for routing frames, for giving up on a device and for benchmarks. No result depends on it.
 
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 pub(crate) use std::time::Instant;

@@ -41,6 +41,8 @@ mod arena;
 #[cfg(feature = "author")]
 pub mod author;
 mod backend;
+#[doc(hidden)]
+pub mod bench;
 mod clock;
 mod cover;
 mod damage;

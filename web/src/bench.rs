@@ -4,55 +4,48 @@ use std::time::Duration;
 
 use anyhow::Context;
 use serde_json::json;
+use shockfront::bench::{Harness, LevelRun, Timed, breakable_level};
 use shockfront::level::{Level, Standard};
-use shockfront::{Backend, Engine, Material, Result};
+use shockfront::{Backend, Result};
 use wasm_bindgen::prelude::*;
-use web_time::Instant;
 
-use crate::host::{Outcome, hex, ms_since, pause, record};
+use crate::host::{Outcome, browser_clock, pause, record, until};
 use crate::processor::Processor;
-use crate::tally::{Tally, evaluate, step};
+use crate::tally::Tally;
 
 /// For each workload on each processor. One timed pass is always made.
 const BUDGET: Duration = Duration::from_secs(1);
 const QUICK_BUDGET: Duration = Duration::from_millis(200);
 const QUICK_FRAMES: usize = 4;
-/// The command's, for the levels that have no materials.
-const TOUGHNESS: f32 = 0.975;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Work {
-    Hits,
-    Steps,
-}
-
+/// How much of a level is played.
 #[derive(Clone, Copy)]
 enum Part {
     Whole,
-    /// The first of each frame.
+    /// This many of each frame's queries.
     Queries(usize),
-    /// The first of `demolition`, with the two charges of each.
+    /// This many of `demolition`'s towers, with the two charges of each.
     Towers(usize),
 }
 
 #[derive(Clone, Copy)]
-struct Plan(Standard, Part, Work);
+struct Plan(Standard, Part, Timed);
 
 const PLANS: [Plan; 8] = [
-    Plan(Standard::Skirmish, Part::Whole, Work::Hits),
-    Plan(Standard::City, Part::Whole, Work::Hits),
-    Plan(Standard::Skirmish, Part::Whole, Work::Steps),
-    Plan(Standard::City, Part::Whole, Work::Steps),
-    Plan(Standard::Barrage, Part::Queries(64), Work::Steps),
-    Plan(Standard::Barrage, Part::Whole, Work::Steps),
-    Plan(Standard::District, Part::Whole, Work::Steps),
-    Plan(Standard::Demolition, Part::Towers(8), Work::Steps),
+    Plan(Standard::Skirmish, Part::Whole, Timed::Queries),
+    Plan(Standard::City, Part::Whole, Timed::Queries),
+    Plan(Standard::Skirmish, Part::Whole, Timed::Steps),
+    Plan(Standard::City, Part::Whole, Timed::Steps),
+    Plan(Standard::Barrage, Part::Queries(64), Timed::Steps),
+    Plan(Standard::Barrage, Part::Whole, Timed::Steps),
+    Plan(Standard::District, Part::Whole, Timed::Steps),
+    Plan(Standard::Demolition, Part::Towers(8), Timed::Steps),
 ];
 
 impl Plan {
     fn name(self) -> String {
-        let Self(standard, part, work) = self;
-        let work = if work == Work::Hits { "hits" } else { "steps" };
+        let Self(standard, part, timed) = self;
+        let work = if timed == Timed::Queries { "hits" } else { "steps" };
         match part {
             Part::Whole => format!("{standard} {work}"),
             Part::Queries(count) | Part::Towers(count) => format!("{standard}/{count} {work}"),
@@ -61,10 +54,7 @@ impl Plan {
 
     fn level(self) -> Result<Level> {
         let Self(standard, part, _) = self;
-        let mut level = standard.generate(1)?;
-        if !matches!(standard, Standard::District | Standard::Demolition) {
-            level.material = Material::toughness(TOUGHNESS);
-        }
+        let mut level = breakable_level(standard)?;
         let queries = match part {
             Part::Whole => usize::MAX,
             Part::Queries(count) => count,
@@ -84,12 +74,6 @@ pub struct Workload {
     plan: Plan,
     level: Level,
     budget: Duration,
-}
-
-/// One run through a level's frames.
-struct Pass {
-    total_ms: f64,
-    hash: u64,
 }
 
 #[wasm_bindgen]
@@ -115,75 +99,41 @@ impl Workload {
     }
 
     pub async fn measure(&self, processor: &Processor) -> Outcome<JsValue> {
-        let (engine, mut tally) = (processor.engine()?, Tally::default());
-        let mut passes = match self.plan.2 {
-            Work::Hits => self.time_hits(engine, &mut tally).await?,
-            Work::Steps => self.time_steps(engine, &mut tally).await?,
-        };
-        passes.sort_by(|a, b| a.total_ms.total_cmp(&b.total_ms));
-        let (best, median) = (&passes[0], &passes[passes.len() / 2]);
-        let frames = self.level.frames.len();
-        let is_steady = passes.iter().all(|pass| pass.hash == best.hash);
+        let (Plan(.., timed), backend) = (self.plan, processor.backend());
+        let harness = Harness { clock: browser_clock, ..Harness::lasting(self.budget) };
+        let mut run = LevelRun::new(&self.level, processor.engine()?, timed, harness)?;
+        run.hashes_every_pass = true;
+        let mut tally = Tally::default();
+        while run.next_pass()? {
+            pause(0.0).await;
+            while play_frame(&mut run, backend).await? {
+                tally.add(run.engine_mut());
+            }
+        }
+        let row = run.measurement(&self.plan.name(), backend);
         record(&json!({
-            "name": self.plan.name(),
-            "backend": processor.backend().to_string(),
-            "frames_a_pass": frames,
-            "passes": passes.len(),
-            "frame_ms": median.total_ms / frames as f64,
-            "best_frame_ms": best.total_ms / frames as f64,
-            "hash": hex(best.hash),
-            "passed": is_steady && tally.ran_on(processor.backend()),
+            "name": row.level,
+            "backend": row.backend,
+            "frames_a_pass": self.level.frames.len(),
+            "passes": row.passes,
+            "frame_ms": row.frame_ms,
+            "best_frame_ms": row.best_frame_ms,
+            "hash": row.hash,
+            "passed": row.is_repeatable && tally.ran_on(backend),
             "tally": tally,
         }))
     }
 }
 
-impl Workload {
-    /// One pass warms the engine up, and timed ones follow until the budget is spent.
-    async fn repeat(&self, mut pass: impl AsyncFnMut() -> Result<Pass>) -> Result<Vec<Pass>> {
-        pass().await?;
-        let (mut passes, start) = (Vec::new(), Instant::now());
-        while passes.is_empty() || start.elapsed() < self.budget {
-            pause(0.0).await;
-            passes.push(pass().await?);
-        }
-        Ok(passes)
+/// [`LevelRun::play_frame`], which by itself would leave the GPU out.
+async fn play_frame(run: &mut LevelRun<'_>, backend: Backend) -> Result<bool> {
+    if backend == Backend::Cpu {
+        return run.play_frame();
     }
-
-    async fn time_hits(&self, mut engine: Engine, tally: &mut Tally) -> Result<Vec<Pass>> {
-        let scene = self.level.scene()?;
-        self.repeat(async || {
-            let mut pass = Pass { total_ms: 0.0, hash: 0 };
-            for frame in &self.level.frames {
-                let start = Instant::now();
-                let hits = evaluate(&mut engine, &scene, &frame.queries).await?;
-                pass.total_ms += ms_since(start);
-                pass.hash = pass.hash.rotate_left(7) ^ hits.hash();
-                tally.add(&mut engine);
-            }
-            Ok(pass)
-        })
-        .await
+    let has_frame = run.submit_frame()?;
+    if has_frame {
+        until(|| run.is_ready()).await;
+        run.finish_frame()?;
     }
-
-    async fn time_steps(&self, engine: Engine, tally: &mut Tally) -> Result<Vec<Pass>> {
-        let mut world = self.level.world(Engine::new(Backend::Cpu)?)?;
-        // A scene builds its broadphase on first use, which is loading and not a step's work.
-        world.evaluate(&self.level.frames[0].queries)?;
-        *world.engine_mut() = engine;
-        let unbroken = world.snapshot()?;
-        self.repeat(async || {
-            world.restore(&unbroken);
-            let mut total_ms = 0.0;
-            for frame in &self.level.frames {
-                frame.prepare(&mut world)?;
-                let start = Instant::now();
-                step(&mut world, &frame.queries).await?;
-                total_ms += ms_since(start);
-                tally.add(world.engine_mut());
-            }
-            Ok(Pass { total_ms, hash: world.state_hash()? })
-        })
-        .await
-    }
+    Ok(has_frame)
 }

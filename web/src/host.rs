@@ -1,5 +1,8 @@
 //! What crosses to JavaScript and back: errors, records and pauses.
 
+use std::sync::LazyLock;
+use std::time::Duration;
+
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_time::Instant;
@@ -49,14 +52,16 @@ pub fn hex(hash: u64) -> String {
     format!("{hash:016x}")
 }
 
-pub fn ms_since(start: Instant) -> f64 {
-    start.elapsed().as_secs_f64() * 1e3
+/// The time by `performance.now()`, since this was first called.
+pub fn browser_clock() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
 }
 
 /// A browser delivers a GPU's answer only between tasks, so this returns to it between polls.
 pub async fn until(mut is_ready: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_ready() {
-        pause(ms_since(start)).await;
+        pause(start.elapsed().as_secs_f64() * 1e3).await;
     }
 }

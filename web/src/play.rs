@@ -134,9 +134,9 @@ impl Play {
         let (mut mass, mut moment) = (0.0, 0.0);
         for (_, body) in game.bodies.iter() {
             let pose = game.physics.bodies[body.handle].position();
-            let own = body.contents.mass.unwrap_or_default();
-            mass += own;
-            moment += own * pose.transform_point(body.contents.center_of_mass.into()).y;
+            let body_mass = body.contents.mass.unwrap_or_default();
+            mass += body_mass;
+            moment += body_mass * pose.transform_point(body.contents.center_of_mass.into()).y;
         }
         record(&json!({
             "pieces": game.world.piece_count(),

@@ -1,17 +1,20 @@
+//! The `report` command.
+
 use std::io::Write;
 use std::mem;
 use std::path::PathBuf;
 
+use shockfront::bench::{Measurement, Timed, is_software};
 use shockfront::level::{Level, Standard};
 use shockfront::{Backend, Engine, Material};
 
-use crate::bench::{self, Budget, Measurement, NamedLevel, Work};
+use crate::bench::{self, Budget, NamedLevel, Timing};
 use crate::draft::{Draft, cannot_write};
 use crate::failure::{Failure, Outcome};
 use crate::options::Options;
 use crate::{devices, excerpts, output, play};
 
-/// How many levels or batches of a table are the smallest.
+/// How many of a table's levels or batches `--quick` keeps.
 const SMALLEST: usize = 2;
 
 /// Write this machine's adapters, equality checks, and timings of queries, steps, cover and stress
@@ -59,11 +62,12 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     }
 
     // A software adapter would take a minute over `large`, and plays them only if it was named.
-    let timed = |out: &mut Draft, levels: &[NamedLevel], large: &[NamedLevel], work| {
+    let table = |out: &mut Draft, levels: &[NamedLevel], large: &[NamedLevel], timed| {
+        let timing = Timing { timed, budget: args.budget.seconds };
         let engines = &mut bench::engines(options)?;
-        let mut rows = bench::measure_all(levels, engines, work, args.budget.seconds)?;
-        engines.retain(|(_, engine)| options.backend().is_some() || !bench::is_software(engine));
-        rows.extend(bench::measure_all(large, engines, work, args.budget.seconds)?);
+        let mut rows = timing.measure_all(levels, engines)?;
+        engines.retain(|(_, engine)| options.backend().is_some() || !is_software(engine));
+        rows.extend(timing.measure_all(large, engines)?);
         bench::write_table(out, &rows)?;
         bench::require_agreement(&rows).map(|()| rows)
     };
@@ -71,17 +75,17 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let outcomes = [
         section(&mut out, "Devices", |out| devices::describe(out, options)),
         section(&mut out, "Equality", |out| equality(out, &checked, &stepped, options)),
-        section(&mut out, "Timings", |out| timed(out, &uncovered, &[], Work::Queries).map(drop)),
-        section(&mut out, "Steps", |out| timed(out, small, large, Work::Steps).map(drop)),
-        section(&mut out, "Cover", |out| timed(out, &cover, &[], Work::Queries).map(drop)),
-        section(&mut out, "Stress", |out| timed(out, &stress, &[], Work::Steps).map(drop)),
+        section(&mut out, "Timings", |out| table(out, &uncovered, &[], Timed::Queries).map(drop)),
+        section(&mut out, "Steps", |out| table(out, small, large, Timed::Steps).map(drop)),
+        section(&mut out, "Cover", |out| table(out, &cover, &[], Timed::Queries).map(drop)),
+        section(&mut out, "Stress", |out| table(out, &stress, &[], Timed::Steps).map(drop)),
         section(&mut out, "Crossover, every hit read back", |out| {
-            let rows = timed(out, &batches, &[], Work::Queries)?;
+            let rows = table(out, &batches, &[], Timed::Queries)?;
             summarise_crossover(out, &rows)
         }),
         section(&mut out, "Crossover, hits of 0.9 and above", |out| {
             batches.iter_mut().for_each(|(_, level)| play::keep_above(level, 0.9));
-            let rows = timed(out, &batches, &[], Work::Queries)?;
+            let rows = table(out, &batches, &[], Timed::Queries)?;
             summarise_crossover(out, &rows)
         }),
     ];

@@ -5,16 +5,18 @@ mod blast;
 #[cfg(feature = "carnage")]
 mod carnage;
 mod parry;
-mod turns;
 
 use std::error::Error;
 use std::path::Path;
+use std::time::Duration;
 
+use shockfront::bench::Harness;
 use shockfront::level::{Level, Standard};
 use shockfront::{Backend, Config, Engine};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+const HARNESS: Harness = Harness { turn: Duration::from_millis(150), ..Harness::passes(9) };
 const USAGE: &str =
     "usage: peer blast|carnage|parry [LEVEL.json ...]; carnage needs --features carnage";
 
@@ -35,7 +37,10 @@ fn main() -> Result<()> {
 /// Each file's name and level or, given no files, those of the generated levels.
 fn levels(files: &[String], generated: &[Standard]) -> Result<Vec<(String, Level)>> {
     if files.is_empty() {
-        return generated.iter().map(|own| Ok((own.to_string(), own.generate(1)?))).collect();
+        return generated
+            .iter()
+            .map(|standard| Ok((standard.to_string(), standard.generate(1)?)))
+            .collect();
     }
     let name = |file| Path::new(file).file_stem().unwrap_or_default().display().to_string();
     files.iter().map(|file| Ok((name(file), Level::load(file)?))).collect()

@@ -1,40 +1,33 @@
-mod crossover;
-mod frames;
-mod measurement;
-mod steps;
+//! The `bench` command.
+
 mod table;
 
 use std::io::{self, Write};
+use std::mem;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use crossover::crossover;
-pub use frames::measure;
-pub use measurement::{Measurement, is_software};
+use shockfront::bench::{Harness, LevelRun, Measurement, Timed, breakable_level, is_software};
 use shockfront::level::{Level, Standard};
-use shockfront::{Backend, Engine, Error, Material, Query, Region};
-use steps::measure_steps;
+use shockfront::{Backend, Engine, Error, Query, Region};
 pub use table::write_table;
 
 use crate::failure::{Failure, Outcome};
-use crate::options::{Options, parse_penetration, parse_severity};
-use crate::unbroken::has_toughness;
+use crate::options::{Options, check_incidents, parse_penetration, parse_severity};
 use crate::{output, play};
 
 /// Brute force joins a table unasked only if a pass tests no more bonds than this: a few seconds.
 const MAX_BRUTE_FORCE: usize = 800_000_000;
-/// A software adapter does so only if it solves no more bonds than this.
+/// A software adapter joins one unasked only if it solves no more bonds than this.
 const MAX_SOLVED_IN_SOFTWARE: usize = 100_000;
-/// And only if a pass has no more blasts under cover than this.
+/// The same limit on a software adapter, for the blasts under cover in a pass.
 const MAX_COVERED_IN_SOFTWARE: usize = 512;
 /// About how many bonds brute force tests in the time that it takes for a solid.
 const SOLID_COST: usize = 8;
-/// The same for a bond in a step under gravity.
+/// About how many bonds brute force tests in the time that it takes to solve one's stress.
 const STRESS_COST: usize = 1000;
 /// About how many bonds a large blast reaches.
 const MAX_LINES: usize = 4000;
-/// What the generated levels' bonds take when they are stepped: a blast breaks its core outright.
-const STANDARD_TOUGHNESS: f32 = 0.975;
 
 /// `demolition` is timed only by name: it has few queries, and its steps take far longer than these.
 pub const USUAL_LEVELS: &[Standard] = &[
@@ -45,13 +38,6 @@ pub const USUAL_LEVELS: &[Standard] = &[
     Standard::Towers,
     Standard::District,
 ];
-
-/// What is timed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Work {
-    Queries,
-    Steps,
-}
 
 /// Time the backends side by side
 ///
@@ -99,15 +85,23 @@ fn parse_seconds(text: &str) -> Result<Duration, String> {
 pub type NamedLevel = (String, Level);
 
 pub fn standard_levels(which: &[Standard], options: &Options) -> Outcome<Vec<NamedLevel>> {
-    let generate = |standard: &Standard| {
-        let mut level = standard.generate(1)?;
+    let generate = |&standard: &Standard| {
+        let mut level = breakable_level(standard)?;
         level.limits = options.limits();
-        if !has_toughness(&level) {
-            level.material = Material::toughness(STANDARD_TOUGHNESS);
-        }
         Ok((standard.to_string(), level))
     };
     which.iter().map(generate).collect()
+}
+
+/// `barrage` cut down to 1, 4, 16, ... 1,024 blasts a frame.
+pub fn crossover(options: &Options) -> Outcome<Vec<NamedLevel>> {
+    let (_, barrage) = standard_levels(&[Standard::Barrage], options)?.remove(0);
+    let cut_to = |blasts: usize| {
+        let mut level = barrage.clone();
+        level.frames.iter_mut().for_each(|frame| frame.queries.truncate(blasts));
+        (format!("barrage/{blasts}"), level)
+    };
+    Ok([1, 4, 16, 64, 256, 1024].map(cut_to).into())
 }
 
 pub fn main(args: &Args, options: &Options) -> Outcome {
@@ -125,7 +119,9 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     };
     for (_, level) in &mut levels {
         play::keep_above(level, args.above.unwrap_or(0.0));
-        args.penetration.into_iter().for_each(|depth| play::put_under_cover(level, depth));
+        if let Some(depth) = args.penetration {
+            play::put_under_cover(level, depth);
+        }
     }
     if !args.step && levels.iter().any(|(_, level)| level.gravity.is_some()) {
         output::note("note: only queries are timed; --step also times stress");
@@ -134,8 +130,8 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     if options.backend().is_none() && !args.crossover {
         engines.push((Backend::Reference, Engine::new(Backend::Reference)?));
     }
-    let work = if args.step { Work::Steps } else { Work::Queries };
-    let rows = measure_all(&levels, &mut engines, work, args.budget.seconds)?;
+    let timed = if args.step { Timed::Steps } else { Timed::Queries };
+    let rows = Timing { timed, budget: args.budget.seconds }.measure_all(&levels, &mut engines)?;
 
     let mut out = output::stdout();
     if args.json {
@@ -173,55 +169,96 @@ pub fn engines(options: &Options) -> Outcome<Vec<(Backend, Engine)>> {
     Ok(engines)
 }
 
-pub fn measure_all(
-    levels: &[NamedLevel],
-    engines: &mut [(Backend, Engine)],
-    work: Work,
-    budget: Duration,
-) -> Outcome<Vec<Measurement>> {
-    let measure = if work == Work::Steps { measure_steps } else { measure };
-    let progress = output::progress("timing", levels.len() * engines.len());
-    let (mut rows, has_others) = (Vec::new(), engines.len() > 1);
-    for (name, level) in levels {
-        for (backend, engine) in engines.iter_mut() {
-            progress.set_message(format!("timing {name} on {backend}"));
-            if has_others && takes_minutes(level, (*backend, engine), work) {
-                let note = format!(
-                    "no {backend} row for {name}: it is slow; ask with --backend {backend}"
-                );
-                progress.suspend(|| output::note(note));
-            } else {
-                rows.push(measure((name, level), (*backend, engine), budget)?);
-            }
-            progress.inc(1);
-        }
-    }
-    Ok(rows)
+/// What is timed, and for how long on each level and backend.
+#[derive(Clone, Copy)]
+pub struct Timing {
+    pub timed: Timed,
+    pub budget: Duration,
 }
 
-fn takes_minutes(level: &Level, (backend, engine): (Backend, &Engine), work: Work) -> bool {
-    if backend == Backend::Reference {
-        return bond_tests(level, work) > MAX_BRUTE_FORCE;
+impl Timing {
+    /// `backend` is the one that `engine` was asked for.
+    pub fn measure(
+        self,
+        name: &str,
+        level: &Level,
+        backend: Backend,
+        engine: &mut Engine,
+    ) -> Outcome<Measurement> {
+        // A run owns its engine, and the next level needs this one back.
+        let lent = mem::replace(engine, Engine::new(Backend::Reference)?);
+        let mut run = LevelRun::new(level, lent, self.timed, Harness::lasting(self.budget))?;
+        while run.next_pass()? {
+            while run.play_frame()? {
+                check_incidents(run.engine_mut(), Some(backend))?;
+            }
+        }
+        check_incidents(run.engine_mut(), Some(backend))?;
+        let measurement = run.measurement(name, backend);
+        mem::swap(engine, run.engine_mut());
+        Ok(measurement)
+    }
+
+    pub fn measure_all(
+        self,
+        levels: &[NamedLevel],
+        engines: &mut [(Backend, Engine)],
+    ) -> Outcome<Vec<Measurement>> {
+        let progress = output::progress("timing", levels.len() * engines.len());
+        let (mut rows, has_others) = (Vec::new(), engines.len() > 1);
+        for (name, level) in levels {
+            for (backend, engine) in engines.iter_mut() {
+                progress.set_message(format!("timing {name} on {backend}"));
+                if has_others && takes_minutes(level, engine, self.timed) {
+                    let note = format!(
+                        "no {backend} row for {name}: it is slow; ask with --backend {backend}"
+                    );
+                    progress.suspend(|| output::note(note));
+                } else {
+                    rows.push(self.measure(name, level, *backend, engine)?);
+                }
+                progress.inc(1);
+            }
+        }
+        Ok(rows)
+    }
+}
+
+/// Times a level's queries.
+pub fn measure(
+    (name, level): (&str, &Level),
+    (backend, engine): (Backend, &mut Engine),
+    budget: Duration,
+) -> Outcome<Measurement> {
+    Timing { timed: Timed::Queries, budget }.measure(name, level, backend, engine)
+}
+
+fn takes_minutes(level: &Level, engine: &Engine, timed: Timed) -> bool {
+    if engine.backend() == Backend::Reference {
+        return bond_tests(level, timed) > MAX_BRUTE_FORCE;
     }
     if !is_software(engine) {
         return false;
     }
     let graphs = level.objects.iter().map(|object| &level.graphs[object.graph].graph);
     let bonds: usize = graphs.map(|graph| graph.bonds().len()).sum();
-    let solves = work == Work::Steps && level.gravity.is_some();
+    let solves = timed == Timed::Steps && level.gravity.is_some();
     solves && bonds > MAX_SOLVED_IN_SOFTWARE || covered_blasts(level) > MAX_COVERED_IN_SOFTWARE
 }
 
-/// Shots do not count, as the host traces them.
+/// The blasts that have a penetration. Shots do not count, as the host traces them.
 fn covered_blasts(level: &Level) -> usize {
-    let is_covered_blast =
-        |own: &&Query| own.penetration.is_some() && !matches!(own.region, Region::Shot { .. });
+    let is_covered_blast = |query: &&Query| {
+        query.penetration.is_some() && !matches!(query.region, Region::Shot { .. })
+    };
     level.frames.iter().flat_map(|frame| &frame.queries).filter(is_covered_blast).count()
 }
 
-fn bond_tests(level: &Level, work: Work) -> usize {
-    // Brute force goes through a whole graph for each of its pieces, and a step is played thrice.
-    let repeats = if work == Work::Steps { 8 } else { 1 };
+/// About how many bonds brute force tests in timing the level.
+fn bond_tests(level: &Level, timed: Timed) -> usize {
+    // Brute force goes through a whole graph for each of its pieces, and the level is played again
+    // after the warm-up.
+    let repeats = if timed == Timed::Steps { 8 } else { 1 };
     let graphs = || level.objects.iter().map(|object| &level.graphs[object.graph].graph);
     let bonds: usize = graphs().map(|graph| graph.bonds().len() + 1).sum();
     let solids: usize = graphs().map(|graph| graph.solids().len()).sum();
@@ -233,7 +270,7 @@ fn bond_tests(level: &Level, work: Work) -> usize {
     };
     let queries = level.frames.iter().flat_map(|frame| &frame.queries);
     let solves =
-        if work == Work::Steps && level.gravity.is_some() { level.frames.len() } else { 0 };
+        if timed == Timed::Steps && level.gravity.is_some() { level.frames.len() } else { 0 };
     let of_stress = bonds.saturating_mul(solves * STRESS_COST);
     queries.map(tests).fold(of_stress, usize::saturating_add).saturating_mul(repeats)
 }

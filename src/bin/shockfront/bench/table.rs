@@ -1,6 +1,7 @@
 use std::io::{self, Write};
 
-use super::Measurement;
+use shockfront::bench::Measurement;
+
 use crate::output::grouped;
 
 pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()> {

@@ -1,18 +1,22 @@
 //! Stress with NVIDIA Blast's solver and with shockfront's CPU backend, each on one thread.
 //!
+//! The `blast-stress-solver` crate builds Blast without SIMD, unless `CXXFLAGS` undoes that as in
+//! docs/performance.md. The output says which build ran. shockfront uses SIMD either way.
+//!
 //! Blast gives every bond the same spring and every fragment the same mass, so the answers differ.
 //! It is timed to within 1% of its own converged answer, with the iterations known beforehand.
 
 mod ours;
 mod solver;
 
+use blast_stress_solver::StressProcessor;
 use serde_json::{Value, json};
 use shockfront::Graph;
+use shockfront::bench::timed;
 use shockfront::level::Standard;
 use solver::Structure;
 
-use crate::turns::{median_ms, timed};
-use crate::{Result, levels};
+use crate::{HARNESS, Result, engine, levels};
 
 const GRAVITY: [f32; 3] = [0.0, -9.81, 0.0];
 /// One bond in this many is in the hole.
@@ -27,6 +31,9 @@ pub fn compare(files: &[String]) -> Result<Vec<Value>> {
         let entry = entry.ok_or(format!("{name} has no graph"))?;
         graphs.push((if files.is_empty() { entry.name } else { name }, standing(entry.graph)?));
     }
+    let build = if StressProcessor::using_simd() { "with AVX and FMA" } else { "without SIMD" };
+    eprintln!("Blast: blast-stress-solver 0.4.1, built {build}, on one thread");
+    eprintln!("shockfront: {}", engine(1)?.description());
     eprintln!("graph      start    bonds  iterations   Blast ms  shockfront ms  ratio");
     let rows: Result<Vec<_>> = graphs.iter().map(|(name, graph)| race(name, graph)).collect();
     Ok(rows?.concat())
@@ -47,18 +54,20 @@ fn race(name: &str, graph: &Graph) -> Result<[Value; 2]> {
     })?;
     ours::from_cold(graph).and(ours::after_hole(graph, &hole))?;
 
-    let [their_cold, our_cold, their_hole, our_hole] = median_ms([
-        &mut || timed(|| structure.iterate(&mut structure.solver(), cold_iterations)),
-        &mut || ours::from_cold(graph).expect("it has been solved once"),
-        &mut || {
-            let mut solver = solved();
-            timed(|| {
-                solver.remove(&hole);
-                structure.iterate(&mut solver, hole_iterations);
-            })
-        },
-        &mut || ours::after_hole(graph, &hole).expect("it has been solved once"),
-    ]);
+    let [their_cold, our_cold, their_hole, our_hole] = HARNESS
+        .compare([
+            &mut || timed(|| structure.iterate(&mut structure.solver(), cold_iterations)),
+            &mut || ours::from_cold(graph).expect("it has been solved once"),
+            &mut || {
+                let mut solver = solved();
+                timed(|| {
+                    solver.remove(&hole);
+                    structure.iterate(&mut solver, hole_iterations);
+                })
+            },
+            &mut || ours::after_hole(graph, &hole).expect("it has been solved once"),
+        ])
+        .map(|times| times.median_ms());
     let row = |start: &str, iterations: u32, theirs: f64, ours: f64| {
         let (bonds, ratio) = (graph.bonds().len(), theirs / ours);
         eprintln!(
@@ -66,7 +75,7 @@ fn race(name: &str, graph: &Graph) -> Result<[Value; 2]> {
         );
         json!({
             "graph": name, "start": start, "bonds": bonds, "blast_iterations": iterations,
-            "blast_ms": theirs, "shockfront_ms": ours,
+            "blast_simd": StressProcessor::using_simd(), "blast_ms": theirs, "shockfront_ms": ours,
         })
     };
     Ok([

@@ -1,7 +1,8 @@
-//! The same structures in a world.
+//! The structures that Blast is given, in a shockfront world.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use shockfront::bench::add_time;
 use shockfront::{Graph, Material, ObjectId, Placement, World};
 
 use super::GRAVITY;
@@ -14,9 +15,9 @@ const MAX_STEPS: usize = 1000;
 /// The time to solve the intact graph, set-up included.
 pub fn from_cold(graph: &Graph) -> Result<Duration> {
     let (mut world, object) = standing(graph)?;
-    let start = Instant::now();
-    world.stress(object)?;
-    Ok(start.elapsed())
+    let mut time = Duration::ZERO;
+    add_time(&mut time, || world.stress(object).map(drop))?;
+    Ok(time)
 }
 
 /// The time of the steps that take these bonds out of the solved graph, and solve it again.
@@ -24,9 +25,8 @@ pub fn after_hole(graph: &Graph, hole: &[u32]) -> Result<Duration> {
     let (mut world, object) = standing(graph)?;
     settle(&mut world)?;
     hole.iter().try_for_each(|&bond| world.sever(object, bond))?;
-    let start = Instant::now();
-    settle(&mut world)?;
-    let time = start.elapsed();
+    let mut time = Duration::ZERO;
+    add_time(&mut time, || settle(&mut world))?;
     world.utilisation(object)?.ok_or("the steps solved nothing")?;
     Ok(time)
 }

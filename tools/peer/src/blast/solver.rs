@@ -10,7 +10,7 @@ use super::GRAVITY;
 use crate::Result;
 
 const TARGET_ERROR: f32 = 0.01;
-/// Its answer counts as converged at this residual, or after this many iterations.
+/// Blast's answer counts as converged at this residual, or after this many iterations.
 const CONVERGED: (f32, u32) = (1e-6, 4000);
 
 pub struct Structure {
@@ -37,10 +37,10 @@ impl Structure {
             StressNodeDesc { com: vector(centre), mass, inertia: mass }
         };
         let nodes: Vec<_> = (0..).zip(graph.fragments()).map(node).collect();
-        let bond = |own: &Bond| StressBondDesc {
-            centroid: vector(own.centroid),
-            node0: own.a,
-            node1: own.b,
+        let bond = |bond: &Bond| StressBondDesc {
+            centroid: vector(bond.centroid),
+            node0: bond.a,
+            node1: bond.b,
         };
         let velocity = |node: &StressNodeDesc| StressVelocity {
             ang: Vec3::ZERO,
@@ -61,7 +61,7 @@ impl Structure {
     pub fn iterate(&self, solver: &mut Solver, max_iterations: u32) {
         let params =
             StressSolverParams { max_iterations, tolerance: CONVERGED.0, warm_start: true };
-        // It returns an error at the limit on iterations, and still writes its answer.
+        // `solve` returns an error at the limit on iterations, and still writes its answer.
         _ = solver.processor.solve(&mut solver.impulses, &self.velocities, params, false);
     }
 
@@ -75,8 +75,10 @@ impl Structure {
         let converged = after(CONVERGED.1);
         let is_enough = |iterations| error(&after(iterations), &converged) <= TARGET_ERROR;
         // Near the limit, the answer that it is measured against would not itself be converged.
-        let mut doubled = (0..).map(|power| 1 << power).take_while(|&own| own <= CONVERGED.1 / 2);
-        let mut enough = doubled.find(|&own| is_enough(own)).ok_or("Blast does not converge")?;
+        let mut doubled =
+            (0..).map(|power| 1 << power).take_while(|&count| count <= CONVERGED.1 / 2);
+        let mut enough =
+            doubled.find(|&count| is_enough(count)).ok_or("Blast does not converge")?;
         let mut short = enough / 2;
         while enough - short > 1 {
             let middle = short.midpoint(enough);
@@ -101,7 +103,7 @@ fn error(actual: &[StressImpulse], expected: &[StressImpulse]) -> f32 {
     let of = |part: fn(&StressImpulse) -> Vec3| {
         let squared = |v: Vec3| v.dot(v);
         let off: f32 = actual.iter().zip(expected).map(|(a, b)| squared(part(a) - part(b))).sum();
-        (off / expected.iter().map(|own| squared(part(own))).sum::<f32>()).sqrt()
+        (off / expected.iter().map(|impulse| squared(part(impulse))).sum::<f32>()).sqrt()
     };
-    of(|own| own.lin).max(of(|own| own.ang))
+    of(|impulse| impulse.lin).max(of(|impulse| impulse.ang))
 }

@@ -7,11 +7,11 @@ use std::hint::black_box;
 use bevy_carnage::BondGraph;
 use calls::Call;
 use serde_json::{Value, json};
+use shockfront::bench::timed;
 use shockfront::level::{Level, Standard};
 use shockfront::{Engine, Scene};
 
-use crate::turns::{median_ms, timed};
-use crate::{Result, engine, levels};
+use crate::{HARNESS, Result, engine, levels};
 
 const LEVELS: [Standard; 5] =
     [Standard::Skirmish, Standard::City, Standard::Metropolis, Standard::Barrage, Standard::Towers];
@@ -35,12 +35,13 @@ fn race(name: &str, level: &Level) -> Result<Value> {
     let play = |engine: &mut Engine| {
         level.frames.iter().for_each(|frame| _ = black_box(engine.evaluate(&scene, &frame.queries)))
     };
-    let [theirs, one, two] = median_ms([
-        &mut || timed(|| calls.iter().for_each(|call| _ = black_box(call.run(&graphs)))),
-        &mut || timed(|| play(&mut one)),
-        &mut || timed(|| play(&mut two)),
-    ])
-    .map(|pass| pass / frames as f64);
+    let [theirs, one, two] = HARNESS
+        .compare([
+            &mut || timed(|| calls.iter().for_each(|call| _ = black_box(call.run(&graphs)))),
+            &mut || timed(|| play(&mut one)),
+            &mut || timed(|| play(&mut two)),
+        ])
+        .map(|times| times.median_ms() / frames as f64);
     let pairs = calls.len() / frames;
     eprintln!(
         "{name:11} {pairs:7} {hits:10} {theirs:11.3} {one:13.3} {:7.1}x {two:13.3} {:7.1}x",

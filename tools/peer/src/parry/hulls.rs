@@ -52,18 +52,21 @@ impl Solids {
         let graphs: Vec<Hulls> =
             level.graphs.iter().map(|entry| Hulls::new(&entry.graph)).collect::<Result<_>>()?;
         let (mut objects, mut boxes) = (Vec::new(), Vec::new());
-        for object in level.objects.iter().filter(|own| !graphs[own.graph].hulls.is_empty()) {
+        for object in level.objects.iter().filter(|object| !graphs[object.graph].hulls.is_empty()) {
             let Placement { translation, rotation, scale } = object.placement;
             let pose = Pose::from_parts(translation.into(), Rotation::from_array(rotation));
-            let own = graphs[object.graph].tree.root_aabb();
-            boxes.push(Aabb::new(own.mins * scale, own.maxs * scale).transform_by(&pose));
+            let local = graphs[object.graph].tree.root_aabb();
+            boxes.push(Aabb::new(local.mins * scale, local.maxs * scale).transform_by(&pose));
             let materials = [object.material, level.graphs[object.graph].material, level.material];
             objects.push(Object {
                 graph: object.graph,
                 to_local: pose.inverse(),
                 inverse_scale: 1.0 / scale,
                 layers: object.layers,
-                resistance: materials.iter().find_map(|own| own.resistance).unwrap_or(1.0),
+                resistance: materials
+                    .iter()
+                    .find_map(|material| material.resistance)
+                    .unwrap_or(1.0),
             });
         }
         Ok(Self { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes), objects, graphs })
@@ -99,7 +102,7 @@ impl Solids {
 impl Hulls {
     fn new(graph: &Graph) -> Result<Self> {
         let hulls: Option<Vec<_>> =
-            graph.solids().iter().map(|own| Hull::new(graph, own)).collect();
+            graph.solids().iter().map(|solid| Hull::new(graph, solid)).collect();
         let hulls = hulls.ok_or("parry finds no hull for a solid")?;
         let boxes: Vec<_> = hulls.iter().map(|hull| hull.shape.local_aabb()).collect();
         Ok(Self { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes), hulls })
@@ -114,18 +117,19 @@ impl Hull {
             |normal: Vector| points.iter().map(|p| p.dot(normal)).fold(f32::MIN, f32::max);
         let planes =
             shape.faces().iter().map(|face| (face.normal, furthest(face.normal))).collect();
-        let resistance = graph.fragment_material(solid.fragment).and_then(|own| own.resistance);
+        let resistance =
+            graph.fragment_material(solid.fragment).and_then(|material| material.resistance);
         Some(Self { shape, planes, resistance })
     }
 
-    /// The share of the line that is inside.
+    /// The share of the line that is inside the hull, by [`Method::Cast`].
     fn cast(&self, ray: &Ray) -> Option<f32> {
         let before = self.shape.cast_local_ray(ray, 1.0, true)?;
         let back = Ray::new(ray.point_at(1.0), -ray.dir);
         Some((1.0 - before - self.shape.cast_local_ray(&back, 1.0, true)?).max(0.0))
     }
 
-    /// The same.
+    /// The share of the line that is inside the hull, by [`Method::Clip`].
     fn clip(&self, ray: &Ray) -> Option<f32> {
         let (mut enter, mut leave) = (0.0_f32, 1.0_f32);
         for &(normal, distance) in &self.planes {

@@ -11,15 +11,15 @@ use std::hint::black_box;
 use hulls::{Method, Solids};
 use lines::Line;
 use serde_json::{Value, json};
+use shockfront::bench::timed;
 use shockfront::level::{Level, Standard};
 use shockfront::{Engine, Hits, Query, Region, Scene};
 
-use crate::turns::{median_ms, timed};
-use crate::{Result, engine, levels};
+use crate::{HARNESS, Result, engine, levels};
 
-/// For the queries that have none.
+/// The penetration of the queries that have none.
 const PENETRATION: f32 = 1.0;
-/// A level with more is thinned to about this many lines, by taking every nth query.
+/// A level with more lines is thinned to about this many lines, by taking every nth query.
 const MAX_LINES: usize = 400_000;
 const TOLERANCE: f32 = 0.002;
 /// Parry's casts iterate to a tolerance, and it merges faces that nearly lie in one plane.
@@ -54,12 +54,13 @@ fn race(name: &str, level: &Level) -> Result<Value> {
     }
 
     let trace = |method| lines.iter().for_each(|line| _ = black_box(left(method, line)));
-    let [ours, cast, clip] = median_ms([
-        &mut || timed(|| engine.evaluate(&scene, &queries).map(Hits::len)),
-        &mut || timed(|| trace(Method::Cast)),
-        &mut || timed(|| trace(Method::Clip)),
-    ])
-    .map(|pass| pass * 1e6 / lines.len() as f64);
+    let [ours, cast, clip] = HARNESS
+        .compare([
+            &mut || timed(|| engine.evaluate(&scene, &queries).map(Hits::len)),
+            &mut || timed(|| trace(Method::Cast)),
+            &mut || timed(|| trace(Method::Clip)),
+        ])
+        .map(|times| times.median_ms() * 1e6 / lines.len() as f64);
     let column =
         |ns: f64, share: f64| format!("{ns:7.0} {:7.1}x {:7.3}%", ns / ours, share * 100.0);
     let (queries, lines) = (queries.len(), lines.len());
