@@ -48,6 +48,7 @@ mod cover;
 mod damage;
 mod engine;
 mod error;
+mod geometry;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod graph;

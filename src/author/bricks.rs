@@ -1,9 +1,9 @@
 //! Brick walls.
 
 use super::checks::{require_piece_count, require_positive};
-use super::geometry::widen;
 use super::{Cell, Fractured};
 use crate::Result;
+use crate::geometry::widen;
 
 impl Fractured {
     /// A wall centred on the origin, in running bond: courses run along x and stack along y, and

@@ -1,13 +1,11 @@
-//! A convex cell.
+//! A convex cell as users give and get it: in f32, checked and weighed.
 
 use glam::DVec3;
-use smallvec::SmallVec;
 
-use super::bounds::Bounds;
 use super::checks::finite_points;
-use super::geometry::{edges, fan, mass, mean, narrow, vector_area, widen};
-use super::polytope::Polytope;
-use crate::math::hull;
+use crate::geometry::{
+    Bounds, Convex, Plane, Polygon, edges, fan, mass, mean, narrow, vector_area, widen,
+};
 use crate::{Error, Result};
 
 /// A convex solid, as points and the faces between them.
@@ -50,8 +48,7 @@ impl Cell {
     /// # Errors
     /// A point is not finite, or all lie in one plane.
     pub fn hull(points: impl IntoIterator<Item = impl Into<[f32; 3]>>) -> Result<Self> {
-        let triangles = hull::triangles(&finite_points("hull", points)?)?;
-        Self::welded(triangles.iter().map(|corners| corners.iter().copied()))
+        Self::rounded(&Convex::hull(&finite_points("hull", points)?)?)
     }
 
     /// The axis-aligned box between two opposite corners.
@@ -60,7 +57,7 @@ impl Cell {
     /// A corner is not finite, or the box has no volume.
     pub fn cuboid(corner: impl Into<[f32; 3]>, opposite: impl Into<[f32; 3]>) -> Result<Self> {
         let corners = finite_points("box", [corner.into(), opposite.into()])?;
-        Polytope::cuboid(Bounds::of(corners.into_iter().map(widen))).to_cell()
+        Self::rounded(&Convex::cuboid(Bounds::of(corners.into_iter().map(widen))))
     }
 
     /// The corners.
@@ -83,10 +80,8 @@ impl Cell {
         self.centre
     }
 
-    /// Rounds the faces of a convex solid to f32, merging the corners that become equal.
-    pub(super) fn welded(
-        polygons: impl Iterator<Item = impl Iterator<Item = DVec3>>,
-    ) -> Result<Self> {
+    /// Rounds a solid whose faces are single polygons to f32, merging the corners that become equal.
+    pub(super) fn rounded(convex: &Convex<Plane>) -> Result<Self> {
         let mut points = Vec::new();
         let mut ids = std::collections::BTreeMap::new();
         let mut id_of = |point: [f32; 3]| {
@@ -95,9 +90,9 @@ impl Cell {
                 points.len() as u32 - 1
             })
         };
-        let faces = polygons
-            .map(|polygon| {
-                let face: Vec<u32> = polygon.map(narrow).map(&mut id_of).collect();
+        let faces = (convex.faces.iter())
+            .map(|face| {
+                let face: Vec<u32> = convex.corners(face).map(narrow).map(&mut id_of).collect();
                 edges(&face).filter(|(from, to)| from != to).map(|(from, _)| from).collect()
             })
             .filter(|face: &Vec<u32>| face.len() >= 3)
@@ -105,12 +100,23 @@ impl Cell {
         Self::measured(points, faces)
     }
 
-    pub(super) fn polygons(&self) -> impl Iterator<Item = Vec<DVec3>> {
-        self.faces.iter().map(|face| polygon(&self.points, face))
+    /// The cell with its planes, and with the tolerance within which another touches it.
+    pub(super) fn to_convex(&self) -> Convex<Plane> {
+        let mut convex = Convex::new(self.points.iter().copied().map(widen).collect(), 0.0);
+        convex.reserve(self.faces.len(), self.faces.iter().map(Vec::len).sum());
+        let mut area = 0.0;
+        for (ids, corners) in self.faces.iter().zip(self.polygons()) {
+            convex.add_face(Plane::of(&corners), ids);
+            area += vector_area(&corners).length();
+        }
+        // Short of a plate's thickness, or its far side would count too.
+        let thin = f64::from(self.volume) / area + 2.0 * self.bounds().rounding();
+        convex.tolerance = self.tolerance().min(thin);
+        convex
     }
 
-    pub(super) fn polygon(&self, face: usize) -> SmallVec<[DVec3; 12]> {
-        self.faces[face].iter().map(|&point| widen(self.points[point as usize])).collect()
+    pub(super) fn polygons(&self) -> impl Iterator<Item = Polygon> {
+        self.faces.iter().map(|face| polygon(&self.points, face))
     }
 
     pub(super) fn bounds(&self) -> Bounds {
@@ -165,6 +171,6 @@ impl Cell {
     }
 }
 
-fn polygon(points: &[[f32; 3]], face: &[u32]) -> Vec<DVec3> {
+fn polygon(points: &[[f32; 3]], face: &[u32]) -> Polygon {
     face.iter().map(|&point| widen(points[point as usize])).collect()
 }

@@ -2,9 +2,8 @@
 
 use glam::DVec3;
 
-use super::cell_planes::CellPlanes;
-use super::geometry::{Clipper, Plane, fan, narrow, vector_area, widen};
 use super::{Cell, Fractured};
+use crate::geometry::{ContactFinder, Plane, Polygon, fan, narrow, vector_area, widen};
 
 /// One flat side of a cell, for drawing.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,27 +45,27 @@ impl Fractured {
 
     /// For each face of each cell, whether it is inner.
     pub(super) fn inner_faces(&self) -> Vec<Vec<bool>> {
-        let planes_of: Vec<CellPlanes> = self.cells().iter().map(CellPlanes::new).collect();
+        let solids: Vec<_> = self.cells().iter().map(Cell::to_convex).collect();
         let mut covered: Vec<Vec<f64>> =
-            planes_of.iter().map(|s| vec![0.0; s.planes.len()]).collect();
-        let mut clipper = Clipper::default();
+            solids.iter().map(|solid| vec![0.0; solid.faces.len()]).collect();
+        let mut finder = ContactFinder::default();
         for bond in self.graph().bonds() {
             let (a, b) = (bond.a as usize, bond.b as usize);
-            planes_of[a].visit_patches(&planes_of[b], &mut clipper, |[of_a, of_b], patch| {
-                let area = vector_area(patch).length();
+            finder.shared_faces(&solids[a], &solids[b], |[of_a, of_b], patch| {
+                let area = patch.area();
                 covered[a][of_a] += area;
                 covered[b][of_b] += area;
             });
         }
         let is_inner =
-            |(corners, covered): (Vec<DVec3>, f64)| 2.0 * covered > vector_area(&corners).length();
+            |(corners, covered): (Polygon, f64)| 2.0 * covered > vector_area(&corners).length();
         let cells = self.cells().iter().zip(covered);
         cells.map(|(cell, covered)| cell.polygons().zip(covered).map(is_inner).collect()).collect()
     }
 }
 
 pub(super) fn faces_of(cell: &Cell, is_inner: &[bool]) -> Vec<Face> {
-    let describe = |(corners, &is_inner): (Vec<DVec3>, &bool)| Face {
+    let describe = |(corners, &is_inner): (Polygon, &bool)| Face {
         is_inner,
         normal: narrow(Plane::of(&corners).normal),
         corners: corners.into_iter().map(narrow).collect(),

@@ -3,9 +3,9 @@
 use glam::DVec3;
 
 use super::checks::{finite_points, require_piece_count, require_positive};
-use super::geometry::widen;
 use super::shape::Shape;
 use super::{Cell, Fractured, voronoi};
+use crate::geometry::widen;
 use crate::math::random::Random;
 use crate::{Error, Result};
 

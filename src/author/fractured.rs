@@ -2,12 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::bounds::{Bounds, meeting_pairs};
-use super::cell_planes::CellPlanes;
-use super::geometry::{Clipper, widen};
 use super::import::between_overlapping;
-use super::{Cell, solids, workers};
+use super::{Cell, bond, solids, workers};
 use crate::error::require_finite;
+use crate::geometry::{Contact, ContactFinder, Convex, Plane, meeting_pairs, widen};
 use crate::{Bond, Graph, Result};
 
 /// The pairs that cells from elsewhere may have besides those for each cell.
@@ -79,21 +77,30 @@ impl Fractured {
 }
 
 fn bonds(cells: &[Cell], may_overlap: bool) -> Result<Vec<Bond>> {
-    let planes: Vec<_> = cells.par_iter().inspect(workers::check).map(CellPlanes::new).collect();
-    let boxes: Vec<Bounds> = planes.iter().map(|own| own.bounds.grown(own.tolerance)).collect();
+    let measured = cells.par_iter().inspect(workers::check);
+    let (solids, bounds): (Vec<_>, Vec<_>) =
+        measured.map(|cell| (cell.to_convex(), cell.bounds())).unzip();
+    let boxes = Vec::from_iter((0..cells.len()).map(|id| bounds[id].grown(solids[id].tolerance)));
     // Cells of one tiling cannot pile up in one place, so their pairs need no limit.
     let pairs = meeting_pairs(&boxes, if may_overlap { SPARE_PAIRS } else { usize::MAX / 2 })?;
-    let bond = |clipper: &mut Clipper, (a, b): (usize, usize)| {
-        let (first, second) = (&planes[a], &planes[b]);
-        if let Some(contact) = first.shared_face(second, clipper) {
-            return Some(contact.bond((a, b), widen(cells[b].center()) - widen(cells[a].center())));
+    let bond = |finder: &mut ContactFinder, (a, b): bond::Pair| {
+        let (first, second, mut contact) = (&solids[a], &solids[b], Contact::default());
+        finder.shared_faces(first, second, |_, patch| contact.add(patch));
+        if contact.is_wider_than(2.0 * bounds[a].rounding().max(bounds[b].rounding())) {
+            let heading = widen(cells[b].center()) - widen(cells[a].center());
+            return Some(bond::of_contact((a, b), &contact, heading));
         }
         let depth = first.tolerance.max(second.tolerance);
-        if !may_overlap || first.keeps_out(second, depth) || second.keeps_out(first, depth) {
+        if !may_overlap || keeps_out(first, second, depth) || keeps_out(second, first, depth) {
             return None;
         }
         between_overlapping(cells, (a, b), depth)
     };
     let pairs = pairs.into_par_iter().inspect(workers::check);
-    Ok(pairs.map_init(Clipper::default, bond).flatten_iter().collect())
+    Ok(pairs.map_init(ContactFinder::default, bond).flatten_iter().collect())
+}
+
+/// Whether `other` reaches no more than `depth` behind one of the faces of `solid`.
+fn keeps_out(solid: &Convex<Plane>, other: &Convex<Plane>, depth: f64) -> bool {
+    solid.planes().any(|plane| other.points.iter().all(|&point| plane.height(point) >= -depth))
 }

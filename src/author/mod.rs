@@ -9,12 +9,10 @@
 //! ```
 
 mod assembly;
-mod bounds;
+mod bond;
 mod bricks;
 mod cell;
-mod cell_planes;
 mod checks;
-mod contact;
 mod face;
 #[cfg(feature = "gltf")]
 mod file;
@@ -22,14 +20,12 @@ mod file;
 mod folder;
 mod fracture;
 mod fractured;
-mod geometry;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod import;
 #[cfg(feature = "gltf")]
 mod model;
 mod opening;
-mod polytope;
 mod scale;
 mod sets;
 mod shape;
@@ -47,3 +43,6 @@ pub use fracture::Fracture;
 pub use fractured::Fractured;
 pub use import::{Import, Imported, Mesh, Source, Split, Up, Warning, WiderGap};
 pub use scale::scaled;
+
+#[cfg(feature = "gltf")]
+use crate::geometry::{self, bounds};

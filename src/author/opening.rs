@@ -1,13 +1,8 @@
 //! Openings for doors and windows.
 
-use glam::DVec3;
-
-use super::bounds::Bounds;
 use super::checks::finite_points;
-use super::geometry::{Plane, widen};
-use super::polytope::Polytope;
 use super::{Cell, Fractured};
-use crate::math::hull;
+use crate::geometry::{Bounds, Convex, Plane, widen};
 use crate::{Error, Result};
 
 impl Fractured {
@@ -41,24 +36,19 @@ fn outside(cell: &Cell, opening: Bounds) -> Result<Vec<Cell>> {
     if !bounds.min.max(opening.min).cmplt(bounds.max.min(opening.max)).all() {
         return whole();
     }
-    let mut rest = Polytope::cuboid(bounds);
-    for corners in hull::triangles::<DVec3>(cell.points())? {
-        rest.keep_below(Plane::of(&corners));
-    }
-    let sides = DVec3::AXES.map(|axis| [(-axis, opening.min), (axis, opening.max)]);
+    let mut rest = Convex::below(bounds, Convex::<Plane>::hull(cell.points())?.planes());
     let mut pieces = Vec::new();
-    for &(normal, point) in sides.as_flattened() {
-        let side = Plane { normal, point };
+    for side in opening.planes() {
         // A cut within the tolerance would leave a sliver.
-        if rest.points().iter().all(|&point| side.height(point) >= -tolerance) {
+        if rest.depth_behind(side) <= tolerance {
             return whole();
         }
-        if rest.points().iter().any(|&point| side.height(point) > tolerance) {
+        if rest.depth_behind(side.flipped()) > tolerance {
             let mut piece = rest.clone();
-            piece.keep_below(Plane { normal: -normal, point });
+            piece.keep_below(side.flipped());
             pieces.push(piece);
             rest.keep_below(side);
         }
     }
-    pieces.iter().map(Polytope::to_cell).collect()
+    pieces.iter().map(Cell::rounded).collect()
 }

@@ -1,8 +1,8 @@
 //! Baking a graph at a non-uniform scale.
 
-use super::geometry::{narrow, widen};
 use super::solids::solid_of;
 use crate::error::require_finite;
+use crate::geometry::{narrow, widen};
 use crate::{Bond, Error, Graph, Result, Solid};
 
 /// A copy of `graph` stretched along each axis, which an object's uniform scale cannot do.
@@ -29,21 +29,21 @@ pub fn scaled(graph: &Graph, scale: impl Into<[f32; 3]>) -> Result<Graph> {
         Bond { centroid: moved(bond.centroid), normal: narrow(normal), area, ..*bond }
     };
     let bonds: Vec<Bond> = graph.bonds().iter().map(stretched).collect();
-    let mut layout = Graph::new(graph.fragments().iter().copied().map(moved), bonds)?
+    let mut copy = Graph::new(graph.fragments().iter().copied().map(moved), bonds)?
         .with_anchors(graph.anchors().iter().copied())?;
     if let Some(volumes) = graph.volumes() {
         let grown = volumes.iter().map(|&volume| (f64::from(volume) * growth) as f32);
-        layout = layout.with_volumes(grown.collect::<Vec<_>>())?;
+        copy = copy.with_volumes(grown.collect::<Vec<_>>())?;
     }
-    let solid =
-        |own: &Solid| solid_of(own.fragment, own.points.iter().copied().map(moved).collect());
+    let moved_solid =
+        |solid: &Solid| solid_of(solid.fragment, solid.points.iter().copied().map(moved).collect());
     let fragments = (0..graph.fragments().len() as u32).map(|id| graph.fragment_material(id));
     let bonds =
         (0..graph.bonds().len() as u32).filter_map(|id| Some((id, graph.bond_material(id)?)));
-    layout = layout.with_solids(graph.solids().iter().filter_map(solid))?;
-    layout = layout.with_fragment_materials(fragments)?.with_bond_materials(bonds)?;
+    copy = copy.with_solids(graph.solids().iter().filter_map(moved_solid))?;
+    copy = copy.with_fragment_materials(fragments)?.with_bond_materials(bonds)?;
     match graph.names() {
-        Some(names) => layout.with_names(names),
-        None => Ok(layout),
+        Some(names) => copy.with_names(names),
+        None => Ok(copy),
     }
 }

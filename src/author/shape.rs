@@ -2,10 +2,8 @@
 
 use glam::DVec3;
 
-use super::bounds::Bounds;
-use super::geometry::{Plane, cone_volume, mean};
 use crate::Result;
-use crate::math::hull;
+use crate::geometry::{Bounds, Convex, Plane, cone_volume, mean};
 use crate::math::random::Random;
 
 /// A cluster is out of reach once this many points in a row fall outside the shape.
@@ -13,8 +11,8 @@ const CLUSTER_TRIES: usize = 100_000;
 
 pub(super) struct Shape {
     pub bounds: Bounds,
-    pub planes: Vec<Plane>,
-    triangles: Vec<[DVec3; 3]>,
+    /// Each face is one triangle.
+    pub hull: Convex<Plane>,
     /// The shape is the union of the cones from here to its triangles.
     apex: DVec3,
     /// The volume of the cones up to and including each.
@@ -23,27 +21,21 @@ pub(super) struct Shape {
 
 impl Shape {
     pub fn hull(points: &[[f32; 3]]) -> Result<Self> {
-        let triangles: Vec<[DVec3; 3]> = hull::triangles(points)?;
-        let corners = triangles.as_flattened();
-        let apex = mean(corners);
-        let running_volume = triangles.iter().scan(0.0, |sum, &triangle| {
+        let hull = Convex::<Plane>::hull(points)?;
+        let apex = mean(&Vec::from_iter(hull.surface().flatten()));
+        let running_volume = Vec::from_iter(hull.surface().scan(0.0, |sum, triangle| {
             *sum += cone_volume(apex, triangle);
             Some(*sum)
-        });
-        Ok(Self {
-            bounds: Bounds::of(corners.iter().copied()),
-            planes: triangles.iter().map(|triangle| Plane::of(triangle)).collect(),
-            running_volume: running_volume.collect(),
-            triangles,
-            apex,
-        })
+        }));
+        Ok(Self { bounds: hull.bounds(), hull, apex, running_volume })
     }
 
     /// A point within the shape, anywhere with equal chance.
     pub fn uniform_point(&self, random: &mut Random) -> DVec3 {
-        let last = self.triangles.len() - 1;
+        let last = self.hull.faces.len() - 1;
         let pick = unit(random) * self.running_volume[last];
-        let [a, b, c] = self.triangles[self.running_volume[..last].partition_point(|&v| v < pick)];
+        let face = &self.hull.faces[self.running_volume[..last].partition_point(|&v| v < pick)];
+        let [a, b, c] = [0, 1, 2].map(|at| self.hull.point(self.hull.corner_ids(face)[at]));
         // The gaps between sorted uniform numbers are uniform barycentric weights.
         let mut cuts = [unit(random), unit(random), unit(random)];
         cuts.sort_by(f64::total_cmp);
@@ -56,13 +48,13 @@ impl Shape {
         (0..CLUSTER_TRIES).find_map(|_| {
             let offset = DVec3::new(unit(random), unit(random), unit(random)) * 2.0 - 1.0;
             let point = centre + offset.try_normalize()? * (radius * unit(random));
-            let is_inside = || self.planes.iter().all(|plane| plane.height(point) < 0.0);
+            let is_inside = || self.hull.planes().all(|plane| plane.height(point) < 0.0);
             (offset.length() <= 1.0 && is_inside()).then_some(point)
         })
     }
 }
 
 /// A number in `[0, 1)` with 53 random bits, so that no two sites coincide or tie in distance.
-pub(super) fn unit(random: &mut Random) -> f64 {
+fn unit(random: &mut Random) -> f64 {
     (random.next_u64() >> 11) as f64 / (1u64 << 53) as f64
 }

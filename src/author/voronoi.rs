@@ -4,10 +4,9 @@ use glam::DVec3;
 use rayon::prelude::*;
 use rstar::RTree;
 
-use super::geometry::Plane;
-use super::polytope::Polytope;
 use super::shape::Shape;
 use super::{Cell, workers};
+use crate::geometry::{Convex, Plane};
 use crate::{Error, Result};
 
 /// A shape may have thousands of planes. After this many neighbours a cell is small enough to
@@ -19,14 +18,14 @@ pub(super) fn cells(shape: &Shape, sites: &[DVec3]) -> Result<Vec<Cell>> {
     let cell_of = |&site: &DVec3| {
         let nearest_first = tree.nearest_neighbor_iter(site.to_array());
         let mut neighbours = nearest_first.skip(1).map(|&other| DVec3::from_array(other));
-        let mut cell = Polytope::cuboid(shape.bounds);
+        let mut cell = Convex::cuboid(shape.bounds);
         cut_by_neighbours(&mut cell, site, neighbours.by_ref().take(NEIGHBOURS_BEFORE_SHAPE));
-        let reach = cell.reach_from(site);
-        for &plane in shape.planes.iter().filter(|plane| plane.height(site) > -reach) {
+        let reach = reach(&cell, site);
+        for plane in shape.hull.planes().filter(|plane| plane.height(site) > -reach) {
             cell.keep_below(plane);
         }
         cut_by_neighbours(&mut cell, site, neighbours);
-        cell.to_cell().ok()
+        Cell::rounded(&cell).ok()
     };
     workers::checked(|| {
         let cells: Option<Vec<Cell>> =
@@ -37,9 +36,18 @@ pub(super) fn cells(shape: &Shape, sites: &[DVec3]) -> Result<Vec<Cell>> {
     })
 }
 
-fn cut_by_neighbours(cell: &mut Polytope, site: DVec3, nearest_first: impl Iterator<Item = DVec3>) {
+/// The distance from a site to the farthest corner of its cell.
+fn reach(cell: &Convex<Plane>, site: DVec3) -> f64 {
+    cell.points.iter().map(|point| point.distance_squared(site)).fold(0.0, f64::max).sqrt()
+}
+
+fn cut_by_neighbours(
+    cell: &mut Convex<Plane>,
+    site: DVec3,
+    nearest_first: impl Iterator<Item = DVec3>,
+) {
     for other in nearest_first {
-        if site.distance(other) > 2.0 * cell.reach_from(site) {
+        if site.distance(other) > 2.0 * reach(cell, site) {
             break;
         }
         let normal = (other - site).normalize_or_zero();

@@ -9,7 +9,8 @@ use crate::math::bounds::Aabb;
 use crate::math::vector::{self, Vec3, dot};
 use crate::{ObjectId, RayHit, Scene};
 
-/// The inverse of where a line enters a solid that it starts in: all but infinite.
+/// Entries are kept as 1 over a share of the line. This stands for the infinite one of a line that
+/// starts inside the solid.
 pub(crate) const NEVER_ENTERS: f32 = (1_u128 << 100) as f32;
 
 /// A shot's or a ray's segment.
@@ -25,10 +26,10 @@ pub(crate) struct Line {
 pub(crate) struct Crossing {
     pub object: ObjectId,
     pub hull: Hull,
-    /// As shares of the line's length.
+    /// Where the line enters and leaves, as shares of its length.
     pub enter: f32,
     pub leave: f32,
-    /// That of the face that it enters by, in the object's space; `None` if it starts inside.
+    /// The normal of the face that the line enters by, in the object's space; `None` if it starts inside.
     pub normal: Option<Vec3>,
     /// The units of depth that the whole line would have in there.
     pub weight: f32,
@@ -89,7 +90,9 @@ impl Line {
             object: crossing.object,
             fragment,
             point: vector::add(self.start, vector::scale(self.offset, share)),
-            normal: crossing.normal.map_or_else(backwards, |own| object.placement.rotate(own)),
+            normal: crossing
+                .normal
+                .map_or_else(backwards, |normal| object.placement.rotate(normal)),
             distance: self.length * share,
             material: scene
                 .graph(object.graph)

@@ -12,13 +12,14 @@ pub(crate) const SMALLEST: f32 = 1.0 / LARGEST;
 /// An object scaled by more than this, or by less than its inverse, has no part in cover.
 const MAX_SCALE: f32 = (1 << 20) as f32;
 
-/// For a number that is not NaN.
+/// Brings a number that is not NaN to zero, or between [`SMALLEST`] and [`LARGEST`] in magnitude.
 #[inline]
 pub(crate) fn bounded(x: f32) -> f32 {
     if x.abs() < SMALLEST { 0.0 } else { x.clamp(-LARGEST, LARGEST) }
 }
 
-/// A vector that is too long, or is not a number, becomes zero: nothing shields such a line.
+/// [`bounded`] for each component. A vector that is too long, or is not a number, becomes zero:
+/// nothing shields such a line.
 #[inline]
 pub(crate) fn bounded_vector(v: Vec3) -> Vec3 {
     if v.iter().all(|part| part.abs() <= LARGEST) { v.map(bounded) } else { [0.0; 3] }
@@ -36,7 +37,7 @@ pub(crate) fn origin_of(region: &Region) -> Option<Vec3> {
     }
 }
 
-/// By rows.
+/// A 3 by 3 matrix, by rows.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Matrix(pub [Vec3; 3]);
 

@@ -48,7 +48,7 @@ pub(crate) struct Cover {
 /// What may shield one query.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Occluders<'a> {
-    /// Nearest first, so that lines are spent early.
+    /// The occluders, nearest first, so that lines are spent early.
     pub occluders: &'a [Occluder],
     /// Their [world boxes](Occluder::world_bounds), eight at a time.
     pub boxes: &'a [EightBoxes],
@@ -59,10 +59,11 @@ impl Cover {
     pub(crate) fn push(&mut self, occluders: impl Iterator<Item = Occluder>) {
         let (first, first_box) = (self.occluders.len(), self.boxes.len() as u32);
         self.occluders.extend(occluders);
-        let own = &mut self.occluders[first..];
-        own.sort_by_cached_key(|occluder| occluder.squared_distance().to_bits());
-        let boxes = |eight: &[Occluder]| EightBoxes::of(eight.iter().map(|own| own.world_bounds));
-        self.boxes.extend(own.chunks(8).map(boxes));
+        let added = &mut self.occluders[first..];
+        added.sort_by_cached_key(|occluder| occluder.squared_distance().to_bits());
+        let boxes =
+            |eight: &[Occluder]| EightBoxes::of(eight.iter().map(|occluder| occluder.world_bounds));
+        self.boxes.extend(added.chunks(8).map(boxes));
         self.shares.push((first as u32..self.occluders.len() as u32, first_box));
     }
 
@@ -79,11 +80,11 @@ impl Cover {
         query.checked_sub(self.shares.len() as u32).unwrap_or(query)
     }
 
-    /// `None` if nothing shields the query.
+    /// What may shield a query, if anything does.
     #[inline]
     pub(crate) fn occluders(&self, query: u32) -> Option<Occluders<'_>> {
-        let (own, first_box) = &self.shares[self.position(query) as usize];
-        let occluders = &self.occluders[own.start as usize..own.end as usize];
+        let (share, first_box) = &self.shares[self.position(query) as usize];
+        let occluders = &self.occluders[share.start as usize..share.end as usize];
         let boxes = &self.boxes[*first_box as usize..][..occluders.len().div_ceil(8)];
         (!occluders.is_empty()).then_some(Occluders { occluders, boxes })
     }
@@ -96,17 +97,17 @@ impl Cover {
 
     /// The objects that one shot hit, ascending.
     pub(crate) fn struck_by(&self, query: u32) -> impl Iterator<Item = ObjectId> {
-        let from = &self.shot_hits[self.shot_hits.partition_point(|own| own.query < query)..];
-        let own = &from[..from.partition_point(|own| own.query == query)];
-        own.chunk_by(|a, b| a.object == b.object).map(|run| run[0].object)
+        let from = &self.shot_hits[self.shot_hits.partition_point(|hit| hit.query < query)..];
+        let hits = &from[..from.partition_point(|hit| hit.query == query)];
+        hits.chunk_by(|a, b| a.object == b.object).map(|run| run[0].object)
     }
 
     /// The fragments of one object that a shot hit, ascending.
     pub(crate) fn shot_hits_on(&self, query: u32, object: ObjectId) -> &[ShotHit] {
         let key = (self.position(query), object);
         let from =
-            &self.shot_hits[self.shot_hits.partition_point(|own| (own.query, own.object) < key)..];
-        &from[..from.partition_point(|own| (own.query, own.object) == key)]
+            &self.shot_hits[self.shot_hits.partition_point(|hit| (hit.query, hit.object) < key)..];
+        &from[..from.partition_point(|hit| (hit.query, hit.object) == key)]
     }
 
     /// Replaces `hits` with a shot's (bond, severity) on one object, ascending.
@@ -118,11 +119,12 @@ impl Cover {
     ) {
         hits.clear();
         for shot_hit in
-            self.shot_hits_on(number, object).iter().filter(|own| own.severity >= query.above)
+            self.shot_hits_on(number, object).iter().filter(|hit| hit.severity >= query.above)
         {
             let bonds = graph.adjacency.of(shot_hit.fragment).iter().map(|edge| edge.bond);
-            let own = bonds.filter(|&bond| subgraph.is_none_or(|own| own.has_bond(bond)));
-            hits.extend(own.map(|bond| (bond, shot_hit.severity)));
+            let present =
+                bonds.filter(|&bond| subgraph.is_none_or(|subgraph| subgraph.has_bond(bond)));
+            hits.extend(present.map(|bond| (bond, shot_hit.severity)));
         }
         hits.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         hits.dedup_by_key(|hit| hit.0);

@@ -14,21 +14,23 @@ use crate::{ObjectId, Placement, Scene};
 
 /// An object is no occluder for lines that start further than this from its origin, in its own units.
 const FURTHEST: f32 = (1 << 30) as f32;
+/// The least span, which keeps its shares below from vanishing.
 const MIN_SPAN: f32 = 1.0 / (1 << 19) as f32;
-// These three are shares of the span: the largest coordinates of the origin and of the solids together.
+// The next three are shares of the span, which is the largest coordinate of the lines' origin plus
+// that of the solids.
 const WIDENING: f32 = 1.0 / (1 << 20) as f32;
 const ON_PLANE: f32 = 1.0 / (1 << 21) as f32;
 /// A plane is within 2^-17 of where its face's corners are, and a corner moves at most 32 times as far.
 const CULLING_MARGIN: f32 = 1.0 / (1 << 12) as f32;
 
-/// Every backend starts from these bits.
+/// One object that may shield one query. Every backend starts from these bits.
 #[derive(Debug, Clone)]
 pub(crate) struct Occluder {
     pub id: ObjectId,
     pub solids: Arc<Solids>,
     pub materials: Option<Arc<GraphMaterials>>,
     pub fragment_set: FragmentSet,
-    /// For the fragments that have none of their own.
+    /// The resistance of the fragments whose materials set none.
     pub resistance: f32,
     /// Where the lines start, in the object's space.
     pub origin: Vec3,
@@ -39,9 +41,9 @@ pub(crate) struct Occluder {
     pub on_plane: f32,
     /// No line meets a solid further than this outside its box.
     pub margin: f32,
-    /// Round its solids, in its own space, without the margin.
+    /// The box round its solids, in the object's space, without the margin.
     pub bounds: Aabb,
-    /// The same with the margin, along the world's axes and from where the lines start.
+    /// That box with the margin, along the world's axes and from where the lines start.
     pub world_bounds: Aabb,
 }
 
@@ -79,12 +81,12 @@ impl Occluder {
     /// The units of depth in a unit of length inside one of its fragments.
     #[inline]
     pub(crate) fn units_inside(&self, fragment: u32, units_a_length: f32) -> f32 {
-        let own = self.materials.as_ref().and_then(|own| own.resistances.get(fragment as usize));
-        let resistance = own.copied().filter(|&own| own >= 0.0).unwrap_or(self.resistance);
+        let given = self.materials.as_ref().and_then(|all| all.resistances.get(fragment as usize));
+        let resistance = given.copied().filter(|&given| given >= 0.0).unwrap_or(self.resistance);
         bounded(bounded(resistance) * units_a_length)
     }
 
-    /// From where the lines start to its box.
+    /// The squared distance from where the lines start to its box.
     pub(crate) fn squared_distance(&self) -> f32 {
         let Aabb { min, max } = self.world_bounds;
         let gap = per_axis(|axis| min[axis].max(-max[axis]).max(0.0));
@@ -123,11 +125,11 @@ impl Occluder {
         match &self.fragment_set {
             FragmentSet::Fragment(only) => of_fragment(*only),
             _ if !shaft.touches(&self.bounds) => {}
-            FragmentSet::Subgraph(own)
-                if own.counts().fragments <= FEW_FRAGMENTS
-                    && own.fragment_count() <= FEW_FRAGMENTS =>
+            FragmentSet::Subgraph(subgraph)
+                if subgraph.counts().fragments <= FEW_FRAGMENTS
+                    && subgraph.fragment_count() <= FEW_FRAGMENTS =>
             {
-                own.fragment_ids().for_each(of_fragment);
+                subgraph.fragment_ids().for_each(of_fragment);
             }
             fragment_set => {
                 _ = hulls.search(

@@ -33,15 +33,15 @@ pub(crate) fn trace_shot(
 ) -> ShotPath {
     crossings.sort_unstable_by_key(Crossing::key);
     let stop = stop_of(crossings);
-    let reached =
-        &crossings[..crossings.partition_point(|own| stop.is_none_or(|at| own.enter < at))];
+    let reached = &crossings
+        [..crossings.partition_point(|crossing| stop.is_none_or(|at| crossing.enter < at))];
     // Solids that the line has left add a fixed depth, so only those that overlap are gone through.
     let (mut behind, mut inside) = (0, SmallVec::<[&Crossing; 8]>::new());
     let mut found = SmallVec::<[ShotHit; 8]>::new();
     for crossing in reached {
-        let left = inside.iter().filter(|own| own.leave <= crossing.enter);
+        let left = inside.iter().filter(|earlier| earlier.leave <= crossing.enter);
         behind += depth_before(left.copied(), 1.0);
-        inside.retain(|own| own.leave > crossing.enter);
+        inside.retain(|earlier| earlier.leave > crossing.enter);
         let depth = behind + depth_before(inside.iter().copied(), crossing.enter);
         inside.push(crossing);
         found.push(ShotHit {
@@ -55,12 +55,13 @@ pub(crate) fn trace_shot(
     }
     found.retain(|shot_hit| query.object.is_none_or(|only| only == shot_hit.object));
     found.sort_by_key(|shot_hit| (shot_hit.object, shot_hit.fragment));
-    for own in found.chunk_by(|a, b| (a.object, a.fragment) == (b.object, b.fragment)) {
-        shot_hits.push(ShotHit { absorbed: own.iter().map(|own| own.absorbed).sum(), ..own[0] });
+    for run in found.chunk_by(|a, b| (a.object, a.fragment) == (b.object, b.fragment)) {
+        shot_hits.push(ShotHit { absorbed: run.iter().map(|hit| hit.absorbed).sum(), ..run[0] });
     }
-    let stopper = |at: f32| reached.iter().rfind(|own| own.weight > 0.0 && own.leave >= at);
+    let stopper =
+        |at: f32| reached.iter().rfind(|crossing| crossing.weight > 0.0 && crossing.leave >= at);
     let mut entries = Vec::with_capacity(reached.len());
-    entries.extend(reached.iter().filter_map(|own| line.hit(scene, own, own.enter)));
+    entries.extend(reached.iter().filter_map(|crossing| line.hit(scene, crossing, crossing.enter)));
     ShotPath {
         query: number as usize,
         entries,
@@ -69,7 +70,9 @@ pub(crate) fn trace_shot(
 }
 
 fn depth_before<'a>(crossings: impl IntoIterator<Item = &'a Crossing>, share: f32) -> u32 {
-    crossings.into_iter().fold(0, |depth, own| (depth + own.depth_before(share)).min(SPENT))
+    crossings
+        .into_iter()
+        .fold(0, |depth, crossing| (depth + crossing.depth_before(share)).min(SPENT))
 }
 
 /// Whether these crossings, in any order, spend the line within this share of its length.
@@ -79,16 +82,16 @@ pub(crate) fn is_spent_before(crossings: &[Crossing], share: f32) -> bool {
 
 /// The least share of its length at which the line is spent.
 fn stop_of(sorted: &[Crossing]) -> Option<f32> {
-    // It stops after entering the first solid that could spend it, and before leaving them all.
+    // The line stops after entering the first solid that could spend it, and before leaving them all.
     let (mut depth, mut end) = (0, 0.0_f32);
-    let start = sorted.iter().find_map(|own| {
-        (depth, end) = (depth + own.depth_before(1.0), end.max(own.leave));
-        (depth >= SPENT).then_some(own.enter)
+    let start = sorted.iter().find_map(|crossing| {
+        (depth, end) = (depth + crossing.depth_before(1.0), end.max(crossing.leave));
+        (depth >= SPENT).then_some(crossing.enter)
     })?;
     let (behind, rest) =
-        sorted.split_at(sorted.iter().take_while(|own| own.leave <= start).count());
+        sorted.split_at(sorted.iter().take_while(|crossing| crossing.leave <= start).count());
     let (fixed, rest) =
-        (depth_before(behind, 1.0), &rest[..rest.partition_point(|own| own.enter < end)]);
+        (depth_before(behind, 1.0), &rest[..rest.partition_point(|crossing| crossing.enter < end)]);
     // Depth never falls along a line, and the bits of positive floats sort as the floats do.
     let (mut short, mut enough) = (start.to_bits(), end.to_bits());
     while enough - short > 1 {

@@ -60,7 +60,8 @@ impl Aabb {
     }
 }
 
-// One instruction each, where `f32::min` and `f32::max` pay for NaN, which no box holds.
+// `lesser` and `greater` are one instruction each. `f32::min` and `f32::max` pay for NaN, which no
+// box holds.
 #[inline]
 fn lesser(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }

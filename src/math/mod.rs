@@ -3,7 +3,6 @@
 pub(crate) mod bits;
 pub(crate) mod bounds;
 pub(crate) mod float_mode;
-pub(crate) mod hull;
 pub(crate) mod prefetch;
 pub(crate) mod random;
 mod simd;

@@ -7,12 +7,12 @@ const STAMPS_AT_ONCE: u64 = 1024;
 
 static NEXT: AtomicU64 = AtomicU64::new(1);
 
-/// Above zero, and above every stamp that this function has returned in this process.
+/// A stamp above zero, and above every one that this function has returned in this process.
 pub(crate) fn next_stamp() -> u64 {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
-/// One thread's supply, so that threads do not meet at the counter.
+/// One thread's supply of stamps, so that threads do not meet at the counter.
 #[derive(Debug, Default)]
 pub(crate) struct Stamps(Range<u64>);
 

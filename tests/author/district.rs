@@ -43,7 +43,7 @@ fn the_buildings_seams_have_the_areas_of_its_drawings() {
     assert_eq!(welded.warnings, []);
     let name = |fragment| {
         let material = graph.fragment_material(fragment);
-        Material::PRESETS.iter().find(|(_, own)| Some(*own) == material).unwrap().0
+        Material::PRESETS.iter().find(|(_, preset)| Some(*preset) == material).unwrap().0
     };
     let mut areas = BTreeMap::new();
     for bond in &graph.bonds()[welded.seams.start as usize..] {

@@ -10,7 +10,12 @@ fn redrawn(
     keep: impl Fn(&Face, [[f32; 3]; 3]) -> Option<[[f32; 3]; 3]>,
 ) -> Vec<Mesh> {
     let mesh = |faces: Vec<Face>| {
-        soup("", faces.iter().flat_map(|face| face.triangles().filter_map(|own| keep(face, own))))
+        soup(
+            "",
+            faces
+                .iter()
+                .flat_map(|face| face.triangles().filter_map(|corners| keep(face, corners))),
+        )
     };
     pieces.faces().into_iter().map(mesh).collect()
 }
@@ -29,10 +34,10 @@ fn reversed_cut_faces_are_turned_over() {
 #[test]
 fn a_reversed_cap_that_shares_no_edge_and_doubled_faces_leave_the_volume_alone() {
     let cube = cube_mesh("", [0.0; 3]);
-    let is_top = |own: &[[f32; 3]; 3]| own.iter().all(|point| point[1] == 1.0);
-    let loose_cap = |own: [[f32; 3]; 3]| match is_top(&own) {
-        true => [own[2], own[1], own[0]].map(|[x, y, z]| [x, y + 1e-5, z]),
-        false => own,
+    let is_top = |corners: &[[f32; 3]; 3]| corners.iter().all(|point| point[1] == 1.0);
+    let loose_cap = |corners: [[f32; 3]; 3]| match is_top(&corners) {
+        true => [corners[2], corners[1], corners[0]].map(|[x, y, z]| [x, y + 1e-5, z]),
+        false => corners,
     };
     let doubled = soup("", corners(&cube).chain(corners(&cube)));
     for mesh in [soup("", corners(&cube).map(loose_cap)), doubled] {
@@ -47,7 +52,7 @@ fn missing_cut_faces_are_put_back() {
     assert_near(areas(&graph), [1.0; 2], 1e-6);
 
     let wall = Fractured::brick_wall([1.0, 0.5, 0.1], [0.5, 0.25, 0.2]).unwrap();
-    let meshes = redrawn(&wall, |face, own| (!face.is_inner).then_some(own));
+    let meshes = redrawn(&wall, |face, corners| (!face.is_inner).then_some(corners));
     let imported = import(&meshes);
     assert_same_bonds(&imported.graph, wall.graph(), 0.0, 1e-5);
     assert_near([volume(&imported.graph)], [0.4], 1e-5);
@@ -58,11 +63,13 @@ fn missing_cut_faces_are_put_back() {
 fn an_uncapped_pipe_gets_rings() {
     let sides = |low: f32, high: f32, y: f32| {
         let tube = cuboid("", [low, y, low], [high, y + 1.0, high]);
-        Vec::from_iter(corners(&tube).filter(|own| own.iter().any(|point| point[1] != own[0][1])))
+        Vec::from_iter(
+            corners(&tube).filter(|corners| corners.iter().any(|point| point[1] != corners[0][1])),
+        )
     };
     let pipe = |y| {
         let bore = sides(1.0, 2.0, y).into_iter().map(|[a, b, c]| [c, b, a]);
-        soup("", sides(0.0, 3.0, y).into_iter().chain(bore).map(|own| own.map(tilt)))
+        soup("", sides(0.0, 3.0, y).into_iter().chain(bore).map(|corners| corners.map(tilt)))
     };
     let graph = import(&[pipe(0.0), pipe(1.0)]).graph;
     assert_near([areas(&graph), vec![volume(&graph)]].concat(), [8.0, 16.0], 1e-4);
@@ -71,7 +78,8 @@ fn an_uncapped_pipe_gets_rings() {
 #[test]
 fn a_piece_whose_volume_is_a_guess_is_named() {
     let cube = cube_mesh("", [0.0; 3]);
-    let is_at_origin = |own: &[[f32; 3]; 3]| (0..3).any(|axis| own.iter().all(|p| p[axis] == 0.0));
+    let is_at_origin =
+        |corners: &[[f32; 3]; 3]| (0..3).any(|axis| corners.iter().all(|p| p[axis] == 0.0));
     let shard = soup("shard", corners(&cube).filter(is_at_origin));
     assert_eq!(import(&[shard]).warnings, [Warning::Open(vec!["shard".into()])]);
 }
@@ -94,7 +102,7 @@ fn an_original_is_found_though_open_or_one_of_several() {
 #[test]
 fn cells_that_have_lost_corners_with_their_cut_faces_are_named() {
     let wall = Fracture::cuboid([1.0, 1.0, 0.15]).with_pieces(20).build().unwrap();
-    let imported = import(&redrawn(&wall, |face, own| (!face.is_inner).then_some(own)));
+    let imported = import(&redrawn(&wall, |face, corners| (!face.is_inner).then_some(corners)));
     assert_near([volume(&imported.graph)], [1.2], 0.06);
     assert!(matches!(&imported.warnings[..], [Warning::Open(_)]));
 }

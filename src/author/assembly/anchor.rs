@@ -2,11 +2,9 @@
 
 use glam::DVec3;
 
-use super::convex::Convex;
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{Plane, widen};
-use crate::author::polytope::Polytope;
+use super::solid::PartSolid;
 use crate::error::require_finite;
+use crate::geometry::{Bounds, Convex, Plane, widen};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -38,16 +36,13 @@ impl Anchor {
         }
     }
 
-    pub fn holds(&self, solid: &Convex, tolerance: f64) -> bool {
+    pub fn holds(&self, solid: &PartSolid, tolerance: f64) -> bool {
         let Self::Within(corners) = self else {
-            return solid.points.iter().any(|&point| self.holds_point(point, tolerance));
+            return solid.hull.points.iter().any(|&point| self.holds_point(point, tolerance));
         };
         let region = Bounds::of(corners.map(widen)).grown(tolerance);
         let (min, max) = (region.min.max(solid.bounds.min), region.max.min(solid.bounds.max));
-        min.cmple(max).all() && {
-            let mut shared = Polytope::cuboid(Bounds { min, max });
-            solid.sides.iter().for_each(|side| shared.keep_below(side.plane));
-            !shared.points().is_empty()
-        }
+        min.cmple(max).all()
+            && !Convex::below(Bounds { min, max }, solid.hull.planes()).points.is_empty()
     }
 }

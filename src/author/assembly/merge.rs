@@ -2,11 +2,11 @@
 
 use super::PlacedPart;
 use super::anchor::Anchor;
-use super::convex::Transform;
 use super::layout::Layout;
 use super::seams::Seam;
-use crate::author::geometry::{narrow, widen};
+use super::solid::Transform;
 use crate::author::solids::solid_of;
+use crate::geometry::{narrow, widen};
 use crate::{Bond, Error, Graph, Material, Result, Solid};
 
 /// The lists that a graph is made from.

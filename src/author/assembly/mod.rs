@@ -1,11 +1,11 @@
 //! One graph from kit parts, bonded wherever they meet.
 
 mod anchor;
-mod convex;
 mod layout;
 mod merge;
 mod part;
 mod seams;
+mod solid;
 mod warnings;
 mod welded;
 

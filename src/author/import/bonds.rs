@@ -3,15 +3,16 @@
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
-use super::faces::{self, Patch};
+use super::faces;
 use super::gap::Gap;
-use super::pairs::{Neighbours, Pair};
+use super::pairs::Neighbours;
 use super::piece::{Piece, Tangled};
 use super::{places, sunk, touch};
 use crate::Bond;
-use crate::author::geometry::narrow;
+use crate::author::bond::{self, Pair};
 use crate::author::sets::Sets;
 use crate::author::workers;
+use crate::geometry::{Contact, Patch};
 
 /// Two pieces only share an edge or a corner when others hold this share of their overlap.
 const BURIED: f64 = 0.9;
@@ -42,16 +43,19 @@ pub(super) fn all(
     })?;
 
     let mut islands = Sets::new(pieces.len());
-    bonded.iter().filter(|own| own.has_faces).for_each(|own| islands.join(own.pair.0, own.pair.1));
+    bonded
+        .iter()
+        .filter(|found| found.has_faces)
+        .for_each(|found| islands.join(found.pair.0, found.pair.1));
     let (mut bonds, mut later) = (Vec::new(), Vec::new());
-    for PairBonds { pair: (a, b), bonds: own, has_faces } in &bonded {
+    for PairBonds { pair: (a, b), bonds: of_pair, has_faces } in &bonded {
         // Without a face, a pair comes first only if it holds the model together.
         let early = usize::from(*has_faces || !islands.are_joined(*a, *b));
-        bonds.extend(&own[..early]);
-        later.extend(&own[early..]);
+        bonds.extend(&of_pair[..early]);
+        later.extend(&of_pair[early..]);
     }
     // A bond at every touch would tie each piece to all those that merely share a corner with it.
-    bonded.iter().for_each(|own| islands.join(own.pair.0, own.pair.1));
+    bonded.iter().for_each(|found| islands.join(found.pair.0, found.pair.1));
     let apart: Vec<Pair> =
         pairs.iter().copied().filter(|&(a, b)| !islands.are_joined(a, b)).collect();
     bonds.extend(each(&apart, |pair| touch::bond(pieces, pair, gap_of(pair)))?);
@@ -70,8 +74,8 @@ fn each<T: Send>(
     for batch in pairs.chunks(1024) {
         let found = batch.par_iter().inspect(workers::check);
         let found: Vec<_> = found.map(|&pair| find(pair).map_err(|Tangled| pair)).collect();
-        for own in found {
-            all.extend(own?);
+        for outcome in found {
+            all.extend(outcome?);
         }
     }
     Ok(all)
@@ -86,7 +90,7 @@ fn of_pair(
 ) -> Result<Option<PairBonds>, Tangled> {
     let (first, second) = (&pieces[pair.0], &pieces[pair.1]);
     let mut patches = faces::patches(first, second, gap, others)?;
-    let has_faces = faces::is_face(&faces::sum(&patches), first, second, gap);
+    let has_faces = faces::is_face(&Contact::of(&patches), first, second, gap);
     let inside = sunk::patches(first, second, gap)?;
     if !inside.is_empty() && (is_overlap || !is_buried(&inside, others)) {
         patches.retain(|patch| patch.separation() > -sunk::flush(gap));
@@ -97,7 +101,7 @@ fn of_pair(
     }
     let places = places::of(&patches, gap).into_iter().filter(|contact| contact.area > 0.0);
     let bonds: SmallVec<_> =
-        places.map(|own| own.bond(pair, second.centre - first.centre)).collect();
+        places.map(|place| bond::of_contact(pair, &place, second.centre - first.centre)).collect();
     Ok((!bonds.is_empty()).then_some(PairBonds { pair, bonds, has_faces }))
 }
 
@@ -110,11 +114,6 @@ fn is_buried(patches: &[Patch], others: &[&Piece]) -> bool {
 /// Two pieces that fill the same space have no surface between them. A cube's side stands in.
 fn between_copies(pieces: &[Piece], (a, b): Pair) -> Bond {
     let (first, second) = (&pieces[a], &pieces[b]);
-    Bond {
-        a: a as u32,
-        b: b as u32,
-        centroid: narrow(first.centre.midpoint(second.centre)),
-        normal: narrow((second.centre - first.centre).normalize_or(glam::DVec3::Y)),
-        area: (first.area.min(second.area) / 6.0) as f32,
-    }
+    let (middle, area) = (first.centre.midpoint(second.centre), first.area.min(second.area) / 6.0);
+    bond::new((a, b), middle, second.centre - first.centre, area)
 }

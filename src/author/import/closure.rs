@@ -5,12 +5,11 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{mean, vector_area};
+use crate::geometry::{Bounds, mean, vector_area};
 
 /// A surface counts as closed when its holes come to less than this share of its area.
 const HOLES: f64 = 1e-3;
-/// And when its volumes along the three axes agree to within this share.
+/// A closed surface also has volumes along the three axes that agree to within this share.
 const DISAGREEMENT: f64 = 0.02;
 
 #[derive(Clone, Copy)]
@@ -20,7 +19,7 @@ pub(in crate::author) struct Closure {
     pub opening: DVec3,
     /// The centre of the surface.
     pub middle: DVec3,
-    /// Of the triangles that have an area.
+    /// The box round the triangles that have an area.
     pub bounds: Bounds,
     flux: DMat3,
 }

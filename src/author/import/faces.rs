@@ -1,45 +1,11 @@
 //! Where two surfaces lie flat against each other.
 
-use glam::DVec3;
-use smallvec::SmallVec;
-
 use super::piece::{Piece, Tangled};
 use super::search::{Region, Triangle};
-use crate::author::bounds::Bounds;
-use crate::author::contact::Contact;
-use crate::author::geometry::{Clipper, Plane, mean, vector_area};
+use crate::geometry::{Bounds, Contact, ContactFinder, Patch, Plane, walls};
 
 /// The cosine of the widest angle, about 14 degrees, at which two triangles face each other.
 const FACING: f64 = 0.97;
-
-/// A convex part of a contact.
-pub(super) struct Patch {
-    /// On the first piece's surface, facing the second.
-    pub plane: Plane,
-    /// On the second's.
-    pub corners: SmallVec<[DVec3; 4]>,
-}
-
-impl Patch {
-    pub fn centre(&self) -> DVec3 {
-        mean(&self.corners)
-    }
-
-    pub fn area(&self) -> f64 {
-        vector_area(&self.corners).length()
-    }
-
-    /// Negative where the pieces overlap.
-    pub fn separation(&self) -> f64 {
-        self.plane.height(self.centre())
-    }
-}
-
-pub(super) fn sum<'a>(patches: impl IntoIterator<Item = &'a Patch>) -> Contact {
-    let mut contact = Contact::NONE;
-    patches.into_iter().for_each(|patch| contact.add(patch.plane, &patch.corners));
-    contact
-}
 
 /// Whether a contact is more than the strips that pieces have in common where they share an edge.
 pub(super) fn is_face(contact: &Contact, first: &Piece, second: &Piece, gap: f64) -> bool {
@@ -58,7 +24,7 @@ pub(super) fn patches(
     gap: f64,
     others: &[&Piece],
 ) -> Result<Vec<Patch>, Tangled> {
-    let (mut patches, mut clipper) = (Vec::new(), Clipper::default());
+    let (mut patches, mut finder) = (Vec::new(), ContactFinder::default());
     let mut overlay = |ours: &Triangle, theirs: &Triangle| {
         // An open surface has no outside of its own: it is taken to face the other piece.
         let outwards = match (first.is_solid, second.is_solid) {
@@ -71,18 +37,20 @@ pub(super) fn patches(
         if (if second.is_solid { opposition } else { opposition.abs() }) < FACING {
             return;
         }
-        let point = ours.corners[0];
-        clipper.overlay(&theirs.corners, &ours.corners, ours.normal);
-        for side in [normal, -normal] {
-            clipper.keep_below(Plane { normal: side, point: point + side * gap });
-        }
-        let patch = Patch { plane: Plane { normal, point }, corners: clipper.corners().into() };
-        if patch.area() > 0.0 && !is_blocked(&patch, [first, second], others) {
+        let plane = Plane { normal, point: ours.corners[0] };
+        let slab = [plane, plane.flipped()].map(|side| side.raised(gap));
+        let limits = walls(&ours.corners, ours.normal).chain(slab);
+        if let Some(patch) = finder.patch(plane, &theirs.corners, limits)
+            && patch.area() > 0.0
+            && !is_blocked(&patch, [first, second], others)
+        {
             patches.push(patch);
         }
     };
     let region = |ours: &Triangle| Region::over(ours, gap, first.slack());
-    first.near(second, gap, region, |ours, near| near.iter().for_each(|own| overlay(ours, own)))?;
+    first.near(second, gap, region, |ours, near| {
+        near.iter().for_each(|theirs| overlay(ours, theirs))
+    })?;
     Ok(patches)
 }
 
@@ -93,15 +61,17 @@ fn is_blocked(patch: &Patch, pair: [&Piece; 2], others: &[&Piece]) -> bool {
     if separation.abs() <= 2.0 * rounding {
         return false;
     }
-    // Off its centre, where the diagonal of a like face would often be.
+    // The line passes beside the patch's centre, which is often on the diagonal of a like face.
     let end = patch.centre().lerp(patch.corners[0], 0.0137).lerp(patch.corners[1], 0.0291);
     let separation = patch.plane.height(end);
     let start = end - normal * separation;
     let crosses = |piece: &Piece, [from, to]: [f64; 2], facing: f64| {
         let ends = [from, to].map(|height| start + normal * height);
-        let is_crossed = |own: &&Triangle| {
-            own.normal.dot(normal) * facing > 0.5
-                && own.crossing(start, normal).is_some_and(|height| from < height && height < to)
+        let is_crossed = |triangle: &&Triangle| {
+            triangle.normal.dot(normal) * facing > 0.5
+                && triangle
+                    .crossing(start, normal)
+                    .is_some_and(|height| from < height && height < to)
         };
         piece.is_solid
             && piece.bounds.meets(Bounds::of(ends))

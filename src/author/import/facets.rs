@@ -4,11 +4,10 @@ use glam::DVec3;
 
 use super::surface::Surface;
 use super::tiles;
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{Plane, edges, mean, vector_area};
+use crate::geometry::{Bounds, Plane, edges, mean, vector_area};
 
 /// A facet with fewer triangles is left as it is.
-const FEWEST: usize = 64;
+const MIN_TRIANGLES: usize = 64;
 /// A facet is of slivers when the squares of its edges come to this many times its area.
 const SLENDER: f64 = 100.0;
 /// How steeply a triangle may leave a facet and still be tried as a part of it.
@@ -17,7 +16,7 @@ const SLOPE: f64 = 2e-3;
 /// The same surface, in triangles that are quick to search.
 pub(super) fn searchable(surface: &Surface) -> Vec<[DVec3; 3]> {
     let count = surface.triangles.len();
-    if count < FEWEST {
+    if count < MIN_TRIANGLES {
         return surface.all_corners().collect();
     }
     let neighbours = surface.neighbours();
@@ -69,14 +68,15 @@ fn tiled(
     facing: DVec3,
     point: DVec3,
 ) -> Option<Vec<[DVec3; 3]>> {
-    if facet.len() < FEWEST {
+    if facet.len() < MIN_TRIANGLES {
         return None;
     }
     let plane = Plane { normal: facing.try_normalize()?, point };
     let triangles = || facet.iter().map(|&id| surface.corners(id));
-    let squares = |own: [DVec3; 3]| edges(&own).map(|(p, q)| p.distance_squared(q)).sum::<f64>();
+    let squares =
+        |corners: [DVec3; 3]| edges(&corners).map(|(p, q)| p.distance_squared(q)).sum::<f64>();
     let bounds = Bounds::of(triangles().flatten());
-    let slack = (1e-4 * bounds.diagonal()).max(2.0 * bounds.rounding());
+    let slack = bounds.slack(1e-4);
     let is_flat = triangles().flatten().all(|corner| plane.height(corner).abs() <= slack);
     if !is_flat || triangles().map(squares).sum::<f64>() < SLENDER * facing.length() {
         return None;

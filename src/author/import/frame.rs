@@ -2,8 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{edges, vector_area};
+use crate::geometry::{Bounds, edges, vector_area};
 
 /// The items whose boxes judge a frame.
 const SAMPLES: usize = 48;

@@ -3,23 +3,24 @@
 use rayon::prelude::*;
 
 use super::faces;
-use super::pairs::{self, Pair};
+use super::pairs;
 use super::piece::Piece;
 use crate::Result;
-use crate::author::bounds::Bounds;
+use crate::author::bond::Pair;
 use crate::author::workers;
+use crate::geometry::{Bounds, Contact};
 
-/// Blender's Cell Fracture leaves 0.002 between pieces whatever their size. This is that, and half.
+/// Blender's Cell Fracture leaves 0.002 between pieces whatever their size. This is half as much again.
 const BLENDER_GAP: f64 = 0.003;
 const SAMPLED_PAIRS: usize = 48;
 
 #[derive(Clone, Copy)]
 pub(super) struct Gap {
-    /// For pieces of the model's usual size and larger.
+    /// The gap for pieces of the model's usual size and larger.
     pub widest: f64,
     /// The width of the model's joints, if that was measured. A given gap holds for every pair.
     joint: Option<f64>,
-    /// Below this, rounding would decide.
+    /// The narrowest gap that rounding cannot account for.
     least: f64,
 }
 
@@ -37,7 +38,8 @@ impl Gap {
         Ok(Self { widest: joint.max(narrowest).max(least), joint: Some(joint), least })
     }
 
-    /// Narrower for small or thin pieces, so that a floor does not set the gap of what stands on it.
+    /// The gap for one pair. It is narrower for small or thin pieces, so that a floor does not set
+    /// the gap of what stands on it.
     pub fn between(&self, first: &Piece, second: &Piece) -> f64 {
         let Some(joint) = self.joint else { return self.widest };
         let joint = joint.min(reach(first).max(reach(second)));
@@ -72,14 +74,14 @@ fn joint(pieces: &[Piece], widest: f64) -> Result<f64> {
     let separation = |&(a, b): &Pair| {
         let (first, second) = (&pieces[a], &pieces[b]);
         let gap = widest_joint(first, second).min(widest);
-        let contact = faces::sum(&faces::patches(first, second, gap, &[]).ok()?);
+        let contact = Contact::of(&faces::patches(first, second, gap, &[]).ok()?);
         (contact.area > 0.0).then(|| (contact.separation().abs(), contact.area))
     };
     let sample = pairs.par_iter().step_by(pairs.len().div_ceil(SAMPLED_PAIRS).max(1));
     Ok(1.25 * quantile(0.9, sample.inspect(workers::check).filter_map(separation).collect()))
 }
 
-/// The diagonal of a piece. Weighing by area keeps a cloud of splinters from deciding it.
+/// The median diagonal of a piece. Weighing by area keeps a cloud of splinters from deciding it.
 pub(super) fn typical_size(pieces: &[Piece]) -> f64 {
     quantile(0.5, pieces.iter().map(|piece| (piece.bounds.diagonal(), piece.area)).collect())
 }

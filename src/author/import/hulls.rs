@@ -4,10 +4,8 @@ use glam::DVec3;
 
 use super::piece::Piece;
 use crate::Solid;
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{Clipper, Plane, fan, mass, mean, vector_area};
-use crate::author::polytope::Polytope;
-use crate::author::solids::{CoarseHull, THINNEST, solid_of};
+use crate::author::solids::solid_of;
+use crate::geometry::{Bounds, Clipper, Convex, Plane, THINNEST, fan, mass, mean, vector_area};
 
 const MAX_HULLS: usize = 8;
 const MAX_POINTS: usize = 64;
@@ -25,7 +23,7 @@ pub(super) struct Hulls {
 struct Section {
     cuts: Vec<Plane>,
     surface: Vec<[DVec3; 3]>,
-    hull: CoarseHull,
+    hull: Convex<Plane>,
     volume: f64,
 }
 
@@ -53,7 +51,9 @@ pub(super) fn of(fragment: u32, piece: &Piece, gap: f64) -> Hulls {
     }
     let is_loose =
         total(&sections) > LOOSE_FIT * volume.max(piece.area * 2.0 * THINNEST * size(piece));
-    let solids = sections.into_iter().filter_map(|own| solid_of(fragment, own.hull.points));
+    let solids = sections
+        .into_iter()
+        .filter_map(|section| solid_of(fragment, section.hull.rounded_points()));
     Hulls { solids: solids.collect(), is_loose }
 }
 
@@ -71,26 +71,23 @@ impl Section {
         let mut points = surface.as_flattened().to_vec();
         // Where three cuts meet, a section has a corner that is not on the piece's surface.
         if cuts.len() >= 3 {
-            let mut region = Polytope::cuboid(piece.bounds.grown(size(piece)));
-            cuts.iter().for_each(|&cut| region.keep_below(cut));
+            let region = Convex::below(piece.bounds.grown(size(piece)), cuts.iter().copied());
             // Tested just within the region, as a corner may touch material that is beyond a cut.
             let middle = mean(&points);
             let within = |corner: DVec3| corner.lerp(middle, 1e-3);
             let is_inside = |corner: &&DVec3| piece.contains(within(**corner));
-            points.extend(region.points().iter().filter(is_inside));
+            points.extend(region.points.iter().filter(is_inside));
         }
-        let hull = CoarseHull::of(&points, thickness, MAX_POINTS)?;
-        let (volume, _) = mass(points[0], hull.triangles.iter().copied());
+        let hull = Convex::coarse_hull(&points, thickness, MAX_POINTS)?;
+        let (volume, _) = mass(points[0], hull.surface());
         Some(Self { cuts, surface, hull, volume })
     }
 
     /// Roughly the volume between the surface and its hull, and the plane of the deepest triangle.
     fn hollow(&self) -> (f64, Plane) {
-        let planes: Vec<Plane> = self.hull.triangles.iter().map(|own| Plane::of(own)).collect();
         let (mut volume, mut deepest) = (0.0, (0.0, self.middle()));
         for corners in &self.surface {
-            let centre = mean(corners);
-            let depth = planes.iter().map(|own| -own.height(centre)).fold(f64::INFINITY, f64::min);
+            let depth = self.hull.depth_of(mean(corners));
             volume += depth * vector_area(corners).length();
             if depth > deepest.0 {
                 deepest = (depth, Plane::of(corners));
@@ -101,19 +98,16 @@ impl Section {
 
     /// The plane that halves the longest side of its box.
     fn middle(&self) -> Plane {
-        let Bounds { min, max } = Bounds::of(self.surface.iter().flatten().copied());
-        Plane { normal: DVec3::AXES[(max - min).max_position()], point: min.midpoint(max) }
+        Bounds::of(self.surface.iter().flatten().copied()).halving_plane()
     }
 
     fn cut(&self, piece: &Piece, plane: Plane) -> Option<[Self; 2]> {
-        let slack = (1e-5 * size(piece)).max(2.0 * piece.bounds.rounding());
+        let slack = piece.bounds.slack(1e-5);
         let behind = |plane: Plane| {
             let (mut surface, mut clipper) = (Vec::new(), Clipper::default());
             for corners in &self.surface {
                 if corners.iter().any(|&corner| plane.height(corner) < -slack) {
-                    clipper.start(corners);
-                    clipper.keep_below(plane);
-                    surface.extend(fan(clipper.corners()));
+                    surface.extend(fan(clipper.clip(corners, [plane])));
                 } else if corners.iter().all(|&corner| plane.height(corner) <= slack)
                     && vector_area(corners).dot(plane.normal) > 0.0
                 {
@@ -123,6 +117,6 @@ impl Section {
             }
             Self::new(piece, [&self.cuts[..], &[plane]].concat(), surface, 0.0)
         };
-        Some([behind(plane)?, behind(Plane { normal: -plane.normal, ..plane })?])
+        Some([behind(plane)?, behind(plane.flipped())?])
     }
 }

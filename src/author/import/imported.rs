@@ -51,7 +51,7 @@ impl Imported {
         let find = |name: &str| find(name).or_else(|| Material::preset(name));
         let material = |source: &Source| {
             let named = source.material.as_deref().and_then(find).unwrap_or_default();
-            Some(source.fields.or(named)).filter(|&own| own != Material::default())
+            Some(source.fields.or(named)).filter(|&material| material != Material::default())
         };
         let graph = self.graph.with_fragment_materials(self.sources.iter().map(material))?;
         Ok(Self { graph, ..self })
@@ -62,8 +62,8 @@ impl Imported {
     pub fn colliders(&self, fragment: u32) -> impl Iterator<Item = Vec<[f32; 3]>> {
         let all = self.graph.solids();
         let first = all.partition_point(|solid| solid.fragment < fragment);
-        let own = all[first..].iter().take_while(move |solid| solid.fragment == fragment);
-        own.map(|Solid { fragment, points }| {
+        let solids = all[first..].iter().take_while(move |solid| solid.fragment == fragment);
+        solids.map(|Solid { fragment, points }| {
             let centre = self.graph.fragments()[*fragment as usize];
             let local = |point: &[f32; 3]| [0, 1, 2].map(|axis| point[axis] - centre[axis]);
             solids::collider(&Vec::from_iter(points.iter().map(local)))

@@ -2,8 +2,7 @@
 
 use super::pairs::Neighbours;
 use super::piece::Piece;
-use crate::author::bounds::Bounds;
-use crate::author::geometry::Plane;
+use crate::geometry::{Bounds, Plane};
 
 const SAMPLES: usize = 64;
 /// The pieces of an original cover this share of its surface, or fill half of it.
@@ -23,8 +22,9 @@ pub(super) fn find(
         let (whole, gap) = (&pieces[id], gap(id));
         let others = neighbours.of(id).iter().filter(|&&id| !is_intact[id]).map(|&id| &pieces[id]);
         let room = room(whole.bounds, gap);
-        let parts: Vec<&Piece> =
-            others.filter(|own| room.holds(own.bounds) && own.area < 0.95 * whole.area).collect();
+        let parts: Vec<&Piece> = others
+            .filter(|part| room.holds(part.bounds) && part.area < 0.95 * whole.area)
+            .collect();
         is_intact[id] = parts.len() >= 2 && is_made_of(whole, &parts, gap);
     }
     is_intact

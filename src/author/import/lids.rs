@@ -8,8 +8,7 @@ use super::pairs::Neighbours;
 use super::piece::Piece;
 use super::surface::Surface;
 use super::tiles;
-use crate::author::geometry::{Plane, edges, mean, vector_area};
-use crate::author::solids::CoarseHull;
+use crate::geometry::{Convex, Plane, edges, mean, vector_area};
 
 /// Holes that come to less than this share of a surface are flaws in a solid, whatever their shape.
 pub(super) const SMALL_HOLES: f64 = 0.03;
@@ -24,7 +23,7 @@ pub(super) struct Closed {
     pub is_exact: bool,
 }
 
-/// There is none for a concave surface with a large hole that is not flat.
+/// Closes the holes of a surface. `None` for a concave one with a large hole that is not flat.
 pub(super) fn close(surface: &Surface, open: &[[DVec3; 3]], closure: &Closure) -> Option<Closed> {
     let slack = slack(closure);
     let flat = lids(surface, closure).map(|lids| [open, &lids].concat()).filter(|whole| {
@@ -57,18 +56,19 @@ fn lids(surface: &Surface, closure: &Closure) -> Option<Vec<[DVec3; 3]>> {
         rim.reverse();
         let is_crack = vector_area(&rim).length() <= slack * slack;
         let lies_in = |plane: &Plane| rim.iter().all(|&point| plane.height(point).abs() <= slack);
-        let own = Plane::of(&rim);
+        let rim_plane = Plane::of(&rim);
         if is_crack {
             continue;
         } else if let Some((_, rims)) = holes.iter_mut().find(|(plane, _)| lies_in(plane)) {
             rims.push(rim);
-        } else if lies_in(&own) && holes.len() < MAX_HOLES {
-            holes.push((own, vec![rim]));
+        } else if lies_in(&rim_plane) && holes.len() < MAX_HOLES {
+            holes.push((rim_plane, vec![rim]));
         } else {
-            patches.extend(edges(&rim).map(|(from, to)| [own.point, from, to]));
+            patches.extend(edges(&rim).map(|(from, to)| [rim_plane.point, from, to]));
         }
     }
-    if patches.iter().map(|own| vector_area(own).length()).sum::<f64>() > SMALL_HOLES * closure.area
+    if patches.iter().map(|patch| vector_area(patch).length()).sum::<f64>()
+        > SMALL_HOLES * closure.area
     {
         return None;
     }
@@ -77,11 +77,11 @@ fn lids(surface: &Surface, closure: &Closure) -> Option<Vec<[DVec3; 3]>> {
 }
 
 fn hull(surface: &Surface, slack: f64) -> Option<Vec<[DVec3; 3]>> {
-    let hull = CoarseHull::of(&surface.points, 0.0, MAX_HULL_POINTS)?.triangles;
-    let planes: Vec<Plane> = hull.iter().map(|corners| Plane::of(corners)).collect();
-    let is_on_hull =
-        |corners: [DVec3; 3]| planes.iter().any(|own| own.height(mean(&corners)) >= -5.0 * slack);
-    surface.all_corners().all(is_on_hull).then_some(hull)
+    let hull = Convex::coarse_hull(&surface.points, 0.0, MAX_HULL_POINTS)?;
+    let is_on_hull = |corners: [DVec3; 3]| {
+        hull.planes().any(|plane| plane.height(mean(&corners)) >= -5.0 * slack)
+    };
+    surface.all_corners().all(is_on_hull).then(|| hull.surface().collect())
 }
 
 /// The share of the lids of piece `id` that lies against or inside other pieces. That tells a piece

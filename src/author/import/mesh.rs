@@ -2,7 +2,7 @@
 
 use crate::author::Cell;
 use crate::author::checks::finite_points;
-use crate::author::geometry::fan;
+use crate::geometry::fan;
 use crate::{Error, Result};
 
 /// The surface of one piece. Vertices need not be shared between triangles.
@@ -66,7 +66,7 @@ impl Mesh {
 
     #[cfg(feature = "gltf")]
     pub(in crate::author) fn surface(&self) -> impl Iterator<Item = [glam::DVec3; 3]> + Clone {
-        use crate::author::geometry::widen;
+        use crate::geometry::widen;
 
         self.triangles.iter().map(|corners| corners.map(|id| widen(self.points[id as usize])))
     }

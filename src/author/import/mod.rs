@@ -31,15 +31,16 @@ use rayon::prelude::*;
 pub use imported::{Imported, Source};
 pub use mesh::Mesh;
 pub use options::{Import, Split, Up};
-use pairs::{Neighbours, Pair};
+use pairs::Neighbours;
 use repair::Repaired;
 pub use warning::Warning;
 pub use wider::WiderGap;
 
+use super::bond::{self, Pair};
 use super::checks::require_piece_count;
-use super::geometry::narrow;
 use super::{Cell, workers};
 use crate::error::require_non_negative;
+use crate::geometry::{Contact, narrow};
 use crate::{Bond, Error, Graph, Result};
 
 /// How far a broken parent's surface may be from its children's, as a share of its diagonal.
@@ -67,8 +68,8 @@ impl Import {
         let names = |ids: &[usize]| Vec::from_iter(ids.iter().copied().map(name));
         let Repaired { pieces, gap, mut doubtful } = repair::all(&meshes, self.gap)?;
         let mut pairs = gap.pairs(&pieces)?;
-        let own_gap = |id: usize| gap.between(&pieces[id], &pieces[id]);
-        let intact = intact::find(&pieces, &Neighbours::new(pieces.len(), &pairs), own_gap);
+        let gap_of = |id: usize| gap.between(&pieces[id], &pieces[id]);
+        let intact = intact::find(&pieces, &Neighbours::new(pieces.len(), &pairs), gap_of);
         // An intact mesh touches every piece, so its bonds would hold them all together.
         pairs.retain(|&(a, b)| !intact[a] && !intact[b]);
         let overlaps = overlap::heavy(&pieces, &pairs, &gap);
@@ -77,18 +78,18 @@ impl Import {
             Error::invalid(format!("meshes {:?} and {:?}", name(a), name(b)), cause)
         })?;
 
-        // It would also go on shielding where the pieces had been blown away.
+        // An intact mesh gets no solids, or it would go on shielding where the pieces were blown away.
         let ids = (0..pieces.len()).into_par_iter().filter(|&id| !intact[id]);
-        let hulls_of = |id: usize| (id, hulls::of(id as u32, &pieces[id], own_gap(id)));
+        let hulls_of = |id: usize| (id, hulls::of(id as u32, &pieces[id], gap_of(id)));
         let hulls: Vec<_> = ids.inspect(workers::check).map(hulls_of).collect();
         doubtful.retain(|&id| !intact[id]);
         let loose =
-            hulls.iter().filter(|(id, own)| own.is_loose && doubtful.binary_search(id).is_err());
+            hulls.iter().filter(|(id, fit)| fit.is_loose && doubtful.binary_search(id).is_err());
         let loose: Vec<usize> = loose.map(|&(id, _)| id).collect();
 
         let ids = || 0..pieces.len();
         let graph = Graph::new(pieces.iter().map(|piece| narrow(piece.centre)), bonds)?
-            .with_volumes(Vec::from_iter(ids().map(|id| pieces[id].volume(own_gap(id)))))?
+            .with_volumes(Vec::from_iter(ids().map(|id| pieces[id].volume(gap_of(id)))))?
             .with_names(Vec::from_iter(ids().map(name)))?
             .with_solids(hulls.into_iter().flat_map(|(_, hulls)| hulls.solids))?;
 
@@ -120,8 +121,8 @@ impl Import {
 pub(super) fn between_overlapping(cells: &[Cell], pair: Pair, tolerance: f64) -> Option<Bond> {
     let [first, second] =
         [pair.0, pair.1].map(|id| repair::piece(&Mesh::from_cell("", &cells[id])).0);
-    let contact = faces::sum(&sunk::patches(&first, &second, tolerance).ok()?);
-    (contact.area > 0.0).then(|| contact.bond(pair, second.centre - first.centre))
+    let contact = Contact::of(&sunk::patches(&first, &second, tolerance).ok()?);
+    (contact.area > 0.0).then(|| bond::of_contact(pair, &contact, second.centre - first.centre))
 }
 
 /// Whether `parts` are the pieces that `whole` was broken into.

@@ -4,10 +4,10 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::gap::Gap;
-use super::pairs::Pair;
 use super::piece::Piece;
-use crate::author::bounds::Bounds;
+use crate::author::bond::Pair;
 use crate::author::workers;
+use crate::geometry::Bounds;
 
 /// An overlap is heavy when this share of either piece is within the other.
 const HEAVY: f64 = 0.2;
@@ -27,8 +27,9 @@ pub(super) fn heavy(pieces: &[Piece], pairs: &[Pair], gap: &Gap) -> Vec<Pair> {
         pairs.par_iter().inspect(workers::check).filter(may_overlap).copied().collect();
     let samples: Vec<_> = pieces.iter().map(|_| std::sync::OnceLock::new()).collect();
     let is_much_inside = |inner: usize, outer: usize| {
-        let own = &pieces[inner];
-        let samples = samples[inner].get_or_init(|| points_inside(own, gap.between(own, own)));
+        let piece = &pieces[inner];
+        let samples =
+            samples[inner].get_or_init(|| points_inside(piece, gap.between(piece, piece)));
         let shared = samples.iter().filter(|&&point| pieces[outer].contains(point));
         // A thin piece yields few samples, and one or two of them prove little.
         shared.count() as f64 > HEAVY * samples.len().max(SAMPLES / 2) as f64

@@ -5,12 +5,11 @@ use glam::DMat3;
 use super::frame;
 use super::piece::Piece;
 use crate::Result;
-use crate::author::bounds::{Bounds, meeting_pairs};
+use crate::author::bond::Pair;
+use crate::geometry::{Bounds, meeting_pairs};
 
 /// The pairs that a model may have besides those for each piece.
 const SPARE_PAIRS: usize = 30_000;
-
-pub(super) type Pair = (usize, usize);
 
 /// The pairs whose boxes come within the greater of their `reach`, ascending.
 pub(super) fn within(pieces: &[Piece], reach: impl Fn(&Piece) -> f64) -> Result<Vec<Pair>> {
@@ -53,6 +52,8 @@ impl Neighbours {
         let fewer = std::cmp::min_by_key(self.of(a), self.of(b), |list| list.len());
         let reaches = [a, b].map(|id| pieces[id].bounds.grown(gap));
         let others = fewer.iter().filter(|&&id| id != a && id != b).map(|&id| &pieces[id]);
-        others.filter(|own| own.is_solid && reaches.iter().all(|r| r.meets(own.bounds))).collect()
+        others
+            .filter(|other| other.is_solid && reaches.iter().all(|r| r.meets(other.bounds)))
+            .collect()
     }
 }

@@ -4,8 +4,7 @@ use glam::DVec3;
 
 use super::closure::Closure;
 use super::search::{Region, Triangle, Triangles};
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{Plane, mass, mean, vector_area};
+use crate::geometry::{Bounds, Plane, mass, mean, vector_area};
 
 /// A direction that no modelled edge is likely to be in line with.
 const ASKEW: DVec3 = DVec3::new(0.231_741_9, 0.409_273_1, 0.882_486_3);
@@ -13,7 +12,7 @@ const ASKEW: DVec3 = DVec3::new(0.231_741_9, 0.409_273_1, 0.882_486_3);
 const R2: [f64; 2] = [0.754_877_666_246_693, 0.569_840_290_998_053];
 /// The pairs of triangles that two pieces may bring together, besides those for each triangle.
 const SPARE_PAIRS: usize = 1_000_000;
-const PAIRS_EACH: usize = 50;
+const PAIRS_PER_TRIANGLE: usize = 50;
 /// Dismissing this many triangles costs about as much as one pair.
 const TESTS_PER_PAIR: usize = 16;
 
@@ -21,7 +20,7 @@ const TESTS_PER_PAIR: usize = 16;
 pub(super) struct Tangled;
 
 pub(super) struct Piece {
-    /// Those with an area. They face outwards if the piece is solid, and either way if not.
+    /// The triangles that have an area. They face outwards if the piece is solid, and either way if not.
     pub triangles: Triangles,
     pub bounds: Bounds,
     pub area: f64,
@@ -53,7 +52,7 @@ impl Piece {
         }
     }
 
-    /// Never zero: a sheet counts as `gap` thick.
+    /// Its volume, which is never zero: a sheet counts as `gap` thick.
     pub fn volume(&self, gap: f64) -> f32 {
         let least = if self.is_solid { 0.0 } else { self.area * gap };
         (self.enclosed.max(least) as f32).max(f32::MIN_POSITIVE)
@@ -70,7 +69,8 @@ impl Piece {
         }
         let ray = ASKEW * (2.0 * ((self.bounds.max - point) / ASKEW).min_element());
         let near = self.triangles.within(&Region::segment(point, point + ray, self.slack()));
-        let crossed = near.iter().filter(|own| own.crossing(point, ASKEW).is_some_and(|t| t > 0.0));
+        let crossed =
+            near.iter().filter(|face| face.crossing(point, ASKEW).is_some_and(|t| t > 0.0));
         crossed.map(|triangle| triangle.normal.dot(ASKEW).signum()).sum::<f64>() > 0.0
     }
 
@@ -81,7 +81,7 @@ impl Piece {
                 .any(|triangle| triangle.is_near(point, distance))
     }
 
-    /// Far above the error of f64, and far below that of f32.
+    /// A distance far above the error of f64, and far below that of f32.
     pub fn slack(&self) -> f64 {
         1e-3 * self.bounds.rounding()
     }
@@ -110,7 +110,7 @@ impl Piece {
         mut visit: impl FnMut(&Triangle, &[&Triangle]),
     ) -> Result<(), Tangled> {
         let triangles = self.triangles.all.len() + other.triangles.all.len();
-        let mut allowance = SPARE_PAIRS + PAIRS_EACH * triangles;
+        let mut allowance = SPARE_PAIRS + PAIRS_PER_TRIANGLE * triangles;
         for triangle in self.triangles.within(&Region::bounds(other.bounds, gap)) {
             let mut tested = 0;
             let theirs = other.triangles.search(&region(triangle), &mut tested);

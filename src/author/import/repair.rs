@@ -13,7 +13,7 @@ use crate::author::workers;
 
 /// Lids are taken for cut faces when other pieces cover this share of them.
 const CUT: f64 = 0.25;
-/// A guess at them is trusted from this share up.
+/// Guessed cut faces are trusted when other pieces cover this share of them.
 const TRUSTED: f64 = 0.95;
 
 pub(super) struct Repaired {

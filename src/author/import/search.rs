@@ -4,8 +4,7 @@ use glam::{DMat3, DVec3};
 use smallvec::SmallVec;
 
 use super::frame;
-use crate::author::bounds::{Bounds, BoundsTree};
-use crate::author::geometry::{Plane, edges, vector_area};
+use crate::geometry::{Bounds, BoundsTree, Plane, edges, vector_area, walls};
 
 /// Up to this many triangles are quicker to test one by one.
 const FEW: usize = 64;
@@ -16,7 +15,7 @@ pub(super) struct Triangle {
 }
 
 impl Triangle {
-    /// There is none without an area.
+    /// `None` if the corners span no area.
     pub fn new(corners: [DVec3; 3]) -> Option<Self> {
         Some(Self { corners, normal: vector_area(&corners).try_normalize()? })
     }
@@ -27,10 +26,8 @@ impl Triangle {
 
     /// The planes through its edges, facing away from it.
     pub fn walls(&self) -> impl Iterator<Item = Plane> {
-        edges(&self.corners).map(|(from, to)| Plane {
-            normal: (to - from).cross(self.normal).normalize_or_zero(),
-            point: from,
-        })
+        let walls = walls(&self.corners, self.normal);
+        walls.map(|wall| Plane { normal: wall.normal.normalize_or_zero(), ..wall })
     }
 
     /// Whether `point` is straight above or below it.
@@ -86,7 +83,7 @@ impl Region {
         let Triangle { corners, normal } = *triangle;
         let sides = [normal, -normal].into_iter();
         let points = sides.clone().flat_map(|side| corners.map(|point| point + side * height));
-        let ends = sides.map(|normal| Plane { normal, point: corners[0] + normal * height });
+        let ends = sides.map(|normal| Plane { normal, point: corners[0] }.raised(height));
         Self { points: points.collect(), planes: ends.chain(triangle.walls()).collect(), margin }
     }
 
@@ -116,14 +113,15 @@ pub(super) struct Triangles {
 impl Triangles {
     pub fn new(all: Vec<Triangle>) -> Self {
         let tree = (all.len() > FEW).then(|| {
-            let frame = frame::fitting(&all, |own| std::iter::once(own.corners));
-            let boxes = all.iter().map(|own| Bounds::of(own.corners.map(|point| frame * point)));
+            let frame = frame::fitting(&all, |triangle| std::iter::once(triangle.corners));
+            let boxes =
+                all.iter().map(|triangle| Bounds::of(triangle.corners.map(|point| frame * point)));
             Box::new((frame, BoundsTree::new(boxes)))
         });
         Self { all, tree }
     }
 
-    /// Those that may reach into `region`, in order.
+    /// The triangles that may reach into `region`, in order.
     pub fn within(&self, region: &Region) -> SmallVec<[&Triangle; 16]> {
         self.search(region, &mut 0)
     }
@@ -132,17 +130,22 @@ impl Triangles {
     pub fn search(&self, region: &Region, tested: &mut usize) -> SmallVec<[&Triangle; 16]> {
         let Some((frame, tree)) = self.tree.as_deref() else {
             let bounds = region.bounds_in(|point| point);
-            let is_within =
-                |own: &&Triangle| bounds.meets(Bounds::of(own.corners)) && region.may_hold(own);
+            let is_within = |triangle: &&Triangle| {
+                bounds.meets(Bounds::of(triangle.corners)) && region.may_hold(triangle)
+            };
             return self.all.iter().filter(is_within).collect();
         };
         let turned = |plane: &Plane| Plane {
             normal: *frame * plane.normal,
-            point: *frame * (plane.point + plane.normal * region.margin),
+            point: *frame * plane.raised(region.margin).point,
         };
         let planes: SmallVec<[Plane; 5]> = region.planes.iter().map(turned).collect();
         let found = tree.find_below(region.bounds_in(|point| *frame * point), &planes);
         *tested += found.len();
-        found.into_iter().map(|id| &self.all[id]).filter(|own| region.may_hold(own)).collect()
+        found
+            .into_iter()
+            .map(|id| &self.all[id])
+            .filter(|triangle| region.may_hold(triangle))
+            .collect()
     }
 }

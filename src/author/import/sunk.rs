@@ -1,15 +1,10 @@
-//! Where one solid is sunk into another.
-//!
-//! The contact is the surface of one that is inside the other. Either's would do, and the smaller is
-//! taken: for a post in a beam that is the post's cross-section, and not its end and its sides.
+//! Where one solid is sunk into another: the surface of one that is inside the other.
 
 use glam::DVec3;
 
-use super::faces::Patch;
 use super::piece::{Piece, Tangled};
 use super::search::{Region, Triangle};
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{Clipper, Plane, edges, mean};
+use crate::geometry::{Bounds, Clipper, Patch, Plane, edges, mean, smaller_surface};
 
 /// The triangles that are tried as a plane between two pieces.
 const PLANES_TRIED: usize = 48;
@@ -24,7 +19,7 @@ pub(super) fn flush(gap: f64) -> f64 {
     gap / 4.0
 }
 
-/// There are none unless the two overlap by more than `gap`.
+/// The patches of the contact. There are none unless the two overlap by more than `gap`.
 pub(super) fn patches(first: &Piece, second: &Piece, gap: f64) -> Result<Vec<Patch>, Tangled> {
     if !first.is_solid || !second.is_solid || are_apart(first, second, gap) {
         return Ok(Vec::new());
@@ -35,11 +30,8 @@ pub(super) fn patches(first: &Piece, second: &Piece, gap: f64) -> Result<Vec<Pat
     if !is_deep(&ours, second) && !is_deep(&theirs, first) {
         return Ok(Vec::new());
     }
-    theirs.iter_mut().for_each(|patch| patch.plane.normal *= -1.0);
-    let area = |patches: &[Patch]| patches.iter().map(Patch::area).sum::<f64>();
-    // A piece that is wholly inside the other has none of the other's surface within it.
-    let is_theirs = ours.is_empty() || (!theirs.is_empty() && area(&theirs) < area(&ours));
-    Ok(if is_theirs { theirs } else { ours })
+    theirs.iter_mut().for_each(|patch| patch.plane = patch.plane.flipped());
+    Ok(smaller_surface([ours, theirs], Patch::area))
 }
 
 /// A quick test that passes most neighbours: the plane of some triangle lies between them.
@@ -49,22 +41,22 @@ pub(super) fn are_apart(first: &Piece, second: &Piece, gap: f64) -> bool {
     }
     let ours = first.triangles.within(&Region::bounds(second.bounds, gap));
     let theirs = second.triangles.within(&Region::bounds(first.bounds, gap));
-    let parts = |own: &[&Triangle], other: &[&Triangle]| {
-        own.iter().step_by(own.len().div_ceil(PLANES_TRIED).max(1)).any(|triangle| {
+    let parts = |near: &[&Triangle], other: &[&Triangle]| {
+        near.iter().step_by(near.len().div_ceil(PLANES_TRIED).max(1)).any(|triangle| {
             let height = |corner: DVec3| triangle.plane().height(corner);
-            other.iter().flat_map(|own| own.corners).all(|corner| height(corner) >= -gap / 2.0)
-                && own.iter().flat_map(|own| own.corners).all(|corner| height(corner) <= gap / 2.0)
+            other.iter().flat_map(|t| t.corners).all(|corner| height(corner) >= -gap / 2.0)
+                && near.iter().flat_map(|t| t.corners).all(|corner| height(corner) <= gap / 2.0)
         })
     };
     !ours.is_empty() && !theirs.is_empty() && (parts(&ours, &theirs) || parts(&theirs, &ours))
 }
 
-/// The surface of `own` that is inside `other`.
-fn inside(own: &Piece, other: &Piece, gap: f64) -> Result<Vec<Patch>, Tangled> {
-    let slack = own.bounds.rounding().max(other.bounds.rounding());
+/// The surface of `piece` that is inside `other`.
+fn inside(piece: &Piece, other: &Piece, gap: f64) -> Result<Vec<Patch>, Tangled> {
+    let slack = piece.bounds.rounding().max(other.bounds.rounding());
     let mut patches = Vec::new();
     let region = |triangle: &Triangle| Region::over(triangle, 0.0, slack);
-    own.near(other, 0.0, region, |triangle, near| {
+    piece.near(other, 0.0, region, |triangle, near| {
         let crossings = near.iter().filter_map(|other| crossing(triangle.plane(), other, slack));
         let within = |line| triangle.walls().try_fold(line, |line, wall| below(line, wall, slack));
         divide(triangle, crossings.filter_map(within).collect(), slack, |corners| {
@@ -105,8 +97,7 @@ fn divide(triangle: &Triangle, lines: Vec<Line>, slack: f64, mut visit: impl FnM
     let mut pending = vec![(triangle.corners.to_vec(), lines, 0)];
     while let Some((polygon, mut lines, halvings)) = pending.pop() {
         let plane = if lines.len() > FEW_LINES && halvings < MAX_HALVINGS {
-            let Bounds { min, max } = Bounds::of(lines.iter().map(|line| mean(line)));
-            Plane { normal: DVec3::AXES[(max - min).max_position()], point: min.midpoint(max) }
+            Bounds::of(lines.iter().map(|line| mean(line))).halving_plane()
         } else if let Some([from, to]) = lines.pop() {
             let normal = (to - from).cross(triangle.normal).normalize_or(DVec3::X);
             Plane { normal, point: from }
@@ -114,13 +105,11 @@ fn divide(triangle: &Triangle, lines: Vec<Line>, slack: f64, mut visit: impl FnM
             visit(&polygon);
             continue;
         };
-        let mut halves = [plane, Plane { normal: -plane.normal, ..plane }].map(|side| {
-            clipper.start(&polygon);
-            clipper.keep_below(side);
+        let mut halves = [plane, plane.flipped()].map(|side| {
             // A line along a halving plane is on neither side, and that cut has served for it.
             let lines: Vec<Line> =
-                lines.iter().filter_map(|&own| below(own, side, slack)).collect();
-            (clipper.corners().to_vec(), lines, halvings + 1)
+                lines.iter().filter_map(|&line| below(line, side, slack)).collect();
+            (clipper.clip(&polygon, [side]).to_vec(), lines, halvings + 1)
         });
         // Halving does nothing for lines that run side by side across it.
         if halves.iter().any(|half| half.1.len() == lines.len()) {

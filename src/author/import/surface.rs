@@ -3,12 +3,12 @@
 use glam::DVec3;
 
 use super::Mesh;
-use crate::author::geometry::{edges, widen};
+use crate::geometry::{edges, widen};
 
 /// One triangle's use of an edge.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::author) struct Edge {
-    /// The lower first.
+    /// The ids of its two points, the lower first.
     pub ends: [u32; 2],
     pub triangle: usize,
     /// Whether the triangle runs from the lower end to the higher.
@@ -46,7 +46,8 @@ impl Surface {
         (0..self.triangles.len()).map(|id| self.corners(id))
     }
 
-    /// Sorted, so that the uses of one edge are together. A triangle with two equal corners has none.
+    /// Every use of an edge, sorted so that those of one edge are together. A triangle with two equal
+    /// corners has none.
     pub fn edges(&self) -> Vec<Edge> {
         self.edges_of(0..self.triangles.len())
     }
@@ -85,7 +86,7 @@ impl Surface {
     pub fn rims(&self, edges: &[Edge]) -> Vec<Vec<DVec3>> {
         let mut steps = Vec::new();
         for uses in by_edge(edges) {
-            let surplus: isize = uses.iter().map(|own| if own.is_forward { 1 } else { -1 }).sum();
+            let surplus: isize = uses.iter().map(|edge| if edge.is_forward { 1 } else { -1 }).sum();
             let [low, high] = uses[0].ends;
             let step = if surplus > 0 { (low, high) } else { (high, low) };
             steps.extend(std::iter::repeat_n(step, surplus.unsigned_abs()));

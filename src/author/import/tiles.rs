@@ -4,12 +4,12 @@
 
 use glam::{DVec2, DVec3};
 
-use crate::author::geometry::{Plane, edges};
+use crate::geometry::{Clipped, Plane, clip_polygon, edges};
 
 /// A tile with more corners than this is halved.
 const MAX_CORNERS: usize = 12;
 /// The corners that all tiles, halved or not, may have for each corner of the rims.
-const WORK: usize = 256;
+const MAX_GROWTH: usize = 256;
 
 type Rim = Vec<DVec2>;
 
@@ -22,7 +22,7 @@ pub(super) fn fill(rims: &[Vec<DVec3>], plane: Plane) -> Option<Vec<[DVec3; 3]>>
 
     let corners = |rims: &[Rim]| rims.iter().map(Vec::len).sum::<usize>();
     let whole: Vec<Rim> = rims.iter().map(|rim| rim.iter().map(flatten).collect()).collect();
-    let mut allowance = WORK * corners(&whole);
+    let mut allowance = MAX_GROWTH * corners(&whole);
     let (mut pending, mut triangles) = (vec![whole], Vec::new());
     while let Some(tile) = pending.pop() {
         allowance = allowance.checked_sub(corners(&tile))?;
@@ -47,23 +47,23 @@ fn clip(rim: &[DVec2], axis: usize, cut: f64, side: f64) -> Rim {
     let mut keep = |point: DVec2| {
         // A run along the cut needs only its ends.
         if let [.., a, b] = kept[..]
-            && [a, b, point].iter().all(|own| own[axis] == cut)
+            && [a, b, point].iter().all(|corner| corner[axis] == cut)
         {
             kept.pop();
         }
         kept.push(point);
     };
-    for (from, to) in edges(rim) {
-        let (start, end) = ((from[axis] - cut) * side, (to[axis] - cut) * side);
-        if start <= 0.0 {
-            keep(from);
-        }
-        if start * end < 0.0 {
+    let height = |point: DVec2| (point[axis] - cut) * side;
+    clip_polygon(rim, height, |corner| match corner {
+        Clipped::Kept(point) => keep(point),
+        Clipped::Crossing((from, start), (to, end)) if start * end < 0.0 => {
             let mut crossing = from + (to - from) * (start / (start - end));
             crossing[axis] = cut;
             keep(crossing);
         }
-    }
+        // An end of the edge is on the cut, and is kept as a corner.
+        Clipped::Crossing(..) => {}
+    });
     kept
 }
 

@@ -3,12 +3,11 @@
 use glam::DVec3;
 
 use super::faces;
-use super::pairs::Pair;
 use super::piece::{Piece, Tangled};
 use super::search::{Region, Triangle, nearest_on};
 use crate::Bond;
-use crate::author::bounds::Bounds;
-use crate::author::geometry::{edges, narrow};
+use crate::author::bond::{self, Pair};
+use crate::geometry::{Bounds, Contact, edges};
 
 /// Normals with a dot product below this are exactly opposed, but for rounding.
 const OPPOSED: f64 = -0.9999;
@@ -29,18 +28,13 @@ pub(super) fn bond(pieces: &[Piece], (a, b): Pair, gap: f64) -> Result<Option<Bo
     })?;
     // Solids whose opposed faces miss each other stand corner to corner, like a chessboard's squares.
     if has_opposed_faces && first.is_solid && second.is_solid {
-        let contact = faces::sum(&faces::patches(first, second, gap, &[])?);
+        let contact = Contact::of(&faces::patches(first, second, gap, &[])?);
         if !contact.is_wider_than(first.bounds.rounding()) {
             return Ok(None);
         }
     }
-    Ok((count > 0).then(|| Bond {
-        a: a as u32,
-        b: b as u32,
-        centroid: narrow(sum / count as f64),
-        normal: narrow((second.centre - first.centre).normalize_or(DVec3::Y)),
-        area: (extent.diagonal().max(gap) * gap) as f32,
-    }))
+    let (heading, area) = (second.centre - first.centre, extent.diagonal().max(gap) * gap);
+    Ok((count > 0).then(|| bond::new((a, b), sum / count as f64, heading, area)))
 }
 
 /// Pairs of points, one on each triangle, among which is the closest pair.

@@ -3,7 +3,9 @@
 use super::gap::typical_size;
 use super::piece::{Piece, Tangled};
 use super::{faces, pairs, touch};
+use crate::author::bond::Pair;
 use crate::author::sets::Sets;
+use crate::geometry::Contact;
 
 /// No gap is offered above this share of a piece's diagonal.
 const WIDEST: f64 = 0.2;
@@ -53,9 +55,9 @@ pub(super) fn gap(
     best
 }
 
-fn meet(pieces: &[Piece], (a, b): pairs::Pair, gap: f64) -> Result<bool, Tangled> {
+fn meet(pieces: &[Piece], (a, b): Pair, gap: f64) -> Result<bool, Tangled> {
     let (first, second) = (&pieces[a], &pieces[b]);
-    let contact = faces::sum(&faces::patches(first, second, gap, &[])?);
+    let contact = Contact::of(&faces::patches(first, second, gap, &[])?);
     let triangles = first.triangles.all.len() * second.triangles.all.len();
     Ok(faces::is_face(&contact, first, second, gap)
         || (triangles <= MAX_TRIANGLE_PAIRS && touch::bond(pieces, (a, b), gap)?.is_some()))

@@ -2,8 +2,7 @@
 
 use super::closure::Closure;
 use super::surface::Surface;
-use crate::author::bounds::Bounds;
-use crate::author::geometry::vector_area;
+use crate::geometry::{Bounds, vector_area};
 
 pub(super) fn repair(surface: &mut Surface) {
     drop_repeats(surface);
@@ -64,7 +63,8 @@ fn inside_out(sheets: &[Closure]) -> Vec<usize> {
     let volumes = sheets.iter().map(Closure::volume);
     let largest = volumes.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
     let is_against = |sheet: &Closure| sheet.is_solid() && sheet.volume() * largest < 0.0;
-    let others = Bounds::around(sheets.iter().filter(|own| !is_against(own)).map(|own| own.bounds));
+    let others =
+        Bounds::around(sheets.iter().filter(|sheet| !is_against(sheet)).map(|sheet| sheet.bounds));
     (0..sheets.len())
         .filter(|&id| is_against(&sheets[id]) && !others.holds(sheets[id].bounds))
         .collect()
@@ -86,8 +86,8 @@ fn reversed_caps(sheets: &[Closure]) -> Vec<usize> {
     }
     // Two halves of a flat sheet would balance too, and enclose nothing.
     let volume = |(id, sheet): (usize, &Closure)| {
-        let own = sheet.volume() + (sheet.middle - whole.middle).dot(sheet.opening) / 3.0;
-        if turned.binary_search(&id).is_ok() { -own } else { own }
+        let volume = sheet.volume() + (sheet.middle - whole.middle).dot(sheet.opening) / 3.0;
+        if turned.binary_search(&id).is_ok() { -volume } else { volume }
     };
     let volume: f64 = sheets.iter().enumerate().map(volume).sum();
     let encloses = whole.is_balanced() && volume.abs() > whole.area * whole.bounds.rounding();

@@ -1,12 +1,16 @@
 //! Gives solids that touch the very same plane, so that a line leaves one exactly where it enters
 //! the other: it finds no gap in a joint, and is not counted twice.
 
-use super::faces::{Face, Plane, Polyhedron, fit};
+use super::planes::RoundedPlane;
+use crate::geometry::{Convex, Face, FacePlane, doubled_area};
 use crate::math::vector::dot;
+use crate::math::wide::length;
 
-/// Past these, a solid shares no plane, and time stays linear. Its faces are widened instead.
+/// With more faces or neighbours, a solid shares no plane, so that time stays linear. Its
+/// faces are widened instead.
 const MAX_FACES: usize = 64;
 pub(super) const MAX_NEIGHBOURS: usize = 256;
+/// Faces whose normals have a dot product below this may lie against each other.
 const OPPOSED: f32 = -0.99;
 /// A joint's plane is fitted again at most this often. Each fit holds several times as far out.
 const MAX_FITS: usize = 8;
@@ -14,15 +18,22 @@ const MAX_FITS: usize = 8;
 /// A solid, and one of its faces.
 type FaceId = (usize, usize);
 
-/// `neighbours` lists, ascending, the other solids whose boxes each one's touches.
-pub(super) fn share_planes(solids: &mut [Polyhedron], neighbours: &[Vec<u32>]) {
-    let count = |own: &Polyhedron| if own.faces.len() <= MAX_FACES { own.faces.len() } else { 0 };
+/// `neighbours` lists, ascending, the other solids whose boxes each one's touches. Returns, by solid
+/// and face, whether each solid that lies against the face has exactly the opposite plane.
+pub(super) fn share_planes(
+    solids: &mut [Convex<RoundedPlane>],
+    neighbours: &[Vec<u32>],
+) -> Vec<Vec<bool>> {
+    let count = |solid: &Convex<RoundedPlane>| {
+        if solid.faces.len() <= MAX_FACES { solid.faces.len() } else { 0 }
+    };
     let mut is_free: Vec<_> = solids.iter().map(|solid| vec![true; count(solid)]).collect();
     let mut faces: Vec<(f64, FaceId)> = Vec::new();
     for (index, solid) in solids.iter().enumerate() {
-        faces.extend((0..count(solid)).map(|at| (solid.faces[at].area(), (index, at))));
+        let area = |face| solid.triangles(face).map(doubled_area).map(length).sum();
+        faces.extend((0..count(solid)).map(|at| (area(&solid.faces[at]), (index, at))));
     }
-    // The largest have the truest planes.
+    // The largest faces have the truest planes.
     faces.sort_by(|a, b| b.0.total_cmp(&a.0));
     for &(_, first) in &faces {
         if std::mem::take(&mut is_free[first.0][first.1]) {
@@ -32,23 +43,27 @@ pub(super) fn share_planes(solids: &mut [Polyhedron], neighbours: &[Vec<u32>]) {
             }
         }
     }
-    for (_, (index, at)) in faces {
-        let (face, tolerance) = (&solids[index].faces[at], 8.0 * solids[index].tolerance);
-        let others = neighbours[index].iter().flat_map(|&other| &solids[other as usize].faces);
-        let against =
-            others.filter(|own| are_opposed(face, own) && face.lies_in(&own.plane, tolerance));
-        let are_same = against.map(|own| own.plane.opposite() == face.plane);
-        solids[index].faces[at].is_shared = are_same.reduce(|a, b| a & b).unwrap_or(false);
-    }
+    let shared_faces = |(solid, near): (&Convex<RoundedPlane>, &Vec<u32>)| {
+        let is_shared = |face| {
+            let others = near.iter().flat_map(|&other| &solids[other as usize].faces);
+            let against = others.filter(|other| {
+                are_opposed(face, other) && solid.lies_in(face, &other.plane, 8.0 * solid.tolerance)
+            });
+            let are_same = against.map(|other| other.plane.opposite() == face.plane);
+            are_same.reduce(|a, b| a & b).unwrap_or(false)
+        };
+        solid.faces[..count(solid)].iter().map(is_shared).collect()
+    };
+    solids.iter().zip(neighbours).map(shared_faces).collect()
 }
 
-fn are_opposed(a: &Face, b: &Face) -> bool {
+fn are_opposed(a: &Face<RoundedPlane>, b: &Face<RoundedPlane>) -> bool {
     dot(a.plane.normal, b.plane.normal) < OPPOSED
 }
 
 /// Faces on both sides of one plane. One cut or one course of bricks may have very many.
 struct Joint {
-    plane: Plane,
+    plane: RoundedPlane,
     faces: Vec<FaceId>,
     /// How far their corners may be from the plane.
     tolerance: f64,
@@ -58,7 +73,7 @@ impl Joint {
     /// Takes every free face that can be reached from the first, by crossing from side to side.
     fn grown(
         first: FaceId,
-        solids: &[Polyhedron],
+        solids: &[Convex<RoundedPlane>],
         neighbours: &[Vec<u32>],
         is_free: &mut [Vec<bool>],
     ) -> Self {
@@ -87,28 +102,30 @@ impl Joint {
         joint
     }
 
-    fn is_front(&self, face: &Face) -> bool {
+    fn is_front(&self, face: &Face<RoundedPlane>) -> bool {
         dot(self.plane.normal, face.plane.normal) > 0.0
     }
 
-    fn plane_for(&self, face: &Face) -> Plane {
+    fn plane_for(&self, face: &Face<RoundedPlane>) -> RoundedPlane {
         if self.is_front(face) { self.plane } else { self.plane.opposite() }
     }
 
     /// Whether the face lies in the plane, and the plane cuts nothing off its solid.
-    fn admits(&self, solid: &Polyhedron, face: &Face) -> bool {
+    fn admits(&self, solid: &Convex<RoundedPlane>, face: &Face<RoundedPlane>) -> bool {
         let (plane, tolerance) = (self.plane_for(face), self.tolerance.max(2.0 * solid.tolerance));
-        face.lies_in(&plane, tolerance) && solid.corners().all(|p| plane.height(p) <= tolerance)
+        solid.lies_in(face, &plane, tolerance)
+            && solid.points.iter().all(|&p| plane.height(p) <= tolerance)
     }
 
     /// Moves to the mean plane of its faces, if that suits them all.
-    fn refit(&mut self, solids: &[Polyhedron]) -> bool {
-        let members = || self.faces.iter().map(|&(own, at)| (&solids[own], &solids[own].faces[at]));
-        let triangles = members().flat_map(|(_, face)| {
-            face.triangles()
+    fn refit(&mut self, solids: &[Convex<RoundedPlane>]) -> bool {
+        let members = || self.faces.iter().map(|&(id, at)| (&solids[id], &solids[id].faces[at]));
+        let triangles = members().flat_map(|(solid, face)| {
+            solid
+                .triangles(face)
                 .map(|[a, b, c]| if self.is_front(face) { [a, b, c] } else { [a, c, b] })
         });
-        let fitted = Self { plane: fit(triangles), faces: Vec::new(), ..*self };
+        let fitted = Self { plane: RoundedPlane::fit(triangles), faces: Vec::new(), ..*self };
         let suits = members().all(|(solid, face)| fitted.admits(solid, face));
         self.plane = if suits { fitted.plane } else { self.plane };
         suits

@@ -1,8 +1,8 @@
 //! The convex hulls that give fragments a body: what shields, and what shots and rays meet.
 
-mod faces;
 mod hulls;
 mod joints;
+mod planes;
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,10 +10,11 @@ pub(crate) use hulls::{EightPlanes, Hull, Hulls};
 
 use super::Graph;
 use crate::error::{require_finite, require_id};
+use crate::geometry::is_flat;
 use crate::limits::{CEILING, require_within};
 use crate::math::bounds::Aabb;
+use crate::math::float_mode;
 use crate::math::vector::{largest_magnitude, sub};
-use crate::math::{float_mode, hull};
 use crate::{Error, Result};
 
 /// A convex part of a fragment: the hull of some points in the graph's space.
@@ -61,7 +62,7 @@ impl Solid {
         {
             return refuse(format!("{far:?} is beyond {:e}", Self::MAX_COORDINATE));
         }
-        if hull::is_flat(&self.points) {
+        if is_flat(&self.points) {
             return refuse(
                 "they lie in one plane, so the solid is flat: give it a thickness".into(),
             );
@@ -70,12 +71,12 @@ impl Solid {
     }
 }
 
-/// Never empty.
+/// A graph's solids, of which there is at least one.
 #[derive(Debug)]
 pub(crate) struct Solids {
     given: Vec<Solid>,
     pub bounds: Aabb,
-    /// Round each fragment's solids; empty if it has none.
+    /// The box round each fragment's solids; empty if it has none.
     pub fragment_bounds: Vec<Aabb>,
     /// The furthest, along any axis, that a solid reaches from its fragment's centre.
     pub overhang: f32,
@@ -86,9 +87,10 @@ impl Solids {
     fn new(given: Vec<Solid>, centres: &[[f32; 3]]) -> Self {
         let (mut fragment_bounds, mut overhang) = (vec![Aabb::EMPTY; centres.len()], 0.0_f32);
         for Solid { fragment, points } in &given {
-            let (own, centre) = (Aabb::around(points.iter().copied()), centres[*fragment as usize]);
-            fragment_bounds[*fragment as usize] = own.union(fragment_bounds[*fragment as usize]);
-            for corner in [own.min, own.max] {
+            let (bounds, centre) =
+                (Aabb::around(points.iter().copied()), centres[*fragment as usize]);
+            fragment_bounds[*fragment as usize] = bounds.union(fragment_bounds[*fragment as usize]);
+            for corner in [bounds.min, bounds.max] {
                 overhang = overhang.max(largest_magnitude(sub(corner, centre)));
             }
         }
@@ -102,7 +104,7 @@ impl Solids {
         largest_magnitude(self.bounds.min).max(largest_magnitude(self.bounds.max))
     }
 
-    /// Worked out at the first call, so that a game without cover never pays for them.
+    /// The planes are worked out at the first call, so that a game without cover never pays for them.
     #[inline]
     pub(crate) fn hulls(&self) -> &Hulls {
         self.hulls.get_or_init(|| Hulls::new(&self.given, self.fragment_bounds.len()))
@@ -136,7 +138,9 @@ impl Graph {
     /// This thread's floating-point mode is not the default.
     pub fn prepare_cover(&self) -> Result<()> {
         float_mode::require_default()?;
-        self.solids.iter().for_each(|solids| _ = solids.hulls());
+        if let Some(solids) = &self.solids {
+            solids.hulls();
+        }
         self.layout.centre_graph();
         Ok(())
     }

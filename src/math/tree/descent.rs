@@ -23,13 +23,14 @@ pub(crate) struct Descent {
 }
 
 impl Descent {
-    /// Returns the nodes visited. The root comes with its level.
+    /// Returns the nodes visited. `height` is the level of the root.
     #[inline(always)]
     pub(super) fn run<S: Simd>(
         &mut self,
         simd: S,
         nodes: &[Node],
-        (root, height): (u32, u8),
+        root: u32,
+        height: u8,
         probes: &[Probe],
     ) -> usize {
         let Self { reached, next, touched } = self;

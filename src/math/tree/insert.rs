@@ -2,14 +2,14 @@
 
 use std::array::from_fn;
 
-use super::node::{Entry, Node, node_and_lane, order_of, size};
+use super::node::{Node, NodeEntry, node_and_lane, order_of, size};
 use super::{BoxTree, MIN_ENTRIES, NONE};
 use crate::math::bounds::Aabb;
 
 impl BoxTree {
     /// Empties `orphans` and `waiting`. No node may be stale.
     pub(super) fn insert_all(&mut self) {
-        // The highest first, so that those below find a parent on their level.
+        // The highest orphans go first, so that those below find a parent on their level.
         while let Some(orphan) = self.orphans.pop() {
             self.insert(self.summary(orphan), self.states[orphan as usize].level + 1);
         }
@@ -28,16 +28,16 @@ impl BoxTree {
     }
 
     /// Whether the node could take the entry with no change to its ancestors.
-    fn covers(&self, node: u32, entry: &Entry) -> bool {
+    fn covers(&self, node: u32, entry: &NodeEntry) -> bool {
         let (parent, lane) = node_and_lane(self.states[node as usize].slot);
         node == self.root || {
-            let own = self.nodes[parent as usize].get(lane);
-            own.with(entry) == own
+            let summary = self.nodes[parent as usize].get(lane);
+            summary.with(entry) == summary
         }
     }
 
     /// Puts the entry in a node of this level.
-    fn insert(&mut self, entry: Entry, level: u8) {
+    fn insert(&mut self, entry: NodeEntry, level: u8) {
         let mut node = self.root;
         if self.nodes[node as usize].occupied() == 0 {
             self.states[node as usize].level = level;
@@ -49,7 +49,7 @@ impl BoxTree {
             let grown = child.with(&entry);
             if grown != child {
                 self.write(node, lane, grown);
-                self.states[child.id as usize].most_size +=
+                self.states[child.id as usize].max_size +=
                     size(&grown.bounds) - size(&child.bounds);
             }
             node = child.id;
@@ -57,16 +57,16 @@ impl BoxTree {
         self.add(node, entry);
     }
 
-    /// The node's ancestors already cover the entry.
-    fn add(&mut self, node: u32, entry: Entry) {
-        let own = &mut self.nodes[node as usize];
-        let vacant = own.occupied().trailing_ones() as usize;
+    /// Puts the entry in this node, whose ancestors already cover it. A full node is split.
+    fn add(&mut self, node: u32, entry: NodeEntry) {
+        let lanes = &mut self.nodes[node as usize];
+        let vacant = lanes.occupied().trailing_ones() as usize;
         if vacant < 8 {
             return self.adopt(node, vacant, entry);
         }
         let mut entries = [entry; 9];
-        (0..8).for_each(|lane| entries[lane] = own.get(lane));
-        *own = Node::EMPTY;
+        (0..8).for_each(|lane| entries[lane] = lanes.get(lane));
+        *lanes = Node::EMPTY;
         self.count_work(entries.len());
         let (sorted, cut) = split(&entries);
         let state = self.states[node as usize];
@@ -102,8 +102,8 @@ fn best_lane(node: &Node, bounds: &Aabb) -> usize {
     // Written without branches, so that the compiler does the lanes together.
     let mut ranks = [0; 8];
     for (lane, rank) in ranks.iter_mut().enumerate() {
-        let own = node.boxes.get(lane);
-        let cost = size(&own.union(*bounds)) - 0.999 * size(&own);
+        let child = node.boxes.get(lane);
+        let cost = size(&child.union(*bounds)) - 0.999 * size(&child);
         let vacant = u32::from(node.ids[lane] == NONE) << 31;
         *rank = vacant | order_of(cost) & !7 | lane as u32;
     }
@@ -111,7 +111,7 @@ fn best_lane(node: &Node, bounds: &Aabb) -> usize {
 }
 
 /// The entries in order along the axis that they are most spread on, and where to cut that list.
-fn split(entries: &[Entry; 9]) -> ([Entry; 9], usize) {
+fn split(entries: &[NodeEntry; 9]) -> ([NodeEntry; 9], usize) {
     let centres = entries.each_ref().map(|entry| entry.bounds.centre());
     let spread = Aabb::around(centres).half_extents();
     let axis = (0..3).max_by_key(|&axis| order_of(spread[axis])).unwrap_or(0);

@@ -12,7 +12,7 @@ pub(crate) use descent::Descent;
 use fearless_simd::{Level, dispatch};
 
 use crate::math::bounds::{Aabb, Bound};
-use node::{Entry, Node, NodeState, node_and_lane, size, slot};
+use node::{Node, NodeEntry, NodeState, node_and_lane, size, slot};
 
 const NONE: u32 = u32::MAX;
 /// Marks an object's slot as a position in the waiting list.
@@ -44,7 +44,7 @@ pub(crate) struct BoxTree {
     slot_of: Vec<u32>,
     live: usize,
     /// Objects that the next refresh inserts.
-    waiting: Vec<Entry>,
+    waiting: Vec<NodeEntry>,
     /// Nodes whose entries in their parents are out of date. Between refreshes, all are leaves.
     stale: Vec<u32>,
     /// Nodes that have lost their parents during a refresh, the lowest level first.
@@ -61,7 +61,7 @@ impl BoxTree {
         if self.slot_of.len() <= object as usize {
             self.slot_of.resize(object as usize + 1, NONE);
         }
-        let entry = Entry { bounds, layers, id: object };
+        let entry = NodeEntry { bounds, layers, id: object };
         match self.slot_of[object as usize] {
             NONE => {
                 self.live += 1;
@@ -82,7 +82,7 @@ impl BoxTree {
                     self.slot_of[moved.id as usize] = slot;
                 }
             }
-            Some(slot) => self.overwrite(slot, Entry::VACANT),
+            Some(slot) => self.overwrite(slot, NodeEntry::VACANT),
         }
         self.live -= 1;
     }
@@ -113,8 +113,8 @@ impl BoxTree {
         mut found: impl FnMut(usize, u32),
     ) -> usize {
         let Some(root) = self.states.get(self.root as usize) else { return 0 };
-        let root = (self.root, root.level);
-        let visits = dispatch!(simd, simd => descent.run(simd, &self.nodes, root, probes));
+        let visits =
+            dispatch!(simd, simd => descent.run(simd, &self.nodes, self.root, root.level, probes));
         descent.objects().for_each(|(probe, object)| found(probe, object));
         visits
     }
@@ -135,13 +135,13 @@ impl BoxTree {
     }
 
     #[inline]
-    fn enqueue(&mut self, entry: Entry) {
+    fn enqueue(&mut self, entry: NodeEntry) {
         self.slot_of[entry.id as usize] = WAITING + self.waiting.len() as u32;
         self.waiting.push(entry);
     }
 
     #[inline]
-    fn overwrite(&mut self, slot: u32, entry: Entry) {
+    fn overwrite(&mut self, slot: u32, entry: NodeEntry) {
         let (node, lane) = node_and_lane(slot);
         self.write(node, lane, entry);
         self.mark_stale(node);
@@ -156,14 +156,15 @@ impl BoxTree {
     }
 
     #[inline]
-    fn write(&mut self, node: u32, lane: usize, entry: Entry) {
+    fn write(&mut self, node: u32, lane: usize, entry: NodeEntry) {
         self.count_work(1);
         self.nodes[node as usize].set(lane, entry);
     }
 
     #[inline]
     fn mark_stale(&mut self, node: u32) {
-        // Pushed and taken back, as a branch here is guessed wrong for one move in four.
+        // A node that was stale is pushed and taken back, as a branch here is guessed wrong for one
+        // move in four.
         let was_stale = std::mem::replace(&mut self.states[node as usize].is_stale, true);
         self.stale.push(node);
         self.stale.truncate(self.stale.len() - usize::from(was_stale));
@@ -171,7 +172,7 @@ impl BoxTree {
 
     /// Writes an entry that is new to the node, and tells its object or child where it now is.
     #[inline]
-    fn adopt(&mut self, node: u32, lane: usize, entry: Entry) {
+    fn adopt(&mut self, node: u32, lane: usize, entry: NodeEntry) {
         self.write(node, lane, entry);
         match self.states[node as usize].level {
             0 => self.slot_of[entry.id as usize] = slot(node, lane),
@@ -181,7 +182,7 @@ impl BoxTree {
 
     /// An empty node with no parent.
     fn new_node(&mut self, level: u8) -> u32 {
-        let state = NodeState { slot: NONE, most_size: 0.0, level, is_stale: false };
+        let state = NodeState { slot: NONE, max_size: 0.0, level, is_stale: false };
         if let Some(node) = self.free_nodes.pop() {
             self.states[node as usize] = state;
             return node;
@@ -192,15 +193,15 @@ impl BoxTree {
     }
 
     /// Gives an empty node up to eight entries. Returns the entry for its parent.
-    fn fill(&mut self, node: u32, entries: impl IntoIterator<Item = Entry>) -> Entry {
+    fn fill(&mut self, node: u32, entries: impl IntoIterator<Item = NodeEntry>) -> NodeEntry {
         entries.into_iter().enumerate().for_each(|(lane, entry)| self.adopt(node, lane, entry));
         let summary = self.summary(node);
-        self.states[node as usize].most_size = MAX_GROWTH * size(&summary.bounds);
+        self.states[node as usize].max_size = MAX_GROWTH * size(&summary.bounds);
         summary
     }
 
     #[inline]
-    fn summary(&self, node: u32) -> Entry {
+    fn summary(&self, node: u32) -> NodeEntry {
         self.nodes[node as usize].summary(node)
     }
 }

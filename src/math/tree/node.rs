@@ -7,15 +7,15 @@ use crate::math::vector::sub;
 
 /// What one lane of a node holds: an object in a leaf, and a node of the level below elsewhere.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct NodeEntry {
     pub bounds: Aabb,
     /// For a node, every layer that an object under it is on.
     pub layers: u32,
     pub id: u32,
 }
 
-impl Entry {
-    /// No probe meets it.
+impl NodeEntry {
+    /// An empty lane, which no probe meets.
     pub(super) const VACANT: Self = Self { bounds: Aabb::EMPTY, layers: 0, id: NONE };
 
     /// This entry, grown to cover another.
@@ -41,12 +41,12 @@ impl Node {
         Self { boxes: EightBoxes::EMPTY, layers: [0; 8], ids: [NONE; 8] };
 
     #[inline]
-    pub(super) fn get(&self, lane: usize) -> Entry {
-        Entry { bounds: self.boxes.get(lane), layers: self.layers[lane], id: self.ids[lane] }
+    pub(super) fn get(&self, lane: usize) -> NodeEntry {
+        NodeEntry { bounds: self.boxes.get(lane), layers: self.layers[lane], id: self.ids[lane] }
     }
 
     #[inline]
-    pub(super) fn set(&mut self, lane: usize, entry: Entry) {
+    pub(super) fn set(&mut self, lane: usize, entry: NodeEntry) {
         self.boxes.set(lane, entry.bounds);
         (self.layers[lane], self.ids[lane]) = (entry.layers, entry.id);
     }
@@ -64,9 +64,9 @@ impl Node {
 
     /// The entry that stands for this node in its parent.
     #[inline]
-    pub(super) fn summary(&self, id: u32) -> Entry {
-        let layers = self.layers.iter().fold(0, |all, own| all | own);
-        Entry { bounds: self.boxes.union(), layers, id }
+    pub(super) fn summary(&self, id: u32) -> NodeEntry {
+        let layers = self.layers.iter().fold(0, |all, layers| all | layers);
+        NodeEntry { bounds: self.boxes.union(), layers, id }
     }
 }
 
@@ -76,7 +76,7 @@ pub(super) struct NodeState {
     /// Its [`slot`] in its parent, if it has one.
     pub slot: u32,
     /// The [`size`] past which its entries have moved too far apart to stay together.
-    pub most_size: f32,
+    pub max_size: f32,
     /// Leaves are at 0.
     pub level: u8,
     /// Whether it is in the list of nodes to refit.

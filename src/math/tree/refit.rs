@@ -1,11 +1,11 @@
 //! Brings parents up to date, and takes out the entries that no longer belong together.
 
-use super::node::{Entry, Node, node_and_lane, order_of, size};
+use super::node::{Node, NodeEntry, node_and_lane, order_of, size};
 use super::{BoxTree, MAX_GROWTH, MIN_ENTRIES};
 use crate::math::vector::{add, dot, scale, sub};
 
 impl BoxTree {
-    /// Leaves what it takes out in `waiting` and `orphans`.
+    /// Refits every stale node, and leaves the entries that it evicts in `waiting` and `orphans`.
     pub(super) fn refit(&mut self) {
         // Parents join the end of the list, so each level is done before the next.
         let mut next = 0;
@@ -26,29 +26,29 @@ impl BoxTree {
 
     /// Evicts entries until the node is small enough, and frees it if too few are left.
     /// Returns the entry for its parent.
-    fn tighten(&mut self, node: u32) -> Entry {
+    fn tighten(&mut self, node: u32) -> NodeEntry {
         let mut count = self.nodes[node as usize].occupied().count_ones() as usize;
         while count >= MIN_ENTRIES {
             self.count_work(8);
             let summary = self.summary(node);
-            let (size, most_size) =
-                (size(&summary.bounds), &mut self.states[node as usize].most_size);
-            if size > *most_size {
+            let (size, max_size) =
+                (size(&summary.bounds), &mut self.states[node as usize].max_size);
+            if size > *max_size {
                 self.evict(node, farthest(&self.nodes[node as usize], count));
                 count -= 1;
             } else {
-                *most_size = most_size.min(MAX_GROWTH * size);
+                *max_size = max_size.min(MAX_GROWTH * size);
                 return summary;
             }
         }
         self.nodes[node as usize].lanes().for_each(|lane| self.evict(node, lane));
         self.free_nodes.push(node);
-        Entry::VACANT
+        NodeEntry::VACANT
     }
 
     fn evict(&mut self, node: u32, lane: usize) {
         let entry = self.nodes[node as usize].get(lane);
-        self.write(node, lane, Entry::VACANT);
+        self.write(node, lane, NodeEntry::VACANT);
         match self.states[node as usize].level {
             0 => self.enqueue(entry),
             _ => self.orphans.push(entry.id),

@@ -23,13 +23,13 @@ fn search(tree: &mut BoxTree, probe: Probe) -> (Vec<u32>, usize) {
 
 /// Returns the objects and the nodes from `node` down.
 fn assert_well_formed_from(tree: &BoxTree, node: u32) -> (usize, usize) {
-    let (own, state) = (&tree.nodes[node as usize], tree.states[node as usize]);
+    let (lanes, state) = (&tree.nodes[node as usize], tree.states[node as usize]);
     assert!(!state.is_stale);
     let (mut objects, mut nodes) = (0, 1);
     for lane in 0..8 {
-        let entry = own.get(lane);
+        let entry = lanes.get(lane);
         if entry.id == NONE {
-            assert_eq!(entry, Entry::VACANT);
+            assert_eq!(entry, NodeEntry::VACANT);
         } else if state.level == 0 {
             assert_eq!(tree.slot_of[entry.id as usize], slot(node, lane));
             objects += 1;
@@ -167,7 +167,7 @@ fn whatever_its_history_the_tree_is_well_formed_and_equal_to_a_scan() {
                 placed[object] = None;
                 tree.remove(object as u32);
             } else if random.below(4) == 0 {
-                placed[object].iter_mut().for_each(|(_, own)| *own = layers);
+                placed[object].iter_mut().for_each(|(_, placed_layers)| *placed_layers = layers);
                 tree.set_layers(object as u32, layers);
             } else {
                 let (bounds, _) = *placed[object].insert((any_box(&mut random), layers));
@@ -181,8 +181,9 @@ fn whatever_its_history_the_tree_is_well_formed_and_equal_to_a_scan() {
         let centre = [0; 3].map(|_| random.between(-30.0, 30.0));
         let radius = [8.0, 8.0, 8.0, 1e30][random.below(4)];
         let probe = Probe { layers: random.below(8) as u32, ..ball(centre, radius) };
-        let meets =
-            |(bounds, own): (Aabb, u32)| probe.bound.touches(&bounds) && own & probe.layers != 0;
+        let meets = |(bounds, placed_layers): (Aabb, u32)| {
+            probe.bound.touches(&bounds) && placed_layers & probe.layers != 0
+        };
         let scanned =
             Vec::from_iter((0..1500).filter(|&at| placed[at as usize].is_some_and(meets)));
         assert_eq!(search(&mut tree, probe).0, scanned, "step {step}");

@@ -2,25 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use super::wide::{Wide, cross, length, sub, widen};
+use super::polygon::edges;
+use crate::math::wide::{Wide, cross, length, sub, widen};
 use crate::{Error, Result};
 
-struct Face {
+struct Triangle {
     corners: [usize; 3],
     /// The points that see this face and are not yet within the hull.
     outside: Vec<usize>,
     is_buried: bool,
 }
 
-struct Hull {
+struct Quickhull {
     points: Vec<Wide>,
-    faces: Vec<Face>,
+    faces: Vec<Triangle>,
     face_of_edge: BTreeMap<(usize, usize), usize>,
 }
 
-/// The hull's triangles, counter-clockwise from outside.
-pub(crate) fn triangles<P: From<Wide>>(points: &[[f32; 3]]) -> Result<Vec<[P; 3]>> {
-    let mut hull = Hull::new(points);
+/// The hull's triangles as positions in `points`, counter-clockwise from outside.
+pub(super) fn triangles(points: &[[f32; 3]]) -> Result<Vec<[usize; 3]>> {
+    let mut hull = Quickhull::new(points);
     let [a, b, c, d] = hull
         .first_tetrahedron()
         .ok_or_else(|| Error::invalid("hull", "it needs 4 points that are not in one plane"))?;
@@ -28,30 +29,25 @@ pub(crate) fn triangles<P: From<Wide>>(points: &[[f32; 3]]) -> Result<Vec<[P; 3]
 
     // New faces go to the end of the list, so one pass meets them all.
     let mut face = 0;
-    while let Some(Face { corners, outside, .. }) = hull.faces.get(face) {
+    while let Some(Triangle { corners, outside, .. }) = hull.faces.get(face) {
         if let Some(apex) = farthest(outside.iter().copied(), |p| hull.height(*corners, p)) {
             hull.add_point(apex, face);
         }
         face += 1;
     }
-    let surface = hull.faces.iter().filter(|face| !face.is_buried);
-    Ok(surface.map(|face| face.corners.map(|corner| hull.points[corner].into())).collect())
+    Ok(hull.faces.iter().filter(|face| !face.is_buried).map(|face| face.corners).collect())
 }
 
 /// Whether the points, which are finite, all lie in one plane.
 pub(crate) fn is_flat(points: &[[f32; 3]]) -> bool {
-    Hull::new(points).first_tetrahedron().is_none()
-}
-
-fn edges([a, b, c]: [usize; 3]) -> [(usize, usize); 3] {
-    [(a, b), (b, c), (c, a)]
+    Quickhull::new(points).first_tetrahedron().is_none()
 }
 
 fn farthest(ids: impl Iterator<Item = usize>, distance: impl Fn(usize) -> f64) -> Option<usize> {
     ids.max_by(|&a, &b| distance(a).total_cmp(&distance(b)))
 }
 
-impl Hull {
+impl Quickhull {
     fn new(points: &[[f32; 3]]) -> Self {
         let points = points.iter().copied().map(widen).collect();
         Self { points, faces: Vec::new(), face_of_edge: BTreeMap::new() }
@@ -84,7 +80,7 @@ impl Hull {
         while let Some(face) = pending.pop() {
             orphans.append(&mut self.faces[face].outside);
             let corners = self.faces[face].corners;
-            for (from, to) in edges(corners) {
+            for (from, to) in edges(&corners) {
                 let neighbour = self.face_of_edge[&(to, from)];
                 if self.height(self.faces[neighbour].corners, apex) <= 0.0 {
                     cone.push([from, to, apex]);
@@ -105,8 +101,8 @@ impl Hull {
     ) {
         let first = self.faces.len();
         for corners in faces {
-            self.face_of_edge.extend(edges(corners).map(|edge| (edge, self.faces.len())));
-            self.faces.push(Face { corners, outside: Vec::new(), is_buried: false });
+            self.face_of_edge.extend(edges(&corners).map(|edge| (edge, self.faces.len())));
+            self.faces.push(Triangle { corners, outside: Vec::new(), is_buried: false });
         }
         for point in points {
             let sees = |&face: &usize| self.height(self.faces[face].corners, point) > 0.0;

@@ -5,16 +5,22 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, Envelope, RTree, RTreeObject, SelectionFunction};
 use smallvec::SmallVec;
 
-use super::geometry::Plane;
+use super::Plane;
 use crate::{Error, Result};
 
 /// The pairs of boxes that may meet, for each box. A fracture has about twenty.
-const PAIRS_EACH: usize = 100;
+const PAIRS_PER_BOX: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     pub min: DVec3,
     pub max: DVec3,
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self::EMPTY
+    }
 }
 
 impl Bounds {
@@ -55,6 +61,19 @@ impl Bounds {
         })
     }
 
+    /// Facing outwards: the low and the high side along x, then along y and z.
+    pub fn planes(self) -> impl Iterator<Item = Plane> {
+        DVec3::AXES.into_iter().flat_map(move |axis| {
+            [Plane { normal: -axis, point: self.min }, Plane { normal: axis, point: self.max }]
+        })
+    }
+
+    /// The plane that halves its longest side.
+    pub fn halving_plane(self) -> Plane {
+        let Self { min, max } = self;
+        Plane { normal: DVec3::AXES[(max - min).max_position()], point: min.midpoint(max) }
+    }
+
     pub fn diagonal(self) -> f64 {
         self.min.distance(self.max)
     }
@@ -64,15 +83,20 @@ impl Bounds {
         self.min.abs().max(self.max.abs()).max_element() * 4.0 * f64::from(f32::EPSILON)
     }
 
+    /// A share of its diagonal, but never so little that rounding could account for it.
+    pub fn slack(self, share: f64) -> f64 {
+        (share * self.diagonal()).max(2.0 * self.rounding())
+    }
+
     fn envelope(self) -> AABB<[f64; 3]> {
         AABB::from_corners(self.min.to_array(), self.max.to_array())
     }
 }
 
 /// Finds boxes by position. Answers are sorted, so that no result depends on the tree's layout.
-pub(super) struct BoundsTree(RTree<Entry>);
+pub(crate) struct BoundsTree(RTree<IndexedBox>);
 
-type Entry = GeomWithData<Rectangle<[f64; 3]>, usize>;
+type IndexedBox = GeomWithData<Rectangle<[f64; 3]>, usize>;
 
 impl BoundsTree {
     pub fn new(boxes: impl IntoIterator<Item = Bounds>) -> Self {
@@ -99,14 +123,14 @@ impl BoundsTree {
 
 struct Below<'a>(AABB<[f64; 3]>, &'a [Plane]);
 
-impl SelectionFunction<Entry> for Below<'_> {
+impl SelectionFunction<IndexedBox> for Below<'_> {
     fn should_unpack_parent(&self, envelope: &AABB<[f64; 3]>) -> bool {
         let (low, high) = (envelope.lower().into(), envelope.upper().into());
         let lowest = |plane: &Plane| DVec3::select(plane.normal.cmpgt(DVec3::ZERO), low, high);
         self.0.intersects(envelope) && self.1.iter().all(|plane| plane.height(lowest(plane)) <= 0.0)
     }
 
-    fn should_unpack_leaf(&self, entry: &Entry) -> bool {
+    fn should_unpack_leaf(&self, entry: &IndexedBox) -> bool {
         self.should_unpack_parent(&entry.envelope())
     }
 }
@@ -115,16 +139,16 @@ impl SelectionFunction<Entry> for Below<'_> {
 ///
 /// # Errors
 /// There are over `spare` pairs more than so many boxes should have.
-pub(super) fn meeting_pairs(boxes: &[Bounds], spare: usize) -> Result<Vec<(usize, usize)>> {
+pub(crate) fn meeting_pairs(boxes: &[Bounds], spare: usize) -> Result<Vec<(usize, usize)>> {
     let tree = BoundsTree::new(boxes.iter().copied());
     let (mut pairs, mut found) = (Vec::new(), Vec::new());
-    let most = spare + PAIRS_EACH * boxes.len();
+    let limit = spare + PAIRS_PER_BOX * boxes.len();
     for (a, &bounds) in boxes.iter().enumerate() {
         tree.find(bounds, &mut found);
         pairs.extend(found.iter().filter(|&&b| a < b).map(|&b| (a, b)));
-        if pairs.len() > most {
+        if pairs.len() > limit {
             let cause = format!(
-                "over {most} pairs of them are in the same place: look for copies, lost positions \
+                "over {limit} pairs of them are in the same place: look for copies, lost positions \
                  or too wide a gap"
             );
             return Err(Error::invalid("pieces", cause));

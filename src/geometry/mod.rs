@@ -1,0 +1,34 @@
+//! Convex solids, the clipping of polygons, and the contact between surfaces.
+//!
+//! Everything is f64 `+ - * /` and square root, which give the same bits on every machine. Cover
+//! needs only hulls and their faces, so those build without the `author` feature and its glam.
+
+#[cfg(feature = "author")]
+pub(crate) mod bounds;
+#[cfg(feature = "author")]
+mod clip;
+#[cfg(feature = "author")]
+mod coarse;
+#[cfg(feature = "author")]
+mod contact;
+mod convex;
+#[cfg(feature = "author")]
+mod cut;
+mod hull;
+#[cfg(feature = "author")]
+mod measure;
+mod polygon;
+#[cfg(all(test, feature = "author"))]
+mod tests;
+
+pub(crate) use convex::{Convex, Face, FacePlane, doubled_area};
+pub(crate) use hull::is_flat;
+#[cfg(feature = "author")]
+pub(crate) use {
+    bounds::{Bounds, BoundsTree, meeting_pairs},
+    clip::{Clipped, Clipper, clip_polygon},
+    coarse::{THINNEST, widest_triangle},
+    contact::{Contact, ContactFinder, Patch, smaller_surface, walls},
+    measure::{Plane, Polygon, cone_volume, mass, mean, narrow, vector_area, widen},
+    polygon::{edges, fan},
+};
