@@ -15,7 +15,7 @@ const CAPSULE = 1u;
 const DIRECTIONAL = 2u;
 const BLADE = 3u;
 const SPREAD = 4u;
-// The host has traced it, and lists its hits.
+// The host traces a shot, and lists its hits.
 const SHOT = 5u;
 
 // Bond orders: which bonds a pair tests together.
@@ -26,7 +26,7 @@ const BY_LIST = 2u;
 // The same, but in `words` and as (block, lanes, where the lanes' severities are).
 const BY_HITS = 3u;
 
-// The start of `work`, which the host reads: the number of hits or breaks.
+// The start of `work`, which the host reads: the number of results.
 const STATUS_COUNT = 0u;
 // 1 if a spread or a solve needs more rounds, or `GAVE_UP` if some lines meet too many solids.
 const STATUS_UNFINISHED = 1u;
@@ -51,7 +51,7 @@ struct Pair {
     low: Vector,
     reach_squared: Float,
     high: Vector,
-    least_severity: Float,
+    min_severity: Float,
     // Any smaller squared distance has a falloff of 1.
     full_squared: Float,
     kind: u32,
@@ -66,19 +66,14 @@ struct Pair {
     detail: u32,
 }
 
-struct Hit {
-    bond: u32,
-    severity: Float,
-}
-
 @group(0) @binding(1) var<storage, read> pairs: array<Pair>;
 @group(0) @binding(2) var<storage, read> words: array<u32>;
 // Masks, materials and hulls, which outlast the batch.
 @group(0) @binding(3) var<storage, read> tables: array<u32>;
-@group(0) @binding(4) var<storage, read_write> hits: array<Hit>;
+// Binding 4 has the results. The stage that writes them declares their type.
 // Zero at the start of a batch.
 @group(1) @binding(0) var<storage, read_write> work: array<atomic<u32>>;
-// By slot. Only the slots whose mask bit is set mean anything.
+// Severities by slot. Only the slots whose mask bit is set mean anything.
 @group(1) @binding(1) var<storage, read_write> severities: array<Float>;
 
 fn tile_count() -> u32 {

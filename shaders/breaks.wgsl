@@ -1,12 +1,19 @@
-// Lists the bonds that break in `hits`, as (bond, target). A workgroup's are kept together and in
-// order, for one global atomic. The host gives them room for every bond.
+// Lists the bonds that break. A workgroup's are kept together and in order, for one global atomic.
+// The host gives them room for every bond.
+
+struct Break {
+    bond: u32,
+    target_id: u32,
+}
+
+@group(0) @binding(4) var<storage, read_write> breaks: array<Break>;
 
 // For each invocation, the bits of the breaks that it is to list.
 var<workgroup> broken: array<atomic<u32>, TILE>;
 var<workgroup> break_count: atomic<u32>;
 var<workgroup> first_break: u32;
 
-// A barrier must follow.
+// A barrier must follow this call.
 fn clear_breaks(thread: u32) {
     atomicStore(&broken[thread], 0u);
     if thread == 0u {
@@ -19,7 +26,7 @@ fn note_break(lister: u32, bit: u32) {
     atomicAdd(&break_count, 1u);
 }
 
-// Every invocation must call it, after noting its breaks.
+// Every invocation must call this, after noting its breaks.
 fn reserve_breaks(thread: u32) {
     workgroupBarrier();
     if thread == 0u && atomicLoad(&break_count) != 0u {
@@ -39,7 +46,7 @@ fn list_breaks(thread: u32, first_bond: u32, target_id: u32) {
         position += countOneBits(atomicLoad(&broken[earlier]));
     }
     for (var rest = atomicLoad(&broken[thread]); rest != 0u; rest &= rest - 1u) {
-        hits[position] = Hit(first_bond + firstTrailingBit(rest), target_id);
+        breaks[position] = Break(first_bond + firstTrailingBit(rest), target_id);
         position++;
     }
 }

@@ -48,7 +48,7 @@ fn damage_of(pair: u32) -> PairDamage {
     return PairDamage(words[batch.pair_damage + 2u * pair], areas, target_of(pair));
 }
 
-// The object's own material for one bond.
+// The object's material for one bond.
 fn material_of(object: DamageTarget, bond: u32) -> BondMaterial {
     var at = object.materials;
     var count = object.material_count;
@@ -71,11 +71,11 @@ fn resolve(stored: Float, wider: Float) -> Float {
 // The whole bond's toughness, and its threshold.
 fn strength_of(pair: PairDamage, bond: u32) -> vec2<Float> {
     let object = pair.object;
-    let own = material_of(object, bond);
-    let inherits = own.toughness == NONE;
-    var toughness = select(own.toughness, object.toughness, inherits);
+    let material = material_of(object, bond);
+    let inherits = material.toughness == NONE;
+    var toughness = select(material.toughness, object.toughness, inherits);
     var threshold = object.threshold;
-    if select(own.per_area, object.per_area, inherits) != 0u {
+    if select(material.per_area, object.per_area, inherits) != 0u {
         toughness = mul(toughness, graphs[pair.areas + bond]);
     }
     if object.strengths != NONE {
@@ -83,7 +83,7 @@ fn strength_of(pair: PairDamage, bond: u32) -> vec2<Float> {
         toughness = select(toughness, resolve(tables[at], toughness), inherits);
         threshold = resolve(tables[at + 1u], threshold);
     }
-    return vec2(toughness, select(own.threshold, threshold, own.threshold == NONE));
+    return vec2(toughness, select(material.threshold, threshold, material.threshold == NONE));
 }
 
 // `amount` in the units that make `toughness` a 30-bit number, rounded down.
@@ -123,11 +123,11 @@ fn block_to_damage(in_batch: u32) -> Block {
 @compute @workgroup_size(TILE)
 fn damage(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     clear_breaks(thread);
-    let own = block_to_damage(tile.x * TILE + thread);
+    let marked = block_to_damage(tile.x * TILE + thread);
     let lane = thread % BLOCK;
     var loaded = NONE;
     var pair: PairDamage;
-    for (var rest = share_block(thread, own); rest != 0u; rest &= rest - 1u) {
+    for (var rest = share_block(thread, marked); rest != 0u; rest &= rest - 1u) {
         let block = first_block_of(thread, rest);
         if block.pair != loaded {
             loaded = block.pair;
@@ -142,6 +142,6 @@ fn damage(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_inde
     }
     reserve_breaks(thread);
     if has_breaks(thread) {
-        list_breaks(thread, own.in_graph * BLOCK, target_of(own.pair).id);
+        list_breaks(thread, marked.in_graph * BLOCK, target_of(marked.pair).id);
     }
 }

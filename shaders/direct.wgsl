@@ -23,15 +23,15 @@ fn direct_damage(@builtin(global_invocation_id) id: vec3<u32>) {
     let thread = id.x % TILE;
     clear_breaks(thread);
     workgroupBarrier();
-    var own = BondDamage();
+    var damage = BondDamage();
     if id.x < batch.direct_count && !is_void() {
-        own = direct_damage_at(id.x);
-        if holds_sums_page(own.page) && add_to_sum(own.sum, own.units, own.capacity) {
+        damage = direct_damage_at(id.x);
+        if holds_sums_page(damage.page) && add_to_sum(damage.sum, damage.units, damage.capacity) {
             note_break(thread, 0u);
         }
     }
     reserve_breaks(thread);
     if has_breaks(thread) {
-        list_breaks(thread, own.bond, own.target_id);
+        list_breaks(thread, damage.bond, damage.target_id);
     }
 }

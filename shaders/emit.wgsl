@@ -4,6 +4,13 @@
 // One invocation writes this many hits sooner than it can share them among 32.
 const FEW_HITS = 8u;
 
+struct Hit {
+    bond: u32,
+    severity: Float,
+}
+
+@group(0) @binding(4) var<storage, read_write> hits: array<Hit>;
+
 var<workgroup> first_hits: array<u32, TILE>;
 
 fn first_hit_of(block: u32) -> u32 {
@@ -33,18 +40,18 @@ fn emit(@builtin(global_invocation_id) id: vec3<u32>) {
         summary.starts[id.x] = first_hit_of(pairs[id.x].first_block);
     }
 
-    var own = masked_block(id.x, batch.masks);
-    if own.lanes != 0u {
+    var marked = masked_block(id.x, batch.masks);
+    if marked.lanes != 0u {
         let first_hit = first_hit_of(id.x);
         first_hits[thread] = first_hit;
-        if countOneBits(own.lanes) <= FEW_HITS {
-            for (var rest = own.lanes; rest != 0u; rest &= rest - 1u) {
-                write_hit(own, first_hit, firstTrailingBit(rest));
+        if countOneBits(marked.lanes) <= FEW_HITS {
+            for (var rest = marked.lanes; rest != 0u; rest &= rest - 1u) {
+                write_hit(marked, first_hit, firstTrailingBit(rest));
             }
-            own.lanes = 0u;
+            marked.lanes = 0u;
         }
     }
-    for (var rest = share_block(thread, own); rest != 0u; rest &= rest - 1u) {
+    for (var rest = share_block(thread, marked); rest != 0u; rest &= rest - 1u) {
         let block = first_block_of(thread, rest);
         if has_lane(block, thread % BLOCK) {
             write_hit(block, first_hits[block.in_batch % TILE], thread % BLOCK);

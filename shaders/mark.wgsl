@@ -110,7 +110,7 @@ fn mark_bond(pair: Pair, graph: Graph, block: Block, lane: u32) {
         return;
     }
     // As bits, negative numbers and NaN are both above infinity.
-    if severity < pair.least_severity || severity > INFINITE {
+    if severity < pair.min_severity || severity > INFINITE {
         return;
     }
     severities[slot] = severity;

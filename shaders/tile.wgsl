@@ -3,7 +3,7 @@
 // order, one bond an invocation.
 
 struct Block {
-    // Among the batch's blocks, and among the graph's.
+    // The block's position among the batch's blocks, and among the graph's.
     in_batch: u32,
     in_graph: u32,
     pair: u32,
@@ -43,7 +43,7 @@ fn masked_block(in_batch: u32, masks: u32) -> Block {
 }
 
 // Shares `block` if it has lanes, and returns a bit for each block shared in this half of the
-// workgroup. Every invocation must call it.
+// workgroup. Every invocation must call this.
 fn share_block(thread: u32, block: Block) -> u32 {
     if thread < TILE / BLOCK {
         atomicStore(&shared_bits[thread], 0u);

@@ -50,8 +50,8 @@ fn choose_start(
     let candidate = candidate_for(run.x, thread);
     if candidate.valid {
         let state = candidate.pair.detail;
-        let own = atomicLoad(&work[distance_note(candidate)]);
-        if own == atomicLoad(&work[state + START_DISTANCE]) {
+        let measured = atomicLoad(&work[distance_note(candidate)]);
+        if measured == atomicLoad(&work[state + START_DISTANCE]) {
             atomicMax(&work[state + START_FRAGMENT], ~candidate.fragment);
         }
     }

@@ -37,7 +37,7 @@ fn distance_slot(state: u32, fragment: u32) -> u32 {
     return state + WALK_HEADER + fragment;
 }
 
-// Greater for a shorter distance, and never zero, which stands for a fragment not yet reached.
+// A key that is greater for a shorter distance, and never zero, which stands for a fragment not yet reached.
 fn distance_key(travelled: Float) -> u32 {
     return ~travelled << 1u;
 }
@@ -51,7 +51,7 @@ fn queue_slot(state: u32, graph: Graph, position: u32) -> u32 {
     return distance_slot(state, graph.fragment_count + position % graph.fragment_count);
 }
 
-// Unsigned, and in the order of the floats.
+// Unsigned keys that sort in the order of the floats.
 fn sort_key(v: Vector) -> vec3<u32> {
     return v ^ select(vec3(SIGN), vec3(NONE), v >= vec3(SIGN));
 }

@@ -10,6 +10,5 @@ pub mod wgpu30 {
 
     pub use wgpu;
 
-    pub use crate::backend::gpu::wgpu30::DeviceHits;
-    pub use crate::backend::gpu::without_submissions;
+    pub use crate::backend::gpu::{DeviceHits, without_submissions};
 }

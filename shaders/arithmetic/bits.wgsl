@@ -47,13 +47,13 @@ fn multiply_significands(x: u32, y: u32) -> vec2<u32> {
     return vec2((high >> carry) | (high & carry) | u32(((low | middle) & 255u) != 0u), carry);
 }
 
-// For a count from 1 to 2^24 - 1.
+// Converts a count from 1 to 2^24 - 1.
 fn float_of(count: u32) -> Float {
     let top = firstLeadingBit(count);
     return ((top + 126u) << 23u) + (count << (23u - top));
 }
 
-// Picked without indexing, which would move the vector out of registers.
+// One component, picked without indexing, which would move the vector out of registers.
 fn component(v: Vector, index: u32) -> Float {
     return select(select(v.z, v.y, index == 1u), v.x, index == 0u);
 }

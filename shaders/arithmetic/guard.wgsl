@@ -9,21 +9,21 @@ const MIN_EXPONENT = 24u;
 const EXPONENT_SPAN = 223u;
 
 // The range of the inputs so far, as their bits without the sign. Two running bounds take half the
-// instructions of a test on each. `least_input` is one less, so that zero wraps round to the top.
-var<private> least_input: u32;
-var<private> greatest_input: u32;
+// instructions of a test on each. `min_input` is one less, so that zero wraps round to the top.
+var<private> min_input: u32;
+var<private> max_input: u32;
 var<private> result_out_of_range: bool;
 
 fn reset_guard() {
-    least_input = 0xffffffffu;
-    greatest_input = 0u;
+    min_input = 0xffffffffu;
+    max_input = 0u;
     result_out_of_range = false;
 }
 
-// If so, the results since `reset_guard` mean nothing and must be redone in integers.
+// If the guard has tripped, the results since `reset_guard` mean nothing and must be redone in integers.
 fn guard_tripped() -> bool {
-    let too_small = least_input < (MIN_EXPONENT << 24u) - 1u;
-    let too_large = (greatest_input >> 24u) > MIN_EXPONENT + EXPONENT_SPAN;
+    let too_small = min_input < (MIN_EXPONENT << 24u) - 1u;
+    let too_large = (max_input >> 24u) > MIN_EXPONENT + EXPONENT_SPAN;
     return too_small | too_large | result_out_of_range;
 }
 
@@ -32,8 +32,8 @@ fn guard(out_of_range: bool) {
 }
 
 fn admit(x: Float) -> Float {
-    least_input = min(least_input, (x << 1u) - 1u);
-    greatest_input = max(greatest_input, x << 1u);
+    min_input = min(min_input, (x << 1u) - 1u);
+    max_input = max(max_input, x << 1u);
     return x;
 }
 

@@ -3,7 +3,7 @@
 // A workgroup takes one block of a pair, by place where it can. Those lines are close and share an
 // origin, so one search and one set-up of each plane serve them all. The first 32 invocations own them.
 
-// In place of the next occluder: there is no other in this run, or no line left.
+// Returned in place of the next occluder: there is no other in this run, or no line left.
 const RUN_ENDED = COVER_THREADS;
 const ALL_SPENT = NONE;
 
@@ -52,7 +52,7 @@ fn clear_workgroup(thread: u32) {
     }
 }
 
-// For one invocation: the nearest that is left of the run.
+// Only one invocation calls this. It picks the nearest occluder that is left of the run.
 fn pick_occluder() -> u32 {
     spend(OCCLUDER_ITERATIONS);
     clear_ends();
@@ -67,7 +67,7 @@ fn pick_occluder() -> u32 {
     return picked;
 }
 
-// Every invocation must call it. `line` means something only in those that own one.
+// Every invocation must call this. `line` means something only in those that own one.
 fn trace(thread: u32, lines: Lines, line: Vector) {
     let ends = box_of_ends();
     var first = 0u;
@@ -107,11 +107,11 @@ fn left_at(depth: u32) -> Float {
     return select(float_of(max(left, 1u)) - (24u << 23u), ZERO, left == 0u);
 }
 
-fn lower_severity(slot: u32, depth: u32, least_severity: Float) {
+fn lower_severity(slot: u32, depth: u32, min_severity: Float) {
     // A severity may be subnormal.
     let severity = soft_mul(severities[slot], left_at(depth));
     severities[slot] = severity;
-    if severity < least_severity {
+    if severity < min_severity {
         atomicAnd(&work[batch.masks + slot / BLOCK], ~(1u << (slot % BLOCK)));
     }
 }
@@ -122,17 +122,17 @@ fn cover(@builtin(workgroup_id) block: vec3<u32>, @builtin(local_invocation_inde
     clear_workgroup(thread);
     workgroupBarrier();
     var pair = 0u;
-    var own = vec2(NONE);
+    var marked = vec2(NONE);
     var line = Vector();
     if thread < BLOCK {
         pair = atomicLoad(&work[batch.block_pairs + block.x]);
-        own = marked_bond(block.x, pair, thread);
+        marked = marked_bond(block.x, pair, thread);
     }
-    if own.x != NONE {
-        let centroid = triple(graph_at(pairs[pair].graph).centroids, own.x);
+    if marked.x != NONE {
+        let centroid = triple(graph_at(pairs[pair].graph).centroids, marked.x);
         line = line_to(pairs[pair], lines_at(pairs[pair].detail), centroid);
         lengths[thread] = square_root(dot3(line, line));
-        bonds[thread] = own.x;
+        bonds[thread] = marked.x;
         atomicStore(&depths[thread], 0u);
         atomicOr(&live, 1u << thread);
         include_end(line);
@@ -145,7 +145,7 @@ fn cover(@builtin(workgroup_id) block: vec3<u32>, @builtin(local_invocation_inde
     if lines != NONE {
         trace(thread, lines_at(lines), line);
     }
-    if own.x != NONE && atomicLoad(&depths[thread]) != 0u {
-        lower_severity(own.y, atomicLoad(&depths[thread]), pairs[pair].least_severity);
+    if marked.x != NONE && atomicLoad(&depths[thread]) != 0u {
+        lower_severity(marked.y, atomicLoad(&depths[thread]), pairs[pair].min_severity);
     }
 }

@@ -1,15 +1,15 @@
-// What the host says of cover. docs/cover.md gives the formulas.
+// The cover stage's input. docs/cover.md gives the formulas.
 
 // One pair's lines, in `words`.
 struct Lines {
-    // By rows. It takes the offset from the pair's point, or a capsule's (t, 0, 0), to the line.
+    // A matrix, by rows. It takes the offset from the pair's point, or a capsule's (t, 0, 0), to the line.
     to_world: u32,
     axis_squared: Float,
     // In `tables`: the graph's bonds by place, or `NONE` to take the pair's blocks as they are.
     places: u32,
     // The object, if the bonds are the centres of its fragments, or `NONE`.
     centres_of: u32,
-    units_a_length: Float,
+    units_per_length: Float,
     // In `words`, nearest first.
     occluders: u32,
     occluder_count: u32,
@@ -20,7 +20,7 @@ struct Lines {
 struct Occluder {
     origin: Vector,
     widening: Float,
-    // Round its solids.
+    // The box round its solids.
     low: Vector,
     on_plane: Float,
     high: Vector,

@@ -35,7 +35,7 @@ fn times(matrix: u32, v: Vector) -> Vector {
     return bounded_vector(product);
 }
 
-// Along the world's axes.
+// The line from the query to a point, along the world's axes.
 fn line_to(pair: Pair, lines: Lines, point: Vector) -> Vector {
     var offset = point;
     var start = pair.point;
@@ -84,7 +84,7 @@ fn include_end(line: Vector) {
 // 1e-20, which stands in for a component of zero. No other is below 2^-40.
 const NEARLY_ZERO = 0x1e3ce508u;
 
-// With no component of zero.
+// The box round the live lines' ends, with no component of zero.
 fn box_of_ends() -> Box {
     let low_keys = vec3(atomicLoad(&end_keys[0]), atomicLoad(&end_keys[1]), atomicLoad(&end_keys[2]));
     let high_keys = vec3(atomicLoad(&end_keys[3]), atomicLoad(&end_keys[4]), atomicLoad(&end_keys[5]));

@@ -12,12 +12,12 @@ const NEVER_ENTERS = 0x71800000u;
 
 // A row's planes are numbered through all of its hulls.
 struct FoundHull {
-    // Past its last plane.
+    // The number just past the hull's last plane.
     end: u32,
     // In `tables`: where the row's plane 0 would be.
     planes: u32,
     fragment: u32,
-    units_a_length: Float,
+    units_per_length: Float,
 }
 
 // A line meets the plane at the share of its length that is the inverse of its product with `slope`.
@@ -38,22 +38,22 @@ var<workgroup> row_counts: array<atomic<u32>, ROWS>;
 var<workgroup> row_planes: array<u32, ROWS>;
 var<workgroup> faces: array<Face, COVER_THREADS>;
 
-// By line. They are in the space of the occluder at hand.
+// The lines, in the space of the occluder at hand.
 var<workgroup> local_lines: array<Vector, BLOCK>;
 var<workgroup> lengths: array<Float, BLOCK>;
 var<workgroup> bonds: array<u32, BLOCK>;
 var<workgroup> depths: array<atomic<u32>, BLOCK>;
 
-// At most once for each invocation before `close_rows`.
-fn add_hull(hull: Node, fragment: u32, units_a_length: Float) {
+// Each invocation calls this at most once before `close_rows`.
+fn add_hull(hull: Node, fragment: u32, units_per_length: Float) {
     let row = atomicAdd(&found_count, 1u) % ROWS;
     let before = atomicAdd(&row_counts[row], (hull.count << 8u) | 1u);
     let start = before >> 8u;
     found[row * BLOCK + (before & LOW_BYTE)] =
-        FoundHull(start + hull.count, hull.first - start * PLANE_WORDS, fragment, units_a_length);
+        FoundHull(start + hull.count, hull.first - start * PLANE_WORDS, fragment, units_per_length);
 }
 
-// For one invocation. Returns the rounds that the hulls take.
+// Only one invocation calls this. Returns the rounds that the hulls take.
 fn close_rows() -> u32 {
     var most = 0u;
     for (var row = 0u; row < ROWS; row++) {
@@ -75,22 +75,22 @@ fn face_of(occluder: Occluder, hull: u32, plane: u32) -> Face {
     return Face(scale3(normal, div(ONE | SIGN, height)), hull | flags);
 }
 
-// Rounded down, and at most `SPENT`. `x` is not negative.
+// `x` rounded down, and at most `SPENT`. `x` is not negative.
 fn whole_units(x: Float) -> u32 {
     let significand = (x & FRACTION) | HIDDEN_BIT;
     return select(significand >> min(150u - biased_exponent(x), 31u), SPENT, absolute(x) >= SPENT_FLOAT);
 }
 
 // A round adds at most `SPENT` for each of 32 hulls or so, and only to live lines: nothing overflows.
-fn add_depth(lane: u32, entry: Float, exit: Float, units_a_length: Float) {
+fn add_depth(lane: u32, entry: Float, exit: Float, units_per_length: Float) {
     let share = sub(div(ONE, exit), div(ONE, entry));
-    let units = whole_units(mul(share, mul(lengths[lane], units_a_length)));
+    let units = whole_units(mul(share, mul(lengths[lane], units_per_length)));
     if atomicAdd(&depths[lane], units) + units >= SPENT {
         atomicAnd(&live, ~(1u << lane));
     }
 }
 
-// Every invocation must call it. The hulls of the fragment `except` add nothing to its line.
+// Every invocation must call this. The hulls of the fragment `except` add nothing to its line.
 fn cross_hulls(thread: u32, rounds: u32, occluder: Occluder, except: u32) {
     let lane = thread % BLOCK;
     let row = thread - lane;
@@ -116,9 +116,9 @@ fn cross_hulls(thread: u32, rounds: u32, occluder: Occluder, except: u32) {
             entry = select(entry, min(entry, inverse), is_facing);
             exit = select(max(exit, inverse), exit, is_facing);
             if (face.flags & ENDS_HULL) != 0u {
-                let own = found[face.flags & LOW_BYTE];
-                if entry > exit && own.fragment != except {
-                    add_depth(lane, u32(entry), u32(exit), own.units_a_length);
+                let ended = found[face.flags & LOW_BYTE];
+                if entry > exit && ended.fragment != except {
+                    add_depth(lane, u32(entry), u32(exit), ended.units_per_length);
                 }
                 entry = i32(NEVER_ENTERS);
                 exit = i32(ONE);

@@ -13,7 +13,7 @@ const STEP_ITERATIONS = 16u;
 const ROUND_ITERATIONS = 48u;
 
 struct SearchStep {
-    // For the hulls that the last step found.
+    // The rounds that the hulls of the last step take.
     rounds: u32,
     // The nodes whose children are next, in `waiting`.
     first: u32,
@@ -26,7 +26,7 @@ var<workgroup> waiting_counts: array<atomic<u32>, MAX_LEVELS>;
 var<workgroup> next_step: SearchStep;
 var<workgroup> iterations: u32;
 
-// For one invocation. Past the budget it ends the search, and leaves the frame to the CPU.
+// Only one invocation calls this. Past the budget it ends the search, and leaves the frame to the CPU.
 fn spend(count: u32) {
     iterations += count;
     if iterations > COVER_BUDGET && atomicExchange(&live, 0u) != 0u {
@@ -34,15 +34,15 @@ fn spend(count: u32) {
     }
 }
 
-fn units_inside(occluder: Occluder, fragment: u32, units_a_length: Float) -> Float {
+fn units_inside(occluder: Occluder, fragment: u32, units_per_length: Float) -> Float {
     var resistance = NONE;
     if occluder.resistances != NONE {
         resistance = tables[occluder.resistances + fragment];
     }
-    return bounded(mul(select(resistance, occluder.resistance, resistance == NONE), units_a_length));
+    return bounded(mul(select(resistance, occluder.resistance, resistance == NONE), units_per_length));
 }
 
-fn visit(at: u32, level: u32, ends: Box, occluder: Occluder, units_a_length: Float) {
+fn visit(at: u32, level: u32, ends: Box, occluder: Occluder, units_per_length: Float) {
     let node = node_at(at);
     // A piece shares its graph's tree, of which only the part in its own box matters.
     let low = select(node.low, occluder.low, ranks(node.low) < ranks(occluder.low));
@@ -55,11 +55,11 @@ fn visit(at: u32, level: u32, ends: Box, occluder: Occluder, units_a_length: Flo
         let position = atomicAdd(&waiting_counts[level], 1u);
         waiting[level * COVER_THREADS + position] = (node.first << 4u) | node.count;
     } else if (occluder.only == NONE || occluder.only == fragment) && has_member(occluder.fragments, fragment) {
-        add_hull(node, fragment, units_inside(occluder, fragment, units_a_length));
+        add_hull(node, fragment, units_inside(occluder, fragment, units_per_length));
     }
 }
 
-// For one invocation.
+// Only one invocation calls this.
 fn plan_step() -> SearchStep {
     var planned = SearchStep(close_rows(), 0u, 0u);
     spend(STEP_ITERATIONS + planned.rounds * ROUND_ITERATIONS);
@@ -75,7 +75,7 @@ fn plan_step() -> SearchStep {
     return planned;
 }
 
-// Every invocation must call it, once the lines are in the occluder's space.
+// Every invocation must call this, once the lines are in the occluder's space.
 fn trace_occluder(thread: u32, occluder: Occluder, lines: Lines) {
     let ends = box_of_ends();
     let except = select(NONE, bonds[thread % BLOCK], occluder.object == lines.centres_of);
@@ -83,7 +83,7 @@ fn trace_occluder(thread: u32, occluder: Occluder, lines: Lines) {
     var level = 0u;
     loop {
         if node != NONE {
-            visit(node, level, ends, occluder, lines.units_a_length);
+            visit(node, level, ends, occluder, lines.units_per_length);
         }
         workgroupBarrier();
         if thread == 0u {

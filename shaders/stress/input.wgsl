@@ -14,11 +14,11 @@ struct Solve {
     state_page: u32,
     state: u32,
     workgroups: u32,
-    // Those done before the batch, and the most in all.
+    // The iterations done before the batch, and the most in all.
     first_iteration: u32,
     iterations: u32,
     stress_unit: Float,
-    // In the model.
+    // Places in the model.
     stages: u32,
     stage_count: u32,
     springs: u32,

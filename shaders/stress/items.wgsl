@@ -71,9 +71,9 @@ fn gather(phase: Phase, item: u32) -> Six {
 }
 
 // Three entries of one column of the matrix, or of its transpose.
-fn column_of(start: u32, is_triangle: bool, is_transposed: bool, own: vec3<u32>, other: u32) -> Vector {
-    let rows = select(own, vec3(other), is_transposed);
-    let columns = select(vec3(other), own, is_transposed);
+fn column_of(start: u32, is_triangle: bool, is_transposed: bool, three: vec3<u32>, other: u32) -> Vector {
+    let rows = select(three, vec3(other), is_transposed);
+    let columns = select(vec3(other), three, is_transposed);
     let indices = select(6u * rows, rows * (rows + 1u) / 2u, is_triangle) + columns;
     return select(admit3(numbers_of(start, indices)), Vector(), (columns > rows) & vec3(is_triangle));
 }

@@ -22,7 +22,7 @@ fn phase_at(at: u32) -> Phase {
     );
 }
 
-// For one invocation. It has no phase if the workgroup has nothing to do.
+// Only one invocation calls this. It has no phase if the workgroup has nothing to do.
 fn take_stage(solve: Solve, workgroup: u32) -> Stage {
     if !is_on_these_pages(solve) {
         return Stage();

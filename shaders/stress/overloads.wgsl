@@ -4,22 +4,24 @@
 const SIX = 0x40c00000u;
 const TWIST_SHEAR = 0x4099999au;
 
-// Each takes the place of two hits. A solve reports on itself with a `spring` of `NONE`.
+// An overloaded spring. A solve reports on itself with a `spring` of `NONE`.
 struct StressResult {
     task: u32,
     spring: u32,
-    // The spring's, or the solve's worst.
+    // The spring's utilisation, or the worst of the solve.
     utilisation: Float,
     // Which stress gave it, or the solve's status with its iterations shifted left by 2.
     detail: u32,
 }
+
+@group(0) @binding(4) var<storage, read_write> results: array<StressResult>;
 
 // The utilisation, and the first stress that gives it.
 fn rating_of(solve: Solve, spring: u32) -> vec2<u32> {
     let start = item_start(solve.springs, 8u, spring);
     let normal = numbers_of(start, vec3(3u, 4u, 5u));
     let area = number_of(start, 7u);
-    // Of the force, and then of the moment.
+    // The parts along and across the normal: of the force, and then of the moment.
     var along = vec2(ZERO);
     var across = vec2(ZERO);
     for (var part = 0u; part < (2u ^ hidden_zero); part++) {
@@ -61,11 +63,10 @@ fn rate(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
 }
 
 // What does not fit is still counted, and the host asks again with more room.
-fn report(finding: StressResult) {
-    let at = atomicAdd(&work[STATUS_COUNT], 2u);
-    if at + 1u < arrayLength(&hits) {
-        hits[at] = Hit(finding.task, finding.spring);
-        hits[at + 1u] = Hit(finding.utilisation, finding.detail);
+fn report(result: StressResult) {
+    let at = atomicAdd(&work[STATUS_COUNT], 1u);
+    if at < arrayLength(&results) {
+        results[at] = result;
     }
 }
 

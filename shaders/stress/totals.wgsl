@@ -1,10 +1,10 @@
 // The phases that one workgroup does together: long sums, and the decision to stop.
 
-// Of the products of `first` and `source`, number by number, at eight numbers a row.
+// The sum of the products of `first` and `source`, number by number, at eight numbers a row.
 const DOT = 5u;
-// Of the springs' energies in `first`.
+// The sum of the springs' energies in `first`.
 const ENERGIES = 6u;
-// Of the squared forces in `first`.
+// The sum of the squared forces in `first`.
 const SQUARES = 7u;
 const PROGRESS = 8u;
 
@@ -36,25 +36,25 @@ fn term_of(phase: Phase, index: u32) -> Float {
     if phase.operation == DOT {
         return mul(number_in(phase.first, index), number_in(phase.source, index));
     }
-    let own = state[entry_of(phase.first + index)];
+    let row = state[entry_of(phase.first + index)];
     if phase.operation == ENERGIES {
-        return own.w;
+        return row.w;
     }
-    return dot3(own.xyz, own.xyz);
+    return dot3(row.xyz, row.xyz);
 }
 
-// Every invocation must call it. Each has two of the 256 partial sums, which take turns.
+// Every invocation must call this. Each has two of the 256 partial sums, which take turns.
 fn add_up(phase: Phase, thread: u32) {
-    var own = vec2(ZERO);
+    var sums = vec2(ZERO);
     for (var index = thread; index < phase.count; index += SOLVE_THREADS) {
-        own = vec2(own.y, add(own.x, term_of(phase, index)));
+        sums = vec2(sums.y, add(sums.x, term_of(phase, index)));
     }
     for (var width = SOLVE_THREADS; width != 0u; width /= 2u) {
         if thread < width {
             if width < SOLVE_THREADS {
-                own = vec2(partials[thread], partials[thread + width]);
+                sums = vec2(partials[thread], partials[thread + width]);
             }
-            partials[thread] = add(own.x, own.y);
+            partials[thread] = add(sums.x, sums.y);
         }
         workgroupBarrier();
     }
@@ -68,7 +68,7 @@ fn add_up(phase: Phase, thread: u32) {
     }
 }
 
-// For one invocation. A number that is not finite has tripped the guard.
+// Only one invocation calls this. A number that is not finite has tripped the guard.
 fn record_progress() {
     let before = state[state_start];
     let count = before.y + 1u;

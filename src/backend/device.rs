@@ -3,11 +3,43 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use super::{Blocking, Delivery, DeviceStats, Fault};
+use super::{DeviceStats, Fault};
 use crate::Hits;
+use crate::cover::Cover;
 use crate::damage::{DamageJob, FamilyId};
 use crate::plan::Job;
 use crate::stress;
+
+/// Whether a call may wait until the device has answered.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Blocking {
+    #[default]
+    No,
+    Yes,
+}
+
+/// Where a frame's hits are wanted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub(crate) enum Delivery {
+    Host,
+    /// In device buffers, complete without a look from the host.
+    Device,
+}
+
+/// A place on a device for one piece of work at a time. Lanes run beside each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Lane {
+    /// A frame of hits, by its slot.
+    Hits(usize),
+    Damage,
+    Stress,
+}
+
+/// Whether a job with this cover has lines to trace.
+pub(crate) fn has_occluders(cover: Option<&Cover>) -> bool {
+    cover.is_some_and(|cover| !cover.occluders.is_empty())
+}
 
 /// A bond whose sum reached its capacity, and its object's position among the job's targets.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -17,13 +49,11 @@ pub(crate) struct Break {
     pub target: u32,
 }
 
-/// Where a step's answer goes. Sums are by bond id.
-#[cfg_attr(not(any(test, feature = "gpu")), allow(dead_code))]
-pub(crate) struct DamageOutput<'a> {
-    /// Bonds and targets that exist, in any order.
-    pub breaks: &'a mut dyn FnMut(&[Break]),
-    pub sums: &'a mut dyn FnMut(FamilyId, &[u32]),
-}
+/// A family and its sums of damage, by bond id.
+pub(crate) type FamilySums = (FamilyId, Vec<u32>);
+
+/// Writes a family's sums, by bond id, into a zeroed slice. False if it left them all zero.
+pub(crate) type HostSums<'a> = dyn FnMut(FamilyId, &mut [u32]) -> bool + 'a;
 
 /// `Send` and `Sync`, except where a device is a browser's, which only its own thread can use.
 #[cfg(not(all(target_family = "wasm", feature = "gpu")))]
@@ -35,18 +65,22 @@ pub(crate) trait Portable {}
 #[cfg(all(target_family = "wasm", feature = "gpu"))]
 impl<T> Portable for T {}
 
-/// Work is started, polled and taken: frames of hits in numbered slots, and one step at a time.
+/// Work is started in a [`Lane`], which gives up what the lane had, and is then polled, taken and
+/// released. Each kind of work has a call to start it and one to take its results.
+///
 /// Only a call that says so may wait. After any fault but [`Fault::TooLarge`] and
-/// [`Fault::WouldBlock`], it is not used again.
+/// [`Fault::WouldBlock`], the device is not used again.
 pub(crate) trait Device: Any + Debug + Portable {
     /// If not, a call that would wait gives [`Fault::WouldBlock`], and its work can be given up.
     fn can_wait(&self) -> bool;
 
-    /// The slot must have been [released](Self::release).
-    fn start_hits(&mut self, slot: usize, job: &Job, delivery: Delivery) -> Result<(), Fault>;
+    /// Moves the lane's work on, and says whether it can be taken at once.
+    fn poll(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault>;
 
-    /// Moves the frame on, and says whether it can be taken at once.
-    fn poll_hits(&mut self, slot: usize, job: &Job) -> Result<bool, Fault>;
+    /// Gives up the lane's work, and says whether the device has finished with it.
+    fn release(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault>;
+
+    fn start_hits(&mut self, slot: usize, job: &Job, delivery: Delivery) -> Result<(), Fault>;
 
     /// Waits for the frame. The inner error is the frame's, and would be the same on any backend.
     fn take_hits(
@@ -56,39 +90,30 @@ pub(crate) trait Device: Any + Debug + Portable {
         hits: &mut Hits,
     ) -> Result<crate::Result<DeviceStats>, Fault>;
 
-    /// Gives up the slot's frame, and says whether the device has finished with it.
-    fn release(&mut self, slot: usize, blocking: Blocking) -> Result<bool, Fault>;
-
-    /// Starts adding the job's damage to the sums that the device keeps, and gives up any earlier
-    /// step. It gets those that it lacks from `on_host`, which fills zeros and says if it changed
-    /// one. The sums of `read_back` come with the answer.
+    /// Starts adding the job's damage to the sums that the device keeps. It gets those that it
+    /// lacks from `on_host`. The sums of `read_back` come with the results.
     fn start_damage(
         &mut self,
         job: &DamageJob,
-        on_host: &mut dyn FnMut(FamilyId, &mut [u32]) -> bool,
+        on_host: &mut HostSums,
         read_back: &[FamilyId],
     ) -> Result<(), Fault>;
 
-    /// Moves the step on, and says whether it can be taken.
-    fn poll_damage(&mut self, blocking: Blocking) -> Result<bool, Fault>;
-
-    fn take_damage(&mut self, job: &DamageJob, out: DamageOutput) -> Result<DeviceStats, Fault>;
-
-    /// Waits for sums that the device keeps, and shows each family's to `take`.
-    fn read_sums(
+    /// Waits for the step. Its breaks, whose bonds and targets all exist, come in any order.
+    fn take_damage(
         &mut self,
-        families: &[FamilyId],
-        take: &mut dyn FnMut(FamilyId, &[u32]),
-    ) -> Result<(), Fault>;
+        job: &DamageJob,
+        on_breaks: &mut dyn FnMut(&[Break]),
+    ) -> Result<(Vec<FamilySums>, DeviceStats), Fault>;
 
-    /// Starts on the tasks, beside any step, and gives up any earlier ones. It keeps each solve that
-    /// is still running for as long as its problem lives, to go on from there.
+    /// Waits for sums that the device keeps. It uses [`Lane::Damage`].
+    fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault>;
+
+    /// The device keeps each solve that is still running for as long as its problem lives, to go on
+    /// from there.
     fn start_stress(&mut self, tasks: &[stress::Task]) -> Result<(), Fault>;
 
-    /// Moves the tasks on, and says whether they can be taken.
-    fn poll_stress(&mut self, blocking: Blocking) -> Result<bool, Fault>;
-
-    /// One for each task: `None` for one that it leaves to the host.
+    /// Waits for an answer to each task: `None` for one that the device leaves to the host.
     fn take_stress(&mut self, tasks: &[stress::Task])
     -> Result<Vec<Option<stress::Answer>>, Fault>;
 

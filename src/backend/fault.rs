@@ -12,7 +12,8 @@ pub enum Fault {
     /// The device did not answer within the time limit.
     #[error("the device did not answer in time")]
     TimedOut,
-    /// A single graph, one query on it, or the solids in one query's way do not fit the device's limits.
+    /// A single graph, one query on it, or the solids in one query's way do not fit the device's
+    /// limits.
     #[error("a graph is too large for the device")]
     TooLarge,
     /// Verification caught a wrong result in another frame.

@@ -46,9 +46,9 @@ impl Breaks {
 
     /// The bonds of one of the shard's targets, in any order.
     pub(crate) fn of(&mut self, target: u32) -> &[u32] {
-        let own = self.runs[self.runs.partition_point(|run| run.0 < target)..].iter();
+        let later = self.runs[self.runs.partition_point(|run| run.0 < target)..].iter();
         self.gathered.clear();
-        for (_, run) in own.take_while(|run| run.0 == target) {
+        for (_, run) in later.take_while(|run| run.0 == target) {
             self.gathered.extend_from_slice(&self.bonds[run.start as usize..run.end as usize]);
         }
         &self.gathered

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use crate::backend::cpu::Cpu;
 use crate::damage::{DamageJob, DamageTarget, Families, Shard};
+use crate::hits::Element;
 use crate::threads::lock;
 use crate::{Mismatch, ObjectId, Quantity};
 
@@ -62,13 +63,7 @@ impl Check {
             scale => scale.map_or(sum as f32, |scale| scale.damage(sum) as f32),
         });
         let query = shard.queries_of(target).first().map_or(0, |&query| query as usize);
-        Some(Mismatch {
-            quantity: Quantity::Damage,
-            query,
-            object: target.id,
-            bond,
-            expected,
-            actual,
-        })
+        let (object, element) = (target.id, Element::Bond(bond));
+        Some(Mismatch { quantity: Quantity::Damage, query, object, element, expected, actual })
     }
 }

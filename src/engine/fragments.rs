@@ -2,7 +2,7 @@
 //! damage does. Those of shots are known once the step is planned.
 
 use super::ring::Ring;
-use super::{Dealing, Engine, Step};
+use super::{Claim, Engine};
 use crate::backend::cpu::Cpu;
 use crate::backend::reference::{Skipping, shots};
 use crate::backend::{Blocking, Delivery};
@@ -10,16 +10,28 @@ use crate::cover::ShotHit;
 use crate::plan::Job;
 use crate::{Backend, Hits, Incident, Mismatch, ObjectId, Query, Result, Scene, ShotPath};
 
-/// It is empty unless a query has cover or reaches fragments.
+/// Who has a step's damage, or its hits on fragments.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) enum Dealing {
+    /// The host has yet to do the work.
+    #[default]
+    Host,
+    /// A device is doing it.
+    Awaited,
+    /// A device has done it, and the step has the results.
+    Dealt,
+}
+
+/// A step's hits on fragments. It is empty unless a query has cover or reaches fragments.
 #[derive(Debug, Default)]
 pub(crate) struct FragmentStep {
-    /// It also has the batch's cover, which the step's damage shares.
+    /// The job also has the batch's cover, which the step's damage shares.
     pub job: Job,
     hits: Hits,
     dealing: Dealing,
     /// The reference's answer, which stands if there is one.
     expected: Option<(Hits, Vec<ShotHit>)>,
-    /// Its own, since a step in flight runs away from the engine.
+    /// Not the engine's, since a step in flight runs away from the engine.
     cpu: Option<Cpu>,
     pub(super) bytes_read_back: u64,
 }
@@ -29,12 +41,12 @@ impl FragmentStep {
         &self.job.queries[..self.job.batch_len]
     }
 
-    /// Those of the blasts, once it has [run](Self::run).
+    /// The blasts' hits, once the step has [run](Self::run).
     pub(crate) fn hits(&self) -> &Hits {
         self.expected.as_ref().map_or(&self.hits, |(hits, _)| hits)
     }
 
-    /// Those that are hits, ascending.
+    /// The shots' hits that are severe enough to count, ascending.
     pub(crate) fn shot_hits(&self) -> impl Iterator<Item = &ShotHit> {
         let planned = self.job.cover.as_ref().map(|cover| &cover.shot_hits);
         let all = self.expected.as_ref().map(|(_, shot_hits)| shot_hits).or(planned);
@@ -49,17 +61,18 @@ impl FragmentStep {
         self.expected.as_ref().map_or(planned, |(hits, _)| hits.shots())
     }
 
-    /// Each object whose fragments a query may hit, with that query. It need not have run.
+    /// Each object whose fragments a query may hit, with that query. It is known before the step
+    /// runs.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&Query, ObjectId)> {
         let Job { queries, targets, pairs, .. } = &self.job;
-        let planned = pairs.iter().map(|own| (own.query, targets[own.target as usize].id));
+        let planned = pairs.iter().map(|pair| (pair.query, targets[pair.target as usize].id));
         let expected = self.expected.iter().flat_map(|(hits, _)| &hits.fragment_spans);
         (planned.chain(expected.map(|span| (span.query, span.object))))
             .chain(self.shot_hits().map(|shot_hit| (shot_hit.query, shot_hit.object)))
             .map(|(query, object)| (&queries[query as usize], object))
     }
 
-    /// It has at most this many blocks of hits.
+    /// The most blocks of hits that the step can have.
     pub(crate) fn block_count(&self) -> usize {
         let Job { targets, pairs, .. } = &self.job;
         let blocks = pairs.iter().map(|pair| targets[pair.target as usize].block_count());
@@ -76,7 +89,7 @@ impl FragmentStep {
         self.hits.separate_fragments(self.job.batch_len);
     }
 
-    /// Keeps the buffers.
+    /// Empties the step, and keeps its buffers.
     pub(crate) fn clear(&mut self) {
         self.job.clear();
         self.hits.begin(0);
@@ -89,80 +102,90 @@ impl Engine {
     /// Finds what shields a step's queries, traces its shots, and plans its hits on fragments.
     pub(crate) fn plan_fragments(
         &mut self,
-        own: &mut FragmentStep,
+        fragments: &mut FragmentStep,
         scene: &Scene,
         queries: &[Query],
     ) -> Result<()> {
-        own.clear();
+        fragments.clear();
         if !queries.iter().any(Query::needs_bodies) {
             return Ok(());
         }
         let (simd, threads) = (self.cpu.simd, self.cpu.threads.clone());
-        match own.cpu.as_mut().filter(|cpu| cpu.threads.count() == threads.count()) {
+        match fragments.cpu.as_mut().filter(|cpu| cpu.threads.count() == threads.count()) {
             Some(cpu) => (cpu.simd, cpu.threads) = (simd, threads),
-            None => own.cpu = Some(Cpu::new(simd, threads)),
+            None => fragments.cpu = Some(Cpu::new(simd, threads)),
         }
-        self.planner.plan_fragments(scene, queries, &mut own.job)
+        self.planner.plan_fragments(scene, queries, &mut fragments.job)
     }
 
     /// Makes the [reference's hits](Self::reference_hits) on fragments those that stand.
-    pub(crate) fn expect_fragments(&mut self, own: &mut FragmentStep, scene: &Scene) {
-        if own.job.batch_len == 0 {
+    pub(crate) fn expect_fragments(&mut self, fragments: &mut FragmentStep, scene: &Scene) {
+        if fragments.job.batch_len == 0 {
             return;
         }
         let mut skipping = Skipping::Yes;
         if self.config.backend == Backend::Reference {
-            own.job.pairs.clear();
+            fragments.job.pairs.clear();
             skipping = Skipping::No;
         }
-        let (mut hits, queries) = (std::mem::take(&mut self.hits), own.queries());
+        let (mut hits, queries) = (std::mem::take(&mut self.hits), fragments.queries());
         hits.spans.clear();
         hits.fragment_spans.retain(|span| !queries[span.query as usize].is_shot());
-        own.expected = Some((hits, shots::shot_hits(scene, queries, skipping)));
+        fragments.expected = Some((hits, shots::shot_hits(scene, queries, skipping)));
     }
 
-    /// Sends them after the step's damage, which a device has.
-    pub(super) fn start_fragments(&mut self, own: &mut FragmentStep, frame: u64) {
-        if !own.job.pairs.is_empty() {
-            self.offload.start_hits(Ring::STEP, frame, &own.job, Delivery::Host);
-            own.dealing = Dealing::Awaited;
+    /// Starts the hits on fragments on the device that has the step's damage.
+    pub(super) fn start_fragments(&mut self, fragments: &mut FragmentStep, frame: u64) {
+        if !fragments.job.pairs.is_empty() {
+            self.offload.start_hits(Ring::STEP, frame, &fragments.job, Delivery::Host);
+            fragments.dealing = Dealing::Awaited;
         }
     }
 
-    /// Says whether no device owes them any more.
-    pub(super) fn poll_fragments(&mut self, step: &mut Step, blocking: Blocking) -> bool {
-        let own = &mut step.fragments;
-        if own.dealing != Dealing::Awaited {
+    /// Says whether no device owes the hits on fragments any more. `damage` is their step's.
+    pub(super) fn poll_fragments(
+        &mut self,
+        fragments: &mut FragmentStep,
+        damage: Claim,
+        blocking: Blocking,
+    ) -> bool {
+        if fragments.dealing != Dealing::Awaited {
             return true;
         }
         // An engine that was swapped in meanwhile may have another world's step in that slot.
-        let is_own = self.offload.attempt_step(step.job.stamp, |_| Ok(())).is_some();
-        if is_own && blocking == Blocking::No && self.offload.is_busy(Ring::STEP, &own.job) {
+        let (is_this_step, claim) = (self.offload.has(damage), Claim::hits(Ring::STEP));
+        if is_this_step && blocking == Blocking::No && !self.offload.poll(claim, blocking) {
             return false;
         }
-        own.dealing = Dealing::Host;
-        if is_own
-            && let Some(Ok(stats)) = self.offload.take_hits(Ring::STEP, &own.job, &mut own.hits)
+        fragments.dealing = Dealing::Host;
+        let FragmentStep { job, hits, .. } = fragments;
+        if is_this_step
+            && let Some(Ok(stats)) =
+                self.offload.take(claim, |device| device.take_hits(Ring::STEP, job, hits))
         {
-            (own.dealing, own.bytes_read_back) = (Dealing::Dealt, stats.bytes_read_back);
+            (fragments.dealing, fragments.bytes_read_back) =
+                (Dealing::Dealt, stats.bytes_read_back);
         }
         true
     }
 
     /// Holds the hits against the reference's, if the step is verified.
-    pub(super) fn check_fragments(&mut self, own: &mut FragmentStep, frame: u64) {
+    pub(super) fn check_fragments(&mut self, fragments: &mut FragmentStep, frame: u64) {
         let is_reference = self.config.backend == Backend::Reference;
-        let Some((expected, _)) = own.expected.as_ref().filter(|_| !is_reference) else { return };
-        own.job.complete(&mut own.hits);
-        if let Some(mismatch) = Mismatch::between(expected, &own.hits) {
-            let backend = if own.dealing == Dealing::Dealt { Backend::Gpu } else { Backend::Cpu };
+        let Some((expected, _)) = fragments.expected.as_ref().filter(|_| !is_reference) else {
+            return;
+        };
+        fragments.job.complete(&mut fragments.hits);
+        if let Some(mismatch) = Mismatch::between(expected, &fragments.hits) {
+            let backend =
+                if fragments.dealing == Dealing::Dealt { Backend::Gpu } else { Backend::Cpu };
             self.offload.reject(Incident::Mismatch { frame, backend, mismatch });
         }
     }
 
-    pub(super) fn abandon_fragments(&mut self, own: &FragmentStep) {
-        if own.dealing == Dealing::Awaited {
-            self.offload.release(Ring::STEP, Blocking::No);
+    pub(super) fn abandon_fragments(&mut self, fragments: &FragmentStep) {
+        if fragments.dealing == Dealing::Awaited {
+            self.offload.give_up(Claim::hits(Ring::STEP));
         }
     }
 }

@@ -1,9 +1,8 @@
 //! The engine's calls that name a GPU.
 
-use super::Engine;
+use super::{Claim, Engine};
 use crate::backend::Delivery;
-use crate::backend::gpu::wgpu30::DeviceHits;
-use crate::backend::gpu::{Gpu, GpuDevice, Opening};
+use crate::backend::gpu::{DeviceHits, Gpu, GpuDevice, Opening};
 use crate::{Backend, Config, Error, Query, Result, Scene, Ticket};
 
 impl Engine {
@@ -18,7 +17,7 @@ impl Engine {
 
     /// The GPU, unless there is none, it is still opening, or it was retired.
     pub fn gpu(&self) -> Option<&Gpu> {
-        self.offload.device().map(GpuDevice::gpu)
+        self.offload.device().map(|device: &GpuDevice| &device.gpu)
     }
 
     /// Whether a GPU is being opened [in the background](Config::opens_gpu_in_background). One that
@@ -81,8 +80,9 @@ impl Engine {
         queries: &[Query],
     ) -> Result<(Ticket, Option<Vec<DeviceHits>>)> {
         let slot = self.enqueue(scene, queries, Delivery::Device)?;
-        let device = self.offload.device::<GpuDevice>().filter(|_| self.offload.has_frame(slot));
-        let on_device = device.map(|device| device.hits(slot, &self.ring.slots[slot].job));
+        let device =
+            self.offload.device::<GpuDevice>().filter(|_| self.offload.has(Claim::hits(slot)));
+        let on_device = device.and_then(|device| device.hits(slot, &self.ring.slots[slot].job));
         Ok((self.ring.ticket(slot), on_device))
     }
 

@@ -31,11 +31,11 @@ pub(crate) struct Incidents(pub Vec<Incident>);
 
 impl Incidents {
     /// A caller that never looks must not run out of memory.
-    const LARGEST: usize = 1024;
+    const MAX_KEPT: usize = 1024;
 
     pub(crate) fn record(&mut self, incident: Incident) {
         log::warn!("{incident}");
-        if self.0.len() == Self::LARGEST {
+        if self.0.len() == Self::MAX_KEPT {
             self.0.remove(0);
         }
         self.0.push(incident);

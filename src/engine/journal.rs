@@ -19,7 +19,7 @@ const BONDS_PER_CHECKPOINT: usize = 1 << 18;
 pub(crate) type FamilyGraph = (FamilyId, Arc<GraphLayout>);
 
 #[derive(Debug, Clone)]
-struct Entry {
+struct DealtStep {
     step: u64,
     job: Arc<DamageJob>,
     bytes: usize,
@@ -28,7 +28,7 @@ struct Entry {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Journal {
     /// Oldest first.
-    entries: VecDeque<Entry>,
+    entries: VecDeque<DealtStep>,
     /// By family, the first step that the host's sums lack; 0 if they lack none.
     first_lacking: Vec<u64>,
     /// The number of the current step.
@@ -70,7 +70,11 @@ impl Journal {
         }
         if job.families().next().is_some() {
             let bytes = job.bytes();
-            self.entries.push_back(Entry { step: self.step, job: Arc::new(job.clone()), bytes });
+            self.entries.push_back(DealtStep {
+                step: self.step,
+                job: Arc::new(job.clone()),
+                bytes,
+            });
             self.bytes += bytes;
         }
     }
@@ -126,7 +130,9 @@ impl Journal {
             from[family.index()] = self.first_lacking(family);
             earliest = earliest.min(from[family.index()]);
         }
-        for Entry { step, job, .. } in self.entries.iter().filter(|entry| entry.step >= earliest) {
+        for DealtStep { step, job, .. } in
+            self.entries.iter().filter(|entry| entry.step >= earliest)
+        {
             // Their breaks were reported when the steps first ran.
             cpu.deal(job, sums, |family| from[family.index()] <= *step, |_, _| ());
         }
@@ -143,7 +149,7 @@ impl Journal {
     /// The families for which this is the first step that the host lacks.
     fn begun_by<'a>(
         &self,
-        entry: &'a Entry,
+        entry: &'a DealtStep,
     ) -> impl Iterator<Item = (FamilyId, &'a Arc<GraphLayout>)> {
         entry.job.families().filter(|&(family, _)| self.first_lacking(family) == entry.step)
     }

@@ -22,19 +22,19 @@ mod tests;
 
 pub(crate) use breaks::Breaks;
 pub use config::{Backend, Config};
-pub(crate) use fragments::FragmentStep;
+pub(crate) use fragments::{Dealing, FragmentStep};
 pub use incident::Incident;
-use offload::Offload;
+use offload::{Claim, Offload};
 use ring::Ring;
 pub use ring::Ticket;
-use router::{Side, Work};
+use router::{Side, Workload};
 pub use stats::FrameStats;
-pub(crate) use step::{Dealing, Step};
+pub(crate) use step::Step;
 pub(crate) use store::DamageStore;
 pub(crate) use stress::StressBatch;
 
 use crate::backend::cpu::Cpu;
-use crate::backend::{Blocking, Delivery, reference};
+use crate::backend::{Blocking, Delivery, Lane, reference};
 use crate::clock::Instant;
 use crate::math::float_mode;
 use crate::plan::Planner;
@@ -47,11 +47,11 @@ use crate::{Error, Fault, Hits, Mismatch, Query, Result, Scene, Threads};
 #[derive(Debug)]
 pub struct Engine {
     config: Config,
-    /// Frames of hits and steps so far.
+    /// The frames so far, steps included.
     frames: u64,
     steps: u64,
-    /// In the last large frame: what routes the next before it is planned.
-    work_a_query: f64,
+    /// The blocks per query of the last large frame. It routes the next before that is planned.
+    work_per_query: f64,
     planner: Planner,
     pub(crate) cpu: Cpu,
     offload: Offload,
@@ -81,7 +81,7 @@ impl Engine {
         let mut engine = Self {
             frames: 0,
             steps: 0,
-            work_a_query: 0.0,
+            work_per_query: 0.0,
             planner: Planner::new(config.simd.level),
             cpu: Cpu::new(config.simd, threads),
             offload: Offload::default(),
@@ -164,9 +164,9 @@ impl Engine {
     pub fn is_ready(&mut self, ticket: &Ticket) -> bool {
         let Ok(index) = self.ring.slot_of(ticket) else { return true };
         let (slot, start) = (&mut self.ring.slots[index], Instant::now());
-        let busy = self.offload.is_busy(index, &slot.job);
+        let is_ready = self.offload.poll(Claim::hits(index), Blocking::No);
         slot.cost += start.elapsed();
-        !busy
+        is_ready
     }
 
     /// A submitted frame's hits. Tickets may be redeemed in any order.
@@ -205,12 +205,14 @@ impl Engine {
         }
         // A large frame on the CPU is planned as it runs, so its side is chosen from a guess.
         let is_large = self.backend() != Backend::Reference && self.cpu.should_stream(queries);
-        let guess = (self.work_a_query * queries.len() as f64) as usize;
-        let side = is_large.then(|| self.offload.choose_for_hits(Work::new(guess, None)));
+        let guess = (self.work_per_query * queries.len() as f64) as usize;
+        let side =
+            is_large.then(|| self.offload.choose(Lane::Hits(SLOT), Workload::new(guess, None)));
         if side != Some(Side::Cpu) {
             self.plan(SLOT, scene, queries, is_checked)?;
             if is_large {
-                self.work_a_query = self.ring.slots[SLOT].job.work() as f64 / queries.len() as f64;
+                self.work_per_query =
+                    self.ring.slots[SLOT].job.work() as f64 / queries.len() as f64;
             }
             self.start(SLOT, Delivery::Host, side);
             return self.finish(SLOT);
@@ -220,8 +222,13 @@ impl Engine {
             // Too many pairs come before too many hits, whichever a thread met first.
             self.planner.check(scene, queries).and(Err(error))
         })?;
-        self.offload.record_hits(Side::Cpu, Work::new(work, None), start.elapsed());
-        self.work_a_query = work as f64 / queries.len() as f64;
+        self.offload.record(
+            Lane::Hits(SLOT),
+            Side::Cpu,
+            Workload::new(work, None),
+            start.elapsed(),
+        );
+        self.work_per_query = work as f64 / queries.len() as f64;
         self.open_frame(SLOT, scene, queries, is_checked)?;
         self.stats = FrameStats::new(Backend::Cpu, pairs, None);
         Ok(self.verified(SLOT))
@@ -248,7 +255,8 @@ impl Engine {
 
     fn enqueue(&mut self, scene: &Scene, queries: &[Query], delivery: Delivery) -> Result<usize> {
         self.poll_opening();
-        let slot = self.ring.vacancy(|slot| self.offload.release(slot, Blocking::No))?;
+        let slot =
+            self.ring.vacancy(|slot| self.offload.release(Lane::Hits(slot), Blocking::No))?;
         self.plan(slot, scene, queries, self.checks_next_frame())?;
         self.start(slot, delivery, (delivery == Delivery::Device).then_some(Side::Gpu));
         Ok(slot)
@@ -295,11 +303,12 @@ impl Engine {
         let slot = &mut self.ring.slots[index];
         slot.side = Side::Cpu;
         if self.offload.is_open() {
-            let start = Instant::now();
-            slot.side = chosen.unwrap_or_else(|| self.offload.choose_for_hits(Work::of(&slot.job)));
+            let (lane, start) = (Lane::Hits(index), Instant::now());
+            slot.side =
+                chosen.unwrap_or_else(|| self.offload.choose(lane, Workload::of(&slot.job)));
             match slot.side {
                 Side::Gpu => self.offload.start_hits(index, slot.frame, &slot.job, delivery),
-                Side::Cpu => _ = self.offload.release(index, Blocking::No),
+                Side::Cpu => _ = self.offload.release(lane, Blocking::No),
             }
             slot.cost += start.elapsed();
         }
@@ -313,12 +322,16 @@ impl Engine {
             return Ok(&self.hits);
         }
         let start = Instant::now();
-        let (backend, outcome) = match self.offload.take_hits(index, &slot.job, &mut self.hits) {
+        let taken = self
+            .offload
+            .take(Claim::hits(index), |device| device.take_hits(index, &slot.job, &mut self.hits));
+        let (backend, outcome) = match taken {
             Some(outcome) => (Backend::Gpu, outcome.map(Some)),
             None => (Backend::Cpu, self.cpu.run(&slot.job, &mut self.hits).map(|()| None)),
         };
         if self.offload.is_open() {
-            self.offload.record_hits(slot.side, Work::of(&slot.job), slot.cost + start.elapsed());
+            let cost = slot.cost + start.elapsed();
+            self.offload.record(Lane::Hits(index), slot.side, Workload::of(&slot.job), cost);
         }
         let pairs = slot.job.pairs.len();
         if outcome.is_ok() {

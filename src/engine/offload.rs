@@ -1,55 +1,57 @@
 //! The engine's device: which work it gets, and what happens to that work when it fails.
+//!
+//! Every kind of work goes the same way: [`Offload::choose`] picks its side, [`Offload::start`] puts
+//! it in a [`Lane`], [`Offload::poll`] and [`Offload::take`] bring back its results, and
+//! [`Offload::record`] learns its cost. Work that gives no results is the CPU's to do.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::incident::Incidents;
 use super::journal::FamilyGraph;
 use super::residency::Residency;
-use super::router::{Router, Side, Work};
-use crate::backend::{Blocking, Delivery, Device};
-use crate::cover::Cover;
-use crate::damage::{DamageJob, Families, FamilyId};
+use super::router::{Router, Side, Workload};
+use crate::backend::{Blocking, Delivery, Device, FamilySums, Lane, has_occluders};
+use crate::damage::{Families, FamilyId};
 use crate::plan::Job;
-use crate::stress::Task;
-use crate::{Backend, DeviceStats, Fault, Hits, Incident, Result};
+use crate::{Backend, Fault, Incident};
+
+/// Names one piece of work on the device. The stamp tells a world's work from that of another
+/// world, which may have used the same engine since.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Claim {
+    pub lane: Lane,
+    pub stamp: u64,
+}
+
+impl Claim {
+    /// A slot belongs to one engine, so its frame needs no stamp.
+    pub(super) fn hits(slot: usize) -> Self {
+        Self { lane: Lane::Hits(slot), stamp: 0 }
+    }
+}
 
 /// Work whose results are still to come from the device.
 #[derive(Debug, Clone, Copy)]
 struct Awaited {
+    stamp: u64,
     frame: u64,
-    /// The bonds of its largest graph. `None` under cover, where it may be the solids that do not fit.
+    /// The bonds of its largest graph, if only a graph can make it too large.
     largest: Option<usize>,
-}
-
-impl Awaited {
-    fn new(frame: u64, largest: usize, cover: Option<&Cover>) -> Self {
-        Self { frame, largest: (!Work::new(0, cover).has_cover).then_some(largest) }
-    }
-}
-
-#[derive(Debug)]
-struct Routers {
-    hits: Router,
-    steps: Router,
-    stress: Router,
-    /// Work on a graph of this many bonds has not fitted the device, and is not tried again.
-    too_large: usize,
 }
 
 #[derive(Debug)]
 struct Open {
     device: Box<dyn Device>,
-    /// By the ring's slot.
-    frames: Vec<Option<Awaited>>,
-    /// With its job's stamp.
-    step: Option<(u64, Awaited)>,
-    /// With its batch's stamp.
-    stress: Option<(u64, Awaited)>,
+    awaited: BTreeMap<Lane, Awaited>,
     residency: Residency,
     /// Read back since the last step, whose figures it goes into.
     bytes_read: u64,
-    /// Only the `auto` backend has them.
-    routers: Option<Routers>,
+    /// The time of a trivial frame. Only the `auto` backend has it, and routes by cost.
+    round_trip: Option<Duration>,
+    routers: BTreeMap<Lane, Router>,
+    /// On `auto`, work on a graph of this many bonds has not fitted, and is not tried again.
+    too_large: usize,
 }
 
 #[derive(Debug, Default)]
@@ -65,21 +67,14 @@ impl Offload {
     #[cfg(any(test, feature = "gpu"))]
     pub(super) fn adopt(&mut self, device: Box<dyn Device>, round_trip: Option<Duration>) {
         self.close();
-        let routers = round_trip.map(|round_trip| Routers {
-            hits: Router::new(round_trip),
-            steps: Router::new(round_trip),
-            stress: Router::new(round_trip),
-            too_large: usize::MAX,
-        });
-        let (frames, residency) = (Vec::new(), Residency::default());
         self.open = Some(Open {
             device,
-            frames,
-            step: None,
-            stress: None,
-            residency,
+            awaited: BTreeMap::new(),
+            residency: Residency::default(),
             bytes_read: 0,
-            routers,
+            round_trip,
+            routers: BTreeMap::new(),
+            too_large: usize::MAX,
         });
     }
 
@@ -106,140 +101,97 @@ impl Offload {
         }
     }
 
-    pub(super) fn choose_for_hits(&mut self, work: Work) -> Side {
+    pub(super) fn choose(&mut self, lane: Lane, work: Workload) -> Side {
         let fixed = if self.is_open() { Side::Gpu } else { Side::Cpu };
-        self.routers().map_or(fixed, |routers| routers.hits.choose(work))
+        self.router(lane).map_or(fixed, |router| router.choose(work))
     }
 
-    pub(super) fn record_hits(&mut self, side: Side, work: Work, cost: Duration) {
-        self.routers().into_iter().for_each(|routers| routers.hits.record(side, work, cost));
-    }
-
-    pub(super) fn start_hits(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
-        if !self.release(slot, Blocking::Yes) {
-            return self.decline(frame, Fault::WouldBlock);
+    pub(super) fn record(&mut self, lane: Lane, side: Side, work: Workload, cost: Duration) {
+        if let Some(router) = self.router(lane) {
+            router.record(side, work, cost);
         }
-        let largest = job.targets.iter().map(|target| target.graph.bonds.len()).max().unwrap_or(0);
-        let Some(open) = self.open.as_mut().filter(|open| open.may_fit(largest)) else { return };
-        open.frames.resize(open.frames.len().max(slot + 1), None);
-        open.frames[slot] = Some(Awaited::new(frame, largest, job.cover.as_deref()));
-        self.attempt_hits(slot, |device| device.start_hits(slot, job, delivery));
     }
 
-    /// Whether the device has the slot's frame.
-    pub(super) fn has_frame(&self, slot: usize) -> bool {
-        self.open.as_ref().is_some_and(|open| matches!(open.frames.get(slot), Some(Some(_))))
+    /// Reports work that the device is not given, unless the engine was free to choose the CPU
+    /// anyway.
+    pub(super) fn decline(&mut self, frame: u64, fault: Fault) {
+        if self.open.as_ref().is_none_or(|open| open.round_trip.is_none()) {
+            self.incidents.record(Incident::Fallback { frame, fault });
+        }
     }
 
-    /// Whether the slot's frame is still waiting for the device.
-    pub(super) fn is_busy(&mut self, slot: usize, job: &Job) -> bool {
-        self.attempt_hits(slot, |device| device.poll_hits(slot, job)) == Some(false)
-    }
-
-    /// Waits for the slot's frame. `None` leaves it to the CPU.
-    pub(super) fn take_hits(
+    /// Says whether the device has taken the work. Earlier work in its lane is left to the CPU.
+    /// `largest` is the bonds of the largest graph, unless something else may be what does not fit.
+    pub(super) fn start(
         &mut self,
-        slot: usize,
-        job: &Job,
-        hits: &mut Hits,
-    ) -> Option<Result<DeviceStats>> {
-        let outcome = self.attempt_hits(slot, |device| device.take_hits(slot, job, hits));
-        self.release(slot, Blocking::No);
-        outcome
+        claim: Claim,
+        frame: u64,
+        largest: Option<usize>,
+        start: impl FnOnce(&mut dyn Device) -> Result<(), Fault>,
+    ) -> bool {
+        if let Some(open) = &mut self.open {
+            open.awaited.insert(claim.lane, Awaited { stamp: claim.stamp, frame, largest });
+        }
+        self.attempt(claim, start).is_some()
     }
 
-    /// Gives up the slot's frame, and says whether the device has finished with it.
-    pub(super) fn release(&mut self, slot: usize, blocking: Blocking) -> bool {
-        let Some(Open { device, frames, .. }) = &mut self.open else { return true };
-        let Some(awaited) = frames.get_mut(slot) else { return true };
-        *awaited = None;
+    /// Whether the device has the work.
+    pub(super) fn has(&self, claim: Claim) -> bool {
+        self.stamp_in(claim.lane) == Some(claim.stamp)
+    }
+
+    /// Moves the work on, and says whether it can be [taken](Self::take) without waiting.
+    pub(super) fn poll(&mut self, claim: Claim, blocking: Blocking) -> bool {
+        self.attempt(claim, |device| device.poll(claim.lane, blocking)) != Some(false)
+    }
+
+    /// Waits for the work's results, and frees its lane. `None` leaves the work to the CPU.
+    pub(super) fn take<T>(
+        &mut self,
+        claim: Claim,
+        take: impl FnOnce(&mut dyn Device) -> Result<T, Fault>,
+    ) -> Option<T> {
+        let results = self.attempt(claim, take);
+        self.give_up(claim);
+        results
+    }
+
+    /// Frees the work's lane, unless later work is in it.
+    pub(super) fn give_up(&mut self, claim: Claim) {
+        if self.stamp_in(claim.lane).is_none_or(|stamp| stamp == claim.stamp) {
+            self.release(claim.lane, Blocking::No);
+        }
+    }
+
+    /// Gives up whatever is in the lane, and says whether the device has finished with it.
+    pub(super) fn release(&mut self, lane: Lane, blocking: Blocking) -> bool {
+        let Some(Open { device, awaited, .. }) = &mut self.open else { return true };
+        awaited.remove(&lane);
         let blocking = if device.can_wait() { blocking } else { Blocking::No };
-        device.release(slot, blocking).unwrap_or_else(|fault| {
+        device.release(lane, blocking).unwrap_or_else(|fault| {
             self.retire(&fault);
             true
         })
     }
 
+    /// [`Self::start`] for a frame of hits. It waits for the slot's last frame, which bounds the
+    /// memory of frames that were given up.
+    pub(super) fn start_hits(&mut self, slot: usize, frame: u64, job: &Job, delivery: Delivery) {
+        if !self.release(Lane::Hits(slot), Blocking::Yes) {
+            return self.decline(frame, Fault::WouldBlock);
+        }
+        let largest = job.targets.iter().map(|target| target.graph.bonds.len()).max().unwrap_or(0);
+        if self.may_fit(largest) {
+            let largest = (!has_occluders(job.cover.as_deref())).then_some(largest);
+            self.start(Claim::hits(slot), frame, largest, |device| {
+                device.start_hits(slot, job, delivery)
+            });
+        }
+    }
+
     /// Whether a step that damages these families may be tried on the device.
     pub(super) fn accepts(&self, families: &[FamilyGraph]) -> bool {
-        let may_fit = |open: &Open| open.may_fit(largest(families));
-        self.open.as_ref().is_some_and(may_fit) && Residency::can_hold(families)
-    }
-
-    pub(super) fn choose_for_step(&mut self, work: Work) -> Side {
-        let fixed = if self.is_open() { Side::Gpu } else { Side::Cpu };
-        self.routers().map_or(fixed, |routers| routers.steps.choose(work))
-    }
-
-    /// Reports work that the device is not given, unless the engine was free to choose the CPU anyway.
-    pub(super) fn decline(&mut self, frame: u64, fault: Fault) {
-        if self.routers().is_none() {
-            self.incidents.record(Incident::Fallback { frame, fault });
-        }
-    }
-
-    pub(super) fn record_step(&mut self, side: Side, work: Work, cost: Duration) {
-        self.routers().into_iter().for_each(|routers| routers.steps.record(side, work, cost));
-    }
-
-    /// Notes that the device owes this step, so that a fault is reported against it.
-    pub(super) fn expect_step(&mut self, frame: u64, job: &DamageJob, families: &[FamilyGraph]) {
-        if let Some(open) = &mut self.open {
-            open.step =
-                Some((job.stamp, Awaited::new(frame, largest(families), job.cover.as_deref())));
-        }
-    }
-
-    pub(super) fn give_up_step(&mut self, stamp: u64) {
-        if let Some(open) = &mut self.open {
-            open.step.take_if(|step| step.0 == stamp);
-        }
-    }
-
-    /// One call for an awaited step. `None` if there is no such step, or it has just fallen back.
-    pub(super) fn attempt_step<T>(
-        &mut self,
-        stamp: u64,
-        call: impl FnOnce(&mut dyn Device) -> Result<T, Fault>,
-    ) -> Option<T> {
-        let open =
-            self.open.as_mut().filter(|open| open.step.is_some_and(|step| step.0 == stamp))?;
-        let outcome = call(&mut *open.device);
-        outcome.map_err(|fault| self.fail(fault, |open| Some(open.step.take()?.1))).ok()
-    }
-
-    pub(super) fn choose_for_stress(&mut self, work: Work) -> Side {
-        let fixed = if self.is_open() { Side::Gpu } else { Side::Cpu };
-        self.routers().map_or(fixed, |routers| routers.stress.choose(work))
-    }
-
-    pub(super) fn record_stress(&mut self, side: Side, work: Work, cost: Duration) {
-        self.routers().into_iter().for_each(|routers| routers.stress.record(side, work, cost));
-    }
-
-    /// Says whether the device has taken the tasks. Any earlier ones are left to the CPU.
-    pub(super) fn start_stress(&mut self, stamp: u64, frame: u64, tasks: &[Task]) -> bool {
-        if let Some(open) = &mut self.open {
-            open.stress = Some((stamp, Awaited { frame, largest: None }));
-        }
-        self.attempt_stress(stamp, |device| device.start_stress(tasks)).is_some()
-    }
-
-    pub(super) fn give_up_stress(&mut self, stamp: u64) {
-        if let Some(open) = &mut self.open {
-            open.stress.take_if(|batch| batch.0 == stamp);
-        }
-    }
-
-    /// [`Self::attempt_step`] for a batch of solves.
-    pub(super) fn attempt_stress<T>(
-        &mut self,
-        stamp: u64,
-        call: impl FnOnce(&mut dyn Device) -> Result<T, Fault>,
-    ) -> Option<T> {
-        let has_batch = |open: &&mut Open| open.stress.is_some_and(|batch| batch.0 == stamp);
-        let outcome = call(&mut *self.open.as_mut().filter(has_batch)?.device);
-        outcome.map_err(|fault| self.fail(fault, |open| Some(open.stress.take()?.1))).ok()
+        self.may_fit(largest_graph(families)) && Residency::can_hold(families)
     }
 
     /// Whether the device has the family's latest sums.
@@ -266,68 +218,70 @@ impl Offload {
         &mut self,
         families: impl Iterator<Item = FamilyId>,
         host: &Families,
-    ) -> Vec<(FamilyId, Vec<u32>)> {
+    ) -> Vec<FamilySums> {
         // The journal is replayed for those that are not read.
         let can_wait = !self.cannot_wait();
         let held: Vec<_> = families.filter(|&id| can_wait && self.holds(id, host)).collect();
-        let mut read = Vec::new();
-        if let Some(open) = self.open.as_mut().filter(|_| !held.is_empty()) {
-            let outcome = open.device.read_sums(&held, &mut |family, sums| {
-                open.bytes_read += size_of_val(sums) as u64;
-                read.push((family, sums.to_vec()));
-            });
-            if let Err(fault) = outcome {
-                read.clear();
-                self.fail(fault, |_| None);
-            }
+        let Some(open) = self.open.as_mut().filter(|_| !held.is_empty()) else { return Vec::new() };
+        let outcome = open.device.read_sums(&held);
+        for (_, sums) in outcome.iter().flatten() {
+            open.bytes_read += size_of_val(&sums[..]) as u64;
         }
-        read
+        outcome.map_err(|fault| self.fail(fault, None)).unwrap_or_default()
     }
 
     pub(super) fn take_bytes_read(&mut self) -> u64 {
         self.open.as_mut().map_or(0, |open| std::mem::take(&mut open.bytes_read))
     }
 
-    fn routers(&mut self) -> Option<&mut Routers> {
-        self.open.as_mut()?.routers.as_mut()
+    fn may_fit(&self, bonds: usize) -> bool {
+        self.open.as_ref().is_some_and(|open| bonds < open.too_large)
     }
 
-    /// One call for an awaited frame. `None` if there is no such frame, or it has just fallen back.
-    fn attempt_hits<T>(
+    fn router(&mut self, lane: Lane) -> Option<&mut Router> {
+        let Open { routers, round_trip: Some(round_trip), .. } = self.open.as_mut()? else {
+            return None;
+        };
+        // Frames of hits cost the same in any slot.
+        let kind = if let Lane::Hits(_) = lane { Lane::Hits(0) } else { lane };
+        Some(routers.entry(kind).or_insert_with(|| Router::new(*round_trip)))
+    }
+
+    fn stamp_in(&self, lane: Lane) -> Option<u64> {
+        Some(self.open.as_ref()?.awaited.get(&lane)?.stamp)
+    }
+
+    /// One call for awaited work. `None` if the device does not have it, or it has just fallen back.
+    fn attempt<T>(
         &mut self,
-        slot: usize,
+        claim: Claim,
         call: impl FnOnce(&mut dyn Device) -> Result<T, Fault>,
     ) -> Option<T> {
-        let has_frame = self.has_frame(slot);
-        let outcome = call(&mut *self.open.as_mut().filter(|_| has_frame)?.device);
-        outcome.map_err(|fault| self.fail(fault, |open| open.frames[slot].take())).ok()
+        let has_work = self.has(claim);
+        let outcome = call(&mut *self.open.as_mut().filter(|_| has_work)?.device);
+        outcome.map_err(|fault| self.fail(fault, Some(claim.lane))).ok()
     }
 
-    /// Leaves the work that met a fault to the CPU, and all other work too unless the device is sound.
-    fn fail(&mut self, fault: Fault, take_work: impl FnOnce(&mut Open) -> Option<Awaited>) {
+    /// Leaves the lane that met a fault to the CPU, and all other work too unless the device is
+    /// sound.
+    fn fail(&mut self, fault: Fault, lane: Option<Lane>) {
         if !matches!(fault, Fault::TooLarge | Fault::WouldBlock) {
             return self.retire(&fault);
         }
-        let Some(Awaited { frame, largest }) = self.open.as_mut().and_then(take_work) else {
-            return;
-        };
-        if fault == Fault::TooLarge
-            && let Some((routers, largest)) = self.routers().zip(largest)
+        let Some((open, lane)) = self.open.as_mut().zip(lane) else { return };
+        let Some(Awaited { frame, largest, .. }) = open.awaited.remove(&lane) else { return };
+        if let Some(largest) =
+            largest.filter(|_| fault == Fault::TooLarge && open.round_trip.is_some())
         {
-            routers.too_large = routers.too_large.min(largest);
+            open.too_large = open.too_large.min(largest);
         }
         self.incidents.record(Incident::Fallback { frame, fault });
     }
 
     /// Stops using the device. The work that it still owed runs on the CPU.
     fn retire(&mut self, fault: &Fault) {
-        let Some(Open { device, frames, step, stress, .. }) = self.open.take() else { return };
-        let owed =
-            frames.into_iter().flatten().chain(step.into_iter().chain(stress).map(|own| own.1));
-        let mut owed: Vec<u64> = owed.map(|work| work.frame).collect();
-        owed.sort_unstable();
-        owed.dedup();
-        for frame in owed {
+        let Some(Open { device, awaited, .. }) = self.open.take() else { return };
+        for frame in BTreeSet::from_iter(awaited.values().map(|work| work.frame)) {
             self.incidents.record(Incident::Fallback { frame, fault: fault.clone() });
         }
         self.status = format!("the GPU was retired: {fault}");
@@ -337,16 +291,10 @@ impl Offload {
     /// Lets go of the device, waiting no longer than the time limit for the work that it has.
     fn close(&mut self) {
         if let Some(open) = self.open.as_mut().filter(|open| open.device.can_wait()) {
-            (open.frames, open.step, open.stress) = (Vec::new(), None, None);
+            open.awaited.clear();
             open.device.close().unwrap_or_else(|fault| self.retire(&fault));
         }
         self.open = None;
-    }
-}
-
-impl Open {
-    fn may_fit(&self, bonds: usize) -> bool {
-        self.routers.as_ref().is_none_or(|routers| bonds < routers.too_large)
     }
 }
 
@@ -356,6 +304,6 @@ impl Drop for Offload {
     }
 }
 
-fn largest(families: &[FamilyGraph]) -> usize {
+pub(super) fn largest_graph(families: &[FamilyGraph]) -> usize {
     families.iter().map(|(_, graph)| graph.bonds.len()).max().unwrap_or(0)
 }

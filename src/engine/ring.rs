@@ -23,11 +23,11 @@ pub(crate) struct Slot {
     /// Whether `expected` holds the reference's answer, taken before the scene could change.
     pub is_checked: bool,
     pub expected: Hits,
-    /// Where it was sent, and so whose cost it tells of.
+    /// Where the frame was sent. Its cost is charged there, even if it fell back.
     pub side: Side,
     /// For how long the frame has held up the caller.
     pub cost: Duration,
-    /// Shared with the ticket, whose end it outlives.
+    /// Shared with the ticket, so that its count says whether the ticket is still held.
     claim: Arc<()>,
 }
 

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use crate::backend::has_occluders;
 use crate::cover::Cover;
 use crate::plan::Job;
 
@@ -22,15 +23,15 @@ pub(crate) enum Side {
 
 /// What a frame's cost is expected to follow.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Work {
-    /// Of bonds.
+pub(crate) struct Workload {
+    /// The blocks of bonds that it tests.
     pub blocks: usize,
     pub has_cover: bool,
 }
 
-impl Work {
+impl Workload {
     pub(crate) fn new(blocks: usize, cover: Option<&Cover>) -> Self {
-        Self { blocks, has_cover: cover.is_some_and(|cover| !cover.occluders.is_empty()) }
+        Self { blocks, has_cover: has_occluders(cover) }
     }
 
     pub(crate) fn of(job: &Job) -> Self {
@@ -40,14 +41,14 @@ impl Work {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Estimate {
-    seconds_a_block: f64,
+    seconds_per_block: f64,
     samples: u32,
     /// Frames that went to the other side since the last sample.
     passed_over: u32,
 }
 
-/// Costs are kept for each power of two of work, so no curve has to be assumed. Work under cover is
-/// kept apart, as it favours the GPU far more.
+/// Costs are kept for each power of two of work, so no curve has to be assumed. Workload under
+/// cover is kept apart, as it favours the GPU far more.
 #[derive(Debug)]
 pub(crate) struct Router {
     classes: [[[Estimate; 2]; 2]; usize::BITS as usize],
@@ -56,39 +57,39 @@ pub(crate) struct Router {
 
 impl Router {
     /// No frame is tried on the GPU while the CPU does it within `round_trip`.
-    #[cfg(any(test, feature = "gpu"))]
     pub(crate) fn new(round_trip: Duration) -> Self {
         Self { classes: [Default::default(); usize::BITS as usize], round_trip }
     }
 
-    fn class(&mut self, work: Work) -> &mut [Estimate; 2] {
+    fn class(&mut self, work: Workload) -> &mut [Estimate; 2] {
         &mut self.classes[work.blocks.max(1).ilog2() as usize][usize::from(work.has_cover)]
     }
 
-    pub(crate) fn choose(&mut self, work: Work) -> Side {
+    pub(crate) fn choose(&mut self, work: Workload) -> Side {
         let round_trip = self.round_trip.as_secs_f64();
         let [cpu, gpu] = self.class(work);
-        if cpu.samples < FIRST_SAMPLES || cpu.seconds_a_block * work.blocks as f64 <= round_trip {
+        if cpu.samples < FIRST_SAMPLES || cpu.seconds_per_block * work.blocks as f64 <= round_trip {
             return Side::Cpu;
         }
         if gpu.samples < FIRST_SAMPLES {
             return Side::Gpu;
         }
-        let (faster, slower, sides) = if cpu.seconds_a_block <= gpu.seconds_a_block {
+        let (faster, slower, sides) = if cpu.seconds_per_block <= gpu.seconds_per_block {
             (cpu, gpu, [Side::Cpu, Side::Gpu])
         } else {
             (gpu, cpu, [Side::Gpu, Side::Cpu])
         };
         slower.passed_over = slower.passed_over.saturating_add(1);
-        let earned = f64::from(slower.passed_over) * faster.seconds_a_block * EXPLORATION;
-        sides[usize::from(earned >= slower.seconds_a_block)]
+        let earned = f64::from(slower.passed_over) * faster.seconds_per_block * EXPLORATION;
+        sides[usize::from(earned >= slower.seconds_per_block)]
     }
 
-    pub(crate) fn record(&mut self, side: Side, work: Work, cost: Duration) {
+    pub(crate) fn record(&mut self, side: Side, work: Workload, cost: Duration) {
         let estimate = &mut self.class(work)[side as usize];
-        let (old, new) = (estimate.seconds_a_block, cost.as_secs_f64() / work.blocks.max(1) as f64);
+        let (old, new) =
+            (estimate.seconds_per_block, cost.as_secs_f64() / work.blocks.max(1) as f64);
         // Noise only ever adds time, so good news is believed sooner than bad.
-        estimate.seconds_a_block = match estimate.samples {
+        estimate.seconds_per_block = match estimate.samples {
             0 => new,
             1..FIRST_SAMPLES => old.min(new),
             _ if new < old => (old + new) / 2.0,
@@ -102,12 +103,12 @@ impl Router {
 mod tests {
     use super::*;
 
-    fn open(blocks: usize) -> Work {
-        Work::new(blocks, None)
+    fn open(blocks: usize) -> Workload {
+        Workload::new(blocks, None)
     }
 
     /// The share of `frames` that go to the GPU, given each side's microseconds for `work`.
-    fn gpu_share(router: &mut Router, work: Work, [cpu, gpu]: [u64; 2], frames: u32) -> f64 {
+    fn gpu_share(router: &mut Router, work: Workload, [cpu, gpu]: [u64; 2], frames: u32) -> f64 {
         let mut on_gpu = 0;
         for _ in 0..frames {
             let side = router.choose(work);
@@ -129,7 +130,7 @@ mod tests {
     #[test]
     fn frames_with_cover_are_routed_apart_from_others_of_their_size() {
         let mut router = Router::new(Duration::ZERO);
-        let covered = Work { has_cover: true, ..open(9_000) };
+        let covered = Workload { has_cover: true, ..open(9_000) };
         gpu_share(&mut router, open(9_000), [500, 1_000], 10);
         gpu_share(&mut router, covered, [9_000, 2_000], 10);
         assert_eq!([open(9_000), covered].map(|work| router.choose(work)), [Side::Cpu, Side::Gpu]);

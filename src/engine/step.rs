@@ -9,10 +9,11 @@ use std::time::Duration;
 use super::breaks::Breaks;
 use super::check::Check;
 use super::journal::FamilyGraph;
-use super::router::{Side, Work};
+use super::offload::largest_graph;
+use super::router::{Side, Workload};
 use super::store::{DamageStore, distinct, graph_of, overwrite};
-use super::{Engine, FragmentStep, FrameStats, StressBatch};
-use crate::backend::{Blocking, Break, DamageOutput, reference};
+use super::{Claim, Dealing, Engine, FragmentStep, FrameStats, StressBatch};
+use crate::backend::{Blocking, Break, Lane, has_occluders, reference};
 use crate::damage::{DamageJob, FamilyId};
 use crate::math::stamp::next_stamp;
 use crate::plan::Job;
@@ -21,18 +22,6 @@ use crate::{Backend, DeviceStats, Fault, Hits, Incident, Query, Result, Scene};
 /// Up to this many steps, replaying the journal is a fair price for going back to the CPU.
 const SHORT_JOURNAL: usize = 4;
 
-/// Who has a step's damage.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) enum Dealing {
-    /// The host has yet to deal it.
-    #[default]
-    Host,
-    /// A device is dealing it.
-    Awaited,
-    /// A device has dealt it, and [`Step::breaks`] has what broke.
-    Dealt,
-}
-
 /// One step, with buffers that the next one reuses.
 #[derive(Debug, Default)]
 pub(crate) struct Step {
@@ -40,7 +29,7 @@ pub(crate) struct Step {
     pub dealing: Dealing,
     pub fragments: FragmentStep,
     pub stress: StressBatch,
-    /// By shard.
+    /// What a device broke, by shard.
     pub breaks: Vec<Breaks>,
     /// Whether the caller will wait for it at once.
     pub blocking: Blocking,
@@ -50,10 +39,11 @@ pub(crate) struct Step {
     /// For how long it has held up the caller.
     pub cost: Duration,
     frame: u64,
-    /// The side that its cost tells of, if it is a fair sample.
+    /// The side whose router learns its cost, if it is a fair sample.
     sample_of: Option<Side>,
     device: Option<DeviceStats>,
-    /// Ascending. They are listed only where a device or the journal needs them.
+    /// The families that it damages, ascending. They are listed only where a device or the journal
+    /// needs them.
     touched: Vec<FamilyGraph>,
     checkpoint: Vec<FamilyGraph>,
     check: Option<Check>,
@@ -63,6 +53,10 @@ impl Step {
     /// Whether a device owes it anything.
     pub(crate) fn is_on_device(&self) -> bool {
         self.dealing == Dealing::Awaited || self.stress.is_awaited()
+    }
+
+    fn claim(&self) -> Claim {
+        Claim { lane: Lane::Damage, stamp: self.job.stamp }
     }
 
     /// The job that the backend runs.
@@ -126,8 +120,8 @@ impl Engine {
         let mut age = store.begin_step();
         let job = to_check.as_ref().unwrap_or(&step.job);
         store.sums.reserve(job.family_count.max(step.job.family_count));
-        let work = Work::new(step.work, job.cover.as_deref());
-        let mut side = forced.unwrap_or_else(|| self.offload.choose_for_step(work));
+        let work = Workload::new(step.work, job.cover.as_deref());
+        let mut side = forced.unwrap_or_else(|| self.offload.choose(Lane::Damage, work));
         if side == Side::Gpu || !store.journal.is_empty() {
             step.touched = distinct(job.families().map(|(id, graph)| (id, Arc::clone(graph))));
         }
@@ -181,15 +175,13 @@ impl Engine {
         if step.dealing != Dealing::Awaited {
             return true;
         }
-        if !self.poll_fragments(step, blocking) {
+        let claim = step.claim();
+        if !self.poll_fragments(&mut step.fragments, claim, blocking)
+            || !self.offload.poll(claim, blocking)
+        {
             return false;
         }
-        match self.offload.attempt_step(step.job.stamp, |device| device.poll_damage(blocking)) {
-            Some(false) => return false,
-            Some(true) => self.take_from_device(step, store),
-            None => {}
-        }
-        self.offload.give_up_step(step.job.stamp);
+        self.take_from_device(step, store);
         if step.device.is_none() {
             self.leave_to_host(step, store);
         }
@@ -209,11 +201,8 @@ impl Engine {
         }
         self.check_fragments(&mut step.fragments, step.frame);
         if let Some(side) = step.sample_of {
-            self.offload.record_step(
-                side,
-                Work::new(step.work, step.job.cover.as_deref()),
-                step.cost,
-            );
+            let work = Workload::new(step.work, step.job.cover.as_deref());
+            self.offload.record(Lane::Damage, side, work, step.cost);
         }
         self.stats = FrameStats::new(backend, step.pairs, step.device.take());
         self.end_stress(&step.stress);
@@ -222,7 +211,7 @@ impl Engine {
 
     /// Gives up a step, wherever it is.
     pub(crate) fn abandon_step(&mut self, step: &mut Step) {
-        self.offload.give_up_step(step.job.stamp);
+        self.offload.give_up(step.claim());
         self.abandon_fragments(&step.fragments);
         self.abandon_stress(&mut step.stress);
         step.clear();
@@ -230,9 +219,13 @@ impl Engine {
 
     fn leave_to_host(&mut self, step: &mut Step, store: &mut DamageStore) {
         // A device that began the step has its stamp on sums that may hold any share of it.
-        self.offload.give_up_step(step.job.stamp);
+        self.offload.give_up(step.claim());
         (step.dealing, step.job.stamp) = (Dealing::Host, next_stamp());
-        store.journal.replay(&mut self.cpu, &mut store.sums, step.touched.iter().map(|own| own.0));
+        store.journal.replay(
+            &mut self.cpu,
+            &mut store.sums,
+            step.touched.iter().map(|(family, _)| *family),
+        );
         if let Some(check) = &mut step.check {
             check.deal_on(&mut self.cpu);
         }
@@ -249,7 +242,7 @@ impl Engine {
         offload.with_residency(|residency, device| {
             residency.prepare(device, &store.sums, &step.touched)
         });
-        let wanted = step.touched.iter().chain(&due).map(|own| own.0);
+        let wanted = step.touched.iter().chain(&due).map(|(family, _)| *family);
         let missing: Vec<_> =
             wanted.filter(|&family| !offload.holds(family, &store.sums)).collect();
         store.journal.replay(cpu, &mut store.sums, missing.into_iter());
@@ -257,49 +250,50 @@ impl Engine {
         let due = due.into_iter().filter(|(family, _)| store.journal.is_behind(*family));
         let all_touched = hands_over || step.check.is_some();
         step.checkpoint = distinct(due.chain(step.touched.iter().filter(|_| all_touched).cloned()));
-        let read_back: Vec<_> = step.checkpoint.iter().map(|own| own.0).collect();
+        let read_back: Vec<_> = step.checkpoint.iter().map(|(family, _)| *family).collect();
         let on_host = &mut |family: FamilyId, by_id: &mut [u32]| {
             let sums = store.sums(family);
-            graph_of(&step.touched, family).inspect(|graph| sums.write_by_id(graph, by_id));
+            if let Some(graph) = graph_of(&step.touched, family) {
+                sums.write_by_id(graph, by_id);
+            }
             !sums.is_empty()
         };
-        // Even a step that fails may have changed them.
+        // Even a step that fails may have changed the device's sums.
         offload.with_residency(|residency, _| residency.admit(&step.touched, step.job.stamp));
         let job = step.backend_job();
-        offload.expect_step(step.frame, job, &step.touched);
-        if offload
-            .attempt_step(job.stamp, |device| device.start_damage(job, on_host, &read_back))
-            .is_some()
-        {
+        // Under cover it may be the solids that do not fit.
+        let largest = (!has_occluders(job.cover.as_deref())).then(|| largest_graph(&step.touched));
+        if offload.start(step.claim(), step.frame, largest, |device| {
+            device.start_damage(job, on_host, &read_back)
+        }) {
             step.dealing = Dealing::Awaited;
         }
     }
 
     /// Changes nothing on the host unless the whole answer arrives.
     fn take_from_device(&mut self, step: &mut Step, store: &mut DamageStore) {
-        let (mut lists, mut read) = (std::mem::take(&mut step.breaks), Vec::new());
+        let mut lists = std::mem::take(&mut step.breaks);
         let job = step.backend_job();
         Breaks::reset(&mut lists, job);
-        let stats = self.offload.attempt_step(job.stamp, |device| {
-            let breaks = &mut |found: &[Break]| Breaks::add(&mut lists, found);
-            let sums = &mut |family, sums: &[u32]| read.push((family, sums.to_vec()));
-            let stats = device.take_damage(job, DamageOutput { breaks, sums })?;
-            let is_whole = read.len() == step.checkpoint.len();
-            is_whole.then_some(stats).ok_or_else(|| Fault::Driver("sums did not come back".into()))
+        let taken = self.offload.take(step.claim(), |device| {
+            let taken =
+                device.take_damage(job, &mut |found: &[Break]| Breaks::add(&mut lists, found))?;
+            let is_whole = taken.0.len() == step.checkpoint.len();
+            is_whole.then_some(taken).ok_or_else(|| Fault::Driver("sums did not come back".into()))
         });
         step.breaks = lists;
-        let Some(mut stats) = stats else { return };
+        let Some((mut read, mut stats)) = taken else { return };
         stats.bytes_read_back += self.offload.take_bytes_read() + step.fragments.bytes_read_back;
         step.device = Some(stats);
-        step.touched
-            .iter()
-            .for_each(|(family, _)| store.sums.lock(*family).version = step.job.stamp);
+        for (family, _) in &step.touched {
+            store.sums.lock(*family).version = step.job.stamp;
+        }
 
         if let Some(Check { job, sums, broken }) = &mut step.check {
             for (shard, list) in job.shards.iter().zip(&mut step.breaks) {
                 list.sort();
                 broken.extend(
-                    (0..).zip(&shard.targets).map(|(at, own)| (own.id, list.of(at).to_vec())),
+                    (0..).zip(&shard.targets).map(|(at, target)| (target.id, list.of(at).to_vec())),
                 );
             }
             overwrite(sums, &step.touched, &read);

@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::journal::{FamilyGraph, Journal};
+use crate::backend::FamilySums;
 use crate::damage::{DamageJob, Families, FamilyId, Sums, SumsWriter};
 use crate::graph::GraphLayout;
 use crate::math::stamp::next_stamp;
@@ -88,7 +89,7 @@ impl DamageStore {
         self.sums.lock(family).version = next_stamp();
     }
 
-    /// For a step to deal damage to.
+    /// The sums that a step deals damage to.
     pub(crate) fn families(&self) -> &Families {
         &self.sums
     }
@@ -102,11 +103,7 @@ impl DamageStore {
     }
 
     /// Takes in the latest sums of some of these ascending families.
-    pub(super) fn take_checkpoint(
-        &mut self,
-        families: &[FamilyGraph],
-        read: &[(FamilyId, Vec<u32>)],
-    ) {
+    pub(super) fn take_checkpoint(&mut self, families: &[FamilyGraph], read: &[FamilySums]) {
         overwrite(&mut self.sums, families, read);
         read.iter().for_each(|&(family, _)| self.journal.settle(family));
         self.journal.trim();
@@ -114,11 +111,7 @@ impl DamageStore {
 }
 
 /// Replaces the sums of some of these ascending families with what a device gave.
-pub(super) fn overwrite(
-    sums: &mut Families,
-    families: &[FamilyGraph],
-    read: &[(FamilyId, Vec<u32>)],
-) {
+pub(super) fn overwrite(sums: &mut Families, families: &[FamilyGraph], read: &[FamilySums]) {
     for (family, by_id) in read {
         if let Some(graph) = graph_of(families, *family) {
             sums.edit(*family, graph, |sums| sums.set_all(graph, by_id));
@@ -127,13 +120,13 @@ pub(super) fn overwrite(
 }
 
 pub(super) fn graph_of(ascending: &[FamilyGraph], family: FamilyId) -> Option<&GraphLayout> {
-    Some(&ascending[ascending.binary_search_by_key(&family, |own| own.0).ok()?].1)
+    Some(&ascending[ascending.binary_search_by_key(&family, |(id, _)| *id).ok()?].1)
 }
 
-/// Ascending, and each once.
+/// The families in ascending order, each once.
 pub(super) fn distinct(families: impl Iterator<Item = FamilyGraph>) -> Vec<FamilyGraph> {
     let mut families: Vec<_> = families.collect();
-    families.sort_unstable_by_key(|own| own.0);
-    families.dedup_by_key(|own| own.0);
+    families.sort_unstable_by_key(|(id, _)| *id);
+    families.dedup_by_key(|(id, _)| *id);
     families
 }

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use fearless_simd::Level;
 
-use super::Engine;
-use super::router::{Side, Work};
-use crate::backend::Blocking;
+use super::router::{Side, Workload};
+use super::{Claim, Engine};
 use crate::backend::cpu::stress::SimdKernels;
 use crate::backend::reference::stress::PlainKernels;
+use crate::backend::{Blocking, Lane};
 use crate::clock::Instant;
 use crate::graph::BLOCK;
+use crate::hits::Element;
 use crate::math::stamp::next_stamp;
 use crate::stress::{Answer, Carried, Kernels, Problem, Scratch, Solve, Task};
 use crate::{Backend, Incident, Mismatch, ObjectId, Quantity, Threads, Unsolved};
@@ -21,8 +22,8 @@ const MIN_WORK_PER_THREAD: u64 = 16_384;
 
 /// One solve's share of a batch.
 #[derive(Debug)]
-struct Request {
-    /// One that it is for, to name in a mismatch.
+struct SolveRequest {
+    /// An object that has this solve, to name in a mismatch.
     object: ObjectId,
     solve: Arc<Solve>,
     iterations: u32,
@@ -34,20 +35,20 @@ struct Request {
 /// Solves that run together. It owns all that it reads, so it can run away from the engine.
 #[derive(Debug, Default)]
 pub(crate) struct StressBatch {
-    requests: Vec<Request>,
+    requests: Vec<SolveRequest>,
     /// In bonds times iterations.
     work: u64,
     pub wants_forces: bool,
-    /// What a device has been given, under this stamp.
-    awaited: Option<(u64, Vec<Task>)>,
-    setting: Option<Setting>,
+    /// What a device has been given.
+    awaited: Option<(Claim, Vec<Task>)>,
+    settings: Option<BatchSettings>,
     scratch: Vec<Scratch>,
     cost: Duration,
 }
 
 /// What the engine decided when the batch was started.
 #[derive(Debug)]
-struct Setting {
+struct BatchSettings {
     frame: u64,
     simd: Level,
     threads: Threads,
@@ -66,7 +67,7 @@ impl StressBatch {
         work: u64,
     ) -> usize {
         let (answer, mismatch) = (None, None);
-        self.requests.push(Request {
+        self.requests.push(SolveRequest {
             object,
             solve,
             iterations,
@@ -86,36 +87,37 @@ impl StressBatch {
         self.awaited.is_some()
     }
 
-    /// Keeps the buffers.
+    /// Empties the batch, and keeps its buffers.
     pub(crate) fn clear(&mut self) {
         self.requests.clear();
-        (self.work, self.awaited, self.setting, self.cost) = (0, None, None, Duration::ZERO);
+        (self.work, self.awaited, self.settings, self.cost) = (0, None, None, Duration::ZERO);
     }
 
     /// One solve's answer, once the batch has [run](Self::run).
     pub(crate) fn answer(&self, position: usize) -> Result<(&Problem, &Answer), Unsolved> {
-        let (request, setting) = (&self.requests[position], self.setting.as_ref());
-        let problem = request.solve.problem(setting.ok_or(Unsolved::NotConverged)?.simd)?;
+        let (request, settings) = (&self.requests[position], self.settings.as_ref());
+        let problem = request.solve.problem(settings.ok_or(Unsolved::NotConverged)?.simd)?;
         Ok((problem, request.answer.as_ref().ok_or(Unsolved::NotConverged)?))
     }
 
     /// Solves whatever no device has, and verifies the answers if it is their turn.
     pub(crate) fn run(&mut self) {
-        let Self { requests, scratch, setting: Some(setting), wants_forces, work, cost, .. } = self
+        let Self { requests, scratch, settings: Some(settings), wants_forces, work, cost, .. } =
+            self
         else {
             return;
         };
-        let (start, simd) = (Instant::now(), SimdKernels(setting.simd));
+        let (start, simd) = (Instant::now(), SimdKernels(settings.simd));
         let kernels: &(dyn Kernels + Sync) =
-            if setting.is_reference { &PlainKernels } else { &simd };
-        scratch.resize_with(setting.threads.count(), Scratch::default);
-        let members = scratch.iter_mut().take(setting.threads_for(*work, requests.len()));
-        setting.threads.share_all(members, requests.iter_mut(), |scratch, request| {
-            let Some(task) = request.task(setting, *wants_forces) else { return };
+            if settings.is_reference { &PlainKernels } else { &simd };
+        scratch.resize_with(settings.threads.count(), Scratch::default);
+        let members = scratch.iter_mut().take(settings.threads_for(*work, requests.len()));
+        settings.threads.share_all(members, requests.iter_mut(), |scratch, request| {
+            let Some(task) = request.task(settings, *wants_forces) else { return };
             let solve = &request.solve;
             let answer =
                 request.answer.get_or_insert_with(|| solve.resume(&task, kernels, scratch));
-            if setting.is_checked {
+            if settings.is_checked {
                 let expected = task.run(&PlainKernels, &mut None, scratch);
                 request.mismatch = mismatch(request.object, &task.problem, &expected, answer);
                 *answer = expected;
@@ -124,22 +126,22 @@ impl StressBatch {
         *cost += start.elapsed();
     }
 
-    fn size(&self) -> Work {
-        Work::new(usize::try_from(self.work / BLOCK as u64).unwrap_or(usize::MAX), None)
+    fn size(&self) -> Workload {
+        Workload::new(usize::try_from(self.work / BLOCK as u64).unwrap_or(usize::MAX), None)
     }
 }
 
-impl Setting {
+impl BatchSettings {
     fn threads_for(&self, work: u64, requests: usize) -> usize {
         (work / MIN_WORK_PER_THREAD).clamp(1, requests.max(1) as u64) as usize
     }
 }
 
-impl Request {
+impl SolveRequest {
     /// `None` if its problem cannot be set up.
-    fn task(&self, setting: &Setting, wants_forces: bool) -> Option<Task> {
-        let problem = Arc::clone(self.solve.problem(setting.simd).ok()?);
-        let wants_forces = wants_forces || setting.is_checked;
+    fn task(&self, settings: &BatchSettings, wants_forces: bool) -> Option<Task> {
+        let problem = Arc::clone(self.solve.problem(settings.simd).ok()?);
+        let wants_forces = wants_forces || settings.is_checked;
         Some(Task { problem, iterations: self.iterations, wants_forces })
     }
 }
@@ -153,17 +155,19 @@ fn mismatch(
     if expected == actual {
         return None;
     }
-    let numbers =
-        |own: Carried| own.force.into_iter().chain(own.moment).map(move |part| (own.bond, part));
+    let numbers = |load: Carried| {
+        load.force.into_iter().chain(load.moment).map(move |part| (load.bond, part))
+    };
     let is_comparable = !expected.forces.is_empty() && expected.forces.len() == actual.forces.len();
     let force = is_comparable.then(|| {
         let [wanted, got] =
-            [expected, actual].map(|own| problem.carried(&own.forces).flat_map(numbers));
+            [expected, actual].map(|answer| problem.carried(&answer.forces).flat_map(numbers));
         wanted.zip(got).find(|(wanted, got)| wanted != got)
     });
     let worst = ((0, expected.overloads.worst), (0, actual.overloads.worst));
     let ((bond, expected), (_, actual)) = force.flatten().unwrap_or(worst);
-    Some(Mismatch { quantity: Quantity::Stress, query: 0, object, bond, expected, actual })
+    let element = Element::Bond(bond);
+    Some(Mismatch { quantity: Quantity::Stress, query: 0, object, element, expected, actual })
 }
 
 impl Engine {
@@ -179,20 +183,31 @@ impl Engine {
             return;
         }
         let start = Instant::now();
-        let side = chosen.unwrap_or_else(|| self.offload.choose_for_stress(batch.size()));
+        let side = chosen.unwrap_or_else(|| self.offload.choose(Lane::Stress, batch.size()));
         let (simd, threads) = (self.cpu.simd.level, self.cpu.threads.clone());
         let is_reference = self.config.backend == Backend::Reference;
-        let setting =
-            batch.setting.insert(Setting { frame, simd, threads, side, is_reference, is_checked });
+        let settings = batch.settings.insert(BatchSettings {
+            frame,
+            simd,
+            threads,
+            side,
+            is_reference,
+            is_checked,
+        });
         if side == Side::Gpu {
-            let members = 0..setting.threads_for(batch.work, batch.requests.len());
-            let set_up = |_: &mut usize, request: &Request| _ = request.solve.problem(simd);
-            setting.threads.share_all(members, batch.requests.iter(), set_up);
-            let tasks =
-                batch.requests.iter().filter_map(|own| own.task(setting, batch.wants_forces));
-            let (stamp, tasks) = (next_stamp(), tasks.collect::<Vec<_>>());
-            if !tasks.is_empty() && self.offload.start_stress(stamp, frame, &tasks) {
-                batch.awaited = Some((stamp, tasks));
+            let members = 0..settings.threads_for(batch.work, batch.requests.len());
+            let set_up = |_: &mut usize, request: &SolveRequest| _ = request.solve.problem(simd);
+            settings.threads.share_all(members, batch.requests.iter(), set_up);
+            let tasks = batch
+                .requests
+                .iter()
+                .filter_map(|request| request.task(settings, batch.wants_forces));
+            let tasks: Vec<_> = tasks.collect();
+            let claim = Claim { lane: Lane::Stress, stamp: next_stamp() };
+            if !tasks.is_empty()
+                && self.offload.start(claim, frame, None, |device| device.start_stress(&tasks))
+            {
+                batch.awaited = Some((claim, tasks));
             }
         }
         batch.cost += start.elapsed();
@@ -200,19 +215,20 @@ impl Engine {
 
     /// Says whether no device owes the batch anything any more.
     pub(super) fn poll_stress(&mut self, batch: &mut StressBatch, blocking: Blocking) -> bool {
-        let (Some((stamp, tasks)), Some(setting)) = (&batch.awaited, &batch.setting) else {
+        let (Some((claim, tasks)), Some(settings)) = (&batch.awaited, &batch.settings) else {
             return true;
         };
         let start = Instant::now();
-        let is_ready = self.offload.attempt_stress(*stamp, |device| device.poll_stress(blocking));
-        if is_ready != Some(false) {
-            let answers = self.offload.attempt_stress(*stamp, |device| device.take_stress(tasks));
-            let sent =
-                batch.requests.iter_mut().filter(|own| own.solve.problem(setting.simd).is_ok());
+        if self.offload.poll(*claim, blocking) {
+            let answers = self.offload.take(*claim, |device| device.take_stress(tasks));
+            let sent = batch
+                .requests
+                .iter_mut()
+                .filter(|request| request.solve.problem(settings.simd).is_ok());
             for (request, answer) in sent.zip(answers.unwrap_or_default()) {
                 (request.is_from_device, request.answer) = (answer.is_some(), answer);
             }
-            self.abandon_stress(batch);
+            batch.awaited = None;
         }
         batch.cost += start.elapsed();
         !batch.is_awaited()
@@ -220,7 +236,7 @@ impl Engine {
 
     /// Ends a batch that has run. Its answers stay until it is cleared.
     pub(super) fn end_stress(&mut self, batch: &StressBatch) {
-        let Some(Setting { frame, side, is_checked, .. }) = batch.setting else { return };
+        let Some(BatchSettings { frame, side, is_checked, .. }) = batch.settings else { return };
         for request in &batch.requests {
             let backend = if request.is_from_device { Backend::Gpu } else { Backend::Cpu };
             if let Some(mismatch) = request.mismatch {
@@ -228,16 +244,16 @@ impl Engine {
             }
         }
         if !is_checked {
-            self.offload.record_stress(side, batch.size(), batch.cost);
+            self.offload.record(Lane::Stress, side, batch.size(), batch.cost);
         }
         self.stats.solves = batch.requests.len();
         self.stats.solves_on_device =
-            batch.requests.iter().filter(|own| own.is_from_device).count();
+            batch.requests.iter().filter(|request| request.is_from_device).count();
     }
 
     pub(super) fn abandon_stress(&mut self, batch: &mut StressBatch) {
-        if let Some((stamp, _)) = batch.awaited.take() {
-            self.offload.give_up_stress(stamp);
+        if let Some((claim, _)) = batch.awaited.take() {
+            self.offload.give_up(claim);
         }
     }
 

@@ -10,13 +10,22 @@ pub enum Quantity {
     Severity,
     /// A bond's accumulated damage after a step. Infinity means that it broke.
     Damage,
-    /// The severity of a hit on a fragment, whose id is in `bond`.
+    /// The severity of a hit on a fragment.
     FragmentSeverity,
-    /// How far along a shot or a ray a solid is met, whose fragment's id is in `bond`. Infinity
-    /// means that none is.
+    /// How far along a shot or a ray a solid is met. Infinity means that none is.
     Distance,
     /// A part of a bond's force or moment. Where those agree, it is the object's worst utilisation.
     Stress,
+}
+
+/// The part of an object on which a [`Mismatch`] was found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Element {
+    /// A bond, by its id.
+    Bond(u32),
+    /// A fragment, by its id.
+    Fragment(u32),
 }
 
 /// The first hit, or the first bond of a step, on which a backend and the reference disagree.
@@ -27,10 +36,10 @@ pub struct Mismatch {
     pub quantity: Quantity,
     /// The query's position in its batch. For damage, the first that came near the object, or 0.
     pub query: usize,
-    /// The object that has the bond.
+    /// The object that has the element.
     pub object: ObjectId,
-    /// The bond's id.
-    pub bond: u32,
+    /// The bond or fragment that differs.
+    pub element: Element,
     /// The reference's value.
     pub expected: f32,
     /// The backend's value.
@@ -68,7 +77,8 @@ impl Mismatch {
         let RayHit { object, fragment, .. } = expected.or(actual).filter(|_| expected != actual)?;
         let [expected, actual] =
             [expected, actual].map(|hit| hit.map_or(f32::INFINITY, |hit| hit.distance));
-        Some(Self { quantity: Quantity::Distance, query, object, bond: fragment, expected, actual })
+        let element = Element::Fragment(fragment);
+        Some(Self { quantity: Quantity::Distance, query, object, element, expected, actual })
     }
 
     fn of_reaches<'a>(
@@ -85,26 +95,31 @@ impl Mismatch {
         let first = wanted.iter().chain(&got).map(|hit| hit.0).min()?;
         let [expected, actual] =
             [wanted, got].map(|hit| hit.filter(|hit| hit.0 == first).map_or(0.0, |hit| hit.1));
-        let (query, object, bond) = first;
-        Some(Self { quantity, query, object, bond, expected, actual })
+        let (query, object, id) = first;
+        let element =
+            if quantity == Quantity::Severity { Element::Bond(id) } else { Element::Fragment(id) };
+        Some(Self { quantity, query, object, element, expected, actual })
     }
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { quantity, query, object, bond, expected, actual } = self;
+        let Self { quantity, query, object, element, expected, actual } = self;
         match quantity {
-            Quantity::Severity => write!(f, "query {query}, {object}, bond")?,
-            Quantity::Stress => write!(f, "the stress of {object}, bond")?,
-            Quantity::Damage => write!(f, "the damage of {object}, bond")?,
-            Quantity::FragmentSeverity => write!(f, "query {query}, {object}, fragment")?,
-            Quantity::Distance => {
-                write!(f, "the distance along line {query} to {object}, fragment")?
+            Quantity::Severity | Quantity::FragmentSeverity => {
+                write!(f, "query {query}, {object}")?
             }
+            Quantity::Stress => write!(f, "the stress of {object}")?,
+            Quantity::Damage => write!(f, "the damage of {object}")?,
+            Quantity::Distance => write!(f, "the distance along line {query} to {object}")?,
+        }
+        match element {
+            Element::Bond(id) => write!(f, ", bond {id}")?,
+            Element::Fragment(id) => write!(f, ", fragment {id}")?,
         }
         write!(
             f,
-            " {bond}: the reference gives {expected} ({:#010x}), \
+            ": the reference gives {expected} ({:#010x}), \
              the backend gave {actual} ({:#010x})",
             expected.to_bits(),
             actual.to_bits()

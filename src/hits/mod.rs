@@ -7,7 +7,7 @@ mod store;
 
 use std::fmt;
 
-pub use mismatch::{Mismatch, Quantity};
+pub use mismatch::{Element, Mismatch, Quantity};
 pub use reach::Reach;
 pub use solids::{FragmentHit, RayHit, ShotPath};
 pub(crate) use store::{Span, Store};
@@ -48,7 +48,7 @@ pub struct Hit {
 /// ```
 #[derive(Clone, Default)]
 pub struct Hits {
-    /// Ascending, and none is empty.
+    /// The hits on bonds, ascending by (query, object). No span is empty.
     pub(crate) spans: Vec<Span>,
     /// The same for fragments.
     pub(crate) fragment_spans: Vec<Span>,

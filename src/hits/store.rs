@@ -56,6 +56,16 @@ impl Store {
         ))
     }
 
+    /// Copies (id, severity) pairs into the [room](Self::room), and returns how many.
+    #[inline]
+    pub(crate) fn write(&mut self, hits: &[(u32, f32)]) -> Result<usize> {
+        let (bonds, severities) = self.room(hits.len())?;
+        for (at, &hit) in hits.iter().enumerate() {
+            (bonds[at], severities[at]) = hit;
+        }
+        Ok(hits.len())
+    }
+
     /// Keeps the first `len` hits of the last [`Self::room`], whose ids ascend, as one pair's.
     /// If the last id is `len - 1`, the others are implied and are not read.
     #[inline]

@@ -38,8 +38,8 @@ fn an_error_in_a_games_callback_reaches_the_games_handler() {
     let count = errors.clone();
     device.on_uncaptured_error(Arc::new(move |_| _ = count.fetch_add(1, Ordering::SeqCst)));
     let make_error = || {
-        let own = device.clone();
-        leave_pending(&device, move || drop(buffer(&own, u64::MAX / 2)))
+        let shared = device.clone();
+        leave_pending(&device, move || drop(buffer(&shared, u64::MAX / 2)))
     };
 
     let _while_submitting = make_error();

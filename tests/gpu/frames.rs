@@ -76,11 +76,11 @@ fn an_engine_dropped_with_frames_in_flight_leaves_its_gpu_usable_and_its_tickets
     drop(dropped);
 
     let mut engine = turn.engine();
-    let own = engine.submit(&scene, &frames[1].0).unwrap();
+    let valid = engine.submit(&scene, &frames[1].0).unwrap();
     for orphan in orphans {
         assert_eq!(engine.wait(orphan).unwrap_err().to_string(), "ticket: it is another engine's");
     }
-    assert_eq!(engine.wait(own).unwrap(), &frames[1].1);
+    assert_eq!(engine.wait(valid).unwrap(), &frames[1].1);
 }
 
 #[test]

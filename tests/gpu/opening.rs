@@ -22,8 +22,8 @@ fn finish(opening: impl Future<Output = shockfront::Result<Gpu>> + Send) -> Gpu 
 fn a_gpu_opens_without_blocking_on_its_own_device_or_the_games() {
     let Some(turn) = turn() else { return };
     let ((device, queue), options) = (turn.game_device(Default::default()), GpuOptions::default());
-    let own = finish(Gpu::open_async(&options));
-    for gpu in [own, finish(Gpu::from_wgpu30_async(device, queue, &options))] {
+    let opened = finish(Gpu::open_async(&options));
+    for gpu in [opened, finish(Gpu::from_wgpu30_async(device, queue, &options))] {
         assert_eq!(gpu.adapter(), turn.gpu.adapter());
         let mut engine = engine_on(gpu);
         assert_eq!(scenes::golden_hash(&mut engine), scenes::GOLDEN_HASH);

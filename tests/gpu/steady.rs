@@ -57,7 +57,7 @@ fn a_steady_step_uploads_its_pairs_and_what_changed_in_one_submission() {
 #[test]
 fn bond_materials_override_only_the_fields_that_they_set() {
     let Some(turn) = turn() else { return };
-    let own = [
+    let materials = [
         Material::toughness(0.6),
         Material::toughness_per_area(0.4),
         Material::toughness_per_area(f32::INFINITY),
@@ -67,7 +67,7 @@ fn bond_materials_override_only_the_fields_that_they_set() {
     ];
     let [on_gpu, on_cpu] = [turn.engine(), engine(Backend::Cpu)].map(|engine| {
         let (mut world, objects) = chains(engine, 1, 200);
-        for (bond, material) in (0..199).zip(own.iter().cycle()) {
+        for (bond, material) in (0..199).zip(materials.iter().cycle()) {
             world.set_bond_material(objects[0], bond, *material).unwrap();
         }
         // The same table serves under each of the world's materials.

@@ -137,7 +137,8 @@ fn a_mismatch_names_the_first_difference_and_both_values() {
     );
     let (lost, extra) =
         (Mismatch::between(&all, &strong).unwrap(), Mismatch::between(&strong, &all).unwrap());
-    assert_eq!((lost.bond, lost.expected, lost.actual), (3, 0.25, 0.0));
-    assert_eq!((extra.bond, extra.expected, extra.actual), (3, 0.0, 0.25));
+    assert_eq!((lost.element, lost.expected, lost.actual), (extra.element, 0.25, 0.0));
+    assert_eq!((extra.expected, extra.actual), (0.0, 0.25));
+    assert_eq!(format!("{:?}", extra.element), "Bond(3)");
     assert_ne!(all.hash(), strong.hash());
 }

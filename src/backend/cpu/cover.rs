@@ -4,27 +4,12 @@
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 use super::lanes::{GROUPS, LANES, Lanes};
-use crate::ObjectId;
-use crate::cover::{
-    LARGEST, Lines, Matrix, NEVER_ENTERS, Occluder, Occluders, SMALLEST, SPENT, Shaft,
-    units_a_length,
-};
-use crate::graph::{BLOCK, GraphLayout, Hull};
+use crate::backend::Shielded;
+use crate::cover::{LARGEST, Lines, Matrix, NEVER_ENTERS, Occluder, SMALLEST, SPENT, Shaft};
+use crate::graph::{BLOCK, Hull, Word};
 use crate::math::bits::ones;
 use crate::math::bounds::Aabb;
 use crate::math::vector::per_axis;
-use crate::{Placement, Query, Region};
-
-/// One query's lines to one object.
-#[derive(Clone, Copy)]
-pub(super) struct Shielded<'a> {
-    occluders: Occluders<'a>,
-    lines: Lines,
-    units_a_length: f32,
-    graph: &'a GraphLayout,
-    /// The object, if the graph's bonds are the centres of its fragments.
-    pub centres_of: Option<ObjectId>,
-}
 
 /// A block's lines.
 struct Packet<S: Simd> {
@@ -40,42 +25,27 @@ pub(super) struct Tracer {
     hulls: Vec<Hull>,
 }
 
-impl<'a> Shielded<'a> {
-    /// `None` if nothing can shield the pair.
-    #[inline]
-    pub(super) fn new(
-        occluders: Option<Occluders<'a>>,
-        (query, local): (&Query, &Region),
-        (graph, placement): (&'a GraphLayout, &Placement),
-    ) -> Option<Self> {
-        Some(Self {
-            occluders: occluders?,
-            lines: Lines::new(&query.region, local, placement)?,
-            units_a_length: units_a_length(query.penetration?),
-            graph,
-            centres_of: None,
-        })
-    }
-}
-
 impl Tracer {
-    /// Multiplies the severities in the `lanes` of a block of places by what cover leaves of them.
+    /// Multiplies the severities in the given lanes of a block of places by what cover leaves of
+    /// them.
     #[inline(always)]
     pub(super) fn shield<S: Simd>(
         &mut self,
         simd: S,
         pair: &Shielded,
-        (block, lanes): (u32, u32),
+        Word { index: block, members: lanes }: Word,
         severities: &mut [f32; BLOCK],
     ) {
         simd.vectorize(
             #[inline(always)]
             || {
                 let depths = self.trace(simd, pair, block as usize, lanes);
-                for (own, depth) in severities.as_chunks_mut::<LANES>().0.iter_mut().zip(depths) {
+                for (severity, depth) in
+                    severities.as_chunks_mut::<LANES>().0.iter_mut().zip(depths)
+                {
                     let left: f32x8<S> = (i32x8::splat(simd, SPENT as i32) - depth).to_float();
-                    (f32x8::load_array_ref(simd, own) * (left * (1.0 / SPENT as f32)))
-                        .store_slice(own);
+                    (f32x8::load_array_ref(simd, severity) * (left * (1.0 / SPENT as f32)))
+                        .store_slice(severity);
                 }
             },
         );
@@ -110,11 +80,11 @@ impl Tracer {
                 occluder.search(simd, &ends_of(simd, &local, packet.live), |hull| {
                     self.hulls.push(*hull)
                 });
-                let own =
+                let fragments =
                     (pair.centres_of == Some(occluder.id)).then(|| &pair.graph.sorted.ids[block]);
                 for hull in &self.hulls {
-                    let except = own.map_or(0, |ids| lanes_with(simd, ids, hull.fragment));
-                    packet.cross(simd, &local, (occluder, hull), except, pair.units_a_length);
+                    let except = fragments.map_or(0, |ids| lanes_with(simd, ids, hull.fragment));
+                    packet.cross(simd, &local, occluder, hull, except, pair.units_per_length);
                     if packet.live == 0 {
                         return packet.depths;
                     }
@@ -132,9 +102,10 @@ impl<S: Simd> Packet<S> {
         &mut self,
         simd: S,
         lines: &[Lanes<S>; GROUPS],
-        (occluder, hull): (&Occluder, &Hull),
+        occluder: &Occluder,
+        hull: &Hull,
         except: u32,
-        units_a_length: f32,
+        units_per_length: f32,
     ) {
         let one = f32x8::splat(simd, 1.0);
         let (mut entries, mut exits) = ([f32x8::splat(simd, NEVER_ENTERS); GROUPS], [one; GROUPS]);
@@ -166,7 +137,7 @@ impl<S: Simd> Packet<S> {
                 return;
             }
         }
-        let (units, spent) = (occluder.units_inside(hull.fragment, units_a_length), SPENT as i32);
+        let (units, spent) = (occluder.units_inside(hull.fragment, units_per_length), SPENT as i32);
         for (group, inside) in inside.to_le_bytes().into_iter().enumerate() {
             let share = one / exits[group] - one / entries[group];
             let depth = share * (self.lengths[group] * units);
@@ -214,7 +185,7 @@ fn bounded<S: Simd>(simd: S, Lanes(mut parts): Lanes<S>) -> Lanes<S> {
     Lanes(parts)
 }
 
-/// Round the ends of the lines in these lanes.
+/// The box round the ends of the lines in these lanes.
 #[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn ends_of<S: Simd>(simd: S, lines: &[Lanes<S>; GROUPS], lanes: u32) -> Aabb {
     let mut ends = Aabb::EMPTY;

@@ -5,11 +5,12 @@
 
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 
-use super::account::{Account, Dealt, NewlyBrokenLists};
-use super::cover::{Shielded, Tracer};
+use super::accumulate::{Dealt, NewlyBrokenLists, TargetAccumulator};
+use super::cover::Tracer;
 use super::kernels::{Blocks, Group, Kernel, Pass, Walk, with_kernel};
 use super::lanes::LANES;
 use super::spread::Spread;
+use crate::backend::Shielded;
 use crate::damage::{DamageJob, DamageTarget, Families, Shard};
 use crate::graph::{GraphLayout, NewlyBroken, Subgraph, Word};
 use crate::math::bits::ones;
@@ -27,13 +28,13 @@ pub(crate) struct DamageAccumulator {
     selected: Vec<Word>,
     dealt: Vec<Dealt>,
     spread: Spread,
-    filled: NewlyBrokenLists,
+    broken: NewlyBrokenLists,
     tracer: Tracer,
     listed: Vec<(u32, f32)>,
 }
 
 impl DamageAccumulator {
-    /// Adds the job's damage to one target's sums, and returns the bonds that this fills.
+    /// Adds the job's damage to one target's sums, and returns the bonds that this breaks.
     pub(crate) fn deal(
         &mut self,
         level: Level,
@@ -45,27 +46,27 @@ impl DamageAccumulator {
         }
         let graph = &*shard.graph_of(target).layout;
         let mut family = families.lock(target.family);
-        let Self { selected, dealt, spread, filled, tracer, listed } = self;
+        let Self { selected, dealt, spread, broken, tracer, listed } = self;
         let sums = families.writer(&mut family, graph);
-        let mut account = Account::new(graph, target, sums, filled);
+        let mut accumulator = TargetAccumulator::new(graph, target, sums, broken);
         dealt.resize(BATCH, Dealt::NONE);
         for &number in shard.queries_of(target) {
             let (query, subgraph) = (&job.queries[number as usize], target.subgraph.as_deref());
-            let (account, damage) = (&mut account, query.damage);
+            let (accumulator, damage) = (&mut accumulator, query.damage);
             if let Some(cover) = job.cover.as_ref().filter(|_| query.is_shot()) {
                 cover.shot_hits((number, query), (target.id, graph, subgraph), listed);
-                account.add_each(listed.iter().map(|&(bond, severity)| (bond, damage * severity)));
+                accumulator
+                    .add_each(listed.iter().map(|&(bond, severity)| (bond, damage * severity)));
             }
             let Some(local) = target.local(query, graph) else { continue };
             let occluders = job.cover.as_ref().and_then(|cover| cover.occluders(number));
-            let shielded =
-                Shielded::new(occluders, (query, &local.region), (graph, &target.placement));
+            let shielded = Shielded::new(occluders, query, &local.region, graph, &target.placement);
             let cover = shielded.as_ref().map(|shielded| (&mut *tracer, shielded));
-            let sweep = Sweep {
+            let sweep = DamagePass {
                 selected,
                 dealt,
                 spread,
-                account,
+                accumulator,
                 query: &local,
                 damage,
                 graph,
@@ -75,22 +76,22 @@ impl DamageAccumulator {
             dispatch!(level, simd => with_kernel(simd, &local.region, sweep));
         }
         if !target.direct.is_empty() {
-            account.add_each(shard.direct_of(target).iter().copied());
+            accumulator.add_each(shard.direct_of(target).iter().copied());
         }
-        if account.has_written() {
+        if accumulator.has_written() {
             // A replay brings the sums up to a version that the family has already.
             family.version = family.version.max(job.stamp);
         }
-        filled.get()
+        broken.get()
     }
 }
 
-/// One query on one object.
-struct Sweep<'a, 'b> {
+/// Deals one query's damage to one object.
+struct DamagePass<'a, 'b> {
     selected: &'a mut Vec<Word>,
     dealt: &'a mut [Dealt],
     spread: &'a mut Spread,
-    account: &'a mut Account<'b>,
+    accumulator: &'a mut TargetAccumulator<'b>,
     query: &'a LocalQuery,
     damage: f32,
     graph: &'a GraphLayout,
@@ -98,12 +99,12 @@ struct Sweep<'a, 'b> {
     cover: Option<(&'a mut Tracer, &'a Shielded<'a>)>,
 }
 
-impl<S: Simd> Pass<S> for Sweep<'_, '_> {
+impl<S: Simd> Pass<S> for DamagePass<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn sweep<K: Kernel<S>>(self, simd: S, kernel: K) {
-        let Self { selected, dealt, account, query, graph, mut cover, .. } = self;
+        let Self { selected, dealt, accumulator, query, graph, mut cover, .. } = self;
         // Under cover the severities are wanted first.
         let damage = if cover.is_some() { 1.0 } else { self.damage };
         let places = self.subgraph.unwrap_or(&graph.whole).intact_places();
@@ -120,7 +121,7 @@ impl<S: Simd> Pass<S> for Sweep<'_, '_> {
             let mut count = 0;
             for &places in selected {
                 let block = places.index as usize;
-                let Some(squared) = kernel.near(simd, (blocks, block), radius_squared) else {
+                let Some(squared) = kernel.near(simd, blocks, block, radius_squared) else {
                     continue;
                 };
                 let out = &mut dealt[count];
@@ -133,19 +134,20 @@ impl<S: Simd> Pass<S> for Sweep<'_, '_> {
                 count += 1;
             }
             if let Some((tracer, pair)) = &mut cover {
-                shield(simd, (tracer, pair), (query.floor, self.damage), &mut dealt[..count]);
+                shield(simd, tracer, pair, query.floor, self.damage, &mut dealt[..count]);
             }
             if count > 0 {
-                account.add_blocks(simd, &dealt[..count]);
+                accumulator.add_blocks(simd, &dealt[..count]);
             }
         }
     }
 
     #[inline(always)]
     fn spread(self, simd: S, walk: Walk) {
-        let Self { spread, account, query, damage, graph, subgraph, .. } = self;
-        let (bonds, severities) = spread.hits(simd, walk, query, (graph, subgraph));
-        account.add_each(bonds.iter().zip(severities).map(|(&bond, &own)| (bond, damage * own)));
+        let Self { spread, accumulator, query, damage, graph, subgraph, .. } = self;
+        let (bonds, severities) = spread.hits(simd, walk, query, graph, subgraph);
+        accumulator
+            .add_each(bonds.iter().zip(severities).map(|(&bond, &value)| (bond, damage * value)));
     }
 
     fn nothing(self) {}
@@ -155,16 +157,20 @@ impl<S: Simd> Pass<S> for Sweep<'_, '_> {
 #[inline(never)]
 fn shield<S: Simd>(
     simd: S,
-    (tracer, pair): (&mut Tracer, &Shielded),
-    (floor, damage): (f32, f32),
+    tracer: &mut Tracer,
+    pair: &Shielded,
+    floor: f32,
+    damage: f32,
     dealt: &mut [Dealt],
 ) {
     for Dealt { damage: values, places } in dealt {
-        let hit = values.iter().rev().fold(0, |lanes, &own| lanes << 1 | u32::from(own > 0.0));
+        let hit = values.iter().rev().fold(0, |lanes, &value| lanes << 1 | u32::from(value > 0.0));
         if hit & places.members != 0 {
-            tracer.shield(simd, pair, (places.index, hit & places.members), values);
+            tracer.shield(simd, pair, Word { members: hit & places.members, ..*places }, values);
         }
-        values.iter_mut().for_each(|own| *own = if *own >= floor { *own * damage } else { 0.0 });
+        values
+            .iter_mut()
+            .for_each(|value| *value = if *value >= floor { *value * damage } else { 0.0 });
     }
 }
 

@@ -47,7 +47,8 @@ impl Group<'_> {
 /// A region split into a cheap half and a costly half, so that a block can stop after the first.
 pub(super) trait Kernel<S: Simd> {
     /// Hits from spatially sorted blocks must be put back in id order. That pays while no more than
-    /// this many blocks in eight are left to test: more for thin regions, which hit little of a block.
+    /// this many blocks in eight are left to test: more for thin regions, which hit little of a
+    /// block.
     const SORTED_EIGHTHS: usize = 2;
 
     /// The boxes that the query's bound must touch.
@@ -64,7 +65,8 @@ pub(super) trait Kernel<S: Simd> {
     fn near(
         &self,
         simd: S,
-        (blocks, block): (Blocks, usize),
+        blocks: Blocks,
+        block: usize,
         radius_squared: f32x8<S>,
     ) -> Option<[f32x8<S>; GROUPS]> {
         let (mut squared, mut near) = ([radius_squared; GROUPS], mask32x8::splat(simd, false));
@@ -75,7 +77,7 @@ pub(super) trait Kernel<S: Simd> {
         near.any_true().then_some(squared)
     }
 
-    /// Exact wherever it is above zero.
+    /// The severity, which is exact wherever it is above zero.
     fn severity(&self, simd: S, bonds: Group, squared_distance: f32x8<S>) -> f32x8<S>;
 }
 
@@ -217,7 +219,7 @@ impl<S: Simd> Capsule<S> {
     }
 }
 
-/// Such a capsule is a radial query round `a`.
+/// Whether a capsule is so short that it counts as a radial query round `a`.
 #[inline]
 fn is_point(a: Vec3, b: Vec3) -> bool {
     let axis = vector::sub(b, a);

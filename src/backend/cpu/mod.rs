@@ -1,29 +1,29 @@
 //! The tuned CPU backend: shares a job's pairs among threads.
 //!
 //! SIMD code must be inlined into the function that has its instruction set enabled. WebAssembly
-//! enables it everywhere, and there some is left out of line: unoptimised, the whole would pass the
-//! 50,000 locals that a function may have.
+//! enables it everywhere, and there some functions stay out of line: unoptimised, the whole would
+//! pass the 50,000 locals that a function may have.
 
-mod account;
+mod accumulate;
 mod cover;
 mod deal;
 mod kernels;
 mod lanes;
 mod pack;
+mod pairs;
 mod reorder;
 mod shield;
 mod spread;
 mod stream;
 pub(crate) mod stress;
 mod sweep;
-mod task;
 mod worker;
 
 use std::sync::atomic::AtomicUsize;
 
 pub(crate) use deal::DamageAccumulator;
+use pairs::PairRun;
 use stream::Stream;
-use task::Task;
 use worker::Worker;
 
 use crate::damage::{DamageJob, Families, FamilyId};
@@ -34,7 +34,7 @@ use crate::{Hits, ObjectId, Result, SimdLevel};
 
 /// Waking a thread takes about as long as this many blocks, so each must have at least as many.
 const MIN_BLOCKS_PER_THREAD: usize = 4096;
-/// Enough that the threads finish together, although the cost of a pair is only estimated.
+/// Enough tasks that the threads finish together, although the cost of a pair is only estimated.
 const TASKS_PER_THREAD: usize = 32;
 
 #[derive(Debug)]
@@ -74,7 +74,7 @@ impl Cpu {
         let (level, found) = (self.simd.level, AtomicUsize::new(0));
         let members = self.workers.iter_mut().zip(&mut hits.stores).take(threads);
         let outcome = self.threads.share(members, tasks, |(worker, store), (pairs, spans)| {
-            Task { job, pairs, spans, found: &found }.run(level, worker, store)
+            PairRun { job, pairs, spans, found: &found }.run(level, worker, store)
         });
         if outcome.is_err() {
             hits.spans.clear();
@@ -83,14 +83,14 @@ impl Cpu {
         outcome
     }
 
-    /// Deals a job's damage to the families that are `due` it, outside a step. `filled` is shown,
-    /// on any thread, each object's bonds that this fills.
+    /// Deals a job's damage to the families that are `due` it, outside a step. `on_broken` is shown,
+    /// on any thread, each object's bonds that this breaks.
     pub(crate) fn deal(
         &mut self,
         job: &DamageJob,
         families: &mut Families,
         due: impl Fn(FamilyId) -> bool + Sync,
-        filled: impl Fn(ObjectId, &[u32]) + Sync,
+        on_broken: impl Fn(ObjectId, &[u32]) + Sync,
     ) {
         families.reserve(job.family_count);
         self.accumulators.resize_with(self.threads.count(), DamageAccumulator::default);
@@ -98,7 +98,7 @@ impl Cpu {
             (self.simd.level, self.accumulators.iter_mut().take(job.threads));
         self.threads.share_all(accumulators, job.shards.iter(), |accumulator, shard| {
             for target in shard.targets.iter().filter(|target| due(target.family)) {
-                filled(target.id, accumulator.deal(level, (job, shard, target), families).bonds);
+                on_broken(target.id, accumulator.deal(level, (job, shard, target), families).bonds);
             }
         });
     }

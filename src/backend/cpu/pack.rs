@@ -23,7 +23,7 @@ static PLACES: [[[u8; LANES]; 256]; GROUPS] = {
 
 /// The bond ids of a block's lanes.
 pub(super) trait Ids: Copy {
-    /// Those of one group's lanes that hit, packed to the front.
+    /// The ids of one group's lanes that hit, packed to the front.
     fn packed<S: Simd>(self, simd: S, block: usize, group: usize, hit: mask32x8<S>) -> u32x8<S>;
 }
 
@@ -47,13 +47,13 @@ impl Ids for &[[u32; BLOCK]] {
 }
 
 /// Room for one block's hits.
-pub(super) struct Writer<'a> {
+pub(super) struct BlockWriter<'a> {
     bonds: &'a mut [u32],
     severities: &'a mut [f32],
     pub kept: usize,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> BlockWriter<'a> {
     #[inline(always)]
     pub(super) fn new(bonds: &'a mut [u32], severities: &'a mut [f32], start: usize) -> Self {
         let room = start..start + BLOCK;
@@ -66,7 +66,8 @@ impl<'a> Writer<'a> {
         &mut self,
         simd: S,
         ids: impl Ids,
-        (block, group): (usize, usize),
+        block: usize,
+        group: usize,
         severity: f32x8<S>,
         floor: f32x8<S>,
     ) {

@@ -2,8 +2,9 @@
 
 use fearless_simd::Simd;
 
-use super::cover::{Shielded, Tracer};
-use crate::graph::{BLOCK, GraphLayout};
+use super::cover::Tracer;
+use crate::backend::Shielded;
+use crate::graph::{BLOCK, Word};
 
 /// One thread's scratch memory.
 #[derive(Debug, Default)]
@@ -21,7 +22,7 @@ impl Shield {
     pub(super) fn apply<S: Simd>(
         &mut self,
         simd: S,
-        (pair, graph): (&Shielded, &GraphLayout),
+        pair: &Shielded,
         floor: f32,
         (bonds, severities): (&mut [u32], &mut [f32]),
     ) -> usize {
@@ -29,6 +30,7 @@ impl Shield {
             // Ids that count up from zero may not have been written.
             (0..).zip(&mut *bonds).for_each(|(id, bond)| *bond = id);
         }
+        let graph = pair.graph;
         let count = graph.by_id.len().max(self.lanes.len());
         self.lanes.resize(count, 0);
         self.severities.resize(count, [0.0; BLOCK]);
@@ -40,8 +42,9 @@ impl Shield {
             self.severities.as_flattened_mut()[place as usize] = severity;
         }
         for block in self.blocks.drain(..) {
-            let lanes = std::mem::take(&mut self.lanes[block as usize]);
-            self.tracer.shield(simd, pair, (block, lanes), &mut self.severities[block as usize]);
+            let lanes =
+                Word { index: block, members: std::mem::take(&mut self.lanes[block as usize]) };
+            self.tracer.shield(simd, pair, lanes, &mut self.severities[block as usize]);
         }
         let mut kept = 0;
         for at in 0..bonds.len() {

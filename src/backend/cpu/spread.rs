@@ -27,14 +27,15 @@ pub(super) struct Spread {
 }
 
 impl Spread {
-    /// The bonds that it hits, each once and in any order, and their severities.
+    /// The bonds that a spread hits, each once and in any order, and their severities.
     #[inline(always)]
     pub(super) fn hits<S: Simd>(
         &mut self,
         simd: S,
         Walk { point, falloff, stop_at_broken }: Walk,
         query: &LocalQuery,
-        (graph, subgraph): (&GraphLayout, Option<&Subgraph>),
+        graph: &GraphLayout,
+        subgraph: Option<&Subgraph>,
     ) -> (&[u32], &[f32]) {
         let Some(start) = nearest_fragment(simd, graph, subgraph.unwrap_or(&graph.whole), point)
         else {
@@ -85,7 +86,8 @@ impl Spread {
         (&bonds[..count], &values[..count])
     }
 
-    /// Fills `reached` and `travelled` out to `range`, and returns the edges that those fragments have.
+    /// Fills `reached` and `travelled` out to `range`, and returns the edges that those fragments
+    /// have.
     fn walk(
         &mut self,
         graph: &GraphLayout,

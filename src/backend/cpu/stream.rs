@@ -8,15 +8,17 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Cpu;
-use super::task::Task;
+use super::pairs::PairRun;
 use crate::hits::Span;
 use crate::limits::require_within;
 use crate::plan::{Job, Planner, validate};
 use crate::{Hits, Query, Result, Scene, SimdLevel};
 
-/// With fewer, one costly query could keep the others waiting, and sharing out pairs is better.
+/// With fewer queries than this, one costly query could keep the others waiting, and sharing out
+/// pairs is better.
 const MIN_QUERIES_PER_THREAD: usize = 32;
-const QUERIES_PER_TASK: (usize, usize) = (2, 32);
+const MIN_QUERIES_PER_TASK: usize = 2;
+const MAX_QUERIES_PER_TASK: usize = 32;
 
 /// One thread's jobs and their results.
 #[derive(Debug)]
@@ -43,7 +45,8 @@ impl Stream {
 }
 
 impl Cpu {
-    /// Whether [`Self::stream`] suits the batch. Under cover, planning is too small a share to matter.
+    /// Whether [`Self::stream`] suits the batch. Under cover, planning is too small a share to
+    /// matter.
     pub(crate) fn should_stream(&self, queries: &[Query]) -> bool {
         self.threads.count() > 1
             && queries.len() >= MIN_QUERIES_PER_THREAD * self.threads.count()
@@ -66,7 +69,7 @@ impl Cpu {
         let tasks = std::iter::from_fn(|| {
             let left = queries.len() - next;
             let count =
-                (left / (3 * threads)).clamp(QUERIES_PER_TASK.0, QUERIES_PER_TASK.1).min(left);
+                (left / (3 * threads)).clamp(MIN_QUERIES_PER_TASK, MAX_QUERIES_PER_TASK).min(left);
             next += count;
             (count > 0).then_some(next - count..next)
         });
@@ -86,7 +89,7 @@ impl Cpu {
             let first = spans.len();
             spans.resize(first + job.pairs.len(), Span::EMPTY);
             runs.push_back((range.start, first..spans.len()));
-            Task { job, pairs: &job.pairs, spans: &mut spans[first..], found: &found }
+            PairRun { job, pairs: &job.pairs, spans: &mut spans[first..], found: &found }
                 .run(level, worker, store)
         });
         self.streams.iter_mut().for_each(|stream| stream.job.clear());
@@ -95,7 +98,8 @@ impl Cpu {
         Ok((paired.into_inner(), self.streams.iter().map(|stream| stream.work).sum()))
     }
 
-    /// Each thread took its tasks in order, so the next run is always at the front of one's list.
+    /// Each thread took its tasks in order, so the next run is always at the front of some thread's
+    /// list.
     fn join_runs(&mut self, hits: &mut Hits) {
         let front =
             |stream: &&mut Stream| stream.runs.front().map_or(usize::MAX, |(first, _)| *first);

@@ -4,7 +4,7 @@ use fearless_simd::{f32x8, mask32x8, prelude::*};
 
 use super::kernels::{Blocks, Group, Kernel};
 use super::lanes::{GROUPS, LANES};
-use super::pack::{Ids, InOrder, Writer, prefetch_after};
+use super::pack::{BlockWriter, Ids, InOrder, prefetch_after};
 use super::reorder::Reorder;
 use crate::Result;
 use crate::graph::{BLOCK, BondBlocks, GraphLayout, Subgraph};
@@ -33,7 +33,8 @@ impl Sweep {
         &mut self,
         simd: S,
         kernel: &K,
-        (query, target): (&LocalQuery, &Target),
+        query: &LocalQuery,
+        target: &Target,
         reorder: &mut Reorder,
         store: &mut Store,
     ) -> Result<usize> {
@@ -63,17 +64,17 @@ impl Sweep {
         }
         let room = self.selected.len() * BLOCK;
         let Some(sorted) = sorted else {
-            return Ok(self.test(simd, kernel, query, (&graph.by_id, InOrder), store.room(room)?));
+            return Ok(self.test(simd, kernel, query, &graph.by_id, InOrder, store.room(room)?));
         };
-        let blocks = (&sorted.blocks, &sorted.ids[..]);
-        let mut count = self.test(simd, kernel, query, blocks, reorder.room(room)?);
+        let (blocks, ids) = (&sorted.blocks, &sorted.ids[..]);
+        let mut count = self.test(simd, kernel, query, blocks, ids, reorder.room(room)?);
         if let Some(subgraph) = subgraph {
             count = reorder.retain(count, |bond| subgraph.has_bond(bond));
         }
         reorder.write(count, graph.bonds.len(), store)
     }
 
-    /// Gives up once more than `most` blocks are selected.
+    /// Selects the blocks that the bound touches, and gives up once there are more than `most`.
     #[inline(always)]
     fn select_touched<S: Simd>(
         &mut self,
@@ -123,7 +124,8 @@ impl Sweep {
         simd: S,
         kernel: &impl Kernel<S>,
         query: &LocalQuery,
-        (blocks, ids): (&BondBlocks, impl Ids),
+        blocks: &BondBlocks,
+        ids: impl Ids,
         (bonds, severities): (&mut [u32], &mut [f32]),
     ) -> usize {
         let (blocks, zero) = (Blocks::from(blocks), f32x8::splat(simd, 0.0));
@@ -133,19 +135,20 @@ impl Sweep {
         let (mut waiting, mut waiting_block, mut count) = ([zero; GROUPS], 0, 0);
         for &Selected { block, lanes } in &self.selected {
             let block = block as usize;
-            let Some(squared) = kernel.near(simd, (blocks, block), radius_squared) else {
+            let Some(squared) = kernel.near(simd, blocks, block, radius_squared) else {
                 continue;
             };
             prefetch_after(simd, bonds, count);
             prefetch_after(simd, severities, count);
-            let mut out = Writer::new(bonds, severities, count);
+            let mut out = BlockWriter::new(bonds, severities, count);
             for (group, waiting) in waiting.iter_mut().enumerate() {
                 let severity =
                     kernel.severity(simd, Group { blocks, block, group }, squared[group]);
                 out.write(
                     simd,
                     ids,
-                    (waiting_block, group),
+                    waiting_block,
+                    group,
                     std::mem::replace(waiting, severity),
                     floor,
                 );
@@ -158,9 +161,9 @@ impl Sweep {
                 }
             }
         }
-        let mut out = Writer::new(bonds, severities, count);
+        let mut out = BlockWriter::new(bonds, severities, count);
         for (group, &waiting) in waiting.iter().enumerate() {
-            out.write(simd, ids, (waiting_block, group), waiting, floor);
+            out.write(simd, ids, waiting_block, group, waiting, floor);
         }
         count + out.kept
     }
@@ -178,7 +181,7 @@ fn hits_every_bond<S: Simd>(
 ) -> bool {
     let (blocks, count) = (Blocks::from(&graph.by_id), graph.bonds.len());
     let floor = f32x8::splat(simd, floor);
-    // Checked on the next turn, so that nothing waits for the division.
+    // A block's severities are checked on the next turn, so that nothing waits for the division.
     let mut waiting = [floor; GROUPS];
     for (block, severities) in severities.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
         let [a, b, c, d] = waiting;

@@ -1,12 +1,14 @@
+//! Finds the hits of one pair at a time.
+
 use fearless_simd::Simd;
 
-use super::cover::Shielded;
 use super::kernels::{Kernel, Pass, Walk, with_kernel};
 use super::reorder::Reorder;
 use super::shield::Shield;
 use super::spread::Spread;
 use super::sweep::Sweep;
 use crate::Result;
+use crate::backend::Shielded;
 use crate::hits::{Span, Store};
 use crate::plan::{Job, Pair, Target};
 use crate::query::LocalQuery;
@@ -29,22 +31,21 @@ impl Worker {
         &mut self,
         simd: S,
         job: &Job,
-        (pair, query): (Pair, Option<&LocalQuery>),
+        pair: Pair,
+        query: Option<&LocalQuery>,
         store: &mut Store,
     ) -> Result<Span> {
         let target = &job.targets[pair.target as usize];
         let count = match query {
-            Some(query) => with_kernel(
-                simd,
-                &query.region,
-                Listing { worker: self, pair: (query, target), store },
-            )?,
+            Some(query) => {
+                with_kernel(simd, &query.region, HitsPass { worker: self, query, target, store })?
+            }
             None => 0,
         };
         let count = match job.cover {
             Some(_) => simd.vectorize(
                 #[inline(always)]
-                || self.under_cover(simd, job, (pair, query), count, store),
+                || self.under_cover(simd, job, pair, query, count, store),
             )?,
             None => count,
         };
@@ -57,7 +58,8 @@ impl Worker {
         &mut self,
         simd: S,
         job: &Job,
-        (pair, local): (Pair, Option<&LocalQuery>),
+        pair: Pair,
+        local: Option<&LocalQuery>,
         count: usize,
         store: &mut Store,
     ) -> Result<usize> {
@@ -65,48 +67,48 @@ impl Worker {
             (&job.queries[pair.query as usize], &job.targets[pair.target as usize]);
         if query.is_shot() {
             job.shot_hits(pair, &mut self.listed);
-            let (bonds, severities) = store.room(self.listed.len())?;
-            for (at, &hit) in self.listed.iter().enumerate() {
-                (bonds[at], severities[at]) = hit;
-            }
-            return Ok(self.listed.len());
+            return store.write(&self.listed);
         }
         let Some(local) = local.filter(|_| count > 0) else { return Ok(count) };
-        let object = (&*target.graph, &target.placement);
-        let Some(mut shielded) = Shielded::new(job.occluders(pair), (query, &local.region), object)
-        else {
-            return Ok(count);
-        };
+        let shielded = Shielded::new(
+            job.occluders(pair),
+            query,
+            &local.region,
+            &target.graph,
+            &target.placement,
+        );
+        let Some(mut shielded) = shielded else { return Ok(count) };
         shielded.centres_of = job.is_on_fragments(pair).then_some(target.id);
-        Ok(self.shield.apply(simd, (&shielded, &target.graph), local.floor, store.room(count)?))
+        Ok(self.shield.apply(simd, &shielded, local.floor, store.room(count)?))
     }
 }
 
 /// Writes one pair's hits into the store's room, and returns how many.
-struct Listing<'a> {
+struct HitsPass<'a> {
     worker: &'a mut Worker,
-    pair: (&'a LocalQuery, &'a Target),
+    query: &'a LocalQuery,
+    target: &'a Target,
     store: &'a mut Store,
 }
 
-impl<S: Simd> Pass<S> for Listing<'_> {
+impl<S: Simd> Pass<S> for HitsPass<'_> {
     type Output = Result<usize>;
 
     #[inline(always)]
     fn sweep<K: Kernel<S>>(self, simd: S, kernel: K) -> Result<usize> {
         let Worker { sweep, reorder, .. } = self.worker;
-        sweep.run(simd, &kernel, self.pair, reorder, self.store)
+        sweep.run(simd, &kernel, self.query, self.target, reorder, self.store)
     }
 
     #[inline(always)]
     fn spread(self, simd: S, walk: Walk) -> Result<usize> {
-        let (Worker { spread, reorder, .. }, (query, target)) = (self.worker, self.pair);
-        let object = (&*target.graph, target.subgraph.as_deref());
-        let (bonds, severities) = spread.hits(simd, walk, query, object);
+        let Self { worker: Worker { spread, reorder, .. }, query, target, store } = self;
+        let (bonds, severities) =
+            spread.hits(simd, walk, query, &target.graph, target.subgraph.as_deref());
         let room = reorder.room(bonds.len())?;
         room.0.copy_from_slice(bonds);
         room.1.copy_from_slice(severities);
-        reorder.write(bonds.len(), target.graph.bonds.len(), self.store)
+        reorder.write(bonds.len(), target.graph.bonds.len(), store)
     }
 
     fn nothing(self) -> Result<usize> {

@@ -8,19 +8,19 @@ use std::time::Duration;
 use wgpu::{Buffer, BufferUsages};
 
 /// Offsets into a binding are 32-bit numbers of words, with room to spare for sums.
-const LARGEST_BINDING: u64 = 1 << 30;
-pub(super) const SMALLEST_BUFFER: u64 = 256;
+const MAX_BINDING: u64 = 1 << 30;
+pub(super) const MIN_BUFFER: u64 = 256;
 
 /// Who made a device.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Owner {
+pub(crate) enum Owner {
     Library,
     /// Polling or submitting may run the game's callbacks.
     Game,
 }
 
 #[derive(Debug)]
-pub(super) struct Context {
+pub(crate) struct Context {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub owner: Owner,
@@ -47,7 +47,7 @@ impl Context {
         // A readback buffer holds a full binding of hits and a summary as well.
         let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size / 2);
         Self {
-            binding_limit: binding.min(LARGEST_BINDING) / 256 * 256,
+            binding_limit: binding.min(MAX_BINDING) / 256 * 256,
             workgroup_limit: limits.max_compute_workgroups_per_dimension,
             device,
             queue,
@@ -58,9 +58,9 @@ impl Context {
         }
     }
 
-    /// The same device with counts of its own.
-    pub fn fork(&self, time_limit: Duration) -> Self {
-        Self::new(self.device.clone(), self.queue.clone(), self.owner, time_limit)
+    /// The same device, with a separate count of resources created.
+    pub fn fork(&self) -> Self {
+        Self::new(self.device.clone(), self.queue.clone(), self.owner, self.time_limit)
     }
 
     pub fn resources_created(&self) -> usize {
@@ -116,7 +116,7 @@ impl Context {
 
     /// A size for a buffer of at least `bytes`, so that slowly growing frames seldom replace it.
     pub fn roomy(&self, bytes: u64) -> u64 {
-        bytes.max(SMALLEST_BUFFER).next_power_of_two().min(self.binding_limit).max(bytes)
+        bytes.max(MIN_BUFFER).next_power_of_two().min(self.binding_limit).max(bytes)
     }
 
     /// Replaces `buffer` if it holds less than `bytes`, losing its contents. Says whether it did.

@@ -1,72 +1,94 @@
-//! A GPU as the engine sees it.
+//! A GPU as the engine sees it: one flight at a time in each lane.
 
-use super::stress::Solves;
-use super::task::CAN_WAIT;
-use super::wgpu30::{DeviceHits, device_hits};
-use super::{DeviceSums, Flight, Gpu, Runner, discard};
-use crate::backend::{Blocking, DamageOutput, Delivery, Device};
+use std::collections::BTreeMap;
+
+use super::guard::discard;
+use super::memory::CAN_WAIT;
+use super::open::Gpu;
+use super::submit::{Batch, Flight, Runner};
+use crate::backend::{
+    Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, has_occluders,
+};
+use crate::cover::Cover;
 use crate::damage::{DamageJob, FamilyId};
-use crate::plan::Job;
+use crate::plan::{Job, Pair};
 use crate::stress::{Answer, Task};
-use crate::{DeviceStats, Fault, Hits};
+use crate::{DeviceStats, Fault, Hits, ObjectId};
+
+/// Some of a frame's hits, on the device. A frame has several of these, in order, only if it tests
+/// more bonds than one binding could hold hits for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceHits {
+    /// In WGSL, `struct { count: u32, reserved: array<u32, 2>, starts: array<u32> }`. Pair `i` has
+    /// the hits from `starts[i]` up to `starts[i + 1]`.
+    pub summary: wgpu::Buffer,
+    /// In WGSL, an array of `struct { bond: u32, severity: f32 }`, of which `count` are valid.
+    pub hits: wgpu::Buffer,
+    /// Each pair's query, by its position in the frame, and object. A pair may have no hits.
+    pub pairs: Vec<(usize, ObjectId)>,
+    /// The pairs in which queries [reach fragments](crate::Query::with_fragments). They are numbered
+    /// on from [`Self::pairs`], and their hits have a fragment in place of a bond.
+    pub fragment_pairs: Vec<(usize, ObjectId)>,
+}
+
+/// One lane's flights, of which only the latest is wanted.
+#[derive(Debug, Default)]
+struct Flights {
+    latest: Option<Flight>,
+    /// Oldest first. The device may still be using their buffers.
+    past: Vec<Flight>,
+}
 
 #[derive(Debug)]
 pub(crate) struct GpuDevice {
     runner: Runner,
-    sums: DeviceSums,
-    /// By slot.
-    frames: Vec<Flight>,
-    step: Turns,
-    /// Once it has been given stress to solve.
-    solves: Option<Solves>,
-    stress: Turns,
-}
-
-/// Flights of which only the latest is wanted.
-#[derive(Debug, Default)]
-struct Turns {
-    latest: Option<Flight>,
-    /// The device may still be using their buffers.
-    past: Vec<Flight>,
-}
-
-impl Turns {
-    fn begin(&mut self, runner: &mut Runner) -> Result<&mut Flight, Fault> {
-        self.end(runner, Blocking::No)?;
-        Ok(self.latest.insert(Flight::default()))
-    }
-
-    /// Ends the latest, and takes back the buffers of all those that the device has finished with.
-    fn end(&mut self, runner: &mut Runner, blocking: Blocking) -> Result<(), Fault> {
-        self.past.extend(self.latest.take());
-        while let Some(oldest) = self.past.first_mut()
-            && runner.release(oldest, blocking)?
-        {
-            self.past.remove(0);
-        }
-        Ok(())
-    }
-}
-
-fn taken_twice() -> Fault {
-    Fault::Driver("a step was taken twice".into())
+    lanes: BTreeMap<Lane, Flights>,
+    pub gpu: Gpu,
 }
 
 impl GpuDevice {
     pub fn new(gpu: Gpu) -> Result<Self, Fault> {
-        let runner = Runner::new(gpu)?;
-        let sums = runner.new_sums();
-        let (frames, step, stress) = Default::default();
-        Ok(Self { runner, sums, frames, step, solves: None, stress })
-    }
-
-    pub fn gpu(&self) -> &Gpu {
-        self.runner.gpu()
+        Ok(Self { runner: Runner::new(&gpu.compiled)?, lanes: BTreeMap::new(), gpu })
     }
 
     /// The buffers of a frame that was started with [`Delivery::Device`].
-    pub fn hits(&self, slot: usize, job: &Job) -> Vec<DeviceHits> {
-        device_hits(job, &self.frames[slot])
+    pub fn hits(&self, slot: usize, job: &Job) -> Option<Vec<DeviceHits>> {
+        let named = |pairs: &[Pair], first_query: usize| {
+            let object = |pair: &Pair| job.targets[pair.target as usize].id;
+            pairs.iter().map(|pair| (pair.query as usize - first_query, object(pair))).collect()
+        };
+        let describe = |batch: &Batch| {
+            let all = &batch.input.origins;
+            let (on_bonds, on_fragments) =
+                all.split_at(all.partition_point(|&pair| !job.is_on_fragments(pair)));
+            DeviceHits {
+                summary: batch.buffers.summary.clone(),
+                hits: batch.buffers.results.clone(),
+                pairs: named(on_bonds, 0),
+                fragment_pairs: named(on_fragments, job.batch_len),
+            }
+        };
+        let flight = self.lanes.get(&Lane::Hits(slot))?.latest.as_ref()?;
+        Some(flight.batches.iter().map(describe).collect())
+    }
+
+    /// Gives up the lane's flight for a new one, and readies the cover stage if that is needed.
+    fn begin(
+        &mut self,
+        lane: Lane,
+        cover: Option<&Cover>,
+    ) -> Result<(&mut Runner, &mut Flight), Fault> {
+        self.release(lane, Blocking::No)?;
+        if has_occluders(cover) {
+            self.runner.shared.cover_stage = self.gpu.lazy.cover_stage(&self.gpu.compiled);
+        }
+        Ok((&mut self.runner, self.lanes.entry(lane).or_default().latest.insert(Flight::default())))
+    }
+
+    fn latest(&mut self, lane: Lane) -> Result<(&mut Runner, &mut Flight), Fault> {
+        let flight = self.lanes.get_mut(&lane).and_then(|flights| flights.latest.as_mut());
+        Ok((&mut self.runner, flight.ok_or_else(|| Fault::Driver("work was taken twice".into()))?))
     }
 }
 
@@ -75,13 +97,25 @@ impl Device for GpuDevice {
         CAN_WAIT
     }
 
-    fn start_hits(&mut self, slot: usize, job: &Job, delivery: Delivery) -> Result<(), Fault> {
-        self.frames.resize_with(self.frames.len().max(slot + 1), Flight::default);
-        self.runner.start(job, delivery, &mut self.frames[slot])
+    fn poll(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault> {
+        let (runner, flight) = self.latest(lane)?;
+        runner.advance(flight, blocking)
     }
 
-    fn poll_hits(&mut self, slot: usize, job: &Job) -> Result<bool, Fault> {
-        self.runner.advance(job, &mut self.frames[slot], Blocking::No)
+    fn release(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault> {
+        let Some(Flights { latest, past }) = self.lanes.get_mut(&lane) else { return Ok(true) };
+        past.extend(latest.take());
+        while let Some(oldest) = past.first_mut()
+            && self.runner.release(oldest, blocking)?
+        {
+            past.remove(0);
+        }
+        Ok(past.is_empty())
+    }
+
+    fn start_hits(&mut self, slot: usize, job: &Job, delivery: Delivery) -> Result<(), Fault> {
+        let (runner, flight) = self.begin(Lane::Hits(slot), job.cover.as_deref())?;
+        runner.start_hits(job, delivery, flight)
     }
 
     fn take_hits(
@@ -90,75 +124,54 @@ impl Device for GpuDevice {
         job: &Job,
         hits: &mut Hits,
     ) -> Result<crate::Result<DeviceStats>, Fault> {
-        self.runner.collect(job, &mut self.frames[slot], hits)
-    }
-
-    fn release(&mut self, slot: usize, blocking: Blocking) -> Result<bool, Fault> {
-        self.frames.get_mut(slot).map_or(Ok(true), |flight| self.runner.release(flight, blocking))
+        let (runner, flight) = self.latest(Lane::Hits(slot))?;
+        runner.take_hits(job, flight, hits)
     }
 
     fn start_damage(
         &mut self,
         job: &DamageJob,
-        on_host: &mut dyn FnMut(FamilyId, &mut [u32]) -> bool,
+        on_host: &mut HostSums,
         read_back: &[FamilyId],
     ) -> Result<(), Fault> {
-        let flight = self.step.begin(&mut self.runner)?;
-        self.runner.start_damage(job, &mut self.sums, on_host, read_back, flight)
+        let (runner, flight) = self.begin(Lane::Damage, job.cover.as_deref())?;
+        runner.start_damage(job, on_host, read_back, flight)
     }
 
-    fn poll_damage(&mut self, blocking: Blocking) -> Result<bool, Fault> {
-        let step = self.step.latest.as_mut();
-        step.map_or(Ok(true), |step| self.runner.advance_damage(&self.sums, step, blocking))
-    }
-
-    fn take_damage(&mut self, job: &DamageJob, out: DamageOutput) -> Result<DeviceStats, Fault> {
-        let step = self.step.latest.as_mut().ok_or_else(taken_twice)?;
-        let stats = self.runner.take_damage(job, &self.sums, step, out.breaks, out.sums)?;
-        self.step.end(&mut self.runner, Blocking::No).map(|()| stats)
-    }
-
-    fn read_sums(
+    fn take_damage(
         &mut self,
-        families: &[FamilyId],
-        take: &mut dyn FnMut(FamilyId, &[u32]),
-    ) -> Result<(), Fault> {
+        job: &DamageJob,
+        on_breaks: &mut dyn FnMut(&[Break]),
+    ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
+        let (runner, flight) = self.latest(Lane::Damage)?;
+        runner.take_damage(job, flight, on_breaks)
+    }
+
+    fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault> {
         let nothing = &DamageJob::default();
         self.start_damage(nothing, &mut |_, _| false, families)?;
-        self.take_damage(nothing, DamageOutput { breaks: &mut |_| (), sums: take }).map(drop)
+        let (sums, _) = self.take_damage(nothing, &mut |_| ())?;
+        self.release(Lane::Damage, Blocking::No).map(|_| sums)
     }
 
     fn start_stress(&mut self, tasks: &[Task]) -> Result<(), Fault> {
-        let solves = match &mut self.solves {
-            Some(solves) => solves,
-            none => none.insert(self.runner.new_solves()?),
-        };
-        let flight = self.stress.begin(&mut self.runner)?;
-        self.runner.start_stress(tasks, solves, flight)
-    }
-
-    fn poll_stress(&mut self, blocking: Blocking) -> Result<bool, Fault> {
-        let started = self.solves.as_ref().zip(self.stress.latest.as_mut());
-        started.map_or(Ok(true), |(solves, flight)| {
-            self.runner.advance_stress(solves, flight, blocking)
-        })
+        let stage = self.gpu.lazy.stress_stage(&self.gpu.compiled)?;
+        let (runner, flight) = self.begin(Lane::Stress, None)?;
+        runner.start_stress(tasks, stage, flight)
     }
 
     fn take_stress(&mut self, tasks: &[Task]) -> Result<Vec<Option<Answer>>, Fault> {
-        let started = self.solves.as_mut().zip(self.stress.latest.as_mut());
-        let (solves, flight) = started.ok_or_else(taken_twice)?;
-        let (answers, _) = self.runner.take_stress(tasks, solves, flight)?;
-        self.stress.end(&mut self.runner, Blocking::No).map(|()| answers)
+        let (runner, flight) = self.latest(Lane::Stress)?;
+        runner.take_stress(tasks, flight).map(|(answers, _)| answers)
     }
 
     fn evict(&mut self, family: FamilyId) {
-        self.sums.remove(family);
+        self.runner.shared.sums.remove(family);
     }
 
     fn close(&mut self) -> Result<(), Fault> {
-        (0..self.frames.len()).try_for_each(|slot| self.release(slot, Blocking::Yes).map(drop))?;
-        self.step.end(&mut self.runner, Blocking::Yes)?;
-        self.stress.end(&mut self.runner, Blocking::Yes)
+        let lanes: Vec<_> = self.lanes.keys().copied().collect();
+        lanes.into_iter().try_for_each(|lane| self.release(lane, Blocking::Yes).map(drop))
     }
 
     fn discard(self: Box<Self>, fault: &Fault) {

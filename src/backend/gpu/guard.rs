@@ -4,13 +4,15 @@
 //! therefore happen outside [`Context::guarded`], whose scopes would capture the callbacks' errors.
 
 use std::any::Any;
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::pin::pin;
+use std::task::{self, Poll, Waker};
 
 use wgpu::{CommandBuffer, ErrorFilter, ErrorScopeGuard, PollType, SubmissionIndex};
 
 use super::context::{Context, Owner};
 use super::pause;
-use super::task::now_or_never;
 use crate::Fault;
 use crate::threads::lock;
 
@@ -79,7 +81,8 @@ impl Context {
         }
     }
 
-    /// A browser gives its errors only later. There, work that was refused shows as a broken seal.
+    /// A browser gives its errors only later. There, work that was refused shows in the completion
+    /// counter.
     fn close_scopes<const N: usize>(&self, scopes: [ErrorScopeGuard; N]) -> Result<(), Fault> {
         let errors = scopes.map(|scope| now_or_never(scope.pop()).flatten());
         self.require_no_error(errors.into_iter().flatten().next())
@@ -108,5 +111,24 @@ pub(super) fn fault_of(panic: &(dyn Any + Send)) -> Fault {
     match owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message") {
         message if message.starts_with(LOST_IN_POLL) => Fault::DeviceLost,
         message => Fault::Driver(format!("a panic: {message}")),
+    }
+}
+
+/// Drops the owner of a failed device's queue. That waits for the device, and may panic.
+pub(super) fn discard(owner: impl wgpu::WasmNotSend + 'static, fault: &Fault) {
+    let owner = ManuallyDrop::new(owner);
+    let drop_it = move || drop(ManuallyDrop::into_inner(owner));
+    if *fault == Fault::TimedOut {
+        // The wait may never end. If no thread can be had for it, the owner leaks.
+        #[cfg(not(target_family = "wasm"))]
+        return drop(std::thread::Builder::new().spawn(drop_it));
+    }
+    _ = catch_unwind(AssertUnwindSafe(drop_it));
+}
+
+pub(super) fn now_or_never<T>(future: impl Future<Output = T>) -> Option<T> {
+    match pin!(future).poll(&mut task::Context::from_waker(Waker::noop())) {
+        Poll::Ready(value) => Some(value),
+        Poll::Pending => None,
     }
 }

@@ -117,7 +117,7 @@ shared_structs! {
         low: Vec3,
         reach_squared: u32,
         high: Vec3,
-        least_severity: f32,
+        min_severity: f32,
         full_squared: f32,
         kind: u32,
         order: u32,
@@ -202,7 +202,7 @@ shared_structs! {
         axis_squared: f32,
         places: u32,
         centres_of: u32,
-        units_a_length: f32,
+        units_per_length: f32,
         occluders: u32,
         occluder_count: u32,
     }
@@ -277,7 +277,7 @@ shared_structs! {
         detail: u32,
     }
 
-    struct Seal {
+    struct CompletionCounter {
         total: u32,
         passes: u32,
     }

@@ -113,7 +113,8 @@ pub const RATE: Shader =
     Shader { name: "rate", entry: "rate", arithmetic: COMPACT_INTEGER, stage: OVERLOADS };
 pub const LIST_OVERLOADS: Shader =
     Shader { name: "list_overloads", entry: "list_overloads", ..RATE };
-pub const SEAL: Shader = Shader::integer("seal", wgsl!("header", "seal"));
+pub const COMPLETION_COUNTER: Shader =
+    Shader::integer("completion_counter", wgsl!("header", "completion_counter"));
 
 /// Compiled only on first use, and only for a driver that is not trusted with floats.
 #[allow(dead_code)]
@@ -150,5 +151,5 @@ pub const ALL: &[Shader] = &[
     ITERATE_INTEGER,
     RATE,
     LIST_OVERLOADS,
-    SEAL,
+    COMPLETION_COUNTER,
 ];

@@ -9,7 +9,7 @@ use crate::{Graph, ObjectId, Scene, Solid};
 /// All that shields one query.
 pub(super) struct Surroundings {
     objects: Vec<(Occluder, Sphere, Vec<Body>)>,
-    units_a_length: f32,
+    units_per_length: f32,
 }
 
 /// One solid.
@@ -28,15 +28,18 @@ struct Face {
 }
 
 impl Surroundings {
-    /// For lines from `origin`. Given their greatest length, it skips what spheres show they miss.
+    /// For lines from `origin`. Given the `longest`, solids whose spheres are out of reach are
+    /// skipped.
     pub(super) fn new(
         scene: &Scene,
-        (origin, layers): (Vec3, u32),
-        units_a_length: f32,
+        origin: Vec3,
+        layers: u32,
+        units_per_length: f32,
         longest: Option<f64>,
     ) -> Self {
         let mut objects = Vec::new();
-        for (key, object) in scene.objects.iter().filter(|(_, own)| own.layers & layers != 0) {
+        for (key, object) in scene.objects.iter().filter(|(_, object)| object.layers & layers != 0)
+        {
             let occluder = Occluder::new(scene, ObjectId(key), object, origin);
             let Some((occluder, graph)) = occluder.zip(scene.graph(object.graph).ok()) else {
                 continue;
@@ -49,16 +52,18 @@ impl Surroundings {
                 objects.push((occluder, sphere, bodies));
             }
         }
-        Self { objects, units_a_length }
+        Self { objects, units_per_length }
     }
 
-    /// What is left of a severity of 1 at the end of a line, which one fragment does not shield.
+    /// What is left of a severity of 1 at the end of a line. The fragment `except` shields nothing.
     pub(super) fn left(&self, offset: Vec3, except: Option<(ObjectId, u32)>) -> f32 {
         let line = Line { start: [0.0; 3], offset, length: dot(offset, offset).sqrt() };
-        let others =
-            self.crossings(&line).filter(|own| Some((own.object, own.hull.fragment)) != except);
-        left_at(others.fold(0, |depth, own| {
-            let units = ((own.leave - own.enter) * own.weight).min(SPENT as f32) as u32;
+        let others = self
+            .crossings(&line)
+            .filter(|crossing| Some((crossing.object, crossing.hull.fragment)) != except);
+        left_at(others.fold(0, |depth, crossing| {
+            let units =
+                ((crossing.leave - crossing.enter) * crossing.weight).min(SPENT as f32) as u32;
             (depth + units).min(SPENT)
         }))
     }
@@ -84,7 +89,7 @@ impl Surroundings {
                     leave: 1.0 / exit,
                     normal,
                     weight: line.length
-                        * occluder.units_inside(body.hull.fragment, self.units_a_length),
+                        * occluder.units_inside(body.hull.fragment, self.units_per_length),
                 })
             })
         })
@@ -95,8 +100,8 @@ fn bodies(graph: &Graph, occluder: &Occluder, reach: Option<f64>) -> Vec<Body> {
     let hulls = occluder.solids.hulls();
     let body = |hull: &Hull| {
         let Solid { points, .. } = &graph.solids()[hull.solid as usize];
-        let sphere =
-            Some(Sphere::round(points, occluder, reach)).filter(|own| own.is_within(reach))?;
+        let sphere = Some(Sphere::round(points, occluder, reach))
+            .filter(|sphere| sphere.is_within(reach))?;
         let planes =
             hulls.planes(hull).iter().flat_map(|eight| (0..8).map(move |lane| (eight, lane)));
         let faces = planes.take(hull.plane_count as usize).map(|(planes, lane)| {
@@ -118,14 +123,14 @@ fn bodies(graph: &Graph, occluder: &Occluder, reach: Option<f64>) -> Vec<Body> {
         .collect()
 }
 
-/// Verification's own reason to skip a solid. It is measured from where the lines start.
+/// A bound that lets verification skip a solid, measured from where the lines start.
 struct Sphere {
     centre: [f64; 3],
     radius: f64,
 }
 
 impl Sphere {
-    /// Generous, and infinite without a `reach`.
+    /// A generous sphere round the points, which is infinite without a `reach`.
     fn round(points: &[Vec3], occluder: &Occluder, reach: Option<f64>) -> Self {
         let (first, origin) = (widen(points[0]), widen(occluder.origin));
         let furthest =

@@ -37,13 +37,13 @@ pub(crate) fn expected(scene: &Scene, queries: &[Query], hits: &mut Hits) -> Res
 pub(crate) fn cast(scene: &Scene, ray: &Ray, skipping: Skipping) -> Option<RayHit> {
     let line = Line::new(ray.a, ray.b);
     let longest = (skipping == Skipping::Yes).then(|| wide_distance(ray.a, ray.b));
-    let solids = Surroundings::new(scene, (ray.a, ray.layers), 0.0, longest);
-    let others = solids.crossings(&line).filter(|own| Some(own.object) != ray.except);
+    let solids = Surroundings::new(scene, ray.a, ray.layers, 0.0, longest);
+    let others = solids.crossings(&line).filter(|other| Some(other.object) != ray.except);
     let first = others.min_by_key(Crossing::key)?;
     line.hit(scene, &first, first.enter)
 }
 
-/// Whether what spheres show to be out of reach is passed over.
+/// Whether to skip the solids and objects whose bounding spheres are out of reach.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Skipping {
     No,
@@ -60,7 +60,7 @@ enum Hitting {
 struct Traced {
     query: Query,
     solids: Option<Surroundings>,
-    /// A shot's.
+    /// The solids that a shot crosses.
     crossings: Vec<Crossing>,
 }
 
@@ -87,7 +87,7 @@ fn evaluate(
         for (hitting, number) in [(Hitting::Bonds, index)].into_iter().chain(fragments) {
             for &id in objects.iter().filter(|&&id| query.is_shot() || may_touch(index, id)) {
                 let object = scene.object(id)?;
-                let mut reached = traced.reach(hitting, (id, object), scene.graph(object.graph)?);
+                let mut reached = traced.reach(hitting, id, object, scene.graph(object.graph)?);
                 reached.retain(|&(_, severity)| severity > 0.0 && severity >= query.above);
                 if reached.is_empty() {
                     continue;
@@ -95,10 +95,7 @@ fn evaluate(
                 total += reached.len();
                 require_within("hits", total, scene.limits().hits)?;
                 let store = &mut hits.stores[0];
-                let (bonds, severities) = store.room(reached.len())?;
-                for (at, &hit) in reached.iter().enumerate() {
-                    (bonds[at], severities[at]) = hit;
-                }
+                store.write(&reached)?;
                 hits.spans.push(store.commit(number as u32, id, reached.len()));
             }
         }
@@ -114,12 +111,7 @@ impl Traced {
         let longest = (skipping == Skipping::Yes).then(|| skip::longest_line(&query.region));
         let solids =
             query.penetration.zip(origin_of(&query.region)).map(|(penetration, origin)| {
-                Surroundings::new(
-                    scene,
-                    (origin, query.layers),
-                    units_a_length(penetration),
-                    longest,
-                )
+                Surroundings::new(scene, origin, query.layers, units_a_length(penetration), longest)
             });
         let crossings = match (query.region, &solids) {
             (Region::Shot { a, b }, Some(solids)) => solids.crossings(&Line::new(a, b)).collect(),
@@ -132,7 +124,8 @@ impl Traced {
     fn reach(
         &self,
         hitting: Hitting,
-        (id, object): (ObjectId, &Object),
+        id: ObjectId,
+        object: &Object,
         graph: &Graph,
     ) -> Vec<(u32, f32)> {
         let fragment_set = &object.fragment_set;
@@ -140,7 +133,7 @@ impl Traced {
             return Vec::new();
         }
         if self.query.is_shot() {
-            return self.shot(hitting, (id, object), graph);
+            return self.shot(hitting, id, object, graph);
         }
         let query = if hitting == Hitting::Bonds { self.query } else { self.query.for_fragments() };
         let Some(local) = LocalQuery::new(&query, &object.placement) else { return Vec::new() };
@@ -180,16 +173,17 @@ impl Traced {
     fn shot(
         &self,
         hitting: Hitting,
-        (id, object): (ObjectId, &Object),
+        id: ObjectId,
+        object: &Object,
         graph: &Graph,
     ) -> Vec<(u32, f32)> {
         let mut struck = Vec::new();
         for crossing in self.crossings.iter().filter(|crossing| crossing.object == id) {
-            let before = self.crossings.iter().map(|own| own.depth_before(crossing.enter));
+            let before = self.crossings.iter().map(|other| other.depth_before(crossing.enter));
             let severity = left_at(before.fold(0, |depth, units| (depth + units).min(SPENT)));
             struck.resize(graph.fragments().len(), 0.0);
-            let own = &mut struck[crossing.hull.fragment as usize];
-            *own = severity.max(*own);
+            let strongest = &mut struck[crossing.hull.fragment as usize];
+            *strongest = severity.max(*strongest);
         }
         if hitting == Hitting::Fragments || struck.is_empty() {
             return (0..).zip(struck).collect();

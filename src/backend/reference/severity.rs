@@ -21,7 +21,7 @@ pub(crate) fn of(region: &Region, bond: &Bond, centres: &[Vec3], travelled: &[f3
             let through_b = travelled[bond.b as usize] + distance(q, c);
             fall(falloff, through_a.min(through_b))
         }
-        // Its severity follows from solids, and not from the bond.
+        // A shot's severity follows from solids, and not from the bond.
         Region::Shot { .. } => 0.0,
     }
 }

@@ -1,4 +1,4 @@
-//! Verification's own reason to skip an object: two generous spheres, in double precision.
+//! Lets verification skip an object that is out of reach, by generous spheres in double precision.
 //! It shares no code with the broadphase, so that one mistake cannot hide in both.
 
 use crate::{Falloff, Region, Scene};

@@ -40,7 +40,7 @@ fn steps_that_are_polled_waited_for_or_collected_early_give_the_same_collapse() 
     let [mut world, mut expected] = [browser().engine(Backend::Gpu), on_cpu()].map(|e| site(e, 4));
     for round in 0..9 {
         let [queries, _] =
-            [&mut world, &mut expected].map(|own| [attack(own, &mut Dice::new(round))]);
+            [&mut world, &mut expected].map(|world| [attack(world, &mut Dice::new(round))]);
         let events = match round % 3 {
             0 => step_in_flight(&mut world, &queries),
             1 => world.step(&queries).unwrap().to_vec(),

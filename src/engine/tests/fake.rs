@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::stress::SimdKernels;
-use crate::backend::{Blocking, Break, DamageOutput, Delivery, Device};
+use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane};
 use crate::damage::{DamageJob, Families, FamilyId};
 use crate::graph::GraphLayout;
 use crate::plan::Job;
@@ -20,7 +20,7 @@ pub(super) struct Script {
     /// The calls that succeed before one gives this fault.
     pub fails_after: Option<(usize, Fault)>,
     /// Work on a graph of more bonds is too large.
-    pub most_bonds: Option<usize>,
+    pub max_bonds: Option<usize>,
     pub loses_a_break: bool,
     pub adds_a_unit: bool,
     pub loses_a_reach: bool,
@@ -34,7 +34,7 @@ pub(super) struct Script {
     pub waits: usize,
     pub steps: usize,
     pub uploads: usize,
-    pub most_bonds_read_back: usize,
+    pub max_bonds_read_back: usize,
     pub resident: usize,
 }
 
@@ -68,8 +68,7 @@ impl Remote {
             touched: Vec::new(),
             breaks: Vec::new(),
             read_back: Vec::new(),
-            polls_left: 0,
-            stress_polls_left: 0,
+            polls_left: BTreeMap::new(),
         };
         let adopt = |engine: &mut Engine| {
             engine.offload.adopt(Box::new(fake), round_trip);
@@ -89,8 +88,7 @@ struct Fake {
     touched: Vec<FamilyId>,
     breaks: Vec<Break>,
     read_back: Vec<FamilyId>,
-    polls_left: usize,
-    stress_polls_left: usize,
+    polls_left: BTreeMap<Lane, usize>,
 }
 
 impl Fake {
@@ -117,18 +115,19 @@ impl Fake {
         &self,
         mut graphs: impl Iterator<Item = &'a Arc<GraphLayout>>,
     ) -> Result<(), Fault> {
-        let most = self.script.get().most_bonds.unwrap_or(usize::MAX);
+        let most = self.script.get().max_bonds.unwrap_or(usize::MAX);
         if graphs.any(|graph| graph.bonds.len() > most) { Err(Fault::TooLarge) } else { Ok(()) }
     }
 
-    fn show(&self, families: &[FamilyId], take: &mut dyn FnMut(FamilyId, &[u32])) {
-        for &family in families {
-            let graph = &self.graphs[&family];
+    fn sums_of(&self, families: &[FamilyId]) -> Vec<FamilySums> {
+        let read = |&family| {
+            let graph: &GraphLayout = &self.graphs[&family];
             let mut by_id = vec![0; graph.bonds.len()];
             self.sums.get(family).sums.write_by_id(graph, &mut by_id);
             by_id[0] += u32::from(self.script.get().adds_a_unit);
-            take(family, &by_id);
-        }
+            (family, by_id)
+        };
+        families.iter().map(read).collect()
     }
 }
 
@@ -142,8 +141,12 @@ impl Device for Fake {
         self.require_fit(job.targets.iter().map(|target| &target.graph))
     }
 
-    fn poll_hits(&mut self, _: usize, _: &Job) -> Result<bool, Fault> {
-        self.call().map(|_| true)
+    fn poll(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault> {
+        let polls_left = self.polls_left.entry(lane).or_default();
+        let is_late = std::mem::replace(polls_left, polls_left.saturating_sub(1)) > 0;
+        let mut script = if lane == Lane::Damage { self.step_call(Ok(()))? } else { self.call()? };
+        script.wait_if(is_late && blocking == Blocking::Yes)?;
+        Ok(!is_late || blocking == Blocking::Yes)
     }
 
     fn take_hits(
@@ -161,14 +164,14 @@ impl Device for Fake {
         Ok(outcome)
     }
 
-    fn release(&mut self, _: usize, _: Blocking) -> Result<bool, Fault> {
+    fn release(&mut self, _: Lane, _: Blocking) -> Result<bool, Fault> {
         Ok(true)
     }
 
     fn start_damage(
         &mut self,
         job: &DamageJob,
-        on_host: &mut dyn FnMut(FamilyId, &mut [u32]) -> bool,
+        on_host: &mut HostSums,
         read_back: &[FamilyId],
     ) -> Result<(), Fault> {
         for (family, graph) in job.families() {
@@ -178,7 +181,8 @@ impl Device for Fake {
                 self.sums.edit(family, graph, |sums| sums.set_all(graph, &by_id));
             }
         }
-        let positions: BTreeMap<_, _> = job.targets().map(|(_, own)| own.id).zip(0..).collect();
+        let positions: BTreeMap<_, _> =
+            job.targets().map(|(_, target)| target.id).zip(0..).collect();
         let breaks = Mutex::new(Vec::new());
         self.cpu.deal(
             job,
@@ -195,51 +199,37 @@ impl Device for Fake {
         self.read_back = read_back.to_vec();
         self.touched = job.families().map(|(family, _)| family).collect();
         let (fits, resident) =
-            (self.require_fit(job.families().map(|own| own.1)), self.graphs.len());
+            (self.require_fit(job.families().map(|(_, graph)| graph)), self.graphs.len());
         let bonds = read_back.iter().map(|family| self.graphs[family].bonds.len()).sum();
         let mut script = self.step_call(fits)?;
         (script.steps, script.resident) = (script.steps + 1, resident);
-        script.most_bonds_read_back = script.most_bonds_read_back.max(bonds);
+        script.max_bonds_read_back = script.max_bonds_read_back.max(bonds);
         let latency = script.latency;
         drop(script);
-        self.polls_left = latency;
+        self.polls_left.insert(Lane::Damage, latency);
         Ok(())
     }
 
-    fn poll_damage(&mut self, blocking: Blocking) -> Result<bool, Fault> {
-        let is_late = self.polls_left > 0;
-        self.step_call(Ok(()))?.wait_if(is_late && blocking == Blocking::Yes)?;
-        self.polls_left = self.polls_left.saturating_sub(1);
-        Ok(!is_late || blocking == Blocking::Yes)
-    }
-
-    fn take_damage(&mut self, _: &DamageJob, out: DamageOutput) -> Result<DeviceStats, Fault> {
-        let lost = usize::from(self.script.get().loses_a_break).min(self.breaks.len());
-        (out.breaks)(&self.breaks[lost..]);
-        self.show(&self.read_back, out.sums);
-        self.step_call(Ok(())).map(|_| DeviceStats::default())
-    }
-
-    fn read_sums(
+    fn take_damage(
         &mut self,
-        families: &[FamilyId],
-        take: &mut dyn FnMut(FamilyId, &[u32]),
-    ) -> Result<(), Fault> {
-        self.show(families, take);
-        self.call().map(|mut script| script.waits += 1)
+        _: &DamageJob,
+        on_breaks: &mut dyn FnMut(&[Break]),
+    ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
+        let lost = usize::from(self.script.get().loses_a_break).min(self.breaks.len());
+        on_breaks(&self.breaks[lost..]);
+        let sums = self.sums_of(&self.read_back);
+        self.step_call(Ok(())).map(|_| (sums, DeviceStats::default()))
+    }
+
+    fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault> {
+        self.call()?.waits += 1;
+        Ok(self.sums_of(families))
     }
 
     fn start_stress(&mut self, _: &[Task]) -> Result<(), Fault> {
         let latency = self.call()?.latency;
-        self.stress_polls_left = latency;
+        self.polls_left.insert(Lane::Stress, latency);
         Ok(())
-    }
-
-    fn poll_stress(&mut self, blocking: Blocking) -> Result<bool, Fault> {
-        let is_late = self.stress_polls_left > 0;
-        self.stress_polls_left = self.stress_polls_left.saturating_sub(1);
-        self.call()?.wait_if(is_late && blocking == Blocking::Yes)?;
-        Ok(!is_late || blocking == Blocking::Yes)
     }
 
     fn take_stress(&mut self, tasks: &[Task]) -> Result<Vec<Option<Answer>>, Fault> {

@@ -2,6 +2,7 @@
 
 use super::fake::{Remote, Script};
 use super::{on_cpu, step_in_flight};
+use crate::hits::Element;
 use crate::test_scenes::scenes::Dice;
 use crate::test_scenes::solids;
 use crate::{Backend, Config, Engine, Fault, Incident, Material, Quantity, Query, World};
@@ -63,6 +64,7 @@ fn verification_catches_wrong_hits_on_fragments_and_uses_the_reference_s() {
     match &world.engine_mut().take_incidents()[..] {
         [Incident::Mismatch { backend: Backend::Gpu, mismatch, .. }] => {
             assert_eq!(mismatch.quantity, Quantity::FragmentSeverity);
+            assert!(matches!(mismatch.element, Element::Fragment(_)));
         }
         others => panic!("{others:?}"),
     }

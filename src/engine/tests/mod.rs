@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use fake::Remote;
 
-use super::router::{Side, Work};
+use super::router::{Side, Workload};
+use crate::backend::Lane;
+use crate::hits::Element;
 use crate::test_scenes::scenes::{self, Dice};
 use crate::test_scenes::worlds;
 use crate::{
@@ -122,7 +124,7 @@ fn checkpoints_ride_with_steps_a_share_at_a_time_and_empty_the_journal() {
     let corner = [Query::radial([0.0; 3], 9.0, 9.0)];
     (0..3).for_each(|_| assert!(world.step_flat(&corner).unwrap().is_empty()));
     (0..260).for_each(|_| assert!(world.step_flat(&[]).unwrap().is_empty()));
-    assert!((200_000..300_000).contains(&remote.get().most_bonds_read_back));
+    assert!((200_000..300_000).contains(&remote.get().max_bonds_read_back));
     objects.iter().for_each(|&id| assert_eq!(world.damage(id, 0), Ok(Some(3.0))));
     let script = remote.get();
     assert_eq!((script.waits, script.uploads), (0, 0));
@@ -172,7 +174,7 @@ fn wrong_damage_is_a_mismatch_that_retires_the_device_and_changes_no_result() {
             [remote.engine(config), on_cpu()].map(|e| chains(e, 1, 9, toughness).0);
         [&mut world, &mut expected]
             .into_iter()
-            .for_each(|own| assert_eq!(own.step(&blast()).unwrap(), []));
+            .for_each(|world| assert_eq!(world.step(&blast()).unwrap(), []));
         assert_eq!(world.engine_mut().take_incidents(), []);
         *remote.get() =
             fake::Script { loses_a_break, adds_a_unit: !loses_a_break, ..Default::default() };
@@ -183,7 +185,7 @@ fn wrong_damage_is_a_mismatch_that_retires_the_device_and_changes_no_result() {
         else {
             panic!("{incidents:?}")
         };
-        assert_eq!((mismatch.quantity, mismatch.bond), (Quantity::Damage, 0));
+        assert_eq!((mismatch.quantity, mismatch.element), (Quantity::Damage, Element::Bond(0)));
         assert_eq!((mismatch.expected, mismatch.actual), values);
         assert_eq!(world.engine().backend(), Backend::Cpu);
     }
@@ -218,8 +220,8 @@ fn favour(engine: &mut Engine, side: Side) {
     {
         let cost = Duration::from_secs(if each == side { 1 } else { 1_000_000 });
         for _ in 0..400 {
-            engine.offload.record_step(each, Work::new(work, None), cost);
-            engine.offload.record_hits(each, Work::new(work, None), cost);
+            engine.offload.record(Lane::Damage, each, Workload::new(work, None), cost);
+            engine.offload.record(Lane::Hits(0), each, Workload::new(work, None), cost);
         }
     }
 }
@@ -239,13 +241,13 @@ fn auto_goes_back_to_the_cpu_without_a_wait_or_a_long_replay() {
     assert_eq!(sides, [&[Backend::Gpu; 9][..], &[Backend::Cpu; 2]].concat());
     assert_eq!(world.damage(objects[2], 0), Ok(Some(11.0)));
     let script = remote.get();
-    assert_eq!((script.waits, script.most_bonds_read_back), (0, 24));
+    assert_eq!((script.waits, script.max_bonds_read_back), (0, 24));
 }
 
 #[test]
 fn auto_tries_a_graph_that_is_too_large_once() {
     let remote = Remote::default();
-    remote.get().most_bonds = Some(100);
+    remote.get().max_bonds = Some(100);
     let (mut world, objects) = chains(remote.engine(Backend::Auto), 1, 200, 99.0);
     favour(world.engine_mut(), Side::Gpu);
     for _ in 0..5 {

@@ -4,8 +4,8 @@ use super::device::{tiny_limits, turn};
 use super::driver::Driver;
 use super::faults::SKIPS_SECOND_BATCH;
 use super::scenes::{self, Dice};
-use crate::backend::gpu::damage::uniform_job;
-use crate::backend::gpu::{DeviceSums, Flight, Gpu, Runner};
+use crate::backend::gpu::open::Gpu;
+use crate::backend::gpu::submit::{Flight, Runner, uniform_job};
 use crate::backend::{Blocking, Delivery, reference};
 use crate::damage::{FamilyId, Strength};
 use crate::plan::{Job, Planner};
@@ -15,7 +15,6 @@ use crate::{DeviceStats, Fault, Graph, Hits, Material, Placement, Query, Scene, 
 struct Steps {
     scene: Scene,
     runner: Runner,
-    on_device: DeviceSums,
     /// By family, which is the position among a job's targets.
     on_host: Vec<Vec<u32>>,
     strength: Strength,
@@ -28,15 +27,9 @@ impl Steps {
         for _ in 0..copies {
             scene.add_object(graph, Placement::IDENTITY).unwrap();
         }
-        let runner = Runner::new(gpu.clone()).unwrap();
-        let (on_device, on_host) = (runner.new_sums(), vec![vec![0; bonds]; copies]);
-        Self {
-            scene,
-            runner,
-            on_device,
-            on_host,
-            strength: Strength::new(Material::toughness(2.0)),
-        }
+        let runner = Runner::new(&gpu.compiled).unwrap();
+        let on_host = vec![vec![0; bonds]; copies];
+        Self { scene, runner, on_host, strength: Strength::new(Material::toughness(2.0)) }
     }
 
     fn plan(&self, queries: &[Query]) -> (Job, Hits) {
@@ -78,32 +71,32 @@ impl Steps {
             sums.iter().any(|&sum| sum != 0)
         };
         let flight = &mut Flight::default();
-        self.runner.start_damage(job, &mut self.on_device, from_host, &families, flight)?;
+        self.runner.start_damage(job, from_host, &families, flight)?;
         self.evaluate(&[Query::radial([0.0; 3], 1.0, 3.0); 3])?;
-        while !self.runner.advance_damage(&self.on_device, flight, Blocking::No)? {
+        while !self.runner.advance(flight, Blocking::No)? {
             std::thread::yield_now();
         }
 
-        let (mut breaks, mut sums) = (Vec::new(), vec![Vec::new(); families.len()]);
-        let stats = self.runner.take_damage(
-            job,
-            &self.on_device,
-            flight,
-            &mut |some| breaks.extend(some.iter().map(|one| (one.target, one.bond))),
-            &mut |family, own| sums[family.0 as usize].extend_from_slice(own),
-        )?;
+        let mut breaks = Vec::new();
+        let (mut sums, stats) = self.runner.take_damage(job, flight, &mut |some| {
+            breaks.extend(some.iter().map(|one| (one.target, one.bond)));
+        })?;
+        sums.sort_by_key(|(family, _)| *family);
         assert_eq!(self.runner.release(flight, Blocking::No), Ok(true));
         let mut sorted = breaks.clone();
         sorted.sort_unstable();
-        assert!(sorted == expected && sums == self.on_host);
+        assert!(
+            sorted == expected
+                && sums == Vec::from_iter(families.into_iter().zip(self.on_host.clone()))
+        );
         Ok((stats, breaks))
     }
 
     fn evaluate(&mut self, queries: &[Query]) -> Result<(), Fault> {
         let ((job, expected), mut hits) = (self.plan(queries), Hits::default());
         let flight = &mut Flight::default();
-        self.runner.start(&job, Delivery::Host, flight)?;
-        self.runner.collect(&job, flight, &mut hits)?.unwrap();
+        self.runner.start_hits(&job, Delivery::Host, flight)?;
+        self.runner.take_hits(&job, flight, &mut hits)?.unwrap();
         assert!(hits == expected);
         self.runner.release(flight, Blocking::No).map(drop)
     }
@@ -121,11 +114,12 @@ fn new_sums_queries_direct_damage_and_a_checkpoint_share_one_submission() {
     let (first, breaks) = steps.step(&blast(), &[(0, 3, 5.0), (4, 4, 0.5)]).unwrap();
     assert_eq!((first.submissions, breaks.len()), (1, 2));
     assert!(
-        steps.on_device.place_of(FamilyId(4)).is_some() && steps.on_device.bytes() > 5 * 4 * 54
+        steps.runner.shared.sums.places.contains_key(&FamilyId(4))
+            && steps.runner.shared.sums.heap.bytes() > 5 * 4 * 54
     );
 
     // A family that has left comes back from the host, and an empty job only reads.
-    steps.on_device.remove(FamilyId(1));
+    steps.runner.shared.sums.remove(FamilyId(1));
     assert_eq!(steps.step(&blast(), &[(3, 3, 9.0)]).unwrap().0.submissions, 1);
     assert_eq!(steps.step(&[], &[]).unwrap().0.submissions, 1);
 }
@@ -151,7 +145,7 @@ fn sums_on_several_pages_and_more_direct_damage_than_a_batch_holds_come_back() {
     for _ in 0..2 {
         assert!(steps.step(&blast(), &direct).unwrap().0.batches > 6);
     }
-    assert!(steps.on_device.bytes() > 2 * (16 << 10));
+    assert!(steps.runner.shared.sums.heap.bytes() > 2 * (16 << 10));
 }
 
 #[test]
@@ -161,7 +155,7 @@ fn a_tiles_breaks_arrive_together_and_ascending() {
     let mut steps = Steps::new(&turn.gpu, scenes::chain(2049), 6);
     steps.strength = Strength::new(Material::toughness(1.0));
     let submissions = [0; 2].map(|_| {
-        (0..6).for_each(|family| steps.on_device.remove(FamilyId(family)));
+        (0..6).for_each(|family| steps.runner.shared.sums.remove(FamilyId(family)));
         steps.on_host.iter_mut().for_each(|sums| sums.fill(0));
         let (stats, breaks) = steps.step(&[Query::radial([0.0; 3], 3e3, 3e3)], &[]).unwrap();
         assert_eq!(breaks.len(), 6 * 2048);
@@ -182,10 +176,10 @@ fn breaks_and_sums_of_a_step_that_never_ran_are_a_fault() {
         let second =
             if only_reads { (nothing, &[FamilyId(0)][..]) } else { (step.clone(), &[][..]) };
         let outcomes = [(step, &[][..]), second].map(|(job, read_back)| {
-            let Steps { runner, on_device, strength, .. } = &mut steps;
+            let Steps { runner, strength, .. } = &mut steps;
             let (job, flight) = (&uniform_job(job, strength, &[]), &mut Flight::default());
-            runner.start_damage(job, on_device, &mut |_, _| false, read_back, flight)?;
-            runner.advance_damage(on_device, flight, Blocking::Yes)
+            runner.start_damage(job, &mut |_, _| false, read_back, flight)?;
+            runner.advance(flight, Blocking::Yes)
         });
         assert_eq!(outcomes, [Ok(true), Err(Fault::Skipped)]);
     }

@@ -3,9 +3,9 @@
 use super::device::Turn;
 use super::{Edit, edited};
 use crate::backend::gpu::context::{Context, Owner};
-use crate::backend::gpu::pipelines::Compiler;
+use crate::backend::gpu::open::{Gpu, GpuOptions};
+use crate::backend::gpu::passes::{Arithmetic, Compiler};
 use crate::backend::gpu::shaders::Shader;
-use crate::backend::gpu::{Arithmetic, Gpu, GpuOptions};
 
 const HELPERS: &str = "
 fn flushed(x: u32) -> u32 { return select(x, x & SIGN, biased_exponent(x) == 0u); }
@@ -43,7 +43,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(turn: &Turn, habits: &[&[Edit]]) -> Self {
-        Self { context: turn.gpu.context().fork(turn.gpu.time_limit), edits: habits.concat() }
+        Self { context: turn.gpu.compiled.context.fork(), edits: habits.concat() }
     }
 
     pub fn source(&self, shader: &Shader) -> String {

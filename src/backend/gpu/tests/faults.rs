@@ -8,9 +8,9 @@ use super::driver::Driver;
 use super::scenes::{self, Dice};
 use super::{Edit, worlds};
 use crate::backend::Blocking;
-use crate::backend::gpu::readback::Readback;
-use crate::backend::gpu::seal::Seal;
-use crate::backend::gpu::{Arithmetic, Gpu, GpuOptions, Opening};
+use crate::backend::gpu::open::{Gpu, GpuOptions, Opening};
+use crate::backend::gpu::passes::Arithmetic;
+use crate::backend::gpu::submit::{CompletionCounter, Readback};
 use crate::{Backend, Engine, Fault, Hits, Incident, Placement, Query, Scene};
 
 /// The second batch's pass is signalled, but neither marks a hit nor reaches its end.
@@ -43,7 +43,7 @@ impl Play {
 
     /// Plays the frames, and destroys the device before one of the calls. Says if it got that far.
     fn survives_loss(&self, gpu: Gpu, calls_before: usize) -> bool {
-        let (device, mut engine) = (gpu.context().device.clone(), engine_on(gpu));
+        let (device, mut engine) = (gpu.compiled.context.device.clone(), engine_on(gpu));
         let calls = Cell::new(0);
         let call = || {
             if calls.replace(calls.get() + 1) == calls_before {
@@ -91,7 +91,7 @@ fn a_device_that_is_really_destroyed_before_during_or_after_a_frame_costs_no_fra
 #[test]
 fn an_error_from_wgpu_becomes_a_fault() {
     let Some(turn) = turn() else { return };
-    let context = turn.gpu.context();
+    let context = &turn.gpu.compiled.context;
     let outcome = context.guarded(|| Ok(context.storage("too large", u64::MAX / 2)));
     assert!(matches!(outcome, Err(Fault::Driver(message)) if message.contains("too large")));
 }
@@ -100,7 +100,7 @@ fn an_error_from_wgpu_becomes_a_fault() {
 fn a_panic_of_our_own_is_not_called_a_lost_device() {
     let Some(turn) = turn() else { return };
     let outcome: Result<(), _> =
-        turn.gpu.context().guarded(|| std::panic::resume_unwind(Box::new("a mistake")));
+        turn.gpu.compiled.context.guarded(|| std::panic::resume_unwind(Box::new("a mistake")));
     assert_eq!(outcome, Err(Fault::Driver("a panic: a mistake".into())));
 }
 
@@ -113,14 +113,17 @@ fn a_device_that_misses_its_time_limit_is_given_up_by_waiting_and_by_polling() {
     let object = scene.add_object(graph, Placement::IDENTITY).unwrap();
     let spread = [Query::spread(object, [0.0; 3], 10.0, 2e5)];
     for polls in [false, true] {
-        let mut engine = engine_on(Gpu { time_limit: Duration::ZERO, ..turn.gpu.clone() });
+        let (mut gpu, mut context) = (turn.gpu.clone(), turn.gpu.compiled.context.fork());
+        context.time_limit = Duration::ZERO;
+        gpu.compiled.context = context.into();
+        let mut engine = engine_on(gpu);
         let ticket = engine.submit(&scene, &spread).unwrap();
         while polls && !engine.is_ready(&ticket) {}
         assert_eq!(engine.wait(ticket).unwrap().len(), 99_999);
         let late = Incident::Fallback { frame: 0, fault: Fault::TimedOut };
         assert_eq!((engine.take_incidents(), engine.backend()), (vec![late], Backend::Cpu));
     }
-    turn.gpu.context().device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+    turn.gpu.compiled.context.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
 }
 
 #[test]
@@ -147,14 +150,14 @@ fn a_frame_that_never_ran_is_answered_by_the_cpu_and_so_is_any_later_one() {
 #[test]
 fn a_readback_that_still_holds_an_earlier_answer_is_refused() {
     let Some(turn) = turn() else { return };
-    let context = turn.gpu.context();
-    let (mut seal, mut readback) =
-        (Seal::new(context, turn.gpu.pipelines()), Readback::new(context));
+    let context = &turn.gpu.compiled.context;
+    let (mut counter, mut readback) =
+        (CompletionCounter::new(context, &turn.gpu.compiled.pipelines), Readback::new(context));
     let outcomes = [true, false].map(|runs| {
         let mut encoder = context.encoder();
-        seal.expected = seal.next_serial();
-        context.queue.write_buffer(&seal.buffer, 0, &seal.expected.to_ne_bytes());
-        readback.record(context, &mut encoder, std::iter::empty(), &seal);
+        counter.expected = counter.next_serial();
+        context.queue.write_buffer(&counter.buffer, 0, &counter.expected.to_ne_bytes());
+        readback.record(context, &mut encoder, std::iter::empty(), &counter);
         let commands = if runs { encoder } else { context.encoder() };
         readback.request(context.submit(commands.finish()).unwrap());
         readback.has_arrived(context, Blocking::Yes)

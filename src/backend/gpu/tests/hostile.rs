@@ -4,9 +4,9 @@ use super::device::{engine_on, turn};
 use super::driver::Driver;
 use super::scenes::{self, Dice, GOLDEN_HASH, golden_hash};
 use super::{Edit, worlds};
-use crate::backend::gpu::pipelines::Compiler;
-use crate::backend::gpu::probe::{self, Operation, Sum};
-use crate::backend::gpu::{Arithmetic, Gpu, GpuOptions, Runner};
+use crate::backend::gpu::open::probe::{self, Operation, Sum};
+use crate::backend::gpu::open::{Gpu, GpuOptions};
+use crate::backend::gpu::passes::{Arithmetic, Compiler};
 use crate::test_scenes::solids::{GOLDEN_COVER_HASH, golden_cover_hash};
 use crate::{Backend, Config, Engine, Fault, Incident};
 
@@ -70,7 +70,7 @@ fn a_miscompiled_late_stage_gives_way_to_integers_and_then_is_a_fault() {
     let gpu = Driver::new(&turn, &[WRONG_FENCED_DEPTH, WRONG_STRESS]).unprobed();
     assert_eq!(cover_on(gpu.clone()), (GOLDEN_COVER_HASH, vec![]));
     let refusal = Fault::Driver("iterate (integer) fails on a test structure".into());
-    assert_eq!(Runner::new(gpu).unwrap().new_solves().unwrap_err(), refusal);
+    assert_eq!(gpu.lazy.stress_stage(&gpu.compiled).unwrap_err(), refusal);
 }
 
 #[test]

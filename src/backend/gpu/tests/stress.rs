@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::device::{Turn, turn};
 use super::scenes::{Dice, bonded, chain, lattice};
 use crate::backend::Blocking;
-use crate::backend::gpu::stress::Solves;
-use crate::backend::gpu::{Flight, Gpu, Runner};
+use crate::backend::gpu::open::Gpu;
+use crate::backend::gpu::passes::StressStage;
+use crate::backend::gpu::submit::{Flight, Runner};
 use crate::backend::reference::stress::PlainKernels;
 use crate::stress::{Answer, Load, Loading, Problem, Scratch, Slivers, Status, Structure, Task};
 use crate::{DeviceStats, Graph, Material, SimdLevel};
@@ -15,13 +16,13 @@ const GRAVITY: [f32; 3] = [0.4, -9.8, 0.0];
 
 struct Bench {
     runner: Runner,
-    solves: Solves,
+    stage: StressStage,
 }
 
 impl Bench {
     fn new(gpu: &Gpu) -> Self {
-        let runner = Runner::new(gpu.clone()).unwrap();
-        Self { solves: runner.new_solves().unwrap(), runner }
+        let runner = Runner::new(&gpu.compiled).unwrap();
+        Self { stage: gpu.lazy.stress_stage(&gpu.compiled).unwrap(), runner }
     }
 
     fn both_arithmetics(turn: &Turn) -> [Self; 2] {
@@ -30,13 +31,14 @@ impl Bench {
 
     /// Requires the reference's answer wherever the device gives one.
     fn attempt(&mut self, tasks: &[Task]) -> (Vec<Option<Answer>>, DeviceStats) {
-        let (Self { runner, solves }, flight) = (self, &mut Flight::default());
-        runner.start_stress(tasks, solves, flight).unwrap();
-        let (answers, stats) = runner.take_stress(tasks, solves, flight).unwrap();
+        let (Self { runner, stage }, flight) = (self, &mut Flight::default());
+        runner.start_stress(tasks, stage.clone(), flight).unwrap();
+        let (answers, stats) = runner.take_stress(tasks, flight).unwrap();
         assert!(runner.release(flight, Blocking::No).unwrap());
         for (at, (task, answer)) in tasks.iter().zip(&answers).enumerate() {
             let expected = task.run(&PlainKernels, &mut None, &mut Scratch::default());
-            let outline = |own: &Answer| (own.status, own.iterations, own.overloads.worst);
+            let outline =
+                |answer: &Answer| (answer.status, answer.iterations, answer.overloads.worst);
             if let Some(answer) = answer {
                 assert_eq!(outline(answer), outline(&expected), "task {at}");
                 assert!(*answer == expected, "task {at}");
@@ -47,7 +49,10 @@ impl Bench {
 
     fn solve(&mut self, tasks: &[Task]) -> (Vec<Answer>, DeviceStats) {
         let (answers, stats) = self.attempt(tasks);
-        (answers.into_iter().map(|own| own.expect("it was left to the host")).collect(), stats)
+        (
+            answers.into_iter().map(|answer| answer.expect("it was left to the host")).collect(),
+            stats,
+        )
     }
 }
 
@@ -117,7 +122,7 @@ fn a_solve_goes_on_where_it_stopped_or_starts_again() {
     bench.solve(&[up_to(3), up_to(0), up_to(5)]);
 
     let mut given_up = Flight::default();
-    bench.runner.start_stress(&[up_to(6)], &mut bench.solves, &mut given_up).unwrap();
+    bench.runner.start_stress(&[up_to(6)], bench.stage.clone(), &mut given_up).unwrap();
     assert_eq!(bench.solve(&[up_to(7), up_to(200)]).0[1].status, Status::Converged);
     assert!(bench.runner.release(&mut given_up, Blocking::Yes).unwrap());
 }
@@ -146,7 +151,8 @@ fn memory_is_freed_with_its_problems_and_models() {
     let held = [0; 6].map(|_| {
         let tasks = [2, 200].map(|iterations| Task { iterations, ..block(6, [5, 5, 5], 1e9) });
         bench.solve(&tasks);
-        bench.solves.models.used() + bench.solves.states.used()
+        let solves = &bench.runner.shared.solves;
+        solves.models.used() + solves.states.used()
     });
     assert_eq!(held, [held[0]; 6]);
 }

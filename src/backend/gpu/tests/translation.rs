@@ -7,11 +7,12 @@ use naga::{AddressSpace, Expression, Literal, Module, TypeInner};
 
 use super::parse;
 use super::scenes::Dice;
-use crate::backend::gpu::cover::hulls;
 use crate::backend::gpu::layout::{self, BondOrder, Kind, Status};
-use crate::backend::gpu::probe::Operation;
-use crate::backend::gpu::stress::{phases, program};
-use crate::backend::gpu::{pair, pipelines, shaders};
+use crate::backend::gpu::memory::hulls;
+use crate::backend::gpu::open::probe::Operation;
+use crate::backend::gpu::passes::stress::{phases, program};
+use crate::backend::gpu::passes::{pair, pipelines};
+use crate::backend::gpu::shaders;
 use crate::math::bounds::{Aabb, Bound};
 use crate::stress::{self, formulas, progress};
 use crate::{Material, cover};

@@ -1,0 +1,19 @@
+//! What stays on the device between frames, and the ways in and out of it.
+
+mod graphs;
+mod heap;
+pub mod hulls;
+mod mapping;
+mod masks;
+mod sums;
+mod tables;
+mod transfers;
+
+pub use graphs::{Graphs, Residence};
+pub use heap::{Allocation, Heap};
+pub use hulls::HullTree;
+pub use mapping::{CAN_WAIT, Mapping, until_answered, view};
+pub use masks::{MaskForm, Shape, max_mask_words};
+pub use sums::{DeviceSums, SumPlaces};
+pub use tables::{TableUpload, Tables};
+pub use transfers::Transfers;

@@ -1,0 +1,217 @@
+//! Masks of broken objects, materials and hulls, kept on the device by stamp.
+//!
+//! Tables are only appended, so a frame's new ones are one copy. Those of old stamps are never
+//! asked for again. When most of the buffer is no longer in use it is emptied, and the tables that
+//! are still wanted come back as frames ask for them.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use wgpu::Buffer;
+
+use super::hulls::{HullTree, write_hulls};
+use super::masks::{MaskForm, Shape, write_fragments, write_mask};
+use crate::backend::gpu::context::{Context, MIN_BUFFER};
+use crate::backend::gpu::layout::{self, NONE, append, bytes_of};
+use crate::cover::bounded;
+use crate::damage::BondMaterials;
+use crate::graph::{BLOCK, GraphLayout, GraphMaterials, Solids, Subgraph};
+use crate::{Material, Toughness};
+
+/// The buffer is emptied once it has both this many words, and `SLACK` times the most that one
+/// frame has used since it was last empty.
+const MIN_TO_EVICT: usize = 1 << 18;
+const SLACK: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Form {
+    Mask(MaskForm),
+    Materials,
+    Strengths,
+    Resistances,
+    Hulls,
+    Places,
+}
+
+#[derive(Debug)]
+struct Place {
+    start: u32,
+    len: u32,
+    last_frame: u64,
+}
+
+/// The tables as one batch sees them.
+#[derive(Debug, Default)]
+pub struct TableUpload {
+    /// While a batch holds it, the words that it has are not overwritten.
+    pub buffer: Option<Arc<Buffer>>,
+    /// What the batch must add to the buffer, and where.
+    pub words: Vec<u32>,
+    pub offset: u64,
+}
+
+#[derive(Debug)]
+pub struct Tables {
+    buffer: Arc<Buffer>,
+    words: Vec<u32>,
+    /// How many of `words` have been given to a batch to upload.
+    sent: usize,
+    places: HashMap<(u64, Form), Place>,
+    frame: u64,
+    used_in_frame: usize,
+    max_used: usize,
+}
+
+impl Tables {
+    pub fn new(context: &Context) -> Self {
+        Self {
+            buffer: Arc::new(context.storage("tables", MIN_BUFFER)),
+            words: Vec::new(),
+            sent: 0,
+            places: HashMap::new(),
+            frame: 0,
+            used_in_frame: 0,
+            max_used: 0,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.buffer.size()
+    }
+
+    pub fn begin_frame(&mut self) {
+        self.frame += 1;
+        self.max_used = self.max_used.max(std::mem::take(&mut self.used_in_frame));
+        if self.words.len() > MIN_TO_EVICT.max(SLACK * self.max_used) {
+            self.evict_all();
+        }
+    }
+
+    /// No batch may be open.
+    pub fn evict_all(&mut self) {
+        self.words.clear();
+        self.places.clear();
+        (self.sent, self.max_used) = (0, 0);
+    }
+
+    pub fn has_room(&self, context: &Context, words: usize) -> bool {
+        bytes_of::<u32>(self.words.len() + words) <= context.binding_limit
+    }
+
+    /// Where the shape's subgraph is, or `NONE` if it is whole.
+    pub fn mask(&mut self, shape: Shape, form: MaskForm) -> u32 {
+        let Some(subgraph) = shape.subgraph else { return NONE };
+        let write = |words: &mut Vec<u32>| write_mask(words, shape.graph, subgraph, form);
+        let start = self.place(subgraph.stamp, Form::Mask(form), write);
+        debug_assert!(self.holds(start, write), "a subgraph changed and its stamp did not");
+        start
+    }
+
+    /// Where the [`layout::BondMaterial`]s are, ascending by bond.
+    pub fn materials(&mut self, graph: &GraphLayout, materials: &BondMaterials) -> u32 {
+        self.place(materials.stamp, Form::Materials, |words| {
+            append(words, materials.by_id(graph).into_iter().map(bond_material));
+        })
+    }
+
+    /// Where each bond's stored toughness and threshold are, by id.
+    pub fn strengths(&mut self, graph: &GraphLayout, materials: &GraphMaterials) -> u32 {
+        let of_bond = |bond| {
+            let place = graph.place_of(bond) as usize;
+            let block = &materials.strengths[place / BLOCK];
+            [block.toughness[place % BLOCK], block.threshold[place % BLOCK]]
+        };
+        self.place(materials.stamp, Form::Strengths, |words| {
+            append(words, (0..graph.bonds.len() as u32).map(of_bond));
+        })
+    }
+
+    /// Where the subgraph's [`MaskForm::FragmentBits`] are, in a graph of so many fragments.
+    pub fn fragments(&mut self, subgraph: &Subgraph, count: usize) -> u32 {
+        let write = |words: &mut Vec<u32>| write_fragments(words, subgraph, count);
+        self.place(subgraph.stamp, Form::Mask(MaskForm::FragmentBits), write)
+    }
+
+    /// Where each fragment's resistance is, with `NONE` for those that have none of their own.
+    pub fn resistances(&mut self, materials: &GraphMaterials) -> u32 {
+        let bits = |&value: &f32| if value >= 0.0 { bounded(value).to_bits() } else { NONE };
+        self.place(materials.stamp, Form::Resistances, |words| {
+            words.extend(materials.resistances.iter().map(bits));
+        })
+    }
+
+    pub fn hulls(&mut self, solids: &Solids) -> HullTree {
+        let write = |words: &mut Vec<u32>| write_hulls(words, solids);
+        let start = self.place(solids.hulls().stamp, Form::Hulls, write) as usize;
+        bytemuck::cast_slice(&self.words[start..][..size_of::<HullTree>() / 4])[0]
+    }
+
+    /// Where the graph's bond ids are, by place.
+    pub fn places(&mut self, graph: &GraphLayout) -> u32 {
+        let ids = &graph.sorted.ids.as_flattened()[..graph.bonds.len()];
+        self.place(graph.uid, Form::Places, |words| words.extend_from_slice(ids))
+    }
+
+    /// Where the next new table will be.
+    pub fn end(&self) -> usize {
+        self.words.len()
+    }
+
+    /// Takes back the tables that were added since [`Self::end`] gave this, within the open batch.
+    pub fn truncate(&mut self, end: usize) {
+        if end < self.words.len() {
+            self.words.truncate(end);
+            self.places.retain(|_, place| (place.start as usize) < end);
+        }
+    }
+
+    /// Hands what is new to a batch that is complete. Batches must be launched in this order.
+    pub fn close_batch(&mut self, context: &Context, upload: &mut TableUpload) {
+        let bytes = bytes_of::<u32>(self.words.len());
+        // A batch that is still out may run again, on the tables that it began with.
+        let would_overwrite = self.sent == 0 && bytes > 0 && Arc::strong_count(&self.buffer) > 1;
+        if would_overwrite || self.buffer.size() < bytes {
+            let size = context.roomy(bytes).max(self.buffer.size());
+            (self.buffer, self.sent) = (Arc::new(context.storage("tables", size)), 0);
+        }
+        upload.buffer = Some(Arc::clone(&self.buffer));
+        upload.offset = bytes_of::<u32>(self.sent);
+        upload.words.clear();
+        upload.words.extend_from_slice(&self.words[self.sent..]);
+        self.sent = self.words.len();
+    }
+
+    fn holds(&self, start: u32, write: impl FnOnce(&mut Vec<u32>)) -> bool {
+        let mut table = Vec::new();
+        write(&mut table);
+        self.words[start as usize..].starts_with(&table)
+    }
+
+    fn place(&mut self, stamp: u64, form: Form, write: impl FnOnce(&mut Vec<u32>)) -> u32 {
+        let place = match self.places.entry((stamp, form)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let start = self.words.len() as u32;
+                write(&mut self.words);
+                new.insert(Place { start, len: self.words.len() as u32 - start, last_frame: 0 })
+            }
+        };
+        if std::mem::replace(&mut place.last_frame, self.frame) != self.frame {
+            self.used_in_frame += place.len as usize;
+        }
+        place.start
+    }
+}
+
+/// What a material leaves unset comes from the object in the shader, so that pieces can share the
+/// table.
+fn bond_material((bond, material): (u32, Material)) -> layout::BondMaterial {
+    let (toughness, per_area) = match material.toughness {
+        Some(Toughness::PerBond(toughness)) => (toughness.to_bits(), false),
+        Some(Toughness::PerArea(toughness)) => (toughness.to_bits(), toughness.is_finite()),
+        None => (NONE, false),
+    };
+    let threshold = material.threshold.map_or(NONE, f32::to_bits);
+    layout::BondMaterial { bond, toughness, per_area: per_area.into(), threshold }
+}

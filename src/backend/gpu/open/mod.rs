@@ -1,0 +1,16 @@
+//! Chooses an adapter, compiles the shaders on it, and tests that they are exact.
+
+mod adapter;
+mod background;
+mod choice;
+mod gpu;
+mod lazy;
+mod options;
+pub mod probe;
+mod self_test;
+
+pub use adapter::Adapter;
+pub(crate) use choice::Opening;
+pub use choice::{DeviceReport, devices};
+pub use gpu::Gpu;
+pub use options::{GpuOptions, Probe};

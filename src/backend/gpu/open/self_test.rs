@@ -1,0 +1,214 @@
+//! Small frames through the real stages as they are compiled, since a compiler that passes the probe
+//! may still treat a larger shader differently. It also makes lazy drivers compile now.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::backend::gpu::memory::until_answered;
+use crate::backend::gpu::passes::StressStage;
+use crate::backend::gpu::submit::{Compiled, Flight, Runner, uniform_job};
+use crate::backend::reference::{self, stress::PlainKernels};
+use crate::backend::{Blocking, Break, Delivery};
+use crate::clock::Instant;
+use crate::damage::{FamilyId, Strength};
+use crate::math::random::Random;
+use crate::plan::{Job, Planner};
+use crate::stress::{Loading, Problem, Scratch, Slivers, Structure, Task};
+use crate::{
+    Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, SimdLevel, Solid,
+};
+
+/// How long a trivial frame takes, or what the device got wrong.
+pub async fn run(gpu: &Compiled) -> Result<Result<Duration, String>, Fault> {
+    let (job, expected, graph) = frame().map_err(|error| Fault::Driver(error.to_string()))?;
+    let mut runner = Runner::new(gpu)?;
+    let mut fastest = Duration::MAX;
+    // The first run uploads the graph and learns how many hits to expect.
+    for _ in 0..3 {
+        let start = Instant::now();
+        let hits = evaluate(&mut runner, &job).await?;
+        fastest = fastest.min(start.elapsed());
+        if let Some(mismatch) = Mismatch::between(&expected, &hits) {
+            return Ok(Err(mismatch.to_string()));
+        }
+    }
+    let agrees = damage_agrees(&mut runner, job, &graph, &expected).await?;
+    Ok(if agrees { Ok(fastest) } else { Err("its sums of damage differ from the CPU's".into()) })
+}
+
+/// What a cover stage gets wrong, if anything.
+pub async fn cover_error(
+    gpu: &Compiled,
+    stage: wgpu::ComputePipeline,
+) -> Result<Option<String>, Fault> {
+    let (job, expected) = frame_with_cover().map_err(|error| Fault::Driver(error.to_string()))?;
+    let mut runner = Runner::new(gpu)?;
+    runner.shared.cover_stage = Ok(stage);
+    let hits = evaluate(&mut runner, &job).await?;
+    Ok(Mismatch::between(&expected, &hits).map(|mismatch| mismatch.to_string()))
+}
+
+/// Whether the stress stage gives the reference's forces and overloads.
+pub async fn solves_stress(gpu: &Compiled, stage: StressStage) -> Result<bool, Fault> {
+    let no_test = || Fault::Driver("there is no test structure".into());
+    let tasks = &[stress_task().ok_or_else(no_test)?];
+    let mut runner = Runner::new(gpu)?;
+    let flight = &mut Flight::default();
+    runner.start_stress(tasks, stage, flight)?;
+    arrival(&mut runner, flight).await?;
+    let (answers, _) = runner.take_stress(tasks, flight)?;
+    Ok(answers == [Some(tasks[0].run(&PlainKernels, &mut None, &mut Scratch::default()))])
+}
+
+async fn arrival(runner: &mut Runner, flight: &mut Flight) -> Result<(), Fault> {
+    let queue = runner.shared.context.queue.clone();
+    until_answered(&queue, |blocking| runner.advance(flight, blocking)).await
+}
+
+async fn evaluate(runner: &mut Runner, job: &Job) -> Result<Hits, Fault> {
+    let (mut flight, mut hits) = (Flight::default(), Hits::default());
+    runner.start_hits(job, Delivery::Host, &mut flight)?;
+    arrival(runner, &mut flight).await?;
+    runner.take_hits(job, &mut flight, &mut hits)?.map_err(|_| Fault::OutOfMemory)?;
+    runner.release(&mut flight, Blocking::No)?;
+    job.complete(&mut hits);
+    Ok(hits)
+}
+
+async fn damage_agrees(
+    runner: &mut Runner,
+    job: Job,
+    graph: &Graph,
+    hits: &Hits,
+) -> Result<bool, Fault> {
+    let strength = Strength::of(graph, Material::toughness_per_area(6.1).with_threshold(0.07));
+    let graph = &graph.layout;
+    let direct: Vec<_> = (0..graph.bonds.len() as u32).step_by(3).map(|id| (0, id, 0.3)).collect();
+    let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], Vec::new());
+    let dealt = hits.iter().map(|hit| (0, hit.bond, hit.severity));
+    for (_, bond, damage) in dealt.chain(direct.iter().copied()) {
+        if let Some(scale) = strength.scale(graph, bond) {
+            let sum = &mut sums[bond as usize];
+            let before = std::mem::replace(sum, (*sum + scale.units(damage)).min(scale.capacity));
+            breaks.extend((before < *sum && *sum == scale.capacity).then_some(bond));
+        }
+    }
+    breaks.sort_unstable();
+
+    let job = &uniform_job(job, &strength, &direct);
+    let (flight, mut found) = (&mut Flight::default(), Vec::new());
+    runner.start_damage(job, &mut |_, _| false, &[FamilyId(0)], flight)?;
+    arrival(runner, flight).await?;
+    let on_breaks = &mut |breaks: &[Break]| found.extend(breaks.iter().map(|broken| broken.bond));
+    let (actual, _) = runner.take_damage(job, flight, on_breaks)?;
+    found.sort_unstable();
+    Ok(actual == [(FamilyId(0), sums)] && found == breaks)
+}
+
+fn frame() -> crate::Result<(Job, Hits, Graph)> {
+    let mut random = Random::new(1);
+    let mut point = || [(); 3].map(|()| random.between(-1.0, 1.0));
+    let centres: Vec<_> = (0..40).map(|_| point()).collect();
+    let mut bonds: Vec<_> = (0..120)
+        .map(|id| {
+            let (a, b) = (id % 40, (id + 1 + id / 40) % 40);
+            Bond { a, b, centroid: point(), normal: [0.36, -0.48, 0.8], area: 0.9 }
+        })
+        .collect();
+    // A subnormal distance, for the guard to decline.
+    bonds[0].centroid = [1e-21, 0.0, 0.0];
+
+    let materials = [None, Some(Material::toughness(3.3).with_threshold(0.2)), None, None];
+    let graph = Graph::new(centres, bonds)?
+        .with_fragment_materials(materials.into_iter().cycle().take(40))?
+        .with_bond_materials([(7, Material::toughness(8.5)), (8, Material::toughness(0.1))])?
+        .with_solids([3, 29].map(|id| Solid::cuboid(id, [id as f32 / 64.0; 3], [0.7; 3])))?;
+
+    let mut scene = Scene::new();
+    let id = scene.add_graph(graph.clone())?;
+    let object = scene.add_object(id, Placement::IDENTITY)?;
+    let mut queries =
+        vec![Query::radial([0.0; 3], 0.0, 3e-21), Query::shot([0.0; 3], [1.0; 3], 9.0)];
+    for _ in 0..3 {
+        queries.extend([
+            Query::radial(point(), 0.3, 1.9),
+            Query::capsule(point(), point(), 0.1, 1.3),
+            Query::directional(point(), point(), 0.2, 2.1).above(0.1),
+            Query::swept_quad([point(), point(), point(), point()]),
+            Query::spread(object, point(), 0.5, 4.7),
+        ]);
+    }
+    let (job, expected) = planned(&scene, &queries)?;
+    Ok((job, expected, graph))
+}
+
+/// Two turned objects in each other's way, with enough solids for a tree of two levels.
+fn frame_with_cover() -> crate::Result<(Job, Hits)> {
+    let mut random = Random::new(2);
+    let mut point = || [(); 3].map(|()| random.between(-1.0, 1.0));
+    let centres: Vec<_> = (0..36).map(|_| point()).collect();
+    let bond =
+        |a| Bond { a, b: (a + 1) % 36, centroid: point(), normal: [0.6, 0.0, 0.8], area: 1.0 };
+    let bonds: Vec<_> = (0..36).map(bond).collect();
+    let solid = |at: u32| {
+        let corner = centres[at as usize % 36].map(|part| part - 0.1 * (at / 36) as f32);
+        Solid::cuboid(at % 36, corner, corner.map(|part| part + 0.2))
+    };
+    let resistances = [None, Some(0.3), Some(40.0)];
+    let materials =
+        resistances.map(|given| given.map(|value| Material::default().with_resistance(value)));
+    let graph = Graph::new(centres.clone(), bonds)?
+        .with_fragment_materials(materials.into_iter().cycle().take(36))?
+        .with_solids((0..144).map(solid))?;
+
+    let mut scene = Scene::new();
+    let graph = scene.add_graph(graph)?;
+    for scale in [0.9, 1.3] {
+        let [x, y, z] = point();
+        let placement = Placement::at(point()).with_rotation([x, y, z, 0.5]).with_scale(scale);
+        scene.add_object(graph, placement)?;
+    }
+    let queries = [
+        Query::radial(point(), 0.3, 4.1).with_fragments(),
+        Query::capsule(point(), point(), 0.1, 2.3),
+        Query::directional(point(), point(), 0.2, 3.7).above(0.1),
+    ];
+    planned(&scene, &queries.map(|query| query.with_penetration(2.7)))
+}
+
+/// An overloaded block, with enough springs for several workgroups and levels.
+fn stress_task() -> Option<Task> {
+    const SIDE: u32 = 7;
+    let (mut random, strides) = (Random::new(3), [1, SIDE, SIDE * SIDE]);
+    let cell = |id: u32| strides.map(|stride| id / stride % SIDE);
+    let place = |id| cell(id).map(|at| at as f32 + random.between(-0.2, 0.2));
+    let centres: Vec<_> = (0..SIDE.pow(3)).map(place).collect();
+    let edges = (0..SIDE.pow(3)).flat_map(|id| (0..3).map(move |axis| (id, axis)));
+    let bonds = edges.filter(|&(id, axis)| cell(id)[axis] + 1 < SIDE).map(|(a, axis)| {
+        let (mut centroid, mut normal) = (centres[a as usize], [0.0; 3]);
+        (centroid[axis], normal[axis], normal[(axis + 1) % 3]) = (centroid[axis] + 0.5, 0.96, 0.28);
+        Bond { a, b: a + strides[axis], centroid, normal, area: random.between(0.3, 1.0) }
+    });
+    let graph = Graph::new(centres.clone(), Vec::from_iter(bonds))
+        .ok()?
+        .with_volumes(vec![1.0; centres.len()])
+        .ok()?;
+    let structure = Structure {
+        graph,
+        subgraph: None,
+        anchors: Some((0..SIDE).collect()),
+        material: Material::default().with_compression(9.0).with_tension(7.0).with_shear(3.0),
+        bond_materials: None,
+    };
+    let model = Arc::new(structure.model(SimdLevel::default().level, Slivers::AsGiven).ok()?);
+    let loading = Loading { gravity: [0.3, -1.0, 0.1], scale: 1.0, ..Loading::default() };
+    let problem = Arc::new(Problem::new(model, &loading).ok()?);
+    Some(Task { problem, iterations: 99, wants_forces: true })
+}
+
+fn planned(scene: &Scene, queries: &[Query]) -> crate::Result<(Job, Hits)> {
+    let (mut job, mut expected) = (Job::default(), Hits::default());
+    Planner::new(SimdLevel::default().level).plan(scene, queries, &mut job)?;
+    reference::brute_force(scene, queries, &mut expected)?;
+    Ok((job, expected))
+}

@@ -1,0 +1,17 @@
+//! What the shaders read, and the order in which they run.
+
+mod input;
+mod occluders;
+pub mod pair;
+pub mod pipelines;
+mod stages;
+pub mod stress;
+
+pub use input::{Goal, Input};
+pub use pair::{HitSource, PairDamage, PairInput};
+pub use pipelines::{
+    Arithmetic, BIND_GROUPS, COVER_WORKGROUP_BYTES, Compiler, Pipelines, STORAGE_BUFFERS,
+    StressStage, WORKGROUP_BYTES, WORKGROUP_SIZE,
+};
+pub use stages::{Dispatch, Stages};
+pub use stress::solves::{ROW_WORDS, Solves};

@@ -1,0 +1,181 @@
+//! What shields the pairs of one batch, as `cover/input.wgsl` reads it, and the work that it may
+//! take.
+
+use std::collections::HashMap;
+
+use super::pair::PairInput;
+use crate::Fault;
+use crate::backend::Shielded;
+use crate::backend::gpu::layout::{
+    self, BondOrder, COVER_BUDGET, COVER_THREADS, MAX_LEVELS, NONE, OCCLUDER_ITERATIONS,
+    ROUND_ITERATIONS, STEP_ITERATIONS, append,
+};
+use crate::backend::gpu::memory::{HullTree, Tables};
+use crate::cover::{Lines, Occluder, bounded};
+use crate::math::bounds::Bound;
+use crate::math::vector::{dot, largest_magnitude};
+use crate::scene::FragmentSet;
+
+/// The share of a side's distance that covers the rounding of `may_cross` in `cover/lines.wgsl`.
+const CROSSING_MARGIN: f32 = 1.0 / (1 << 18) as f32;
+/// An occluder's margin is 2^-12 of the furthest that a side can be.
+const WIDER_MARGIN: f32 = 1.0 + CROSSING_MARGIN * (1 << 12) as f32;
+/// The loop iterations of a batch's workgroups, if every line met every solid. A watchdog times a
+/// whole submission, and this is about 30 billion instructions of 32 lanes.
+const MAX_WORK: u64 = 1 << 29;
+/// Beyond this many blocks, a pair counts only those that it can reach.
+const MANY_BLOCKS: u32 = 1024;
+
+/// One query's occluders in a batch's words.
+#[derive(Clone, Copy, Debug)]
+struct Listed {
+    start: u32,
+    /// The most that one block's lines can take.
+    iterations: u64,
+}
+
+/// A pair whose words have been written, but which is not yet part of the batch.
+pub struct Written {
+    /// Where its [`layout::Lines`] are.
+    pub lines: u32,
+    query: u32,
+    listed: Listed,
+    work: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct OccluderLists {
+    /// Whether some block's lines could go over their budget. They seldom do.
+    pub may_give_up: bool,
+    by_query: HashMap<u32, Listed>,
+    work: u64,
+}
+
+impl OccluderLists {
+    pub fn clear(&mut self) {
+        self.by_query.clear();
+        (self.work, self.may_give_up) = (0, false);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_query.is_empty()
+    }
+
+    /// Appends what a pair needs. `None` if it would make the batch too slow.
+    pub fn write(
+        &self,
+        words: &mut Vec<u32>,
+        tables: &mut Tables,
+        entry: &PairInput,
+        shielded: &Shielded,
+        bound: &Bound,
+        order: BondOrder,
+    ) -> Result<Option<Written>, Fault> {
+        let blocks = entry.shape.blocks_in(order);
+        let (query, graph) = (entry.origin.query, entry.shape.graph);
+        let listed = match self.by_query.get(&query) {
+            Some(&known) => known,
+            None => write_occluders(words, tables, shielded.occluders.occluders)?,
+        };
+        let traced = if order != BondOrder::ByList && blocks > MANY_BLOCKS {
+            let boxes = &graph.sorted.blocks.centroid_boxes;
+            (0..blocks as usize).filter(|at| bound.touches(&boxes[at / 8].get(at % 8))).count()
+        } else {
+            blocks as usize
+        };
+        let work = traced as u64 * listed.iterations.min(COVER_BUDGET.into());
+        if self.work + work > MAX_WORK {
+            return Ok(None);
+        }
+        let (rows, axis_squared) = match shielded.lines {
+            Lines::FromPoint { to_world, .. } => (to_world.0, 0.0),
+            Lines::AlongAxis { axis, world_axis, .. } => {
+                (world_axis.map(|part| [part, 0.0, 0.0]), dot(axis, axis))
+            }
+        };
+        let lines = layout::Lines {
+            to_world: append(words, rows),
+            axis_squared,
+            places: if order == BondOrder::ByList { NONE } else { tables.places(graph) },
+            centres_of: shielded.centres_of.map_or(NONE, |id| id.index() as u32),
+            units_per_length: shielded.units_per_length,
+            occluders: listed.start,
+            occluder_count: shielded.occluders.occluders.len() as u32,
+        };
+        Ok(Some(Written { lines: append(words, [lines]), query, listed, work }))
+    }
+
+    /// Makes the pair part of the batch.
+    pub fn keep(&mut self, written: &Written) {
+        self.by_query.insert(written.query, written.listed);
+        self.work += written.work;
+        self.may_give_up |= written.listed.iterations > u64::from(COVER_BUDGET);
+    }
+}
+
+fn write_occluders(
+    words: &mut Vec<u32>,
+    tables: &mut Tables,
+    occluders: &[Occluder],
+) -> Result<Listed, Fault> {
+    let picks = (occluders.len() + occluders.len().div_ceil(COVER_THREADS as usize)) as u64;
+    let (start, mut iterations) = (words.len() as u32, picks * u64::from(OCCLUDER_ITERATIONS));
+    for occluder in occluders {
+        let tree = tables.hulls(&occluder.solids);
+        if tree.levels > MAX_LEVELS {
+            return Err(Fault::TooLarge);
+        }
+        write_occluder(words, tables, occluder, &tree);
+        iterations += max_iterations(&tree, &occluder.fragment_set);
+    }
+    Ok(Listed { start, iterations })
+}
+
+/// The most loop iterations of one search, with the hulls that it finds.
+fn max_iterations(tree: &HullTree, fragment_set: &FragmentSet) -> u64 {
+    let fragments = match fragment_set {
+        FragmentSet::Whole => u64::from(tree.hull_count),
+        FragmentSet::Fragment(_) => 1,
+        FragmentSet::Subgraph(subgraph) => subgraph.fragment_count() as u64,
+    };
+    let hulls = (fragments * u64::from(tree.max_hulls)).min(tree.hull_count.into());
+    // Each step that finds any may leave three rows a hull short, and a round part full.
+    let finds = hulls.min(tree.steps.into());
+    let planes = (hulls + 3 * finds) * u64::from(tree.max_planes);
+    let rounds = planes / u64::from(COVER_THREADS) + finds;
+    u64::from(tree.steps * STEP_ITERATIONS) + rounds * u64::from(ROUND_ITERATIONS)
+}
+
+fn write_occluder(words: &mut Vec<u32>, tables: &mut Tables, occluder: &Occluder, tree: &HullTree) {
+    let (world, margin) = (occluder.world_bounds, occluder.margin * WIDER_MARGIN);
+    let furthest = largest_magnitude(world.min).max(largest_magnitude(world.max));
+    let world = world.grown(furthest * CROSSING_MARGIN);
+    let (only, fragments) = match &occluder.fragment_set {
+        FragmentSet::Whole => (NONE, NONE),
+        FragmentSet::Fragment(only) => (*only, NONE),
+        FragmentSet::Subgraph(subgraph) => {
+            (NONE, tables.fragments(subgraph, occluder.solids.fragment_bounds.len()))
+        }
+    };
+    let materials =
+        occluder.materials.as_deref().filter(|materials| !materials.resistances.is_empty());
+    let record = layout::Occluder {
+        origin: occluder.origin,
+        widening: occluder.widening,
+        low: occluder.bounds.min,
+        on_plane: occluder.on_plane,
+        high: occluder.bounds.max,
+        resistance: bounded(occluder.resistance),
+        above: occluder.origin.map(|part| part + margin),
+        object: occluder.id.index() as u32,
+        below: occluder.origin.map(|part| part - margin),
+        only,
+        fragments,
+        resistances: materials.map_or(NONE, |materials| tables.resistances(materials)),
+        roots: tree.roots,
+        root_count: tree.root_count,
+    };
+    append(words, [world.min, world.max]);
+    append(words, [record]);
+    append(words, occluder.to_local.0);
+}

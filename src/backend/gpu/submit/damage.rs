@@ -1,0 +1,158 @@
+//! Runs a frame whose hits become damage on the device, so that only the breaks come back.
+
+use super::flight::Flight;
+use super::runner::Runner;
+use super::shared::Shared;
+use crate::backend::gpu::layout;
+use crate::backend::gpu::memory::{Shape, SumPlaces};
+use crate::backend::gpu::passes::{Goal, HitSource, PairDamage, PairInput};
+use crate::backend::{Blocking, Break, FamilySums, HostSums, Shielded, has_occluders};
+use crate::damage::{DamageJob, DamageTarget, FamilyId, Shard, Strength};
+use crate::plan::{Job, Pair, Target};
+use crate::{DeviceStats, Fault, Graph};
+
+impl Runner {
+    /// Starts adding the job's damage to the device's sums, and does not wait for it. A family that
+    /// has none there yet starts from `on_host`. The sums of `read_back` return with the breaks.
+    ///
+    /// The sums take one flight at a time. After a fault, or if the flight is released before all
+    /// has arrived, any share of the damage may have been dealt.
+    pub fn start_damage(
+        &mut self,
+        job: &DamageJob,
+        on_host: &mut HostSums,
+        read_back: &[FamilyId],
+        flight: &mut Flight,
+    ) -> Result<(), Fault> {
+        let bonds = job.families().map(|(_, graph)| graph.bonds.len());
+        let goal = Goal::Breaks { bonds: bonds.fold(0, usize::saturating_add) };
+        self.start(flight, goal, |runner, flight| {
+            let Shared { context, transfers, sums, .. } = &mut runner.shared;
+            for (family, graph) in job.families() {
+                sums.admit(context, transfers, family, graph.bonds.len(), on_host)?;
+            }
+            // Filling borrows the whole runner, and does not touch the places.
+            let places = std::mem::take(&mut sums.places);
+            let (pairs, direct) = (entries(job, &places), direct_damage(job, &places));
+            let filled = runner.fill(flight, job.cover.as_deref(), pairs, direct);
+            runner.shared.sums.places = places;
+            filled?;
+            flight.reads = runner.reads(runner.shared.sums.runs_of(read_back)?);
+            Ok(())
+        })
+    }
+
+    /// Waits for the step, shows its breaks in any order, and returns the sums that were asked for.
+    /// Nothing is shown until all has arrived and every break has been checked.
+    pub fn take_damage(
+        &mut self,
+        job: &DamageJob,
+        flight: &mut Flight,
+        on_breaks: &mut dyn FnMut(&[Break]),
+    ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
+        self.advance(flight, Blocking::Yes)?;
+        let bonds: Vec<_> =
+            job.targets().map(|(shard, target)| shard.graph_of(target).bonds().len()).collect();
+        let exists = |found: &Break| {
+            bonds.get(found.target as usize).is_some_and(|&n| n > found.bond as usize)
+        };
+        for batch in &flight.batches {
+            if !batch.read(|_, breaks| breaks.iter().all(exists))? {
+                return Err(Fault::Driver("the device broke a bond that does not exist".into()));
+            }
+        }
+        for batch in &flight.batches {
+            batch.read(|_, breaks| on_breaks(breaks))?;
+        }
+        let mut all = Vec::new();
+        let keep = &mut |family, sums: &[u32]| all.push((FamilyId(family), sums.to_vec()));
+        flight.reads.iter().try_for_each(|read| read.read(keep))?;
+        Ok((all, self.conclude(flight)))
+    }
+}
+
+/// The job's pairs. Under cover they come by query, so that few batches have to list the same
+/// occluders.
+fn entries<'a>(job: &'a DamageJob, places: &'a SumPlaces) -> impl Iterator<Item = PairInput<'a>> {
+    let mut by_target = (0..).zip(job.targets()).flat_map(|(index, (shard, target))| {
+        let pair = move |&query| (Pair { query, target: index }, shard, target);
+        shard.queries_of(target).iter().map(pair)
+    });
+    let mut by_query = Vec::new();
+    if has_occluders(job.cover.as_deref()) {
+        by_query.extend(&mut by_target);
+        by_query.sort_by_key(|(pair, ..)| pair.query);
+    }
+    by_query.into_iter().chain(by_target).filter_map(move |(origin, shard, target)| {
+        let (graph, subgraph) = (&shard.graph_of(target).layout, target.subgraph.as_deref());
+        let (query, cover) = (&job.queries[origin.query as usize], job.cover.as_deref());
+        let numbered = (origin.query, query);
+        let source = match cover.filter(|_| query.is_shot()) {
+            Some(cover) => HitSource::shot(|hits| {
+                cover.shot_hits(numbered, (target.id, graph, subgraph), hits)
+            })?,
+            None => {
+                let local = target.local(query, graph)?;
+                let occluders = cover.and_then(|cover| cover.occluders(origin.query));
+                let shielded =
+                    Shielded::new(occluders, query, &local.region, graph, &target.placement);
+                HitSource::Query(local, shielded)
+            }
+        };
+        let (strength, sums) = (&target.strength, places.get(&target.family)?);
+        let damage = Some(PairDamage { damage: query.damage, strength, sums });
+        Some(PairInput { origin, shape: Shape { graph, subgraph }, source, damage })
+    })
+}
+
+fn direct_damage(job: &DamageJob, places: &SumPlaces) -> impl Iterator<Item = layout::BondDamage> {
+    let targets = (0..).zip(job.targets()).filter(|(_, (_, target))| !target.direct.is_empty());
+    targets.flat_map(|(index, (shard, target))| {
+        let (graph, place) = (&shard.graph_of(target).layout, places.get(&target.family));
+        shard.direct_of(target).iter().filter_map(move |&(bond, damage)| {
+            let scale = target.strength.scale(graph, bond)?;
+            let (place, units) = (place?, scale.units(damage));
+            (units > 0).then_some(layout::BondDamage {
+                page: place.page,
+                sum: place.words.start + bond,
+                units,
+                capacity: scale.capacity,
+                bond,
+                target_id: index,
+            })
+        })
+    })
+}
+
+/// A job in which every target is a family of its own, numbered as it is, with the same strength.
+/// `direct` is (target, bond, damage).
+pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) -> DamageJob {
+    let mut shard = Shard::default();
+    let on_bonds: Vec<_> = job.pairs.iter().filter(|&&pair| !job.is_on_fragments(pair)).collect();
+    for (index, Target { id, placement, graph, subgraph }) in (0..).zip(job.targets) {
+        let starts = (shard.queries.len() as u32, shard.direct.len() as u32);
+        shard
+            .queries
+            .extend(on_bonds.iter().filter(|pair| pair.target == index).map(|pair| pair.query));
+        shard.direct.extend(direct.iter().filter(|on| on.0 == index).map(|on| (on.1, on.2)));
+        shard.graphs.push(Graph::from_layout(graph));
+        shard.targets.push(DamageTarget {
+            id,
+            placement,
+            graph: index,
+            subgraph,
+            family: FamilyId(index),
+            strength: strength.clone(),
+            queries: starts.0..shard.queries.len() as u32,
+            direct: starts.1..shard.direct.len() as u32,
+        });
+    }
+    let family_count = shard.targets.len();
+    DamageJob {
+        queries: job.queries,
+        cover: job.cover,
+        shards: vec![shard],
+        family_count,
+        ..DamageJob::default()
+    }
+}

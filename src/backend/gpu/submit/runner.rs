@@ -1,0 +1,216 @@
+//! One engine's use of a device: it splits frames into batches, and keeps their buffers for reuse.
+
+use std::sync::Arc;
+
+use super::batch::Batch;
+use super::estimate::History;
+use super::flight::Flight;
+use super::readback::Readback;
+use super::reads::HeapRead;
+use super::shared::{Compiled, Shared};
+use crate::backend::gpu::layout::BondDamage;
+use crate::backend::gpu::memory::{Allocation, Residence};
+use crate::backend::gpu::passes::{Goal, PairInput};
+use crate::backend::{Blocking, has_occluders};
+use crate::cover::Cover;
+use crate::{DeviceStats, Fault};
+
+/// After any fault but [`Fault::TooLarge`] and [`Fault::WouldBlock`], a runner must not be used
+/// again.
+#[derive(Debug)]
+pub struct Runner {
+    pub shared: Shared,
+    /// The last batch to be returned is the first to be taken.
+    idle: Vec<Batch>,
+    idle_readbacks: Vec<Readback>,
+    /// By the frame's target.
+    residences: Vec<Option<Residence>>,
+    history: History,
+}
+
+impl Runner {
+    pub fn new(gpu: &Compiled) -> Result<Self, Fault> {
+        Ok(Self {
+            shared: Shared::new(gpu)?,
+            idle: Vec::new(),
+            idle_readbacks: Vec::new(),
+            residences: Vec::new(),
+            history: History::default(),
+        })
+    }
+
+    /// Makes `flight` anew, has `fill` give it batches and reads, and submits them without waiting.
+    pub fn start(
+        &mut self,
+        flight: &mut Flight,
+        goal: Goal,
+        fill: impl FnOnce(&mut Self, &mut Flight) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        *flight = Flight::new(goal);
+        self.call(flight, |runner, flight| {
+            let filled = runner.guarded(|runner| fill(runner, flight));
+            runner.launch(flight, filled)
+        })
+    }
+
+    /// Moves the frame on, and says whether its results can be taken without waiting.
+    pub fn advance(&mut self, flight: &mut Flight, blocking: Blocking) -> Result<bool, Fault> {
+        self.call(flight, |runner, flight| flight.advance(&mut runner.shared, blocking))
+    }
+
+    /// Takes back a frame's buffers once the device has finished with them, and says if it has.
+    pub fn release(&mut self, flight: &mut Flight, blocking: Blocking) -> Result<bool, Fault> {
+        if flight.batches.is_empty() {
+            return Ok(true);
+        }
+        self.call(flight, |runner, flight| {
+            let has_answered = flight.has_answered(&runner.shared, blocking)?;
+            if has_answered {
+                runner.guarded(|runner| {
+                    runner.take_back(flight);
+                    Ok(())
+                })?;
+            }
+            Ok(has_answered)
+        })
+    }
+
+    /// Wraps each call from the engine, to count what it creates and to pass on a game's panic.
+    pub fn call<T>(
+        &mut self,
+        flight: &mut Flight,
+        work: impl FnOnce(&mut Self, &mut Flight) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let before = self.shared.context.resources_created();
+        let outcome = work(self, flight);
+        flight.stats.resources_created += self.shared.context.resources_created() - before;
+        self.shared.context.resume_game_panic();
+        outcome
+    }
+
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+        Arc::clone(&self.shared.context).guarded(|| work(self))
+    }
+
+    /// Launches the batches that were `filled`, or if the frame was too large only its transfers.
+    fn launch(&mut self, flight: &mut Flight, filled: Result<(), Fault>) -> Result<(), Fault> {
+        match filled {
+            Ok(()) | Err(Fault::TooLarge) => {}
+            Err(fault) => return Err(fault),
+        }
+        self.guarded(|runner| {
+            if filled.is_err() {
+                runner.take_back(flight);
+                // The tables list entries that those batches were to upload.
+                runner.shared.tables.evict_all();
+            }
+            let has_copies = !runner.shared.transfers.is_empty() || !flight.reads.is_empty();
+            if flight.batches.is_empty() && has_copies {
+                runner.open_batch(flight);
+            }
+            runner.close_batch(flight);
+            Ok(())
+        })?;
+        flight.launch(&mut self.shared, &self.history)?;
+        filled
+    }
+
+    /// Fills as many batches as the device's limits call for. Entries may come in any order.
+    pub fn fill<'a>(
+        &mut self,
+        flight: &mut Flight,
+        cover: Option<&Cover>,
+        entries: impl Iterator<Item = PairInput<'a>>,
+        direct: impl Iterator<Item = BondDamage>,
+    ) -> Result<(), Fault> {
+        if has_occluders(cover)
+            && let Err(fault) = &self.shared.cover_stage
+        {
+            return Err(fault.clone());
+        }
+        self.residences.clear();
+        self.shared.tables.begin_frame();
+        for entry in entries.filter(|entry| entry.shape.block_count() > 0) {
+            let graph = self.residence(&entry)?;
+            let push = |Shared { context, tables, .. }: &mut Shared, flight: &mut Flight| {
+                let last = flight.batches.last_mut();
+                last.map_or(Ok(false), |last| last.input.push(context, tables, &entry, graph))
+            };
+            if push(&mut self.shared, flight)? {
+                continue;
+            }
+            self.open_batch(flight);
+            if push(&mut self.shared, flight)? {
+                continue;
+            }
+            self.shared.tables.evict_all();
+            if !push(&mut self.shared, flight)? {
+                return Err(Fault::TooLarge);
+            }
+        }
+        for damage in direct {
+            // An empty batch takes it, so this ends.
+            while !(flight.batches.last_mut())
+                .is_some_and(|last| last.input.push_direct(&self.shared.context, damage))
+            {
+                self.open_batch(flight);
+            }
+        }
+        Ok(())
+    }
+
+    /// One read for each page that holds any of the runs, so that none is larger than a binding.
+    pub fn reads(&mut self, mut runs: Vec<(u32, Allocation)>) -> Vec<HeapRead> {
+        runs.sort_unstable_by_key(|(_, place)| (place.page, place.words.start));
+        runs.dedup_by_key(|(key, _)| *key);
+        let read = |page: &[(u32, Allocation)]| {
+            let idle = self.idle_readbacks.pop();
+            let readback = idle.unwrap_or_else(|| Readback::new(&self.shared.context));
+            HeapRead { runs: page.to_vec(), readback }
+        };
+        runs.chunk_by(|(_, a), (_, b)| a.page == b.page).map(read).collect()
+    }
+
+    /// Learns from a finished frame, and returns its figures.
+    pub fn conclude(&mut self, flight: &mut Flight) -> DeviceStats {
+        let Flight { goal, batches, reads, stats, .. } = flight;
+        self.history.learn(batches.iter().filter_map(|batch| Some((&batch.input, batch.status?))));
+        let readbacks = reads.iter().map(|read| &read.readback).chain(&self.idle_readbacks);
+        stats.bytes_held = self.shared.bytes(*goal)
+            + batches.iter().chain(&self.idle).map(Batch::bytes_held).sum::<u64>()
+            + readbacks.map(Readback::bytes_held).sum::<u64>();
+        std::mem::take(stats)
+    }
+
+    /// Where the entry's graph is, which is uploaded if it is new.
+    fn residence(&mut self, entry: &PairInput) -> Result<Residence, Fault> {
+        let index = entry.origin.target as usize;
+        self.residences.resize(self.residences.len().max(index + 1), None);
+        let Shared { context, graphs, transfers, .. } = &mut self.shared;
+        Ok(match &mut self.residences[index] {
+            Some(known) => *known,
+            new => *new.insert(graphs.residence(context, transfers, entry.shape.graph)?),
+        })
+    }
+
+    pub fn open_batch(&mut self, flight: &mut Flight) {
+        self.close_batch(flight);
+        let mut batch = self.idle.pop().unwrap_or_else(|| Batch::new(&self.shared));
+        batch.input.goal = flight.goal;
+        flight.batches.push(batch);
+    }
+
+    fn close_batch(&mut self, flight: &mut Flight) {
+        if let Some(last) = flight.batches.last_mut() {
+            self.shared.tables.close_batch(&self.shared.context, &mut last.input.tables);
+        }
+    }
+
+    fn take_back(&mut self, flight: &mut Flight) {
+        flight.batches.iter_mut().for_each(Batch::reset);
+        flight.reads.iter_mut().for_each(|read| read.readback.unmap());
+        // Reversed, so that the next frame gets the buffers that were sized for each place.
+        self.idle.extend(flight.batches.drain(..).rev());
+        self.idle_readbacks.extend(flight.reads.drain(..).rev().map(|read| read.readback));
+    }
+}

@@ -1,0 +1,68 @@
+//! What all of a runner's batches share.
+
+use std::sync::Arc;
+
+use super::buffers::ScratchBuffers;
+use super::completion_counter::CompletionCounter;
+use crate::Fault;
+use crate::backend::gpu::context::Context;
+use crate::backend::gpu::memory::{DeviceSums, Graphs, Tables, Transfers};
+use crate::backend::gpu::passes::{Goal, Pipelines, Solves, StressStage};
+
+/// A device with its pipelines, from which any number of runners can be made.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub context: Arc<Context>,
+    pub pipelines: Arc<Pipelines>,
+    /// Whether to time each stage.
+    pub timestamps: bool,
+}
+
+#[derive(Debug)]
+pub struct Shared {
+    pub context: Arc<Context>,
+    pub pipelines: Arc<Pipelines>,
+    pub timestamps: bool,
+    /// The runner's owner sets it before a job with occluders. An error becomes that job's fault.
+    pub cover_stage: Result<wgpu::ComputePipeline, Fault>,
+    pub stress_stage: Option<StressStage>,
+    pub graphs: Graphs,
+    pub sums: DeviceSums,
+    pub solves: Solves,
+    pub tables: Tables,
+    pub scratch: ScratchBuffers,
+    pub counter: CompletionCounter,
+    pub transfers: Transfers,
+}
+
+impl Shared {
+    pub fn new(Compiled { context, pipelines, timestamps }: &Compiled) -> Result<Self, Fault> {
+        let context = &Arc::new(context.fork());
+        context.guarded(|| {
+            Ok(Self {
+                context: Arc::clone(context),
+                pipelines: Arc::clone(pipelines),
+                timestamps: *timestamps,
+                cover_stage: Err(Fault::Driver("there is no cover stage".into())),
+                stress_stage: None,
+                graphs: Graphs::new(&pipelines.read_group),
+                sums: DeviceSums::new(&pipelines.write_group),
+                solves: Solves::new(pipelines),
+                tables: Tables::new(context),
+                scratch: ScratchBuffers::new(context, pipelines),
+                counter: CompletionCounter::new(context, pipelines),
+                transfers: Transfers::default(),
+            })
+        })
+    }
+
+    /// The device memory that work with this goal uses, apart from its batches.
+    pub fn bytes(&self, goal: Goal) -> u64 {
+        let for_goal = match goal {
+            Goal::HitsToHost | Goal::HitsOnDevice => 0,
+            Goal::Breaks { .. } => self.sums.heap.bytes(),
+            Goal::Stress => self.solves.models.bytes() + self.solves.states.bytes(),
+        };
+        self.graphs.heap.bytes() + self.tables.bytes() + self.scratch.bytes() + for_goal
+    }
+}

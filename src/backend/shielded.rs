@@ -1,0 +1,34 @@
+use crate::cover::{Lines, Occluders, units_a_length};
+use crate::graph::GraphLayout;
+use crate::{ObjectId, Placement, Query, Region};
+
+/// One query's lines to one object, with the solids that may be in their way.
+#[derive(Clone, Copy)]
+pub(crate) struct Shielded<'a> {
+    pub occluders: Occluders<'a>,
+    pub lines: Lines,
+    pub units_per_length: f32,
+    pub graph: &'a GraphLayout,
+    /// The object, if the graph's bonds are the centres of its fragments.
+    pub centres_of: Option<ObjectId>,
+}
+
+impl<'a> Shielded<'a> {
+    /// `local` is the query's region in the object's space. `None` if nothing can shield the pair.
+    #[inline]
+    pub(crate) fn new(
+        occluders: Option<Occluders<'a>>,
+        query: &Query,
+        local: &Region,
+        graph: &'a GraphLayout,
+        placement: &Placement,
+    ) -> Option<Self> {
+        Some(Self {
+            occluders: occluders?,
+            lines: Lines::new(&query.region, local, placement)?,
+            units_per_length: units_a_length(query.penetration?),
+            graph,
+            centres_of: None,
+        })
+    }
+}
