@@ -25,8 +25,8 @@ fn steps(world: &mut World, grenades: &[Query]) -> Vec<[f64; 2]> {
         let times = HARNESS.compare_cases([open, covered], |&mut query| {
             world.restore(&unbroken);
             // The first step after a rollback brings the broadphase up to date.
-            world.step_flat(&[Query::shot([0.0, -9.0, 0.0], [0.0, -8.0, 0.0], 1.0)]).unwrap();
-            timed(|| world.step_flat(&[query]).map(drop).unwrap())
+            world.step(&[Query::shot([0.0, -9.0, 0.0], [0.0, -8.0, 0.0], 1.0)]).unwrap();
+            timed(|| world.step(&[query]).map(drop).unwrap())
         });
         micros_each(times, 1)
     };
@@ -47,7 +47,7 @@ fn grenades(level: &Level, grenades: &[Query]) {
     // Without damage nothing is to be undone, and a rollback would empty the larger world's caches.
     let harmless: Vec<_> = grenades.iter().map(|grenade| grenade.with_damage(1e-3)).collect();
     let times = HARNESS.compare_cases(worlds, |world| {
-        timed(|| harmless.iter().for_each(|&query| world.step_flat(&[query]).map(drop).unwrap()))
+        timed(|| harmless.iter().for_each(|&query| world.step(&[query]).map(drop).unwrap()))
     });
     let title = format!("one that breaks nothing: with {DISTANT} distant buildings / none");
     print_ratio(&title, "µs", micros_each(times, harmless.len()));

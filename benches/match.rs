@@ -103,7 +103,7 @@ impl Match {
                 // It may have been crushed meanwhile.
                 _ = world.remove_object(id);
             }
-            world.step_flat(&queries).map(drop)
+            world.step(&queries).map(drop)
         })?;
         let pieces = world.changes().splits().flat_map(|split| split.pieces());
         let loose = pieces.filter(|piece| !piece.anchored).filter_map(|piece| piece.object);

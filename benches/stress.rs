@@ -23,7 +23,7 @@ fn tower(pieces: usize) -> Result<Graph> {
 fn settle(world: &mut World, gravity: Option<[f32; 3]>) -> Result<()> {
     world.set_gravity(gravity)?;
     while !world.is_at_rest() {
-        world.step_flat(&[])?;
+        world.step(&[])?;
     }
     Ok(())
 }
@@ -41,7 +41,7 @@ fn settling_time(graph: &Graph) -> Result<Duration> {
 fn resting_step(world: &mut World, gravity: Option<[f32; 3]>) -> Result<f64> {
     const STEPS: u32 = 10_000;
     settle(world, gravity)?;
-    let time = timed(|| (0..STEPS).for_each(|_| world.step_flat(&[]).map(drop).unwrap()));
+    let time = timed(|| (0..STEPS).for_each(|_| world.step(&[]).map(drop).unwrap()));
     Ok(time.as_secs_f64() * 1e6 / f64::from(STEPS))
 }
 
@@ -68,7 +68,7 @@ fn main() -> Result<()> {
     let demolition = Standard::Demolition.generate(1)?;
     let (mut world, mut solves, mut total) = (demolition.world(cpu(1))?, 0, Duration::ZERO);
     for frame in &demolition.frames {
-        add_time(&mut total, || world.step_flat(&frame.queries).map(drop))?;
+        add_time(&mut total, || world.step(&frame.queries).map(drop))?;
         solves += world.engine().stats().solves;
     }
     let time = total.as_secs_f64() * 1e3 / demolition.frames.len() as f64;

@@ -20,7 +20,7 @@ fn main() -> shockfront::Result<()> {
         while !world.poll_step() {
             render();
         }
-        let changes = world.finish_step_flat()?;
+        let changes = world.finish_step()?;
         println!(
             "{} bonds broke, and {} pieces fell",
             changes.broken_bond_count(),

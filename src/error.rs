@@ -73,6 +73,7 @@ pub enum Error {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
+#[repr(C, u32)]
 pub enum Unsolved {
     /// Its fragments have no mass.
     #[error("its graph has no volumes, so its weight is not known")]
@@ -112,7 +113,7 @@ pub enum PacketError {
     /// The bytes are truncated or altered, or were never a packet.
     #[error("the packet is corrupt: it is truncated or altered, or is not a packet")]
     Corrupt,
-    /// Another release wrote it.
+    /// A later release wrote it.
     #[error("packet version {0} is unknown: use the same release as the sender")]
     UnknownVersion(u8),
     /// The sender's seed, objects or links are not this world's: it is another match, or this copy has

@@ -7,6 +7,7 @@ macro_rules! handle {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[repr(transparent)]
         pub struct $name(pub(crate) Key);
 
         impl $name {
@@ -47,4 +48,16 @@ handle! {
 handle! {
     /// A link in a world. It goes stale when the link snaps or is removed.
     LinkId, "link"
+}
+
+/// An object that the caller added, and all the pieces that came off it. No two of them have a
+/// bond in common, so they share one list of sums.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub(crate) struct FamilyId(pub u32);
+
+impl FamilyId {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
 }

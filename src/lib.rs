@@ -3,7 +3,7 @@
 //! A [`Graph`] is an asset's fragments and the [`Bond`]s between them. A [`Scene`] places graphs as
 //! objects. An [`Engine`] evaluates a frame's [`Query`]s against the scene, and gives the [`Hits`]:
 //! each bond that was reached, with its severity. A [`World`] adds strength on top, and turns hits
-//! into [`Event`]s: broken bonds, and pieces that came off.
+//! into [`Changes`]: broken bonds, and pieces that came off.
 //!
 //! ```
 //! use shockfront::{Backend, Bond, Engine, Graph, Placement, Query, Scene};
@@ -67,6 +67,8 @@ mod presets;
 mod query;
 mod scene;
 mod spares;
+mod state;
+mod step;
 mod stress;
 #[cfg(test)]
 mod test_scenes;
@@ -84,10 +86,11 @@ pub use material::{Material, Toughness};
 pub use math::SimdLevel;
 pub use query::{Falloff, Query, Ray, Region};
 pub use scene::{Placement, Scene};
+pub use state::{Attachment, Budget, Edit, Force, Joint, Link, StressSettings};
+pub use step::{
+    Break, BrokenLink, Cause, ChangedObject, Changes, Crack, Event, Island, Piece, PieceRecord,
+    PieceRef, Push, Removal, RemovedFragment, ShotPoint, Split, SplitRef,
+};
 pub use stress::Failure;
 pub use threads::{Task, Threads};
-pub use world::{
-    Attachment, BondStress, Break, Budget, Cause, Changes, Crack, DamagedBond, Edit, Event, Force,
-    Island, Joint, Link, Piece, PieceRef, Push, Removal, RemovedFragment, Snapshot, Split,
-    SplitRef, Stress, StressSettings, World,
-};
+pub use world::{BondStress, DamagedBond, Snapshot, Stress, World};

@@ -6,6 +6,7 @@ use crate::{Error, Result};
 /// The damage that breaks a bond. Infinity means that none does.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[repr(C, u32)]
 pub enum Toughness {
     /// The same for every bond.
     PerBond(f32),
@@ -26,6 +27,7 @@ pub enum Toughness {
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 #[non_exhaustive]
+#[repr(C)]
 pub struct Material {
     /// A bond breaks when its accumulated damage reaches this.
     pub toughness: Option<Toughness>,
@@ -40,8 +42,8 @@ pub struct Material {
     pub resistance: Option<f32>,
     /// One hit of at least this damage crushes a fragment. A bond's is ignored.
     pub crush: Option<f32>,
-    /// A number of the game's own, to choose sounds and decals by. A bond between two materials has
-    /// that of the less tough.
+    /// A number of the game's own, to choose sounds and decals by. Those from 2³¹ up are the presets'.
+    /// A bond between two materials has that of the less tough.
     pub id: Option<u32>,
     /// Young's modulus, of which only ratios matter: 1 where none sets it. A bond has the harmonic
     /// mean of its fragments', unless it sets its own.
@@ -57,7 +59,74 @@ pub struct Material {
     pub strength_scale: Option<f32>,
 }
 
+/// A material, or the part of one that some work needs, as the [resolver](crate::graph::Resolver)
+/// takes it from level to level.
+pub(crate) trait Property: Copy {
+    /// With the fields that a narrower level sets replaced.
+    fn with(self, narrower: &Material) -> Self;
+
+    /// That of a bond of this area between two fragments.
+    fn between(ends: [Self; 2], area: f32) -> Self;
+
+    #[inline]
+    fn under(self, narrower: Option<&Material>) -> Self {
+        narrower.map_or(self, |narrower| self.with(narrower))
+    }
+}
+
+impl Property for Material {
+    #[inline]
+    fn with(self, narrower: &Material) -> Self {
+        narrower.or(self)
+    }
+
+    fn between([a, b]: [Self; 2], area: f32) -> Self {
+        let mean = || harmonic_mean([a, b].map(|end| end.stiffness.unwrap_or(1.0)));
+        Self {
+            threshold: a.threshold.zip(b.threshold).map(|(a, b)| a.min(b)),
+            max_force: lower(a.max_force, b.max_force),
+            stiffness: if a.stiffness == b.stiffness { a.stiffness } else { Some(mean()) },
+            compression: lower(a.compression, b.compression),
+            tension: lower(a.tension, b.tension),
+            shear: lower(a.shear, b.shear),
+            ..less_tough([a, b], area)
+        }
+    }
+}
+
+/// The stiffness of a bond between fragments of these two.
+#[inline]
+pub(crate) fn harmonic_mean([a, b]: [f32; 2]) -> f32 {
+    (2.0 / (1.0 / f64::from(a) + 1.0 / f64::from(b))) as f32
+}
+
+/// Of two strengths, where an unset one is infinite.
+fn lower(a: Option<f32>, b: Option<f32>) -> Option<f32> {
+    a.into_iter().chain(b).reduce(f32::min)
+}
+
+fn less_tough([a, b]: [Material; 2], area: f32) -> Material {
+    let toughness = |end: &Material| end.toughness_at(area).unwrap_or(f32::INFINITY);
+    if toughness(&b) < toughness(&a) { b } else { a }
+}
+
 impl Material {
+    /// What invulnerability lays over every other level.
+    pub(crate) const INVULNERABLE: Self = Self {
+        toughness: Some(Toughness::PerBond(f32::INFINITY)),
+        threshold: None,
+        max_force: Some(f32::INFINITY),
+        density: None,
+        resistance: None,
+        crush: Some(f32::INFINITY),
+        id: None,
+        stiffness: None,
+        compression: Some(f32::INFINITY),
+        tension: Some(f32::INFINITY),
+        shear: Some(f32::INFINITY),
+        strength_scale: None,
+    };
+
     /// Sets [`Toughness::PerBond`] and nothing else.
     pub fn toughness(damage: f32) -> Self {
         Self { toughness: Some(Toughness::PerBond(damage)), ..Self::default() }
@@ -142,22 +211,27 @@ impl Material {
         })
     }
 
-    /// The material of a bond of this area between two fragments, whose wider levels are folded in.
-    pub(crate) fn between(a: Self, b: Self, area: f32) -> Self {
-        let toughness = |own: &Self| own.toughness_at(area).unwrap_or(f32::INFINITY);
-        let weaker = if toughness(&b) < toughness(&a) { b } else { a };
-        let lower = |a: Option<f32>, b| a.into_iter().chain(b).reduce(f32::min);
-        let compliance = |own: Self| 1.0 / f64::from(own.stiffness.unwrap_or(1.0));
-        let mean = || (2.0 / (compliance(a) + compliance(b))) as f32;
-        Self {
-            threshold: a.threshold.zip(b.threshold).map(|(a, b)| a.min(b)),
-            max_force: lower(a.max_force, b.max_force),
-            stiffness: if a.stiffness == b.stiffness { a.stiffness } else { Some(mean()) },
-            compression: lower(a.compression, b.compression),
-            tension: lower(a.tension, b.tension),
-            shear: lower(a.shear, b.shear),
-            ..weaker
-        }
+    /// The lowest strengths of these fragments and these (bond, area), with the other fields of the
+    /// least tough fragment. `None` if there is no fragment.
+    pub(crate) fn weakest(
+        fragments: impl Iterator<Item = Self>,
+        bonds: impl Iterator<Item = (Self, f32)>,
+    ) -> Option<Self> {
+        let weaker = |a: Self, b: Self| Self {
+            crush: lower(a.crush, b.crush),
+            stiffness: less_tough([a, b], 1.0).stiffness,
+            ..Self::between([a, b], 1.0)
+        };
+        let fragment = fragments.reduce(weaker)?;
+        let toughness =
+            |(bond, area): &(Self, f32)| bond.toughness_at(*area).unwrap_or(f32::INFINITY);
+        let bond = bonds.reduce(|a, b| {
+            let (Self { toughness, .. }, area) = if toughness(&b) < toughness(&a) { b } else { a };
+            (Self { toughness, ..weaker(a.0, b.0) }, area)
+        });
+        let Self { toughness, threshold, max_force, compression, tension, shear, .. } =
+            bond.map_or(fragment, |(bond, _)| bond);
+        Some(Self { toughness, threshold, max_force, compression, tension, shear, ..fragment })
     }
 
     /// Equal for materials that are the same to the bit.

@@ -3,9 +3,13 @@
 use crate::{Material, Toughness};
 
 const CONCRETE_DENSITY: f32 = 2400.0;
+/// Far from the small numbers that games give their own materials.
+const FIRST_ID: u32 = 1 << 31;
 
 /// What a preset is made from.
 struct Properties {
+    /// Added to [`FIRST_ID`]. Games store it, so it never changes.
+    number: u32,
     density: f32,
     stiffness: f32,
     compression: f32,
@@ -16,7 +20,8 @@ struct Properties {
 }
 
 const fn preset(properties: Properties) -> Material {
-    let Properties { density, stiffness, compression, tension, shear, opening } = properties;
+    let Properties { number, density, stiffness, compression, tension, shear, opening } =
+        properties;
     let toughness = tension * opening / 1000.0;
     Material {
         toughness: Some(Toughness::PerArea(toughness)),
@@ -26,7 +31,7 @@ const fn preset(properties: Properties) -> Material {
         max_force: None,
         density: Some(density),
         resistance: Some(density / CONCRETE_DENSITY),
-        id: None,
+        id: Some(FIRST_ID + number),
         stiffness: Some(stiffness),
         compression: Some(compression),
         tension: Some(tension),
@@ -37,10 +42,11 @@ const fn preset(properties: Properties) -> Material {
 
 /// Presets in metres, kilograms and pascals. Density, stiffness and the three strengths are physical.
 /// The rest is scaled for play, so that a bullet deals about 100 and a grenade about 2,000, and a
-/// query's penetration is in metres of concrete.
+/// query's penetration is in metres of concrete. Each has an [`id`](Self::id) of its own.
 impl Material {
     /// Structural concrete, class C30/37: 2,400 kg/m³.
     pub const CONCRETE: Self = preset(Properties {
+        number: 0,
         density: CONCRETE_DENSITY,
         stiffness: 33e9,
         compression: 30e6,
@@ -50,6 +56,7 @@ impl Material {
     });
     /// Clay brickwork, its joints included: 1,800 kg/m³.
     pub const BRICK: Self = preset(Properties {
+        number: 1,
         density: 1800.0,
         stiffness: 4e9,
         compression: 10e6,
@@ -59,6 +66,7 @@ impl Material {
     });
     /// Cement mortar, for the seams between brickwork and a frame: 2,000 kg/m³.
     pub const MORTAR: Self = preset(Properties {
+        number: 2,
         density: 2000.0,
         stiffness: 4e9,
         compression: 10e6,
@@ -68,6 +76,7 @@ impl Material {
     });
     /// Softwood, class C24: 420 kg/m³.
     pub const TIMBER: Self = preset(Properties {
+        number: 3,
         density: 420.0,
         stiffness: 11e9,
         compression: 21e6,
@@ -77,6 +86,7 @@ impl Material {
     });
     /// Annealed float glass: 2,500 kg/m³.
     pub const GLASS: Self = preset(Properties {
+        number: 4,
         density: 2500.0,
         stiffness: 70e9,
         compression: 1000e6,
@@ -86,6 +96,7 @@ impl Material {
     });
     /// Structural steel, grade S235: 7,850 kg/m³.
     pub const STEEL: Self = preset(Properties {
+        number: 5,
         density: 7850.0,
         stiffness: 210e9,
         compression: 360e6,
@@ -106,6 +117,6 @@ impl Material {
 
     /// The preset of this name, if there is one.
     pub fn preset(name: &str) -> Option<Self> {
-        Self::PRESETS.iter().find(|(own, _)| *own == name).map(|&(_, material)| material)
+        Self::PRESETS.iter().find(|(preset, _)| *preset == name).map(|&(_, material)| material)
     }
 }

@@ -5,7 +5,9 @@ mod support;
 
 use std::alloc::System;
 
-use shockfront::{Backend, Config, Engine, Material, Placement, Query, Scene, World};
+use shockfront::{
+    Backend, Config, Engine, Error, Material, PacketError, Placement, Query, Scene, World,
+};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, Stats, StatsAlloc};
 use support::scenes::{self, Dice};
 
@@ -139,11 +141,11 @@ fn allocations_by_round(
     })
 }
 
-fn a_steady_step_through_the_flat_view_does_not_allocate() {
-    let blocking: fn(&mut World, &[Query]) = |world, queries| _ = world.step_flat(queries).unwrap();
+fn a_steady_step_does_not_allocate() {
+    let blocking: fn(&mut World, &[Query]) = |world, queries| _ = world.step(queries).unwrap();
     let in_flight: fn(&mut World, &[Query]) = |world, queries| {
         world.submit_step(queries).unwrap();
-        world.finish_step_flat().unwrap();
+        world.finish_step().unwrap();
     };
     for step in [blocking, in_flight] {
         let rounds = Vec::from_iter(allocations_by_round(1, step).take(9));
@@ -190,13 +192,83 @@ fn bond_materials_cost_only_where_bonds_are_touched() {
     assert_eq!(allocated(8000), allocated(1));
 }
 
+fn seal(mut body: Vec<u8>) -> Vec<u8> {
+    body.extend((xxhash_rust::xxh3::xxh3_64(&body) as u32).to_le_bytes());
+    body
+}
+
+fn a_packet_with_a_wrong_header_or_false_counts_is_refused_before_it_takes_memory() {
+    let [mut owner, mut copy] = [0; 2].map(|_| World::new(one_thread()));
+    owner.record_packets(true).unwrap();
+    owner.step(&[]).unwrap();
+    let header = owner.packet().unwrap()[..7].to_vec();
+    // A one is the number 0. After the frame come 2²³ or more edits, or that many objects, all empty.
+    for (zeros, seed) in [(0b11, 0), (0b1111, 0), (0b1111, 1)] {
+        let packet = seal([&header[..], &[zeros, 0, 0], &vec![0xff; (4 << 20) - 20]].concat());
+        copy.set_seed(seed);
+        let refused =
+            || assert_eq!(copy.apply_packet(&packet), Err(Error::Packet(PacketError::OtherWorld)));
+        assert!(counted(refused).bytes_allocated < 100_000);
+    }
+}
+
+fn a_refused_packet_gives_its_memory_back() {
+    let [mut owner, mut copy] = [0; 2].map(|_| World::new(one_thread()));
+    let graph = owner.add_graph(scenes::lattice(&mut Dice::new(2), [10, 10, 4], 0.1)).unwrap();
+    owner.set_material(Material::toughness(1.0)).unwrap();
+    owner.record_packets(true).unwrap();
+    copy.load(&owner.save().unwrap()).unwrap();
+    (0..200).for_each(|_| _ = owner.add_object(graph, Placement::IDENTITY).unwrap());
+    owner.step(&[Query::radial([0.0; 3], 99.0, 99.0)]).unwrap();
+    let packet = owner.packet().unwrap();
+    let mut wrong_digest = packet[..packet.len() - 4].to_vec();
+    wrong_digest[4] ^= 1;
+    let too_long = [&packet[..packet.len() - 4], &[1]].concat();
+    let [wrong_digest, too_long] = [wrong_digest, too_long].map(seal);
+    let early = counted(|| assert!(copy.apply_packet(&wrong_digest).is_err())).bytes_allocated;
+    for forged in [wrong_digest, too_long] {
+        assert!(kept(|| assert!(copy.apply_packet(&forged).is_err())) < 20_000);
+    }
+    let mut limits = *copy.scene().limits();
+    limits.objects = 1000;
+    let mut small = World::from_scene(one_thread(), Scene::with_limits(limits));
+    small.load(&copy.save().unwrap()).unwrap();
+    let too_many = Err(Error::Limit { name: "objects", limit: 1000 });
+    assert!(kept(|| assert_eq!(small.apply_packet(&packet), too_many)) < 20_000);
+    assert!(20 * early < counted(|| _ = copy.apply_packet(&packet).unwrap()).bytes_allocated);
+}
+
+fn a_loaded_step_that_would_break_too_many_bonds_is_refused_before_it_takes_memory() {
+    let requests: [fn(&mut World, shockfront::ObjectId) -> shockfront::Result<()>; 3] = [
+        |world, id| world.sever(id, 0),
+        |world, id| world.damage_bond(id, 0, 9.0),
+        |world, id| world.remove_fragment(id, 0),
+    ];
+    for request in requests {
+        let mut world = World::new(one_thread());
+        let graph = world.add_graph(scenes::chain(100_000)).unwrap();
+        world.set_material(Material::toughness(1.0)).unwrap();
+        for _ in 0..30_000 {
+            let object = world.add_object(graph, Placement::IDENTITY).unwrap();
+            request(&mut world, object).unwrap();
+        }
+        let save = world.save().unwrap();
+        world.load(&save).unwrap();
+        let over = Err(Error::Limit { name: "step_bonds", limit: 2_000_000_000 });
+        assert!(counted(|| assert_eq!(world.step(&[]), over)).bytes_allocated < 50 << 20);
+    }
+}
+
 fn main() {
-    a_steady_step_through_the_flat_view_does_not_allocate();
+    a_packet_with_a_wrong_header_or_false_counts_is_refused_before_it_takes_memory();
+    a_refused_packet_gives_its_memory_back();
+    a_loaded_step_that_would_break_too_many_bonds_is_refused_before_it_takes_memory();
+    a_steady_step_does_not_allocate();
     a_small_blast_on_large_objects_takes_little_memory_and_so_does_its_save();
     bond_materials_cost_only_where_bonds_are_touched();
     a_steady_frame_on_one_thread_does_not_allocate();
     an_object_takes_at_most_256_bytes_whatever_its_graph();
     only_a_damaged_object_holds_state_for_its_bonds_and_at_most_5_bytes_each();
     ten_thousand_frames_of_adding_and_removing_do_not_grow_memory();
-    println!("memory: 7 passed, 0 failed");
+    println!("memory: 10 passed, 0 failed");
 }

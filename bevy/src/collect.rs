@@ -40,28 +40,26 @@ pub(crate) fn collect(world: &mut World) {
 fn follow_step(world: &mut World, queries: &[shockfront::Query]) -> shockfront::Result<()> {
     let reports_bonds = world.resource::<DestructionSettings>().reports_bonds;
     let mut destruction = world.resource_mut::<Destruction>();
-    let changes = destruction.finish_step_flat()?;
-    let breaks = if reports_bonds { changes.breaks() } else { Vec::new() };
+    let changes = destruction.finish_step()?;
+    let breaks = if reports_bonds { changes.breaks().to_vec() } else { Vec::new() };
     let splits: Vec<Split> = changes.splits().map(Split::from).collect();
     let (removed, pushes) = (changes.removed_fragments().to_vec(), changes.pushes().to_vec());
-    let shots = changes.shots().to_vec();
+    let (shots, changed) = (changes.shots().to_vec(), changes.changed_objects().to_vec());
 
-    let breaks: Vec<_> = breaks.iter().filter_map(|own| bond_broken(world, own, queries)).collect();
-    let shots: Vec<_> = shots.iter().filter_map(|own| shot_traced(world, own, queries)).collect();
+    let breaks: Vec<_> =
+        breaks.iter().filter_map(|broken| bond_broken(world, broken, queries)).collect();
+    let shots: Vec<_> = shots.iter().filter_map(|path| shot_traced(world, path, queries)).collect();
     world.write_message_batch(breaks);
     world.write_message_batch(shots);
 
-    let mut shrunk = BTreeSet::new();
     for fragment in &removed {
         remove_fragment(world, fragment);
-        shrunk.insert(fragment.object);
     }
     for split in &splits {
         detach_pieces(world, split);
-        shrunk.insert(split.object);
     }
-    for object in shrunk {
-        shrink(world, object);
+    for entry in &changed {
+        update_body(world, entry.object);
     }
     for push in &pushes {
         body::push(world, push);
@@ -134,10 +132,13 @@ fn detach_pieces(world: &mut World, split: &Split) {
     }
 }
 
-/// Rebuilds a body from what it has left, if it has anything.
-fn shrink(world: &mut World, object: ObjectId) {
+/// Rebuilds a body whose fragments, anchoring or mass are no longer those that it was built with.
+fn update_body(world: &mut World, object: ObjectId) {
     let Some((entity, destructible)) = entities_of(world, object) else { return };
     let Ok(contents) = world.resource::<Destruction>().contents(object) else { return };
+    if world.get::<DestructibleBody>(entity).is_some_and(|body| body.contents == contents) {
+        return;
+    }
     let velocity = velocity_at(world, entity, contents.center_of_mass);
     // A game may have chosen to keep one that was debris already.
     let was_debris = debris::qualifies(world, entity);
@@ -151,7 +152,8 @@ fn shrink(world: &mut World, object: ObjectId) {
 /// Of a point in the graph's space, as the body moved before the step.
 fn velocity_at(world: &World, entity: Entity, point: [f32; 3]) -> Velocity {
     let Some(body) = world.get::<DestructibleBody>(entity) else { return default() };
-    let rotation = world.get::<avian3d::prelude::Rotation>(entity).map_or(default(), |own| own.0);
+    let rotation =
+        world.get::<avian3d::prelude::Rotation>(entity).map_or(default(), |rotation| rotation.0);
     let offset = (Vec3::from(point) - Vec3::from(body.contents.center_of_mass)) * body.scale;
     Velocity::of(world, entity).at(Quat::mul_vec3(rotation, offset))
 }

@@ -7,6 +7,7 @@ pub(crate) use vacancies::Vacancies;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
 pub(crate) struct Key {
     pub index: u32,
     pub generation: u32,

@@ -101,8 +101,7 @@ impl Record {
     }
 
     pub(super) fn count_changes(&mut self, changes: &Changes) {
-        *self.breaks.get_or_insert(0) +=
-            changes.broken_bond_count() + changes.broken_joints().count();
+        *self.breaks.get_or_insert(0) += changes.broken_bond_count();
         *self.pieces.get_or_insert(0) += changes.piece_count();
     }
 

@@ -163,7 +163,7 @@ impl<'a> LevelRun<'a> {
         let Some(frame) = self.begin_frame()? else { return Ok(false) };
         match &mut self.subject {
             Subject::Scene { engine, scene, .. } => _ = engine.evaluate(scene, &frame.queries)?,
-            Subject::World { world, .. } => _ = world.step_flat(&frame.queries)?,
+            Subject::World { world, .. } => _ = world.step(&frame.queries)?,
         }
         self.end_frame().map(|()| true)
     }
@@ -195,7 +195,7 @@ impl<'a> LevelRun<'a> {
         match (&mut self.subject, self.ticket.take()) {
             (Subject::Scene { engine, .. }, Some(ticket)) => _ = engine.wait(ticket)?,
             (Subject::Scene { .. }, None) => return Ok(()),
-            (Subject::World { world, .. }, _) => _ = world.finish_step_flat()?,
+            (Subject::World { world, .. }, _) => _ = world.finish_step()?,
         }
         self.end_frame()
     }

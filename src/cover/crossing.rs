@@ -94,11 +94,7 @@ impl Line {
                 .normal
                 .map_or_else(backwards, |normal| object.placement.rotate(normal)),
             distance: self.length * share,
-            material: scene
-                .graph(object.graph)
-                .ok()?
-                .fragment_material(fragment)
-                .unwrap_or_default(),
+            material: scene.resolver(object).fragment(scene.graph(object.graph).ok()?, fragment),
         })
     }
 }

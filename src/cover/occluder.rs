@@ -67,7 +67,7 @@ impl Occluder {
             solids: Arc::clone(solids),
             materials: graph.materials.clone(),
             fragment_set: object.fragment_set.clone(),
-            resistance: scene.resistances.of(id, object),
+            resistance: scene.resolver(object).object.resistance.unwrap_or(1.0),
             origin,
             to_local,
             widening: span * WIDENING,

@@ -4,21 +4,10 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::sums::{Buffer, Sums, SumsWriter};
 use crate::graph::GraphLayout;
+use crate::handles::FamilyId;
 use crate::math::prefetch::prefetch;
 use crate::spares::Spares;
 use crate::threads::lock;
-
-/// An object that the caller added, and all the pieces that came off it. No two of them have a
-/// bond in common, so they share one list of sums.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-pub(crate) struct FamilyId(pub u32);
-
-impl FamilyId {
-    #[inline]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Family {
@@ -87,6 +76,11 @@ impl Families {
         if let Some(slot) = self.slots.get(family.index()) {
             std::mem::take(&mut *lock(slot)).sums.recycle(&self.spares);
         }
+    }
+
+    /// Keeps the memory of a [copy](Self::get) for later damage, unless the family still has it.
+    pub(crate) fn recycle(&self, mut copy: Sums) {
+        copy.recycle(&self.spares);
     }
 
     /// Frees the memory that is kept for later damage.

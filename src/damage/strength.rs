@@ -1,12 +1,15 @@
-//! How strong one object's bonds are.
+//! How strong one object's bonds are, in the form that the kernels read: what the resolver would say
+//! of each, from the tables that it filled.
 
 use std::sync::Arc;
 
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*};
 
-use super::bond_materials::{BondMaterials, MaterialBlock};
 use super::scale::{FixedScale, LaneScales};
-use crate::graph::{BLOCK, GraphLayout, GraphMaterials, StoredStrength, StrengthBlock};
+use crate::graph::{
+    BLOCK, BondMaterials, GraphLayout, GraphMaterials, MaterialBlock, Resolver, StoredStrength,
+    StrengthBlock,
+};
 use crate::{Graph, Material, Toughness};
 
 /// The strength of one object's bonds, with every wider level of material folded in.
@@ -45,9 +48,9 @@ impl BondStrength {
     /// As the graph's materials make it for one lane, whose bond has this area.
     #[inline]
     fn under(self, stored: &StrengthBlock, lane: usize, area: f32) -> Self {
-        let resolve = |own: StoredStrength, wider: f32| match own.is_sign_negative() {
-            true => own.abs().min(wider),
-            false => own,
+        let resolve = |value: StoredStrength, wider: f32| match value.is_sign_negative() {
+            true => value.abs().min(wider),
+            false => value,
         };
         Self {
             toughness: resolve(stored.toughness[lane], self.toughness_of(area)),
@@ -69,11 +72,13 @@ impl Strength {
         Self { base: BondStrength::UNBREAKABLE.with(&material), stored: None, bond_materials: None }
     }
 
-    /// That of an object of this graph and material.
+    /// Invulnerability is left out, since such an object keeps its sums and is dealt nothing.
     #[inline]
-    pub(crate) fn of(graph: &Graph, material: Material) -> Self {
-        let stored = graph.materials.as_ref().filter(|own| !own.strengths.is_empty()).cloned();
-        Self { stored, ..Self::new(material) }
+    pub(crate) fn of(graph: &Graph, materials: &Resolver) -> Self {
+        let stored =
+            graph.materials.as_ref().filter(|stored| !stored.strengths.is_empty()).cloned();
+        let bond_materials = materials.bond_materials.clone();
+        Self { stored, bond_materials, ..Self::new(materials.object) }
     }
 
     #[inline]
@@ -96,29 +101,34 @@ impl Strength {
     /// `None` for a bond that cannot break.
     #[inline]
     pub(crate) fn scale(&self, graph: &GraphLayout, bond: u32) -> Option<FixedScale> {
-        let own = self.bond_materials.as_ref().and_then(|own| own.get(graph, bond));
+        let overridden = self.bond_materials.as_ref().and_then(|table| table.get(graph, bond));
         let area = graph.bonds[bond as usize].area;
         let wider = self.stored.as_ref().map_or(self.base, |stored| {
             let place = graph.place_of(bond) as usize;
             self.base.under(&stored.strengths[place / BLOCK], place % BLOCK, area)
         });
-        let strength = own.map_or(wider, |own| wider.with(&own));
+        let strength = overridden.map_or(wider, |material| wider.with(material));
         FixedScale::new(strength.toughness_of(area), strength.threshold)
     }
 
     /// What the scales of one block of places follow from.
     #[inline(always)]
     pub(crate) fn of_block<'a>(&'a self, graph: &'a GraphLayout, block: u32) -> BlockStrength<'a> {
-        let own = self.bond_materials.as_ref().and_then(|own| own.block(block));
+        let overridden = self.bond_materials.as_ref().and_then(|table| table.block(block));
         let stored = self.stored.as_ref().map(|stored| &stored.strengths[block as usize]);
-        BlockStrength { base: self.base, stored, own, areas: &graph.sorted.areas[block as usize] }
+        BlockStrength {
+            base: self.base,
+            stored,
+            overridden,
+            areas: &graph.sorted.areas[block as usize],
+        }
     }
 }
 
 pub(crate) struct BlockStrength<'a> {
     base: BondStrength,
     stored: Option<&'a StrengthBlock>,
-    own: Option<&'a MaterialBlock>,
+    overridden: Option<&'a MaterialBlock>,
     areas: &'a [f32; BLOCK],
 }
 
@@ -134,13 +144,13 @@ impl BlockStrength<'_> {
             toughness = resolve(simd, &stored.toughness[first..][..8], toughness);
             threshold = resolve(simd, &stored.threshold[first..][..8], threshold);
         }
-        if let Some(own) = self.own {
-            let own_toughness = f32x8::from_slice(simd, &own.toughness[first..][..8]);
-            let own_threshold = f32x8::from_slice(simd, &own.threshold[first..][..8]);
-            let per_area = mask32x8::from_bitmask(simd, (own.per_area >> first).into());
-            let whole = per_area.select(own_toughness * areas, own_toughness);
-            toughness = own_toughness.is_nan().select(toughness, whole);
-            threshold = own_threshold.is_nan().select(threshold, own_threshold);
+        if let Some(overridden) = self.overridden {
+            let bond_toughness = f32x8::from_slice(simd, &overridden.toughness[first..][..8]);
+            let bond_threshold = f32x8::from_slice(simd, &overridden.threshold[first..][..8]);
+            let per_area = mask32x8::from_bitmask(simd, (overridden.per_area >> first).into());
+            let whole = per_area.select(bond_toughness * areas, bond_toughness);
+            toughness = bond_toughness.is_nan().select(toughness, whole);
+            threshold = bond_threshold.is_nan().select(threshold, bond_threshold);
         }
         LaneScales::new(simd, toughness, threshold)
     }
@@ -148,6 +158,6 @@ impl BlockStrength<'_> {
 
 #[inline(always)]
 fn resolve<S: Simd>(simd: S, stored: &[StoredStrength], wider: f32x8<S>) -> f32x8<S> {
-    let own = f32x8::from_slice(simd, stored);
-    own.bitcast::<i32x8<S>>().simd_lt(0).select(own.abs().min(wider), own)
+    let values = f32x8::from_slice(simd, stored);
+    values.bitcast::<i32x8<S>>().simd_lt(0).select(values.abs().min(wider), values)
 }

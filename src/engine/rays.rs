@@ -39,14 +39,6 @@ impl Engine {
     /// # Errors
     /// A number is not finite, or there are more rays than the scene's limit on queries.
     pub fn cast_rays(&mut self, scene: &Scene, rays: &[Ray]) -> Result<&[Option<RayHit>]> {
-        self.cast_rays_mut(scene, rays).map(|hits| &*hits)
-    }
-
-    pub(crate) fn cast_rays_mut(
-        &mut self,
-        scene: &Scene,
-        rays: &[Ray],
-    ) -> Result<&mut [Option<RayHit>]> {
         float_mode::require_default()?;
         require_within("queries", rays.len(), scene.limits().queries)?;
         for (index, ray) in rays.iter().enumerate() {

@@ -14,6 +14,7 @@ use super::router::{Side, Workload};
 use super::store::{DamageStore, distinct, graph_of, overwrite};
 use super::{Claim, Dealing, Engine, FragmentStep, FrameStats, StressBatch};
 use crate::backend::{Blocking, Break, Lane, has_occluders, reference};
+use crate::clock::Instant;
 use crate::damage::{DamageJob, FamilyId};
 use crate::math::stamp::next_stamp;
 use crate::plan::Job;
@@ -46,6 +47,8 @@ pub(crate) struct Step {
     /// needs them.
     touched: Vec<FamilyGraph>,
     checkpoint: Vec<FamilyGraph>,
+    /// What the device sent for the checkpoint, by bond id.
+    sums_read: Vec<(FamilyId, Vec<u32>)>,
     check: Option<Check>,
 }
 
@@ -68,6 +71,7 @@ impl Step {
     pub(crate) fn clear(&mut self) {
         self.touched.clear();
         self.checkpoint.clear();
+        self.sums_read.clear();
         (self.check, self.device) = (None, None);
     }
 }
@@ -189,7 +193,16 @@ impl Engine {
     }
 
     /// Ends a step whose damage has been dealt.
-    pub(crate) fn end_step(&mut self, step: &mut Step, store: &DamageStore) {
+    pub(crate) fn end_step(&mut self, step: &mut Step, store: &mut DamageStore) {
+        // The store learns of a device's work only now, so that it reads as before while in flight.
+        if step.device.is_some() {
+            let start = Instant::now();
+            if step.dealing == Dealing::Dealt {
+                store.journal.record(&step.job);
+            }
+            store.take_checkpoint(&step.checkpoint, &step.sums_read);
+            step.cost += start.elapsed();
+        }
         let backend = match (&step.device, self.config.backend) {
             (Some(_), _) => Backend::Gpu,
             (None, Backend::Reference) => Backend::Reference,
@@ -300,9 +313,8 @@ impl Engine {
             read.retain(|(family, _)| graph_of(&step.touched, *family).is_none());
             step.dealing = Dealing::Host;
         } else {
-            store.journal.record(&step.job);
             step.dealing = Dealing::Dealt;
         }
-        store.take_checkpoint(&step.checkpoint, &read);
+        step.sums_read = read;
     }
 }

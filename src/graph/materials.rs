@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{BLOCK, Graph, GraphLayout};
 use crate::error::require_id;
+use crate::material::Property;
 use crate::math::stamp::next_stamp;
 use crate::{Material, Result};
 
@@ -79,21 +80,27 @@ impl GraphMaterials {
             stamp: next_stamp(),
             strengths: Vec::new(),
             resistances: Vec::new(),
-            has_densities: fragments.sets(|own| own.density.is_some()),
-            has_crush: fragments.sets(|own| own.crush.is_some()),
+            has_densities: fragments.sets(|material| material.density.is_some()),
+            has_crush: fragments.sets(|material| material.crush.is_some()),
             fragments,
             bonds,
         };
-        let has_strength = |own: &Material| own.toughness.is_some() || own.threshold.is_some();
+        let has_strength =
+            |material: &Material| material.toughness.is_some() || material.threshold.is_some();
         if new.fragments.sets(has_strength) || new.bonds.sets(has_strength) {
-            let block = |ids: &[u32; BLOCK]| StrengthBlock {
-                toughness: ids.map(|bond| new.strength(graph, bond, Material::toughness_at)),
-                threshold: ids.map(|bond| new.strength(graph, bond, |own, _| own.threshold)),
+            let block = |ids: &[u32; BLOCK]| {
+                let rows = ids.map(|bond| new.strength(graph, bond).values);
+                StrengthBlock {
+                    toughness: rows.map(|row| row[0]),
+                    threshold: rows.map(|row| row[1]),
+                }
             };
             new.strengths = graph.sorted.ids.iter().map(block).collect();
         }
-        if new.fragments.sets(|own| own.resistance.is_some()) {
-            let of = |id| new.of_fragment(id).and_then(|own| own.resistance).map_or(-1.0, f32::abs);
+        if new.fragments.sets(|material| material.resistance.is_some()) {
+            let of = |id| {
+                new.of_fragment(id).and_then(|material| material.resistance).map_or(-1.0, f32::abs)
+            };
             new.resistances = (0..graph.fragments.len() as u32).map(of).collect();
         }
         Some(Arc::new(new))
@@ -113,19 +120,30 @@ impl GraphMaterials {
         self.fragments.sets(&holds) || self.bonds.sets(&holds)
     }
 
-    fn strength(
-        &self,
-        graph: &GraphLayout,
-        id: u32,
-        field: impl Fn(&Material, f32) -> Option<f32>,
-    ) -> StoredStrength {
+    /// One bond's row of [`Self::strengths`].
+    fn strength(&self, graph: &GraphLayout, id: u32) -> PartialStrength {
         let bond = &graph.bonds[id as usize];
-        let read = |own: Option<&Material>| field(own?, bond.area).map(f32::abs);
-        let ends = [bond.a, bond.b].map(|end| read(self.fragments.get(end)));
-        read(self.bonds.get(id)).unwrap_or(match ends {
-            [Some(a), Some(b)] => a.min(b),
-            [a, b] => -a.or(b).unwrap_or(f32::INFINITY),
-        })
+        let unset = PartialStrength { values: [f32::NEG_INFINITY; 2], area: bond.area };
+        self.resolve_bond([bond.a, bond.b].map(|end| self.resolve_fragment(unset, end)), id, bond)
+    }
+}
+
+/// The toughness and the threshold of a bond of this area, resolved without its object's material.
+#[derive(Clone, Copy)]
+struct PartialStrength {
+    values: [StoredStrength; 2],
+    area: f32,
+}
+
+impl Property for PartialStrength {
+    fn with(self, narrower: &Material) -> Self {
+        let set = [narrower.toughness_at(self.area), narrower.threshold];
+        Self { values: [0, 1].map(|at| set[at].map_or(self.values[at], f32::abs)), ..self }
+    }
+
+    fn between([a, b]: [Self; 2], area: f32) -> Self {
+        let lower = |a: f32, b: f32| a.abs().min(b.abs()).copysign(a.signum().min(b.signum()));
+        Self { values: [0, 1].map(|at| lower(a.values[at], b.values[at])), area }
     }
 }
 
@@ -156,7 +174,7 @@ impl Graph {
     ) -> Result<Self> {
         let by_id: Vec<_> = materials.into_iter().map(Into::into).collect();
         self.require_one_each("fragment_materials", by_id.len())?;
-        let bonds = self.materials.as_ref().map(|own| own.bonds.clone()).unwrap_or_default();
+        let bonds = self.materials.as_ref().map(|stored| stored.bonds.clone()).unwrap_or_default();
         let materials = GraphMaterials::new(&self.layout, Palette::new("fragment", &by_id)?, bonds);
         Ok(Self { materials, ..self })
     }
@@ -175,7 +193,7 @@ impl Graph {
             require_id("bond", bond, by_id.len()).map_err(|e| e.within("bond_materials"))?;
             by_id[bond as usize] = Some(material);
         }
-        let fragments = self.materials.as_ref().map(|own| own.fragments.clone());
+        let fragments = self.materials.as_ref().map(|stored| stored.fragments.clone());
         let bonds = Palette::new("bond", &by_id)?;
         let materials = GraphMaterials::new(&self.layout, fragments.unwrap_or_default(), bonds);
         Ok(Self { materials, ..self })
@@ -190,18 +208,5 @@ impl Graph {
     /// The material that the graph gives a bond, if it has the bond and gives it one.
     pub fn bond_material(&self, bond: u32) -> Option<Material> {
         self.materials.as_ref()?.bonds.get(bond).copied()
-    }
-
-    /// A fragment's material in an object whose own is `wider`.
-    #[inline]
-    pub(crate) fn fragment_material_in(&self, wider: Material, fragment: u32) -> Material {
-        self.fragment_material(fragment).map_or(wider, |own| own.or(wider))
-    }
-
-    /// A bond's material in an object whose own is `wider`. The bond must exist.
-    pub(crate) fn bond_material_in(&self, wider: Material, id: u32) -> Material {
-        let bond = &self.bonds()[id as usize];
-        let [a, b] = [bond.a, bond.b].map(|end| self.fragment_material_in(wider, end));
-        self.bond_material(id).unwrap_or_default().or(Material::between(a, b, bond.area))
     }
 }

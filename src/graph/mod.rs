@@ -2,9 +2,11 @@
 
 mod adjacency;
 mod blocks;
+mod bond_materials;
 mod layout;
 mod materials;
 mod neighbours;
+mod resolver;
 mod solids;
 mod subgraph;
 
@@ -13,9 +15,11 @@ use std::sync::Arc;
 
 pub(crate) use adjacency::Adjacency;
 pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
+pub(crate) use bond_materials::{BondMaterials, MaterialBlock};
 pub(crate) use layout::GraphLayout;
 pub(crate) use materials::{GraphMaterials, StoredStrength, StrengthBlock};
 pub(crate) use neighbours::Neighbours;
+pub(crate) use resolver::{Overrides, Resolver};
 pub use solids::Solid;
 pub(crate) use solids::{EightPlanes, Hull, Solids};
 pub(crate) use subgraph::{BondWord, NewlyBroken, SpareSubgraphs, Subgraph, Word, WordCounts};

@@ -192,6 +192,12 @@ impl Subgraph {
     pub(crate) fn fragment_ids(&self) -> impl Iterator<Item = u32> {
         self.fragments().iter().flat_map(Word::ids)
     }
+
+    /// Ascending.
+    #[inline]
+    pub(crate) fn intact_bond_ids(&self) -> impl Iterator<Item = u32> {
+        self.bonds().iter().flat_map(|word| ones(word.intact).map(|at| word.index * 32 + at))
+    }
 }
 
 impl Word {

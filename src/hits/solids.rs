@@ -19,6 +19,7 @@ pub struct FragmentHit {
 /// A point where a ray or a shot meets a solid.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[repr(C)]
 pub struct RayHit {
     /// The object that has the solid.
     pub object: ObjectId,
@@ -31,8 +32,7 @@ pub struct RayHit {
     pub normal: [f32; 3],
     /// From the start of the line.
     pub distance: f32,
-    /// The fragment's material. From a world it has the wider levels folded in; from a scene it is
-    /// only what the graph gives the fragment.
+    /// The material that the fragment has in effect.
     pub material: Material,
 }
 
@@ -47,10 +47,4 @@ pub struct ShotPath {
     pub entries: Vec<RayHit>,
     /// Where its penetration was spent, or `None` if it got to its end.
     pub stop: Option<RayHit>,
-}
-
-impl ShotPath {
-    pub(crate) fn points_mut(&mut self) -> impl Iterator<Item = &mut RayHit> {
-        self.entries.iter_mut().chain(&mut self.stop)
-    }
 }

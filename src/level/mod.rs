@@ -51,7 +51,7 @@ pub use write::graph_to_json;
 use crate::limits::require_within;
 use crate::math::vector::Vec3;
 use crate::{
-    Budget, Engine, Error, Event, Force, Graph, Joint, Limits, Material, ObjectId, Placement,
+    Budget, Changes, Engine, Error, Force, Graph, Joint, Limits, Material, ObjectId, Placement,
     Query, Result, Scene, StressSettings, World,
 };
 
@@ -161,7 +161,7 @@ impl Frame {
     ///
     /// # Errors
     /// As for [`World::step`], or the frame names an object that the world lacks.
-    pub fn step<'a>(&self, world: &'a mut World) -> Result<&'a [Event]> {
+    pub fn step<'a>(&self, world: &'a mut World) -> Result<&'a Changes> {
         self.prepare(world)?;
         world.step(&self.queries)
     }

@@ -69,6 +69,8 @@ pub struct Query {
     pub fragments: bool,
     /// How hard it pushes: see [`Self::with_impulse`]. 0 by default.
     pub impulse: f32,
+    /// A number of the game's own, which comes back with whatever the query breaks: 0 by default.
+    pub tag: u64,
 }
 
 impl From<Region> for Query {
@@ -82,6 +84,7 @@ impl From<Region> for Query {
             penetration: None,
             fragments: false,
             impulse: 0.0,
+            tag: 0,
         }
     }
 }
@@ -161,6 +164,12 @@ impl Query {
     #[must_use]
     pub fn with_impulse(self, impulse: f32) -> Self {
         Self { impulse, ..self }
+    }
+
+    /// Sets [`Self::tag`], for example to the player who fired.
+    #[must_use]
+    pub fn with_tag(self, tag: u64) -> Self {
+        Self { tag, ..self }
     }
 
     /// Touches this object and no other.

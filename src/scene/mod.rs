@@ -2,31 +2,44 @@
 
 mod bodies;
 mod object;
+mod overrides;
 mod placement;
-mod resistance;
+mod records;
 mod totals;
 
 use std::fmt;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use bodies::Bodies;
 pub(crate) use bodies::{FEW_FRAGMENTS, SOLID_ERROR};
 pub(crate) use object::{FragmentSet, Object};
 pub(crate) use placement::PLACEMENT_ERROR;
 pub use placement::Placement;
-use resistance::Resistances;
+use records::NO_RECORD;
+pub(crate) use records::{Record, Records};
 use totals::Totals;
 
 use crate::arena::Arena;
+use crate::handles::FamilyId;
 use crate::limits::{CEILING, require_within};
 use crate::math::bounds::Aabb;
 use crate::math::tree::BoxTree;
-use crate::{Error, Graph, GraphId, Limits, ObjectId, Result};
+use crate::{Error, Graph, GraphId, Limits, Material, ObjectId, Result};
 
 #[derive(Debug, Clone)]
 pub(crate) struct SharedGraph {
     pub graph: Graph,
     pub users: usize,
+    /// For its objects, where they set nothing.
+    pub material: Material,
+    /// Its content hash, once that has been needed.
+    pub hash: OnceLock<u64>,
+}
+
+impl SharedGraph {
+    pub(crate) fn new(graph: Graph) -> Self {
+        Self { graph, users: 0, material: Material::default(), hash: OnceLock::new() }
+    }
 }
 
 /// Graphs, and the objects that place them in the world. Change it freely between frames.
@@ -49,7 +62,9 @@ pub struct Scene {
     /// Brought up to date by the next frame that has a query, which only borrows the scene.
     tree: RwLock<BoxTree>,
     bodies: Bodies,
-    pub(crate) resistances: Resistances,
+    pub(crate) records: Records,
+    /// The widest level of material.
+    pub(crate) material: Material,
     limits: Limits,
     totals: Totals,
 }
@@ -77,7 +92,7 @@ impl Scene {
     pub fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
         require_within("graphs", self.graphs.len() + 1, self.limits.graphs)?;
         self.totals = self.totals.with(&graph, &self.limits)?;
-        Ok(GraphId(self.graphs.insert(SharedGraph { graph, users: 0 })))
+        Ok(GraphId(self.graphs.insert(SharedGraph::new(graph))))
     }
 
     /// Removes a graph and hands it back.
@@ -89,7 +104,6 @@ impl Scene {
             return Err(Error::GraphInUse(id, shared.users));
         }
         let graph = self.graphs.remove(id.0).ok_or(Error::StaleGraph(id))?.graph;
-        self.resistances.set_graph(id, None);
         self.totals = self.totals.without(&graph);
         Ok(graph)
     }
@@ -103,8 +117,13 @@ impl Scene {
         let placement = placement.validated()?;
         require_within("objects", self.objects.len() + 1, self.limits.objects)?;
         self.graphs.get_mut(graph.0).ok_or(Error::StaleGraph(graph))?.users += 1;
-        let object =
-            Object { graph, placement, layers: 1, record: 0, fragment_set: FragmentSet::Whole };
+        let object = Object {
+            graph,
+            placement,
+            layers: 1,
+            record: NO_RECORD,
+            fragment_set: FragmentSet::Whole,
+        };
         let id = ObjectId(self.objects.insert(object));
         self.update_bounds(id)?;
         Ok(id)
@@ -198,6 +217,17 @@ impl Scene {
     }
 
     #[inline]
+    pub(crate) fn object_and_graph(&self, id: ObjectId) -> Result<(&Object, &Graph)> {
+        let object = self.object(id)?;
+        Ok((object, self.graph(object.graph)?))
+    }
+
+    #[inline]
+    pub(crate) fn family(&self, object: &Object) -> FamilyId {
+        self.records.get(object.record).family
+    }
+
+    #[inline]
     pub(crate) fn object_mut(&mut self, id: ObjectId) -> Result<&mut Object> {
         self.objects.get_mut(id.0).ok_or(Error::StaleObject(id))
     }
@@ -205,10 +235,10 @@ impl Scene {
     /// A scene of graphs that count no users yet, and of objects whose placements are validated.
     pub(crate) fn from_arenas(
         graphs: Arena<SharedGraph>,
-        objects: Arena<Object>,
+        (objects, records): (Arena<Object>, Records),
         limits: Limits,
     ) -> Result<Self> {
-        let mut scene = Self { graphs, objects, limits, ..Self::default() };
+        let mut scene = Self { graphs, objects, records, limits, ..Self::default() };
         for (_, SharedGraph { graph, .. }) in scene.graphs.iter() {
             scene.totals = scene.totals.with(graph, &limits)?;
         }
@@ -225,16 +255,16 @@ impl Scene {
         self.limits.objects.min(CEILING).saturating_sub(self.objects.len())
     }
 
-    /// Removes an object and hands it back.
-    pub(crate) fn take_object(&mut self, id: ObjectId) -> Result<Object> {
+    /// Removes an object and hands it back, with its family if that has no member left.
+    pub(crate) fn take_object(&mut self, id: ObjectId) -> Result<(Object, Option<FamilyId>)> {
         let object = self.objects.remove(id.0).ok_or(Error::StaleObject(id))?;
         if let Some(shared) = self.graphs.get_mut(object.graph.0) {
             shared.users -= 1;
         }
         self.tree_mut().remove(id.0.index);
         self.bodies.mark([id.0.index]);
-        self.resistances.set_object(id, None);
-        Ok(object)
+        let ended = self.records.remove_member(object.record);
+        Ok((object, ended))
     }
 
     /// Leaves an object with less of its graph, and counts its `pieces` among the graph's users.
@@ -251,7 +281,7 @@ impl Scene {
         let shared = self.graphs.get_mut(object.graph.0).ok_or(Error::StaleGraph(object.graph))?;
         shared.users += pieces;
         let bounds = |fragment_set: &FragmentSet| {
-            fragment_set.subgraph(&shared.graph.layout).map(|own| own.bounds)
+            fragment_set.subgraph(&shared.graph.layout).map(|subgraph| subgraph.bounds)
         };
         let (before, after) = (bounds(&object.fragment_set), bounds(&fragment_set));
         object.fragment_set = fragment_set;
@@ -309,7 +339,7 @@ impl Clone for Scene {
             objects: self.objects.clone(),
             tree: RwLock::new(self.tree.read().unwrap_or_else(PoisonError::into_inner).clone()),
             bodies: self.bodies.clone(),
-            resistances: self.resistances.clone(),
+            records: self.records.clone(),
             ..*self
         }
     }
@@ -319,8 +349,8 @@ impl Clone for Scene {
         self.objects.clone_from(&source.objects);
         self.tree_mut().clone_from(&source.tree.read().unwrap_or_else(PoisonError::into_inner));
         self.bodies = source.bodies.clone();
-        self.resistances.clone_from(&source.resistances);
-        (self.limits, self.totals) = (source.limits, source.totals);
+        self.records.clone_from(&source.records);
+        (self.material, self.limits, self.totals) = (source.material, source.limits, source.totals);
     }
 }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::graph::{GraphLayout, Subgraph};
+use crate::graph::{GraphLayout, SpareSubgraphs, Subgraph};
 use crate::math::bounds::Aabb;
 use crate::{GraphId, Placement};
 
@@ -9,7 +9,7 @@ pub(crate) struct Object {
     pub graph: GraphId,
     pub placement: Placement,
     pub layers: u32,
-    /// Where a world keeps the rest of what it knows of the object. A scene gives it no meaning.
+    /// Its position among the scene's [records](super::Records).
     pub record: u32,
     pub fragment_set: FragmentSet,
 }
@@ -33,6 +33,25 @@ impl FragmentSet {
             Self::Whole => Some(&graph.whole),
             Self::Fragment(_) => None,
             Self::Subgraph(subgraph) => Some(subgraph),
+        }
+    }
+
+    /// The subgraph, to keep beyond this borrow. `None` if it is whole or a lone fragment.
+    #[inline]
+    pub(crate) fn shared(&self) -> Option<Arc<Subgraph>> {
+        if let Self::Subgraph(subgraph) = self { Some(Arc::clone(subgraph)) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn is_lone(&self) -> bool {
+        matches!(self, Self::Fragment(_))
+    }
+
+    /// Keeps its memory for another, if nothing else has it.
+    #[inline]
+    pub(crate) fn recycle(self, spares: &SpareSubgraphs) {
+        if let Self::Subgraph(subgraph) = self {
+            spares.put(subgraph);
         }
     }
 

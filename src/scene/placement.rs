@@ -20,6 +20,7 @@ pub(crate) const PLACEMENT_ERROR: f32 = 3e-5;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
 pub struct Placement {
     /// The graph's origin in world space.
     pub translation: [f32; 3],

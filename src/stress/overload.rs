@@ -15,6 +15,7 @@ pub(crate) const NEAR_WORST: f32 = 0.5;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
+#[repr(u32)]
 pub enum Failure {
     /// It was crushed, by a push or by bending.
     Compression,

@@ -7,9 +7,8 @@ use fearless_simd::Level;
 
 use super::parts::{Fragment, Member, Parts};
 use super::{Model, Slivers};
-use crate::damage::BondMaterials;
-use crate::graph::Subgraph;
-use crate::math::bits::ones;
+use crate::graph::{BondMaterials, Resolver, Subgraph};
+use crate::material::{Property, harmonic_mean};
 use crate::math::vector::{Vec3, wide_distance};
 use crate::{Graph, Material, Unsolved};
 
@@ -24,9 +23,7 @@ pub(crate) struct Structure {
     pub subgraph: Option<Arc<Subgraph>>,
     /// In place of the graph's.
     pub anchors: Option<Arc<[u32]>>,
-    /// In effect.
-    pub material: Material,
-    pub bond_materials: Option<Arc<BondMaterials>>,
+    pub materials: Resolver,
 }
 
 /// What a material says of a bond's stress.
@@ -38,10 +35,13 @@ struct Elasticity {
 
 impl Elasticity {
     const UNSET: Self = Self { modulus: 1.0, weakness: [0.0; 3] };
+}
 
+impl Property for Elasticity {
     fn with(self, material: &Material) -> Self {
         let strengths = [material.compression, material.tension, material.shear];
-        let weakness = |at: usize| strengths[at].map(|own| (1.0 / own.abs()).min(WEAKEST));
+        let weakness =
+            |at: usize| strengths[at].map(|strength| (1.0 / strength.abs()).min(WEAKEST));
         Self {
             modulus: material.stiffness.unwrap_or(self.modulus),
             weakness: std::array::from_fn(|at| weakness(at).unwrap_or(self.weakness[at])),
@@ -49,25 +49,23 @@ impl Elasticity {
     }
 
     #[inline]
-    fn between(a: Self, b: Self) -> Self {
+    fn between([a, b]: [Self; 2], _: f32) -> Self {
         if a == b {
             return a;
         }
-        let modulus = 2.0 / (1.0 / f64::from(a.modulus) + 1.0 / f64::from(b.modulus));
         let weakness = std::array::from_fn(|at| a.weakness[at].max(b.weakness[at]));
-        Self { modulus: modulus as f32, weakness }
+        Self { modulus: harmonic_mean([a.modulus, b.modulus]), weakness }
     }
 }
 
 impl Structure {
-    fn extent(&self) -> &Subgraph {
+    fn subgraph(&self) -> &Subgraph {
         self.subgraph.as_deref().unwrap_or(&self.graph.layout.whole)
     }
 
     /// Ascending.
     pub(crate) fn bond_ids(&self) -> impl Iterator<Item = u32> {
-        let words = self.extent().bonds().iter();
-        words.flat_map(|word| ones(word.intact).map(|at| word.index * 32 + at))
+        self.subgraph().intact_bond_ids()
     }
 
     fn all_anchors(&self) -> &[u32] {
@@ -75,50 +73,50 @@ impl Structure {
     }
 
     pub(crate) fn is_anchored(&self) -> bool {
-        self.all_anchors().iter().any(|&anchor| self.extent().has_fragment(anchor))
+        self.all_anchors().iter().any(|&anchor| self.subgraph().has_fragment(anchor))
     }
 
     /// The lowest fragment of each of its graph's own islands that it has no anchor in.
     pub(crate) fn unanchored_islands(&self) -> Vec<u32> {
-        let (graph, extent) = (&self.graph.layout, self.extent());
+        let (graph, subgraph) = (&self.graph.layout, self.subgraph());
         if graph.islands.is_none() {
             return Vec::new();
         }
-        let held = self.all_anchors().iter().filter(|&&anchor| extent.has_fragment(anchor));
+        let held = self.all_anchors().iter().filter(|&&anchor| subgraph.has_fragment(anchor));
         let mut seen: BTreeSet<u32> = held.map(|&anchor| graph.island_of(anchor)).collect();
-        extent.fragment_ids().filter(|&id| seen.insert(graph.island_of(id))).collect()
+        subgraph.fragment_ids().filter(|&id| seen.insert(graph.island_of(id))).collect()
     }
 
     /// The fragment whose centre is nearest a point of the graph; the lowest on a tie.
     pub(crate) fn nearest_fragment(&self, point: Vec3) -> Option<u32> {
         let distance = |id: u32| wide_distance(self.graph.fragments()[id as usize], point);
-        let all = self.extent().fragment_ids().map(|id| (distance(id), id));
+        let all = self.subgraph().fragment_ids().map(|id| (distance(id), id));
         all.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
     }
 
     pub(crate) fn has_fragment(&self, fragment: u32) -> bool {
-        self.extent().has_fragment(fragment)
+        self.subgraph().has_fragment(fragment)
     }
 
     pub(crate) fn fragment_count(&self) -> usize {
-        self.extent().fragment_count()
+        self.subgraph().fragment_count()
     }
 
     pub(crate) fn intact_bonds(&self) -> usize {
-        self.extent().bonds().iter().map(|word| word.intact.count_ones() as usize).sum()
+        self.subgraph().bonds().iter().map(|word| word.intact.count_ones() as usize).sum()
     }
 
     /// Whether any of its materials has a finite strength.
     pub(crate) fn can_fail(&self) -> bool {
-        let is_weak = |own: &Material| Elasticity::UNSET.with(own).weakness != [0.0; 3];
-        is_weak(&self.material)
-            || self.graph.materials.as_ref().is_some_and(|own| own.any(is_weak))
-            || self.own_materials().iter().any(|own| is_weak(&own.1))
-    }
-
-    fn own_materials(&self) -> Vec<(u32, Material)> {
-        let own = self.bond_materials.as_ref();
-        own.map(|own| own.of_intact(&self.graph.layout, self.extent())).unwrap_or_default()
+        let Self { graph, materials, .. } = self;
+        let is_weak = |material: &Material| Elasticity::UNSET.with(material).weakness != [0.0; 3];
+        let has_weak_bond = |table: &Arc<BondMaterials>| {
+            table.of_intact(&graph.layout, self.subgraph()).iter().any(|(_, set)| is_weak(set))
+        };
+        !materials.is_invulnerable
+            && (is_weak(&materials.object)
+                || graph.materials.as_ref().is_some_and(|stored| stored.any(is_weak))
+                || materials.bond_materials.as_ref().is_some_and(has_weak_bond))
     }
 
     pub(crate) fn model(&self, simd: Level, slivers: Slivers) -> Result<Model, Unsolved> {
@@ -127,20 +125,20 @@ impl Structure {
     }
 
     fn parts(&self) -> Result<Parts, Unsolved> {
-        let (graph, extent) = (&self.graph, self.extent());
+        let (graph, subgraph) = (&self.graph, self.subgraph());
         let volumes = graph.volumes().ok_or(Unsolved::NoVolumes)?;
         let anchors = self.all_anchors();
-        let (stored, wider) = (graph.materials.as_deref(), Elasticity::UNSET.with(&self.material));
-        let (mut positions, mut elasticities) = (vec![0; volumes.len()], Vec::new());
+        let (materials, object) = (&self.materials, Elasticity::UNSET.with(&self.materials.object));
+        let (mut positions, mut elasticities) =
+            (vec![0; volumes.len()], Vec::with_capacity(subgraph.fragment_count()));
         let mut parts = Parts {
-            fragments: Vec::with_capacity(extent.fragment_count()),
+            fragments: Vec::with_capacity(subgraph.fragment_count()),
             members: Vec::with_capacity(self.intact_bonds()),
         };
-        for (position, id) in (0..).zip(extent.fragment_ids()) {
+        for (position, id) in (0..).zip(subgraph.fragment_ids()) {
             positions[id as usize] = position;
-            let own = stored.and_then(|stored| stored.of_fragment(id));
-            let density = own.and_then(|own| own.density).or(self.material.density).unwrap_or(1.0);
-            elasticities.extend(stored.map(|_| own.map_or(wider, |own| wider.with(own))));
+            let density = materials.fragment(graph, id).density.unwrap_or(1.0);
+            elasticities.push(materials.fragment_property(graph, object, id));
             parts.fragments.push(Fragment {
                 id,
                 centre: graph.fragments()[id as usize],
@@ -148,21 +146,13 @@ impl Structure {
                 is_anchor: anchors.binary_search(&id).is_ok(),
             });
         }
-        let mut overrides = self.own_materials().into_iter().peekable();
         for id in self.bond_ids() {
             let bond = &graph.bonds()[id as usize];
             let ends = [bond.a, bond.b].map(|end| positions[end as usize]);
-            let mut elasticity = stored.map_or(wider, |stored| {
-                let [a, b] = ends.map(|end| elasticities[end as usize]);
-                let between = Elasticity::between(a, b);
-                stored.of_bond(id).map_or(between, |own| between.with(own))
-            });
-            if overrides.peek().is_some_and(|own| own.0 == id) {
-                elasticity = overrides.next().map_or(elasticity, |own| elasticity.with(&own.1));
-            }
-            let Elasticity { modulus, mut weakness } = elasticity;
-            if let Some(scale) = self.material.strength_scale {
-                weakness = weakness.map(|own| (own / scale).min(WEAKEST));
+            let of_ends = ends.map(|end| elasticities[end as usize]);
+            let Elasticity { modulus, mut weakness } = materials.bond_property(graph, of_ends, id);
+            if let Some(scale) = materials.object.strength_scale {
+                weakness = weakness.map(|weakness| (weakness / scale).min(WEAKEST));
             }
             let (centroid, normal, area) = (bond.centroid, bond.normal, bond.area);
             parts.members.push(Member { id, ends, centroid, normal, area, modulus, weakness });

@@ -10,7 +10,7 @@ use std::num::NonZeroUsize;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub(crate) use background::{Background, Work};
+pub(crate) use background::{Background, Runnable};
 use queue::{JobQueue, WakeRequest};
 use workers::Workers;
 
@@ -91,10 +91,10 @@ impl Threads {
         mut tasks: impl Iterator<Item = T> + Send,
         work: impl Fn(&mut M, T) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        let Some(mut own) = members.next() else { return Ok(()) };
+        let Some(mut first) = members.next() else { return Ok(()) };
         let seats = members.len().min(self.count - 1);
         if seats == 0 {
-            return tasks.try_for_each(|task| work(&mut own, task));
+            return tasks.try_for_each(|task| work(&mut first, task));
         }
         let (members, tasks, failure) = (Mutex::new(members), Mutex::new(tasks), OnceLock::new());
         let next_task = || lock(&tasks).next().filter(|_| failure.get().is_none());
@@ -107,13 +107,15 @@ impl Threads {
         };
         let help = || {
             let member = lock(&members).next();
-            member.into_iter().for_each(|mut member| drain(&mut member));
+            if let Some(mut member) = member {
+                drain(&mut member);
+            }
         };
         self.queue.offer(&help, seats, || {
             for _ in self.queue.idle_helpers()..seats {
                 (self.spawn)(Task(TaskKind::Help(WakeRequest::new(&self.queue))));
             }
-            drain(&mut own);
+            drain(&mut first);
         });
         failure.into_inner().map_or(Ok(()), Err)
     }

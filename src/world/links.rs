@@ -1,104 +1,83 @@
-//! A world's links, which can be found by the objects that they are on.
+//! Links between objects, and the forces that snap them and bonds.
 
-use std::collections::BTreeSet;
+use super::World;
+use crate::error::{require_finite, require_non_negative};
+use crate::math::float_mode;
+use crate::math::vector::wide_distance;
+use crate::state::Request;
+use crate::{Attachment, Edit, Error, Joint, Link, LinkId, ObjectId, Result};
 
-use super::slot_hashes::ArenaHashes;
-use crate::arena::Arena;
-use crate::{Attachment, Changes, Link, LinkId, ObjectId};
-
-#[derive(Debug, Clone, Default)]
-pub(super) struct Links {
-    pub arena: Arena<Link>,
-    pub hashes: ArenaHashes,
-    by_object: BTreeSet<(ObjectId, LinkId)>,
-}
-
-impl Links {
-    pub(super) fn from_arena(arena: Arena<Link>) -> Self {
-        let ends = arena
-            .iter()
-            .flat_map(|(key, link)| link.ends().map(move |end| (end.object, LinkId(key))));
-        Self { by_object: ends.collect(), arena, hashes: ArenaHashes::default() }
+impl World {
+    /// The object's fragment whose centre is nearest to a world-space point, the lowest id on a tie.
+    ///
+    /// # Errors
+    /// The handle is stale, the point is not finite, or the object has no fragment.
+    pub fn attachment_near(
+        &self,
+        object: ObjectId,
+        point: impl Into<[f32; 3]>,
+    ) -> Result<Attachment> {
+        let point = point.into();
+        float_mode::require_default()?;
+        require_finite("point", &point)?;
+        let point = self.scene().placement(object)?.to_local(point);
+        let centres = self.state.graph_of(object)?.fragments();
+        let distance = |&fragment: &u32| wide_distance(centres[fragment as usize], point);
+        let nearest = (self.fragments_of(object)?.into_iter())
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let fragment = nearest.ok_or_else(|| Error::invalid(object, "it has no fragment"))?;
+        Ok(Attachment { object, fragment })
     }
 
-    pub(super) fn get(&self, id: LinkId) -> Option<Link> {
-        self.arena.get(id.0).copied()
+    /// Adds a link.
+    ///
+    /// # Errors
+    /// A handle is stale, an object does not have its fragment, or the rating is negative or NaN.
+    pub fn add_link(&mut self, link: Link) -> Result<LinkId> {
+        self.complete_step()?;
+        self.state.require_link(&link)?;
+        let id = self.state.links.insert(link);
+        self.log(Edit::LinkAdded(id, link));
+        Ok(id)
     }
 
-    pub(super) fn insert(&mut self, link: Link) -> LinkId {
-        let id = LinkId(self.arena.insert(link));
-        self.index(id, link);
-        id
+    /// A link, with the objects that its ends are on now.
+    ///
+    /// # Errors
+    /// The handle is stale: the link snapped or was removed.
+    pub fn link(&self, id: LinkId) -> Result<Link> {
+        self.state.links.get(id).ok_or(Error::StaleLink(id))
     }
 
-    pub(super) fn remove(&mut self, id: LinkId) -> Option<Link> {
-        let link = self.arena.remove(id.0)?;
-        self.hashes.mark_removal(&self.arena);
-        self.unindex(id, link);
-        Some(link)
+    /// Every link, ascending, with the objects that its ends are on now.
+    pub fn links(&self) -> impl Iterator<Item = (LinkId, Link)> {
+        self.state.links.iter()
     }
 
-    pub(super) fn remove_all_on(&mut self, object: ObjectId) {
-        while let Some(id) = { self.on(object).next() } {
-            self.remove(id);
+    /// Removes a link, with no event.
+    ///
+    /// # Errors
+    /// The handle is stale.
+    pub fn remove_link(&mut self, id: LinkId) -> Result<Link> {
+        self.complete_step()?;
+        let link = self.state.links.remove(id).ok_or(Error::StaleLink(id))?;
+        self.log(Edit::LinkRemoved(id));
+        Ok(link)
+    }
+
+    /// Reports the size of the force on a joint. Above its rating, it snaps in the next step, in
+    /// whichever [piece has it](Self::bond_holder).
+    ///
+    /// # Errors
+    /// A handle is stale, the graph has no such bond, or the force is negative or not finite.
+    pub fn report_force(&mut self, joint: Joint, force: f32) -> Result<()> {
+        float_mode::require_default()?;
+        require_non_negative("force", force)?;
+        match joint {
+            Joint::Link(id) => _ = self.link(id)?,
+            Joint::Bond(object, bond) => self.state.require_bond(object, bond)?,
         }
-    }
-
-    /// Moves links to the pieces that took their fragments. Removes those left on debris or
-    /// on a fragment that is gone, and returns them, ascending.
-    pub(super) fn follow(&mut self, changes: &Changes) -> Vec<LinkId> {
-        let (mut lost, mut takers) = (Vec::new(), Vec::new());
-        if self.by_object.is_empty() {
-            return lost;
-        }
-        for removed in changes.removed.chunk_by(|a, b| a.object == b.object) {
-            let is_gone = |end: Attachment| changes.has_removed(end.object, end.fragment);
-            let is_lost = |&id: &LinkId| self.get(id).is_some_and(|link| link.ends().any(is_gone));
-            lost.extend(self.on(removed[0].object).filter(is_lost));
-        }
-        for split in changes.splits() {
-            let attached: Vec<_> = self.on(split.object).collect();
-            takers.clear();
-            for piece in split.pieces().filter(|_| !attached.is_empty()) {
-                takers.extend(piece.fragments.iter().map(|&fragment| (fragment, piece.object)));
-            }
-            takers.sort_unstable();
-            for id in attached {
-                let Some(link) = self.arena.get_mut(id.0) else { continue };
-                let before = *link;
-                let ends = std::iter::once(&mut link.a).chain(&mut link.b);
-                for end in ends.filter(|end| end.object == split.object) {
-                    match takers
-                        .binary_search_by_key(&end.fragment, |taker| taker.0)
-                        .map(|at| takers[at].1)
-                    {
-                        Ok(Some(piece)) => end.object = piece,
-                        Ok(None) => lost.push(id),
-                        Err(_) => {}
-                    }
-                }
-                let after = *link;
-                self.unindex(id, before);
-                self.index(id, after);
-            }
-        }
-        lost.sort_unstable();
-        lost.retain(|&id| self.remove(id).is_some());
-        lost
-    }
-
-    /// Ascending.
-    fn on(&self, object: ObjectId) -> impl Iterator<Item = LinkId> {
-        let all = (object, LinkId::from_bits(0))..=(object, LinkId::from_bits(u64::MAX));
-        self.by_object.range(all).map(|&(_, id)| id)
-    }
-
-    fn index(&mut self, id: LinkId, link: Link) {
-        self.by_object.extend(link.ends().map(|end| (end.object, id)));
-        self.hashes.slots.mark(id.index());
-    }
-
-    fn unindex(&mut self, id: LinkId, link: Link) {
-        link.ends().for_each(|end| _ = self.by_object.remove(&(end.object, id)));
+        self.state.request(Request::ReportForce { joint, force });
+        Ok(())
     }
 }

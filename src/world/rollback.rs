@@ -1,9 +1,10 @@
 use std::fmt;
 
-use super::state::State;
-use super::work::recycle;
+use super::World;
+use super::damage::{DamagedBond, damaged_bonds};
 use crate::engine::DamageStore;
-use crate::{Result, Scene, World};
+use crate::state::State;
+use crate::{ObjectId, Result};
 
 /// A world's whole state at one moment. It shares the graphs, and the damage of every object that
 /// has not been hit since, so its size follows the objects and not their bonds.
@@ -30,6 +31,19 @@ impl Snapshot {
     pub fn frame(&self) -> u64 {
         self.state.frame
     }
+
+    /// What [`World::damaged_bonds`] gave when the snapshot was taken.
+    ///
+    /// # Errors
+    /// The handle was stale.
+    pub fn damaged_bonds(&self, object: ObjectId) -> Result<Vec<DamagedBond>> {
+        damaged_bonds(
+            &self.state,
+            &self.store,
+            self.store.sums(self.state.family_of(object)?),
+            object,
+        )
+    }
 }
 
 impl fmt::Debug for Snapshot {
@@ -44,43 +58,18 @@ impl World {
     /// # Errors
     /// A step is in flight and this thread's floating-point mode keeps it from finishing.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        let (state, _, mut work) = self.settled()?;
-        Ok(Snapshot { state: state.clone(), store: work.store.snapshot() })
+        let (state, _, mut step) = self.settled()?;
+        Ok(Snapshot { state: state.clone(), store: step.store.snapshot() })
     }
 
     /// Goes back to a snapshot of this world or of another. The same calls then give the same
     /// events and the same handles again. A step in flight is given up.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.abandon_step();
-        self.forget_results();
         self.changes.clear();
-        let mut work = self.work.get();
-        work.store.restore(&mut self.engine, &snapshot.store);
-        // The steps that follow a rollback need about as much memory as those that it undid.
-        let mut scene = std::mem::take(&mut self.state.scene);
-        scene
-            .objects
-            .values_mut()
-            .for_each(|own| recycle(std::mem::take(&mut own.fragment_set), &work.spares));
-        scene.clone_from(&snapshot.state.scene);
-        let is_recording = self.state.edits.is_some();
-        self.state = snapshot.state.clone_with(scene);
-        self.state.set_recording(is_recording);
-    }
-}
-
-impl State {
-    fn clone_with(&self, scene: Scene) -> Self {
-        Self {
-            scene,
-            graph_materials: self.graph_materials.clone(),
-            records: self.records.clone(),
-            links: self.links.clone(),
-            pending: self.pending.clone(),
-            statics: self.statics.clone(),
-            edits: self.edits.clone(),
-            hashes: self.hashes.clone(),
-            ..*self
-        }
+        self.damaged_by_graph = None;
+        let mut step = self.step.get();
+        step.store.restore(&mut self.engine, &snapshot.store);
+        self.state.restore(&snapshot.state, &step.shards.spares);
     }
 }

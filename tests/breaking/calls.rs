@@ -12,7 +12,7 @@ mod gravity;
 mod model;
 mod packets;
 mod pick;
-mod remote;
+mod reads;
 mod rules;
 mod run;
 mod step;
@@ -61,7 +61,7 @@ fn any_sequence_of_calls_follows_the_model_on_the_host() {
     }
     // The sequences must reach what they are meant to test.
     let (never_fail, never_succeed) =
-        (["SetSeed", "StateHash", "Save"], ["LoadDamaged", "ApplyForeign", "ApplyCorrupt"]);
+        (["SetSeed", "StateHash", "Save"], ["LoadDamaged", "ApplyCorrupt"]);
     let calls =
         tally.keys().filter_map(|key| key.strip_suffix(" ok").or(key.strip_suffix(" failed")));
     let mut wanted = Vec::from(
@@ -76,6 +76,8 @@ fn any_sequence_of_calls_follows_the_model_on_the_host() {
             "crushed fragments",
             "pushes",
             "shots",
+            "freed objects",
+            "calls that reached a piece",
         ]
         .map(String::from),
     );

@@ -95,11 +95,11 @@ fn a_moved_piece_shields_where_it_now_is() {
 fn the_cause_of_a_break_and_the_size_of_a_crack_allow_for_cover_and_shots() {
     let (mut world, wall, target) = wall_and_target();
     let beside = Query::radial([2.0, 0.0, 3.0], 0.1, 0.1);
-    let cracks = world.step_flat(&[grenade().on_object(target).with_damage(4.0)]).unwrap().cracks();
+    let cracks = world.step(&[grenade().on_object(target).with_damage(4.0)]).unwrap().cracks();
     assert!(cracks.len() == 1 && (cracks[0].dealt - 2.0).abs() < 1e-3, "{cracks:?}");
     let shot = Query::shot([0.0, 0.0, -5.0], [0.0, 0.0, 5.0], 1.0).with_damage(10.0);
     let batch = [grenade().on_object(target).with_damage(8.0), beside.with_damage(5.0), shot];
-    let breaks = world.step_flat(&batch).unwrap().breaks();
+    let breaks = world.step(&batch).unwrap().breaks();
     let causes = Vec::from_iter(breaks.iter().map(|own| (own.object, own.cause)));
     assert_eq!(causes, [(wall, Cause::Query(2)), (target, Cause::Query(1))]);
 }
@@ -111,12 +111,12 @@ fn a_shot_shatters_glass_and_stops_in_concrete() {
     let (mut world, row) = world_of(graph);
     world.set_object_material(row, Material::toughness(99.0).with_id(2)).unwrap();
     let shot = Query::shot([-5.0, 0.0, 0.0], [5.0, 0.0, 0.0], 0.6).with_damage(5.0);
-    let paths = world.step_flat(&[shot]).unwrap().shots().to_vec();
+    let paths = world.step(&[shot]).unwrap().shots().to_vec();
     let ids = Vec::from_iter(paths[0].entries.iter().map(|own| (own.fragment, own.material.id)));
     assert_eq!(ids, [(0, Some(1)), (1, Some(2))]);
     assert!((paths[0].stop.unwrap().point[0] - 1.0).abs() < 1e-3, "{paths:?}");
     assert_eq!(crushed(&world), [(row, 0)]);
-    assert_eq!(world.step_flat(&[]).unwrap().shots(), []);
+    assert_eq!(world.step(&[]).unwrap().shots(), []);
 }
 
 #[test]

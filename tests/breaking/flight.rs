@@ -1,15 +1,15 @@
-//! The flat view, steps in flight, and a game's own threads.
+//! Steps in flight, and a game's own threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use shockfront::{
-    Backend, Config, Engine, Error, Event, Material, Placement, Split, Task, Threads, World,
+    Backend, Config, Engine, Error, Event, Force, Material, Placement, Query, Task, Threads, World,
 };
 
 use crate::support::scenes::{self, Dice, chain};
 use crate::support::{cpu_engines, engine, worlds};
-use crate::{broken_bonds, hit, splits, world_of};
+use crate::{broken_bonds, cubes, hit, splits, world_of};
 
 /// An engine whose tasks wait in a list until the test runs or drops them.
 fn with_held_tasks(count: usize) -> (Engine, Arc<Mutex<Vec<Task>>>) {
@@ -31,33 +31,6 @@ fn heavy_steps(engine: Engine) -> ([Vec<Event>; 2], u64) {
     pieces.for_each(|piece| world.remove_object(piece.object.unwrap()).unwrap());
     world.submit_step(&queries).unwrap();
     ([first, world.finish_step().unwrap().to_vec()], world.state_hash().unwrap())
-}
-
-#[test]
-fn the_flat_view_says_all_that_the_events_say() {
-    let [mut flat, mut plain] = [0; 2].map(|_| worlds::town(engine(Backend::Cpu), 1));
-    for frame in 0..12 {
-        let [queries, _] =
-            [&mut flat, &mut plain].map(|own| worlds::disturb(own, &mut Dice::new(frame)));
-        let (changes, expected) =
-            (flat.step_flat(&queries).unwrap(), plain.step(&queries).unwrap());
-        let bonds = changes.broken_bonds().flat_map(|(object, bonds)| {
-            bonds.iter().map(move |&bond| Event::BondBroken { object, bond })
-        });
-        let joints =
-            changes.broken_joints().map(|(joint, force)| Event::JointBroken { joint, force });
-        let own_splits =
-            changes.splits().map(|split| Event::ObjectSplit(Box::new(Split::from(split))));
-        assert!(bonds.chain(joints).chain(own_splits).eq(expected.iter().cloned()));
-        assert_eq!(changes.broken_bond_count(), broken_bonds(expected).len());
-        assert_eq!(
-            changes.piece_count(),
-            splits(expected).iter().map(|s| s.pieces.len()).sum::<usize>()
-        );
-        assert_eq!(changes.is_empty(), expected.is_empty());
-        assert!(flat.events() == expected);
-    }
-    assert!(flat.piece_count() > 10);
 }
 
 #[test]
@@ -129,7 +102,7 @@ fn only_one_step_is_in_flight_and_a_snapshot_finishes_it_and_a_restore_gives_it_
         world.submit_step(&[]),
         world.step(&[]).map(drop),
         world.step_with(&[], |_| 1.0).map(drop),
-        world.apply(&[]).map(drop),
+        world.apply_packet(&[]).map(drop),
     ];
     assert!(refusals.iter().all(|refusal| *refusal == Err(Error::StepInFlight)));
     assert_eq!(broken_bonds(world.finish_step().unwrap()), [1]);
@@ -175,4 +148,82 @@ fn engines_share_threads_while_they_step_at_once() {
     let expected = heavy_steps(first);
     assert!(runs.into_iter().all(|run| run.join().unwrap() == expected));
     assert!(SPAWNED.load(Ordering::Relaxed) > 1);
+}
+
+/// Four cubes that hang sideways from an anchor.
+fn beam(tension: f32) -> (World, shockfront::ObjectId) {
+    let (mut world, object) = world_of(cubes(4).with_anchors([0]).unwrap());
+    world.set_material(Material::toughness(10.0).with_tension(tension)).unwrap();
+    world.set_gravity(Some([0.0, -1.0, 0.0])).unwrap();
+    (world, object)
+}
+
+#[test]
+fn a_shot_s_load_does_not_depend_on_a_change_of_scale_in_flight() {
+    let hashes = [false, true].map(|is_in_flight| {
+        let (mut world, object) = beam(1e6);
+        let shot = Query::shot([2.3, 3.0, 0.2], [2.3, -3.0, 0.2], 0.5).with_impulse(5.0);
+        world.submit_step(&[shot]).unwrap();
+        if !is_in_flight {
+            world.finish_step().unwrap();
+        }
+        world.move_object(object, Placement::IDENTITY.with_scale(3.0)).unwrap();
+        world.state_hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
+fn a_world_is_not_at_rest_while_an_empty_step_would_break_something() {
+    let (mut world, object) = beam(20.0);
+    world.submit_step(&[]).unwrap();
+    assert!(!world.is_at_rest());
+    world.restore(&beam(20.0).0.snapshot().unwrap());
+    for _ in 0..3 {
+        world.apply_force(object, Force::at([2.0, 0.0, 0.0], [0.0, 3.0, 0.0])).unwrap();
+        assert!(world.step(&[]).unwrap().is_empty() && !world.is_at_rest(), "it is only propped");
+    }
+    assert!(!world.step(&[]).unwrap().is_empty());
+
+    let (mut world, object) = world_of(chain(3));
+    assert!(world.is_at_rest());
+    world.sever(object, 0).unwrap();
+    assert!(!world.is_at_rest());
+}
+
+#[test]
+fn damage_reads_as_before_while_a_step_is_in_flight() {
+    let (mut world, object) = world_of(chain(3));
+    world.step(&[hit(0, 8.0), hit(1, 1.0)]).unwrap();
+    world.set_material(Material::toughness(2.0)).unwrap();
+    let before = world.damaged_bonds(object).unwrap();
+    assert_eq!((before[0].damage, before[1].damage), (8.0, 1.0));
+    world.submit_step(&[hit(1, 0.5)]).unwrap();
+    while !world.poll_step() {}
+    assert_eq!(world.damaged_bonds(object), Ok(before));
+}
+
+#[test]
+fn a_policy_that_panics_leaves_the_world_as_it_was() {
+    let (mut world, _) = world_of(chain(4));
+    let (before, blast) = (world.state_hash(), [Query::radial([0.0; 3], 9.0, 9.0)]);
+    let policy = |hit: shockfront::Hit| if hit.bond < 2 { 99.0 } else { panic!("the game's") };
+    let step = std::panic::AssertUnwindSafe(|| _ = world.step_with(&blast, policy));
+    assert!(std::panic::catch_unwind(step).is_err());
+    assert_eq!(world.state_hash(), before);
+    assert!(world.step(&[]).unwrap().is_empty());
+}
+
+#[test]
+fn a_step_polled_from_the_only_thread_of_its_pool_becomes_ready() {
+    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+    let config = Config::from(Backend::Cpu).with_pool(Threads::from_rayon(Arc::clone(&pool)));
+    pool.install(|| {
+        let (mut world, _) = world_of(chain(3));
+        *world.engine_mut() = Engine::new(config).unwrap();
+        world.submit_step(&[hit(0, 10.0)]).unwrap();
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(5));
+        assert!((0..1000).inspect(|_| pause()).any(|_| world.poll_step()));
+        assert_eq!(broken_bonds(world.finish_step().unwrap()), [0]);
+    });
 }

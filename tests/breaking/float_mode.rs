@@ -32,7 +32,7 @@ fn a_call_that_would_give_other_bits_names_the_mode_and_changes_nothing() {
             world.evaluate(&blast).map(drop),
             world.engine_mut().wait(ticket).map(drop),
             reference.evaluate(world.scene(), &blast).map(drop),
-            world.apply(&[]).map(drop),
+            world.apply_packet(&[]).map(drop),
             world.move_object(object, Placement::IDENTITY),
             world.set_material(Material::toughness(1.0)),
             world.set_bond_material(object, 0, Material::toughness(1.0)),

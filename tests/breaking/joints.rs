@@ -51,7 +51,7 @@ fn a_link_follows_its_fragment_and_ends_with_it() {
     assert!(world.add_link(hanger(object, 1, 9.0)).is_err());
 
     let events = world.step(&[hit(7, 10.0)]).unwrap();
-    assert_eq!(events[1], Event::JointBroken { joint: Joint::Link(on_debris), force: 0.0 });
+    assert_eq!(events[1], Event::LinkLost { link: on_debris });
     world.remove_object(piece).unwrap();
     assert_eq!(world.link(between), Err(Error::StaleLink(between)));
 }
@@ -86,13 +86,10 @@ fn a_remote_copy_loses_its_links_in_the_owner_s_order() {
     let [(mut owner, object), (mut remote, _)] = [0; 2].map(|_| world_of(chain(4)));
     let link = |fragment| Link::to_world(Attachment { object, fragment }, 9.0);
     owner.set_budget(Budget::default().with_min_fragments(2)).unwrap();
-    let [_, snapping] = [3, 0].map(|fragment| {
-        remote.add_link(link(fragment)).unwrap();
-        owner.add_link(link(fragment)).unwrap()
-    });
+    owner.record_packets(true).unwrap();
+    let [_, snapping] = [3, 0].map(|fragment| owner.add_link(link(fragment)).unwrap());
     owner.report_force(Joint::Link(snapping), 10.0).unwrap();
-    let events = owner.step(&[hit(2, 10.0)]).unwrap();
-    assert_eq!(events.len(), 4);
-    assert_eq!(remote.apply(events).unwrap(), events);
+    assert_eq!(owner.step(&[hit(2, 10.0)]).unwrap().len(), 4);
+    assert_eq!(remote.apply_packet(&owner.packet().unwrap()).unwrap(), owner.events());
     assert_eq!(remote.add_link(link(1)), owner.add_link(link(1)));
 }

@@ -1,10 +1,12 @@
 //! Strength, islands, pieces, joints, rollback and saves.
 
 mod calls;
+mod changes;
 mod cover;
 mod flight;
 mod float_mode;
 mod joints;
+mod layout;
 #[cfg(feature = "level")]
 mod levels;
 mod materials;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use shockfront::{Backend, Event, Graph, Placement, World};
+use shockfront::{Backend, Graph, Placement, World};
 
 use crate::support::scenes::{self, Dice};
 use crate::support::{cpu_engines, engine, worlds};
@@ -117,28 +117,6 @@ fn the_order_of_queries_makes_no_difference() {
         assert!(first.step(&queries) == second.step(&shuffled));
         assert_eq!(first.state_hash(), second.state_hash());
     }
-}
-
-#[test]
-fn a_remote_copy_that_applies_the_events_has_the_same_pieces() {
-    let mut owner = worlds::town(engine(Backend::Cpu), 1);
-    // The remote's own seed, budget and anchors differ, and the events overrule them.
-    let mut remote = World::from_scene(engine(Backend::Cpu), owner.scene().clone());
-    let (dice, mut debris) = (&mut Dice::new(8), 0);
-    for _ in 0..12 {
-        let queries = scenes::batch(dice, owner.scene(), 12);
-        let events: Vec<Event> = owner.step(&queries).unwrap().to_vec();
-        debris +=
-            splits(&events).iter().flat_map(|s| &s.pieces).filter(|p| p.object.is_none()).count();
-        assert!(remote.apply(&events).unwrap() == events);
-        assert_eq!(remote.structure_hash(), owner.structure_hash());
-    }
-    assert!(debris > 0);
-
-    let (before, object) = (remote.state_hash(), owner.scene().objects().next().unwrap());
-    let bonds = [0, u32::MAX].map(|bond| Event::BondBroken { object, bond });
-    assert!(remote.apply(&bonds).unwrap_err().to_string().starts_with("event 1: object 0: bond"));
-    assert_eq!(remote.state_hash(), before);
 }
 
 #[test]

@@ -2,10 +2,11 @@
 
 mod forgery;
 
-use forgery::{empty_world, history, try_forged};
+use forgery::{empty_world, history, seal, try_forged};
 use shockfront::{Error, PacketError, World};
 
 const VERSION_1: &[u8] = include_bytes!("../fixtures/version-1.packets");
+const VERSION_2: &[u8] = include_bytes!("../fixtures/version-2.packets");
 
 #[track_caller]
 fn assert_refused(copy: &mut World, packet: &[u8], why: PacketError) {
@@ -14,10 +15,40 @@ fn assert_refused(copy: &mut World, packet: &[u8], why: PacketError) {
     assert_eq!(copy.state_hash(), before);
 }
 
+/// A fixture's packets, each of which ends in its checksum.
+fn packets_in(mut bytes: &[u8]) -> Vec<&[u8]> {
+    let is_sealed = |packet: &[u8]| seal(packet[..packet.len() - 4].to_vec()) == packet;
+    let next = || bytes.split_off(..(5..=bytes.len()).find(|&len| is_sealed(&bytes[..len]))?);
+    std::iter::from_fn(next).collect()
+}
+
 #[test]
-fn the_packets_of_version_1_keep_their_bytes() {
+fn the_packets_of_every_version_give_the_owner_s_steps() {
+    let history = history();
+    for fixture in [VERSION_1, VERSION_2] {
+        let ([mut copy, mut current], packets) =
+            ([0; 2].map(|_| empty_world()), packets_in(fixture));
+        copy.restore(&history[0].0);
+        current.restore(&history[0].0);
+        assert!(packets.len() >= 4);
+        for (packet, (_, own)) in packets.into_iter().zip(&history) {
+            let (actual, expected) =
+                (copy.apply_packet(packet).unwrap(), current.apply_packet(own).unwrap());
+            assert!(
+                actual == expected && actual.cracks() == expected.cracks() && !actual.is_empty()
+            );
+            assert_eq!(copy.state_hash(), current.state_hash());
+        }
+    }
+}
+
+#[test]
+fn the_packets_of_version_2_keep_their_bytes() {
     let packets = Vec::from_iter(history().into_iter().flat_map(|own| own.1));
-    assert!(packets == VERSION_1, "a change to the format needs a new version");
+    if VERSION_2.is_empty() {
+        std::fs::write("tests/fixtures/version-2.packets", &packets).unwrap();
+    }
+    assert!(packets == VERSION_2, "a change to the format needs a new version");
 }
 
 #[test]
@@ -53,8 +84,7 @@ fn a_truncated_or_altered_packet_is_corrupt_and_a_newer_one_is_named() {
         altered[at] ^= 1 << (at % 8);
         assert_refused(&mut copy, &altered, PacketError::Corrupt);
     }
-    let sum = (xxhash_rust::xxh3::xxh3_64(&[2]) as u32).to_le_bytes();
-    assert_refused(&mut copy, &[&[2], &sum[..]].concat(), PacketError::UnknownVersion(2));
+    assert_refused(&mut copy, &seal(vec![3]), PacketError::UnknownVersion(3));
 }
 
 #[test]
@@ -86,7 +116,7 @@ fn a_grenade_in_the_district_takes_at_most_two_bytes_a_broken_bond() {
     copy.load_with_graphs(&save, [&level.graphs[0].graph]).unwrap();
     let queries = level.frames[0].queries.iter();
     for grenade in queries.filter(|own| matches!(own.region, Region::Radial { .. })) {
-        let bonds = owner.step_flat(&[*grenade]).unwrap().broken_bond_count();
+        let bonds = owner.step(&[*grenade]).unwrap().broken_bond_count();
         let packet = owner.packet().unwrap();
         assert!(packet.len() <= 2 * bonds, "{} bytes for {bonds} bonds", packet.len());
         assert!(copy.apply_packet(&packet).unwrap() == owner.events());

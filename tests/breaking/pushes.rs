@@ -13,7 +13,7 @@ fn assert_near(actual: [f32; 3], expected: [f32; 3]) {
 }
 
 fn pushes(world: &mut World, queries: &[Query]) -> Vec<Push> {
-    world.step_flat(queries).unwrap().pushes().to_vec()
+    world.step(queries).unwrap().pushes().to_vec()
 }
 
 #[test]

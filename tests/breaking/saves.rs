@@ -148,7 +148,11 @@ fn the_version_2_save_with_gravity_goes_on_with_its_solve() {
     for _ in 0..40 {
         assert_eq!(loaded.state_hash(), built.state_hash());
         assert_eq!(loaded.step(&[]), built.step(&[]));
-        breaks += loaded.changes().overloaded_bonds().len();
+        breaks += loaded
+            .changes()
+            .iter()
+            .filter(|event| matches!(event, shockfront::Event::BondOverloaded { .. }))
+            .count();
     }
     assert!(breaks > 0);
 }
@@ -300,4 +304,21 @@ fn a_state_hash_that_is_kept_up_to_date_equals_one_taken_afresh() {
         seen.insert(world.state_hash().unwrap());
     }
     assert!(seen.len() > 300, "{}", seen.len());
+}
+
+#[test]
+fn a_resealed_save_with_a_bad_pending_force_is_refused() {
+    let (mut world, object) = world_of(chain(3));
+    world.set_material(Material::default().with_max_force(1.0)).unwrap();
+    world.report_force(Joint::Bond(object, 0), 123.5).unwrap();
+    let save = world.save().unwrap();
+    let at = save.windows(4).position(|bytes| bytes == 123.5_f32.to_le_bytes()).unwrap();
+    for (force, is_good) in
+        [(7.0, true), (0.0, false), (-1.0, false), (f32::NAN, false), (f32::INFINITY, false)]
+    {
+        let mut forged = save[..save.len() - 8].to_vec();
+        forged[at..at + 4].copy_from_slice(&f32::to_le_bytes(force));
+        forged.extend(xxhash_rust::xxh3::xxh3_64(&forged).to_le_bytes());
+        assert_eq!(world.load(&forged).is_ok(), is_good, "{force}");
+    }
 }

@@ -31,7 +31,16 @@ fn undercut() -> [Query; 3] {
 }
 
 fn overloads(twins: &mut Twins) -> usize {
-    twins.both(|world| world.changes().overloaded_bonds().to_vec()).len()
+    twins
+        .both(|world| {
+            world
+                .changes()
+                .iter()
+                .filter(|event| matches!(event, shockfront::Event::BondOverloaded { .. }))
+                .cloned()
+                .collect::<Vec<_>>()
+        })
+        .len()
 }
 
 #[test]

@@ -48,12 +48,12 @@ fn intact_copies_share_a_solution_and_at_rest_nothing_is_solved() {
         world.add_object(graph, at).unwrap()
     };
     (0..50).for_each(|turn| _ = copy(&mut world, turn as f32));
-    assert_eq!(world.step_flat(&[]).unwrap().solved().len(), 51);
+    assert_eq!(world.step(&[]).unwrap().solved().len(), 51);
     assert_eq!(world.engine().stats().solves, 1);
 
     let late = copy(&mut world, -3.0);
     world.move_object(first, Placement::at([5.0; 3]).with_rotation([0.0, 1.0, 0.0, 1.0])).unwrap();
     let expected = world.stress(late).unwrap().utilisation;
-    assert_eq!(world.step_flat(&[]).unwrap().solved(), [(late, Ok(expected))]);
+    assert_eq!(world.step(&[]).unwrap().solved(), [(late, Ok(expected))]);
     assert!(world.is_at_rest() && world.engine().stats().solves == 0);
 }

@@ -54,9 +54,9 @@ pub async fn evaluate<'a>(
     engine.wait(ticket)
 }
 
-/// The same for [`World::step_flat`].
+/// The same for [`World::step`].
 pub async fn step(world: &mut World, queries: &[Query]) -> Result<()> {
     world.submit_step(queries)?;
     until(|| world.poll_step()).await;
-    world.finish_step_flat().map(drop)
+    world.finish_step().map(drop)
 }

@@ -152,9 +152,9 @@ impl Weapons {
         }
         // A blade's query has no impulse.
         for blade in &self.blades {
-            let breaks = world.changes().breaks().into_iter();
-            let own = breaks.filter(|broken| Some(broken.cause) == blade.query.map(Cause::Query));
-            let objects: BTreeSet<_> = own.map(|broken| broken.object).collect();
+            let breaks = world.changes().breaks().iter();
+            let cut = breaks.filter(|broken| Some(broken.cause) == blade.query.map(Cause::Query));
+            let objects: BTreeSet<_> = cut.map(|broken| broken.object).collect();
             let cut = splits().filter(|split| objects.contains(&split.object));
             let freed = cut.flat_map(|split| &split.pieces).filter(|piece| !piece.island.anchored);
             for object in freed.filter_map(|piece| piece.object) {

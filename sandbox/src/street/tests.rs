@@ -57,7 +57,12 @@ fn the_building_stands_survives_losing_a_column_and_falls_when_its_ground_floor_
     for step in 0..u64::from(5 * RATE / 2) {
         attack_building(&mut game, step);
         game.step().unwrap();
-        overloads += game.world.changes().overloaded_bonds().len();
+        overloads += game
+            .world
+            .changes()
+            .iter()
+            .filter(|event| matches!(event, shockfront::Event::BondOverloaded { .. }))
+            .count();
     }
     let (left, fall) = upper_storeys(&game);
     assert!(overloads > 0, "its weight does some of the work");

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::author::Fracture;
+use crate::graph::Resolver;
 use crate::{Error, Graph, Material, Result};
 
 /// A graph with solids and a material, to be placed any number of times. Clones share the graph.
@@ -69,7 +70,7 @@ impl Part {
     }
 
     pub(super) fn fragment_material(&self, fragment: u32) -> Option<Material> {
-        Some(self.graph.fragment_material_in(self.material, fragment))
+        Some(Resolver::of(self.material).fragment(&self.graph, fragment))
             .filter(|material| *material != Material::default())
     }
 }

@@ -122,8 +122,8 @@ fn checkpoints_ride_with_steps_a_share_at_a_time_and_empty_the_journal() {
     let remote = Remote::default();
     let (mut world, objects) = chains(remote.engine(Backend::Gpu), 40, 20_001, 1024.0);
     let corner = [Query::radial([0.0; 3], 9.0, 9.0)];
-    (0..3).for_each(|_| assert!(world.step_flat(&corner).unwrap().is_empty()));
-    (0..260).for_each(|_| assert!(world.step_flat(&[]).unwrap().is_empty()));
+    (0..3).for_each(|_| assert!(world.step(&corner).unwrap().is_empty()));
+    (0..260).for_each(|_| assert!(world.step(&[]).unwrap().is_empty()));
     assert!((200_000..300_000).contains(&remote.get().max_bonds_read_back));
     objects.iter().for_each(|&id| assert_eq!(world.damage(id, 0), Ok(Some(3.0))));
     let script = remote.get();

@@ -1,8 +1,9 @@
 //! Numbers and lists of ids in as few bits as they need. A byte's lowest bit comes first.
 
-use crate::PacketError;
+use crate::{Error, PacketError, Result};
 
-pub(super) type Read<T> = Result<T, PacketError>;
+pub(super) const CORRUPT: Error = Error::Packet(PacketError::Corrupt);
+pub(super) const OTHER_WORLD: Error = Error::Packet(PacketError::OtherWorld);
 
 /// The order of a list of one id, which does not spell its own.
 const LONE_ORDER: u32 = 3;
@@ -42,6 +43,16 @@ impl BitWriter {
         self.golomb(value, 0);
     }
 
+    pub(super) fn wide_number(&mut self, value: u64) {
+        self.number((value >> 32) as u32);
+        self.number(value as u32);
+    }
+
+    pub(super) fn byte_list(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u32);
+        bytes.iter().for_each(|&byte| self.bits(byte.into(), u8::BITS));
+    }
+
     /// `value` as its distance from `last`, which it then replaces.
     pub(super) fn step(&mut self, last: &mut u32, value: u32) {
         let step = value.wrapping_sub(std::mem::replace(last, value)) as i32;
@@ -62,6 +73,12 @@ impl BitWriter {
         gaps.iter().for_each(|&gap| self.golomb(gap, order));
     }
 
+    /// Ids, and then something for each.
+    pub(super) fn ids_with<T: Copy>(&mut self, list: &[(u32, T)], write: impl Fn(&mut Self, T)) {
+        self.ids(list.iter().map(|&(id, _)| id));
+        list.iter().for_each(|&(_, value)| write(self, value));
+    }
+
     fn golomb(&mut self, value: u32, order: u32) {
         let high = (u64::from(value) >> order) + 1;
         self.bits(1 << high.ilog2(), high.ilog2() + 1);
@@ -75,40 +92,49 @@ impl<'a> BitReader<'a> {
         Self { bytes, at: 0 }
     }
 
-    pub(super) fn bits(&mut self, count: u32) -> Read<u64> {
+    pub(super) fn bits(&mut self, count: u32) -> Result<u64> {
         (0..count).try_fold(0, |value, bit| {
-            let byte = self.bytes.get(self.at / 8).ok_or(PacketError::Corrupt)?;
-            let own = u64::from(byte >> (self.at % 8) & 1);
+            let byte = self.bytes.get(self.at / 8).ok_or(CORRUPT)?;
+            let next = u64::from(byte >> (self.at % 8) & 1);
             self.at += 1;
-            Ok(value | own << bit)
+            Ok(value | next << bit)
         })
     }
 
-    pub(super) fn float(&mut self) -> Read<f32> {
+    pub(super) fn float(&mut self) -> Result<f32> {
         Ok(f32::from_bits(self.bits(32)? as u32))
     }
 
-    pub(super) fn number(&mut self) -> Read<u32> {
+    pub(super) fn number(&mut self) -> Result<u32> {
         self.golomb(0)
     }
 
-    pub(super) fn step(&mut self, last: &mut u32) -> Read<u32> {
+    pub(super) fn wide_number(&mut self) -> Result<u64> {
+        Ok(u64::from(self.number()?) << 32 | u64::from(self.number()?))
+    }
+
+    pub(super) fn step(&mut self, last: &mut u32) -> Result<u32> {
         let folded = self.number()?;
         *last = last.wrapping_add(folded >> 1 ^ (folded & 1).wrapping_neg());
         Ok(*last)
     }
 
-    /// Memory grows only as items are read, so a false count takes none.
-    pub(super) fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
-        (0..self.number()?).map(|_| read(self)).collect()
+    /// A count, which a forged packet must not make the reader take memory for.
+    pub(super) fn count(&mut self, most: usize) -> Result<u32> {
+        Some(self.number()?).filter(|&count| count as usize <= most).ok_or(OTHER_WORLD)
     }
 
-    pub(super) fn ids(&mut self) -> Read<Vec<u32>> {
-        let (count, mut next) = (self.number()?, 0_u32);
+    pub(super) fn byte_list(&mut self) -> Result<Vec<u8>> {
+        (0..self.number()?).map(|_| Ok(self.bits(u8::BITS)? as u8)).collect()
+    }
+
+    /// At most this many.
+    pub(super) fn ids(&mut self, most: usize) -> Result<Vec<u32>> {
+        let (count, mut next) = (self.count(most)?, 0_u32);
         let order = if count > 1 { self.bits(ORDER_BITS)? as u32 } else { LONE_ORDER };
         let id = |_| {
             let id = next.checked_add(self.golomb(order)?);
-            next = id.and_then(|id| id.checked_add(1)).ok_or(PacketError::Corrupt)?;
+            next = id.and_then(|id| id.checked_add(1)).ok_or(CORRUPT)?;
             Ok(next - 1)
         };
         (0..count).map(id).collect()
@@ -117,27 +143,28 @@ impl<'a> BitReader<'a> {
     /// Ids, and then something for each.
     pub(super) fn ids_with<T>(
         &mut self,
-        mut read: impl FnMut(&mut Self) -> Read<T>,
-    ) -> Read<Vec<(u32, T)>> {
-        self.ids()?.into_iter().map(|id| Ok((id, read(self)?))).collect()
+        most: usize,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<(u32, T)>> {
+        self.ids(most)?.into_iter().map(|id| Ok((id, read(self)?))).collect()
     }
 
     /// Only the zeros that fill the last byte may be left.
-    pub(super) fn finish(mut self) -> Read<()> {
+    pub(super) fn finish(mut self) -> Result<()> {
         let padding = self.bits((self.at.next_multiple_of(8) - self.at) as u32)?;
-        (padding == 0 && self.at / 8 == self.bytes.len()).then_some(()).ok_or(PacketError::Corrupt)
+        (padding == 0 && self.at / 8 == self.bytes.len()).then_some(()).ok_or(CORRUPT)
     }
 
-    fn golomb(&mut self, order: u32) -> Read<u32> {
+    fn golomb(&mut self, order: u32) -> Result<u32> {
         let mut zeros = 0;
         while self.bits(1)? == 0 {
             zeros += 1;
             if zeros > 32 {
-                return Err(PacketError::Corrupt);
+                return Err(CORRUPT);
             }
         }
         let high = (1 << zeros | self.bits(zeros)?) - 1;
-        u32::try_from(high << order | self.bits(order)?).map_err(|_| PacketError::Corrupt)
+        u32::try_from(high << order | self.bits(order)?).map_err(|_| CORRUPT)
     }
 }
 
@@ -160,7 +187,7 @@ mod tests {
         for &number in &numbers {
             assert_eq!((input.number(), input.step(&mut last)), (Ok(number), Ok(number)));
         }
-        lists.iter().for_each(|&ids| assert_eq!(input.ids().unwrap(), ids));
+        lists.iter().for_each(|&ids| assert_eq!(input.ids(3).unwrap(), ids));
         assert_eq!(input.finish(), Ok(()));
     }
 }

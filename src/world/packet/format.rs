@@ -1,84 +1,90 @@
 //! What a packet holds, and its bytes. Nothing here needs a world.
 
+use std::collections::BTreeMap;
+
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::bits::{BitReader, BitWriter, Read};
+use super::bits::{BitReader, BitWriter, CORRUPT, OTHER_WORLD};
 use crate::arena::Key;
 use crate::math::random::Random;
+use crate::step::{FragmentRemoval, OwnerChange};
 use crate::{
-    Attachment, Edit, Failure, GraphId, Link, LinkId, ObjectId, PacketError, Placement, Removal,
+    Attachment, Edit, Error, Failure, GraphId, Link, LinkId, ObjectId, PacketError, Placement,
+    Removal, Result,
 };
 
-const VERSION: u8 = 1;
+/// Version 1 has no settings, no tags, and does not say whether an object is its graph's first.
+const VERSION: u8 = 2;
 /// A crack's damage is sent as one of this many equal shares of its toughness.
 pub(super) const CRACK_LEVELS: u32 = 1 << u8::BITS;
 
-#[derive(Debug)]
-pub(super) struct Packet {
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Header {
     /// The steps taken before this one.
     pub frame: u64,
     /// The [tag](seed_tag) of the owner's seed.
     pub seed: u16,
-    /// The [digest](digest) of the world that it is for.
+    /// The last of the [digests](digests) of the world that it is for.
     pub digest: u32,
-    pub edits: Vec<Edit>,
-    /// Ascending by slot.
-    pub objects: Vec<(u32, ObjectChange)>,
-    /// The links that snapped, and the force on each.
-    pub links: Vec<(LinkId, f32)>,
 }
 
-/// What a step did to one object. Every list ascends. A rank is a bond's position among those that
+/// In a packet, the bonds that an object loses are named by rank: a bond's position among those that
 /// the object had intact, which for a small piece is shorter than its id.
-#[derive(Debug, Default)]
-pub(super) struct ObjectChange {
-    /// Ranks. Overloaded bonds, and those of removed fragments, are left out.
-    pub broken: Vec<u32>,
-    /// (rank, force).
-    pub snapped: Vec<(u32, f32)>,
-    /// Fragments.
-    pub removed: Vec<(u32, Removal)>,
-    /// Just enough of the owner's anchors for the object to come apart in the same way.
-    pub anchors: Vec<u32>,
-    /// The positions of the pieces that are debris.
-    pub refused: Vec<u32>,
-    /// (bond, level).
-    pub cracks: Vec<(u32, u8)>,
-    /// (rank, how it failed).
-    pub overloaded: Vec<(u32, Failure)>,
-    /// A fragment of each of the graph's own islands that left for want of an anchor.
-    pub shed: Vec<u32>,
+pub(super) struct Packet<'a> {
+    pub header: Header,
+    pub edits: &'a [Edit],
+    pub settings: &'a [u8],
+    pub objects: &'a BTreeMap<ObjectId, OwnerChange>,
+    /// The links that snapped, and the force on each.
+    pub links: &'a [(LinkId, f32)],
+}
+
+/// Reads a packet's parts in order, so that each can be checked before the next takes any memory.
+pub(super) struct PacketReader<'a> {
+    pub header: Header,
+    version: u8,
+    input: BitReader<'a>,
+    handles: Handles,
+    last_tag: u64,
 }
 
 pub(super) fn seed_tag(seed: u64) -> u16 {
     Random::new(seed).next_u64() as u16
 }
 
-/// A hash of the seed, of the objects' structure before the step, and of the new pieces' handles.
-pub(super) fn digest(seed: u64, structure: u64, pieces: impl Iterator<Item = ObjectId>) -> u32 {
+/// Hashes of the seed, of the objects' structure before the step, and of the new pieces' handles:
+/// first with no piece, and then with one more each time.
+pub(super) fn digests(
+    seed: u64,
+    structure: u64,
+    pieces: impl Iterator<Item = ObjectId>,
+) -> impl Iterator<Item = u32> {
     let mix = |hash: u64, more: u64| Random::new(hash ^ more).next_u64();
-    [seed, structure].into_iter().chain(pieces.map(ObjectId::to_bits)).fold(0, mix) as u32
+    let parts = [structure].into_iter().chain(pieces.map(ObjectId::to_bits));
+    parts.scan(mix(0, seed), move |hash, more| {
+        *hash = mix(*hash, more);
+        Some(*hash as u32)
+    })
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
     (xxh3_64(bytes) as u32).to_le_bytes()
 }
 
-impl Packet {
+impl Packet<'_> {
     pub(super) fn write(&self) -> Vec<u8> {
-        let out = &mut BitWriter::default();
+        let (out, handles, last_tag) = (&mut BitWriter::default(), &mut Handles::default(), &mut 0);
         out.bits(VERSION.into(), 8);
-        out.bits(self.seed.into(), 16);
-        out.bits(self.digest.into(), 32);
-        out.number((self.frame >> 32) as u32);
-        out.number(self.frame as u32);
+        out.bits(self.header.seed.into(), 16);
+        out.bits(self.header.digest.into(), 32);
+        out.wide_number(self.header.frame);
         out.number(self.edits.len() as u32);
-        let handles = &mut Handles::default();
         self.edits.iter().for_each(|edit| write_edit(out, handles, edit));
-        out.ids(self.objects.iter().map(|own| own.0));
-        self.objects.iter().for_each(|(_, change)| change.write(out));
+        out.byte_list(self.settings);
+        out.ids(self.objects.keys().map(|id| id.0.index));
+        self.objects.values().for_each(|change| write_change(out, last_tag, change));
         out.number(self.links.len() as u32);
-        for &(link, force) in &self.links {
+        for &(link, force) in self.links {
             handles.write(out, link.0);
             out.float(force);
         }
@@ -86,73 +92,96 @@ impl Packet {
         bytes.extend(checksum(&bytes));
         bytes
     }
+}
 
-    pub(super) fn read(bytes: &[u8]) -> Read<Self> {
+fn write_change(out: &mut BitWriter, last_tag: &mut u64, change: &OwnerChange) {
+    out.ids(change.broken.iter().copied());
+    out.ids_with(&change.snapped, BitWriter::float);
+    out.ids(change.removed.iter().map(|removal| removal.fragment));
+    for removal in &change.removed {
+        out.number(u32::from(removal.cause == Removal::Requested));
+        out.wide_number(removal.tag ^ std::mem::replace(last_tag, removal.tag));
+    }
+    out.ids(change.anchors.iter().copied());
+    out.ids(change.refused.iter().copied());
+    out.ids_with(&change.cracks, |out, level| out.bits(level.into(), u8::BITS));
+    out.ids_with(&change.overloaded, |out, failure| out.number(failure as u32));
+    out.ids(change.detached_islands.iter().copied());
+}
+
+impl<'a> PacketReader<'a> {
+    /// Reads the header.
+    pub(super) fn open(bytes: &'a [u8]) -> Result<Self> {
         // Every version ends in this checksum, so that damage is not taken for another version.
         let sealed = bytes.split_last_chunk().filter(|(body, sum)| checksum(body) == **sum);
-        let mut input = BitReader::new(sealed.ok_or(PacketError::Corrupt)?.0);
+        let mut input = BitReader::new(sealed.ok_or(CORRUPT)?.0);
         let version = input.bits(8)? as u8;
-        if version != VERSION {
-            return Err(PacketError::UnknownVersion(version));
+        if !(1..=VERSION).contains(&version) {
+            return Err(Error::Packet(PacketError::UnknownVersion(version)));
         }
-        let handles = &mut Handles::default();
-        let packet = Self {
-            seed: input.bits(16)? as u16,
-            digest: input.bits(32)? as u32,
-            frame: u64::from(input.number()?) << 32 | u64::from(input.number()?),
-            edits: input.list(|input| read_edit(input, handles))?,
-            objects: input.ids_with(ObjectChange::read)?,
-            links: input.list(|input| Ok((LinkId(handles.read(input)?), read_force(input)?)))?,
+        let (seed, digest) = (input.bits(16)? as u16, input.bits(32)? as u32);
+        let header = Header { seed, digest, frame: input.wide_number()? };
+        Ok(Self { header, version, input, handles: Handles::default(), last_tag: 0 })
+    }
+
+    /// They may remove this many objects and links besides those that they add.
+    pub(super) fn edits(&mut self, mut removable: usize) -> Result<Vec<Edit>> {
+        let count = self.input.number()?;
+        let edit = |_| {
+            let edit = read_edit(&mut self.input, &mut self.handles, self.version)?;
+            removable = match edit {
+                Edit::ObjectAdded { .. } | Edit::LinkAdded(..) => removable + 1,
+                _ => removable.checked_sub(1).ok_or(OTHER_WORLD)?,
+            };
+            Ok(edit)
         };
-        input.finish().map(|()| packet)
-    }
-}
-
-impl ObjectChange {
-    fn write(&self, out: &mut BitWriter) {
-        out.ids(self.broken.iter().copied());
-        out.ids(self.snapped.iter().map(|own| own.0));
-        self.snapped.iter().for_each(|own| out.float(own.1));
-        out.ids(self.removed.iter().map(|own| own.0));
-        for (_, removal) in &self.removed {
-            out.number(match removal {
-                Removal::Crushed => 0,
-                Removal::Requested => 1,
-            });
-        }
-        out.ids(self.anchors.iter().copied());
-        out.ids(self.refused.iter().copied());
-        out.ids(self.cracks.iter().map(|own| own.0));
-        self.cracks.iter().for_each(|own| out.bits(own.1.into(), u8::BITS));
-        out.ids(self.overloaded.iter().map(|own| own.0));
-        self.overloaded.iter().for_each(|own| out.number(own.1 as u32));
-        out.ids(self.shed.iter().copied());
+        (0..count).map(edit).collect()
     }
 
-    fn read(input: &mut BitReader) -> Read<Self> {
-        Ok(Self {
-            broken: input.ids()?,
-            snapped: input.ids_with(read_force)?,
-            removed: input.ids_with(|input| match input.number()? {
-                0 => Ok(Removal::Crushed),
-                1 => Ok(Removal::Requested),
-                _ => Err(PacketError::Corrupt),
+    pub(super) fn settings(&mut self) -> Result<Vec<u8>> {
+        if self.version == 1 { Ok(Vec::new()) } else { self.input.byte_list() }
+    }
+
+    /// The slots of at most this many objects, ascending. A [change](Self::change) follows for each.
+    pub(super) fn slots(&mut self, most: usize) -> Result<Vec<u32>> {
+        self.input.ids(most)
+    }
+
+    /// That of an object whose graph has this many bonds and fragments.
+    pub(super) fn change(&mut self, bonds: usize, fragments: usize) -> Result<OwnerChange> {
+        let Self { input, version, last_tag, .. } = self;
+        let (broken, snapped) = (input.ids(bonds)?, input.ids_with(bonds, read_force)?);
+        let removed = input.ids(fragments)?;
+        let removal = |fragment| {
+            let cause = [Removal::Crushed, Removal::Requested].get(input.number()? as usize);
+            *last_tag ^= if *version == 1 { 0 } else { input.wide_number()? };
+            Ok(FragmentRemoval { fragment, cause: *cause.ok_or(CORRUPT)?, tag: *last_tag })
+        };
+        Ok(OwnerChange {
+            broken,
+            snapped,
+            removed: removed.into_iter().map(removal).collect::<Result<_>>()?,
+            anchors: input.ids(fragments)?,
+            refused: input.ids(fragments)?,
+            cracks: input.ids_with(bonds, |input| Ok(input.bits(u8::BITS)? as u8))?,
+            overloaded: input.ids_with(bonds, |input| {
+                Failure::ALL.get(input.number()? as usize).copied().ok_or(CORRUPT)
             })?,
-            anchors: input.ids()?,
-            refused: input.ids()?,
-            cracks: input.ids_with(|input| Ok(input.bits(u8::BITS)? as u8))?,
-            overloaded: input.ids_with(|input| {
-                Failure::ALL.get(input.number()? as usize).copied().ok_or(PacketError::Corrupt)
-            })?,
-            shed: input.ids()?,
+            detached_islands: input.ids(fragments)?,
         })
     }
+
+    /// At most this many links that snapped, which end the packet.
+    pub(super) fn links(mut self, most: usize) -> Result<Vec<(LinkId, f32)>> {
+        let (count, input) = (self.input.count(most)?, &mut self.input);
+        let link = |_| Ok((LinkId(self.handles.read(input)?), read_force(input)?));
+        let links = (0..count).map(link).collect::<Result<_>>()?;
+        self.input.finish().map(|()| links)
+    }
 }
 
-fn read_force(input: &mut BitReader) -> Read<f32> {
-    Some(input.float()?)
-        .filter(|&force| force > 0.0 && force.is_finite())
-        .ok_or(PacketError::Corrupt)
+fn read_force(input: &mut BitReader) -> Result<f32> {
+    Some(input.float()?).filter(|&force| force > 0.0 && force.is_finite()).ok_or(CORRUPT)
 }
 
 /// Spells each handle by its distance from the last, since debris is mostly removed in runs.
@@ -168,7 +197,7 @@ impl Handles {
         out.step(&mut self.generation, key.generation);
     }
 
-    fn read(&mut self, input: &mut BitReader) -> Read<Key> {
+    fn read(&mut self, input: &mut BitReader) -> Result<Key> {
         Ok(Key {
             index: input.step(&mut self.index)?,
             generation: input.step(&mut self.generation)?,
@@ -182,12 +211,13 @@ fn write_edit(out: &mut BitWriter, handles: &mut Handles, edit: &Edit) {
             out.number(0);
             handles.write(out, object.0);
         }
-        Edit::ObjectAdded { object, graph, graph_hash, placement } => {
+        Edit::ObjectAdded { object, graph, graph_hash, placement, is_first } => {
             out.number(1);
             [object.0, graph.0].into_iter().for_each(|key| handles.write(out, key));
             out.bits(graph_hash, 64);
             let Placement { translation, rotation, scale } = placement;
-            translation.into_iter().chain(rotation).chain([scale]).for_each(|own| out.float(own));
+            translation.into_iter().chain(rotation).chain([scale]).for_each(|part| out.float(part));
+            out.bits(is_first.into(), 1);
         }
         Edit::LinkRemoved(link) => {
             out.number(2);
@@ -205,7 +235,7 @@ fn write_edit(out: &mut BitWriter, handles: &mut Handles, edit: &Edit) {
     }
 }
 
-fn read_edit(input: &mut BitReader, handles: &mut Handles) -> Read<Edit> {
+fn read_edit(input: &mut BitReader, handles: &mut Handles, version: u8) -> Result<Edit> {
     let (kind, key) = (input.number()?, handles.read(input)?);
     Ok(match kind {
         0 => Edit::ObjectRemoved(ObjectId(key)),
@@ -216,21 +246,19 @@ fn read_edit(input: &mut BitReader, handles: &mut Handles) -> Read<Edit> {
             for number in translation.iter_mut().chain(rotation).chain([scale]) {
                 *number = input.float()?;
             }
-            let placement = placement.validated().map_err(|_| PacketError::Corrupt)?;
-            Edit::ObjectAdded { object: ObjectId(key), graph, graph_hash, placement }
+            let placement = placement.validated().map_err(|_| CORRUPT)?;
+            let is_first = version > 1 && input.bits(1)? == 1;
+            Edit::ObjectAdded { object: ObjectId(key), graph, graph_hash, placement, is_first }
         }
         2 => Edit::LinkRemoved(LinkId(key)),
         3 | 4 => {
-            let mut end = || -> Read<_> {
+            let mut end = || -> Result<_> {
                 Ok(Attachment { object: ObjectId(handles.read(input)?), fragment: input.number()? })
             };
             let (a, b) = (end()?, (kind == 4).then(end).transpose()?);
             let rating = Some(input.float()?).filter(|&rating| rating >= 0.0);
-            Edit::LinkAdded(
-                LinkId(key),
-                Link { a, b, max_force: rating.ok_or(PacketError::Corrupt)? },
-            )
+            Edit::LinkAdded(LinkId(key), Link { a, b, max_force: rating.ok_or(CORRUPT)? })
         }
-        _ => return Err(PacketError::Corrupt),
+        _ => return Err(CORRUPT),
     })
 }

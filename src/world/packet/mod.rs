@@ -5,9 +5,12 @@
 
 mod bits;
 mod format;
-mod log;
+mod graphs;
 mod receive;
+mod record;
+mod recording;
 mod send;
+mod settings;
 
-pub use log::Edit;
-pub(super) use log::Header;
+pub(super) use graphs::CopyGraphs;
+pub(super) use recording::Recording;

@@ -1,13 +1,14 @@
 //! How each value is spelt in a save: little-endian, with no padding.
 
 use crate::arena::{Arena, Key, Slot};
+use crate::state::BondDamage;
 use crate::stress::Load;
-use crate::world::pending::BondDamage;
 use crate::{
     Attachment, Bond, Budget, Error, Force, GraphId, Joint, Link, LinkId, ObjectId, Placement,
-    Result,
+    Result, StressSettings,
 };
 
+#[derive(Default)]
 pub(in crate::world) struct Writer(pub Vec<u8>);
 
 pub(in crate::world) struct Reader<'a>(pub &'a [u8]);
@@ -128,6 +129,7 @@ records! {
     Bond { a b centroid normal area }
     Placement { translation rotation scale }
     Budget { pieces_per_split pieces_per_frame pieces_alive min_fragments min_volume }
+    StressSettings { budget push_time }
     Attachment { object fragment }
     Link { a b max_force }
     Force { point force fragment }

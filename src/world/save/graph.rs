@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::bytes::{Reader, Writer, corrupt};
 use super::sections;
 use crate::limits::require_within;
+use crate::scene::SharedGraph;
 use crate::{Bond, Graph, Limits, Material, Result, Solid};
 
 impl Graph {
@@ -18,6 +19,11 @@ impl Graph {
         write_sections(&mut out, self);
         xxh3_64(&out.0)
     }
+}
+
+/// A graph's content hash, worked out once.
+pub(in crate::world) fn hash_of(shared: &SharedGraph) -> u64 {
+    *shared.hash.get_or_init(|| shared.graph.content_hash())
 }
 
 /// What version 1 has of a graph.
@@ -82,7 +88,9 @@ pub(super) fn read_sections(input: Reader, mut graph: Graph) -> Result<Graph> {
         graph = match tag {
             sections::BOND_MATERIALS => {
                 let by_id = (0..).zip(read_palette(body, graph.bonds().len())?);
-                old.with_bond_materials(by_id.filter_map(|(bond, own)| Some((bond, own?))))?
+                old.with_bond_materials(
+                    by_id.filter_map(|(bond, material)| Some((bond, material?))),
+                )?
             }
             sections::FRAGMENT_MATERIALS => {
                 old.with_fragment_materials(read_palette(body, graph.fragments().len())?)?

@@ -15,15 +15,15 @@ enum Field<'a> {
 impl Field<'_> {
     fn bits(&self) -> Option<u32> {
         match self {
-            Self::Number(own) => own.map(f32::to_bits),
-            Self::Id(own) => **own,
+            Self::Number(field) => field.map(f32::to_bits),
+            Self::Id(field) => **field,
         }
     }
 
     fn set(self, bits: u32) {
         match self {
-            Self::Number(own) => *own = Some(f32::from_bits(bits)),
-            Self::Id(own) => *own = Some(bits),
+            Self::Number(field) => *field = Some(f32::from_bits(bits)),
+            Self::Id(field) => *field = Some(bits),
         }
     }
 }
@@ -73,7 +73,9 @@ impl Stored for Material {
         if count > 0 {
             out.put(count);
             for (number, field) in (0_u8..).zip(later_fields(&mut copy)) {
-                field.bits().into_iter().for_each(|bits| out.put((number, bits)));
+                if let Some(bits) = field.bits() {
+                    out.put((number, bits));
+                }
             }
         }
     }

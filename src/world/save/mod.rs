@@ -10,12 +10,13 @@ pub(super) mod write;
 
 use std::collections::HashMap;
 
-use bytes::Reader;
-pub(super) use bytes::{Stored, Writer};
+pub(super) use bytes::{Reader, Stored, Writer};
+use graph::hash_of;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::limits::require_within;
 use crate::math::float_mode;
+use crate::scene::SharedGraph;
 use crate::{Error, Graph, Result, World};
 
 const MAGIC: &[u8; 8] = b"SHOCKSAV";
@@ -50,21 +51,22 @@ impl World {
         &mut self,
         mut is_known: impl FnMut(u64) -> bool,
     ) -> Result<Vec<u8>> {
-        let known = self.state.graph_hashes().filter(|&(.., hash)| is_known(hash));
-        let left_out = known.map(|(id, _, hash)| (id.index(), hash)).collect();
+        let hashes =
+            self.scene().graphs.iter().map(|(key, shared)| (key.index as usize, hash_of(shared)));
+        let left_out = hashes.filter(|&(_, hash)| is_known(hash)).collect();
         self.write_save(&left_out)
     }
 
     fn write_save(&mut self, left_out: &HashMap<usize, u64>) -> Result<Vec<u8>> {
         float_mode::require_default()?;
-        let (state, engine, mut work) = self.settled()?;
+        let (state, engine, mut step) = self.settled()?;
         let families =
-            state.scene.objects.iter().filter_map(|(_, object)| state.family_and_graph(object));
-        work.store.fetch(engine, families);
-        let most = state.scene.limits().file_bytes;
+            state.scene().objects.iter().filter_map(|(_, object)| state.family_and_graph(object));
+        step.store.fetch(engine, families);
+        let most = state.scene().limits().file_bytes;
         let mut out = Writer(MAGIC.to_vec());
         out.put(VERSION);
-        write::state(&mut out, state, &work.store, left_out, most);
+        write::state(&mut out, state, &step.store, left_out, most);
         out.put(xxh3_64(&out.0));
         require_within("file_bytes", out.0.len(), most)?;
         Ok(out.0)
@@ -77,10 +79,11 @@ impl World {
     /// The bytes are not a save, are of a newer version, are truncated or altered, go past the
     /// limits, or name a [missing graph](Error::MissingGraph). The world is then unchanged.
     pub fn load(&mut self, save: &[u8]) -> Result<()> {
-        self.load_with_graphs(save, [])
+        self.read_save(save, &[])
     }
 
     /// [`Self::load`], which also looks among these graphs for those that the save only names.
+    /// The world keeps them until the next such call, for packets that add objects of them.
     ///
     /// # Errors
     /// As for [`Self::load`].
@@ -89,6 +92,13 @@ impl World {
         save: &[u8],
         graphs: impl IntoIterator<Item = &'a Graph>,
     ) -> Result<()> {
+        let given: Vec<_> = graphs.into_iter().cloned().map(SharedGraph::new).collect();
+        self.read_save(save, &given)?;
+        self.copy_graphs.library = given;
+        Ok(())
+    }
+
+    fn read_save(&mut self, save: &[u8], given: &[SharedGraph]) -> Result<()> {
         float_mode::require_default()?;
         let limits = *self.scene().limits();
         require_within("file_bytes", save.len(), limits.file_bytes)?;
@@ -107,9 +117,10 @@ impl World {
             .ok_or_else(|| refuse("its checksum is wrong: it is truncated or altered"))?;
         let snapshot = {
             // Graphs are hashed only until the one that is wanted turns up.
-            let given = graphs.into_iter().map(|graph| (graph.content_hash(), graph.clone()));
-            let own = self.state.graph_hashes().map(|(_, graph, hash)| (hash, graph.clone()));
-            let (mut unseen, mut seen) = (own.chain(given), HashMap::new());
+            let in_scene = self.scene().graphs.iter().map(|(_, shared)| shared);
+            let all = in_scene.chain(given).chain(&self.copy_graphs.library);
+            let mut unseen = all.map(|shared| (hash_of(shared), shared.graph.clone()));
+            let mut seen = HashMap::new();
             let library = &mut |wanted| {
                 while !seen.contains_key(&wanted) {
                     seen.extend([unseen.next()?]);
@@ -119,10 +130,9 @@ impl World {
             read::snapshot(Reader(body), version, limits, library).map_err(|e| e.within("save"))?
         };
         self.restore(&snapshot);
+        self.copy_graphs.forget_handles();
         // Another level has other sizes of graph.
-        let mut work = self.work.get();
-        work.store.drop_spares();
-        *work.spares = Default::default();
+        self.step.get().shrink();
         Ok(())
     }
 }

@@ -6,19 +6,17 @@ use std::sync::Arc;
 use super::bytes::{Reader, corrupt};
 use super::{graph, sections, statics};
 use crate::arena::Arena;
-use crate::damage::{BondMaterials, FamilyId};
 use crate::engine::DamageStore;
-use crate::error::{require_id, require_non_negative};
-use crate::graph::{SpareSubgraphs, Word};
+use crate::error::{require_id, require_non_negative, require_positive};
+use crate::graph::{BondMaterials, Overrides, SpareSubgraphs, Word};
+use crate::handles::FamilyId;
 use crate::islands::SubgraphBuilder;
 use crate::limits::require_within;
-use crate::scene::{FragmentSet, Object, SharedGraph};
-use crate::world::links::Links;
-use crate::world::pending::Pending;
-use crate::world::records::{Overrides, Records};
-use crate::world::state::{State, set_slot};
+use crate::scene::{FragmentSet, Object, Records, SharedGraph};
+use crate::state::{Links, ObjectSetting, Pending, Setting, State};
 use crate::{
-    Error, Graph, GraphId, Joint, Limits, Material, ObjectId, Placement, Result, Scene, Snapshot,
+    Budget, Error, Graph, GraphId, Joint, Limits, Material, ObjectId, Placement, Result, Scene,
+    Snapshot,
 };
 
 pub(super) fn snapshot(
@@ -27,38 +25,36 @@ pub(super) fn snapshot(
     limits: Limits,
     library: &mut Library,
 ) -> Result<Snapshot> {
-    let mut state = State::default();
-    (state.frame, state.seed) = input.take()?;
-    (state.material, state.budget) = input.take()?;
-    require_non_negative("min_volume", state.budget.min_volume)?;
+    let ((frame, seed), (material, budget)): (_, (_, Budget)) = input.take()?;
+    Setting::Budget(budget).validate()?;
     let graphs = input.arena(|input, slot| {
         require_within("graphs", slot + 1, limits.graphs)?;
         let graph = graph(input, version, &limits, library)?;
-        set_slot(&mut state.graph_materials, slot, input.take()?);
-        Ok(SharedGraph { graph, users: 0 })
+        Ok(SharedGraph { material: input.take()?, ..SharedGraph::new(graph) })
     })?;
     let mut objects = Objects::default();
     let arena = input.arena(|input, slot| {
         require_within("objects", slot + 1, limits.objects)?;
         objects.read(input, &graphs)
     })?;
-    state.scene = Scene::from_arenas(graphs, arena, limits)?;
-    (state.records, state.pieces_alive) = (objects.records, objects.pieces);
-    state.share_resistances();
+    let mut scene = Scene::from_arenas(graphs, (arena, objects.records), limits)?;
+    scene.material = material;
+    let mut state = State::from_scene(scene);
+    (state.frame, state.seed, state.budget) = (frame, seed, budget);
     let mut store = DamageStore::default();
-    for (id, damage) in state.scene.objects().zip(objects.damage) {
+    for (id, damage) in state.scene().objects().zip(objects.damage) {
         restore_damage(&state, &mut store, id, &damage)?;
     }
 
     state.links = Links::from_arena(input.arena(|input, _| input.take())?);
-    state.links.arena.iter().try_for_each(|(_, link)| state.validate_link(link))?;
-    let (damage, (severed, snapped)) = input.take()?;
-    state.pending = Pending { damage, severed, snapped, ..Pending::default() };
+    state.links.iter().try_for_each(|(_, link)| state.require_link(&link))?;
+    (state.pending.damage, (state.pending.severed, state.pending.snapped)) = input.take()?;
     sections::read(input, |tag, body| {
         while !body.0.is_empty() {
             match tag {
                 sections::DAMAGE => packed_sums(body, &state, &mut store)?,
-                sections::OVERDUE => overdue_bond(body, &mut state)?,
+                sections::OBJECT_SETTINGS => object_settings(body, &mut state)?,
+                sections::OVER_TOUGHNESS => over_toughness(body, &mut state)?,
                 sections::REMOVED => state.pending.removed.push(body.take()?),
                 sections::STATICS => statics::read(body, &mut state)?,
                 _ => return Ok(false),
@@ -93,7 +89,6 @@ fn graph(
 #[derive(Default)]
 struct Objects {
     records: Records,
-    pieces: u32,
     builder: SubgraphBuilder,
     spares: SpareSubgraphs,
     /// By the save's numbering.
@@ -148,7 +143,6 @@ impl Objects {
             .ok_or_else(|| corrupt("an object does not fit its family"))?;
         let overrides = input.option(|input| overrides(input, graph, &fragment_set))?.map(Arc::new);
         let record = self.records.add_member(family, is_piece, overrides);
-        self.pieces += u32::from(is_piece);
         self.damage.push(input.take()?);
         Ok(Object { graph: id, placement: placement.validated()?, layers, record, fragment_set })
     }
@@ -175,7 +169,7 @@ fn ids(input: &mut Reader, kind: &str, count: usize) -> Result<Vec<u32>> {
 }
 
 fn overrides(input: &mut Reader, graph: &Graph, fragment_set: &FragmentSet) -> Result<Overrides> {
-    let own = input.take()?;
+    let material = input.take()?;
     let mut table = None::<BondMaterials>;
     for (bond, material) in input.take::<Vec<(u32, Material)>>()? {
         require_id("bond", bond, graph.bonds().len())?;
@@ -184,11 +178,11 @@ fn overrides(input: &mut Reader, graph: &Graph, fragment_set: &FragmentSet) -> R
         }
     }
     let anchors = input.take::<Option<Vec<u32>>>()?.map(|ids| graph.anchor_set(ids)).transpose()?;
-    Ok(Overrides { material: own, bond_materials: table.map(Arc::new), anchors })
+    Ok(Overrides { material, bond_materials: table.map(Arc::new), anchors, ..Overrides::default() })
 }
 
 fn packed_sums(input: &mut Reader, state: &State, store: &mut DamageStore) -> Result<()> {
-    let object = state.scene.objects.at(input.take()?);
+    let object = state.scene().objects.at(input.take()?);
     let id = ObjectId(object.ok_or_else(|| corrupt("damage has no object"))?.0);
     let bonds = ids(input, "bond", state.graph_of(id)?.bonds().len())?;
     let damage =
@@ -214,18 +208,26 @@ fn restore_damage(
             return Err(corrupt("a bond has more damage than it can take"));
         }
     }
-    store.edit(state.object_state(id)?.family, graph, |sums| {
+    store.edit(state.family_of(id)?, graph, |sums| {
         damage.iter().for_each(|&(bond, sum)| sums.set(graph, bond, sum));
     });
     Ok(())
 }
 
-fn overdue_bond(input: &mut Reader, state: &mut State) -> Result<()> {
+fn object_settings(input: &mut Reader, state: &mut State) -> Result<()> {
+    let (id, (is_invulnerable, user_data)) = input.take()?;
+    let settings =
+        [ObjectSetting::Invulnerable(is_invulnerable), ObjectSetting::UserData(user_data)];
+    let set = settings.into_iter().try_for_each(|setting| state.set(&Setting::Object(id, setting)));
+    set.map_err(|_| corrupt("user data has no object"))
+}
+
+fn over_toughness(input: &mut Reader, state: &mut State) -> Result<()> {
     let ((object, bond), damage): (_, f64) = input.take()?;
     if state.require_bond(object, bond).is_err() || !(damage > 0.0 && damage.is_finite()) {
-        return Err(corrupt("an overdue bond does not exist, or has no damage"));
+        return Err(corrupt("a bond past its toughness does not exist, or has no damage"));
     }
-    state.pending.overdue.insert((object, bond), damage);
+    state.pending.over_toughness.insert((object, bond), damage);
     Ok(())
 }
 
@@ -237,6 +239,12 @@ fn validate_pending(state: &State) -> Result<()> {
             .map_err(|_| corrupt("a pending fragment does not exist"))
     })?;
     damage.iter().try_for_each(|direct| require_non_negative("damage", direct.damage))?;
+    for &(joint, force) in snapped {
+        require_positive("force", force)?;
+        if matches!(joint, Joint::Link(id) if state.links.get(id).is_none()) {
+            return Err(corrupt("a pending link does not exist"));
+        }
+    }
     let snapped = snapped.iter().filter_map(|&(joint, _)| match joint {
         Joint::Bond(object, bond) => Some((object, bond)),
         Joint::Link(_) => None,

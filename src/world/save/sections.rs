@@ -10,8 +10,10 @@ pub(super) type Tag = [u8; 4];
 
 /// The sums of objects with much damage, at about half the size that the body gives them.
 pub(super) const DAMAGE: Tag = *b"DAMG";
+/// Invulnerability and user data, for the objects that have either.
+pub(super) const OBJECT_SETTINGS: Tag = *b"OBJS";
 /// Bonds that a change of material has left past their toughness.
-pub(super) const OVERDUE: Tag = *b"OVER";
+pub(super) const OVER_TOUGHNESS: Tag = *b"OVER";
 /// Fragments that the next step removes.
 pub(super) const REMOVED: Tag = *b"REMV";
 /// Gravity, loads, and how far each structure has been solved.

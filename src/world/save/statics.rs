@@ -3,19 +3,17 @@
 
 use super::bytes::{Reader, Stored, Writer, corrupt};
 use crate::error::{require_finite, require_non_negative};
+use crate::state::{Dirty, Pending, State, StressState};
 use crate::stress::{Load, Loading, MAX_ITERATIONS, Slivers};
-use crate::world::pending::Pending;
-use crate::world::state::State;
-use crate::world::statics::{Disturbance, Standing};
 use crate::{Force, ObjectId, Result, StressSettings, Unsolved};
 
-/// All but the standings. It is nothing for a world that has no use for it.
+/// Gravity, the settings and what is pending. It is nothing in a world that has never had them set.
 pub(in crate::world) fn write_head(out: &mut Writer, state: &State, live: &Pending) {
     let (gravity, settings) = (state.statics.gravity, state.statics.settings);
     if gravity.is_some() || settings != StressSettings::default() {
-        out.put((gravity, (settings.budget, settings.push_time)));
-        out.put(live.disturbed.len() as u32);
-        live.disturbed.iter().for_each(|(&id, &how)| out.put((id, how == Disturbance::Altered)));
+        out.put((gravity, settings));
+        out.put(live.dirty.len() as u32);
+        live.dirty.iter().for_each(|(&id, &how)| out.put((id, how == Dirty::Altered)));
         out.put(live.forces.len() as u32);
         for (&id, forces) in &live.forces {
             out.put(id);
@@ -26,26 +24,25 @@ pub(in crate::world) fn write_head(out: &mut Writer, state: &State, live: &Pendi
 
 pub(super) fn write(out: &mut Writer, state: &State, live: &Pending) {
     write_head(out, state, live);
-    for (id, own) in state.statics.standings() {
+    for (id, stress) in state.statics.states() {
         out.put(id);
-        own.put(out);
+        stress.put(out);
     }
 }
 
 /// Reads the whole section.
 pub(super) fn read(input: &mut Reader, state: &mut State) -> Result<()> {
-    let (gravity, (budget, push_time)): (Option<[f32; 3]>, _) = input.take()?;
-    (state.statics.gravity, state.statics.settings) =
-        (gravity, StressSettings { budget, push_time });
+    let (gravity, settings): (Option<[f32; 3]>, _) = input.take()?;
+    (state.statics.gravity, state.statics.settings) = (gravity, settings);
     require_finite("gravity", &gravity.unwrap_or_default())?;
     state.statics.settings.validate()?;
     let require_object = |state: &State, id: ObjectId| match gravity {
-        Some(_) if state.scene.contains(id) => Ok(()),
+        Some(_) if state.scene().contains(id) => Ok(()),
         _ => Err(corrupt("a load or a solve has no object, or no gravity")),
     };
     for (id, is_altered) in input.take::<Vec<(_, bool)>>()? {
         require_object(state, id)?;
-        state.disturb(id, if is_altered { Disturbance::Altered } else { Disturbance::Turned });
+        state.mark_dirty(id, if is_altered { Dirty::Altered } else { Dirty::Turned });
     }
     for (id, forces) in input.take::<Vec<(_, Vec<Force>)>>()? {
         require_object(state, id)?;
@@ -53,17 +50,19 @@ pub(super) fn read(input: &mut Reader, state: &mut State) -> Result<()> {
         state.pending.forces.insert(id, forces);
     }
     while !input.0.is_empty() {
-        let (id, own): (_, Standing) = input.take()?;
+        let (id, stress): (_, StressState) = input.take()?;
         require_object(state, id)?;
-        for &Load { fragment, point, force } in own.loading.loads.iter().chain(&*own.next_loads) {
+        for &Load { fragment, point, force } in
+            stress.loading.loads.iter().chain(&*stress.next_loads)
+        {
             state.require_force(id, &Force::at(point, force).on_fragment(fragment))?;
         }
-        state.statics.set(id, Some(own));
+        state.set_stress_state(id, Some(stress));
     }
     Ok(())
 }
 
-impl Stored for Standing {
+impl Stored for StressState {
     fn put(&self, out: &mut Writer) {
         let Self {
             waiting_since,
@@ -81,7 +80,7 @@ impl Stored for Standing {
         out.put(*slivers == Slivers::Widened);
         out.list(&loading.loads);
         out.list(next_loads);
-        out.option(*utilisation, |out, own| match own {
+        out.option(*utilisation, |out, outcome| match outcome {
             Ok(utilisation) => out.put((0_u8, utilisation)),
             Err(Unsolved::NoVolumes) => out.put(1_u8),
             Err(Unsolved::ZeroArea(bond)) => out.put((2_u8, bond)),

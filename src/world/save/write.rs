@@ -4,12 +4,10 @@ use std::collections::HashMap;
 
 use super::bytes::Writer;
 use super::{graph, sections, statics};
-use crate::Graph;
 use crate::engine::DamageStore;
-use crate::scene::{FragmentSet, Object};
-use crate::world::pending::Pending;
-use crate::world::records::ObjectState;
-use crate::world::state::State;
+use crate::scene::{FragmentSet, Object, Record};
+use crate::state::{Pending, State};
+use crate::{Graph, ObjectId};
 
 /// With more damaged bonds than this, an object's sums go in the section for them.
 const MAX_LISTED_SUMS: usize = 64;
@@ -24,25 +22,27 @@ pub(super) fn state(
     most: usize,
 ) {
     settings(out, state);
-    out.arena(&state.scene.graphs, |out, slot, shared| {
+    out.arena(&state.scene().graphs, |out, slot, shared| {
         graph_or_hash(out, &shared.graph, left_out.get(&slot).copied());
-        out.put(state.graph_materials[slot]);
+        out.put(shared.material);
     });
     // Families are numbered as they are met, since their own ids depend on history.
     let mut numbers = HashMap::new();
-    let (mut damaged, mut packed) = (Vec::new(), Writer(Vec::new()));
-    out.arena(&state.scene.objects, |out, slot, object| {
+    let (mut damaged, mut packed) = (Vec::new(), Writer::default());
+    out.arena(&state.scene().objects, |out, slot, object| {
         let has_room = out.0.len() + packed.0.len() <= most;
-        let Some(graph) = state.scene.graph(object.graph).ok().filter(|_| has_room) else { return };
-        let own = state.records.get(object.record);
+        let Some(graph) = state.scene().graph(object.graph).ok().filter(|_| has_room) else {
+            return;
+        };
+        let record = state.scene().records.get(object.record);
         structure(out, object);
         out.put((object.placement, object.layers));
         let next = numbers.len() as u32;
-        out.put((own.is_piece, *numbers.entry(own.family).or_insert(next)));
-        overrides(out, own, object, graph);
+        out.put((record.is_piece, *numbers.entry(record.family).or_insert(next)));
+        overrides(out, record, object, graph);
         damaged.clear();
         if let Some(subgraph) = object.fragment_set.subgraph(&graph.layout) {
-            damaged.extend(store.sums(own.family).damaged(&graph.layout, subgraph));
+            damaged.extend(store.sums(record.family).damaged(&graph.layout, subgraph));
         }
         damaged.sort_unstable();
         if damaged.len() > MAX_LISTED_SUMS {
@@ -52,22 +52,27 @@ pub(super) fn state(
         out.list(&damaged);
     });
     out.arena(&state.links.arena, |out, _, &link| out.put(link));
-    let (live, mut late) = (state.live_pending(), Writer(Vec::new()));
+    let (live, mut late) = (state.live_pending(), Writer::default());
     pending(out, &live);
-    overdue(&mut late, &live);
+    over_toughness(&mut late, &live);
     sections::write(out, sections::DAMAGE, &packed.0);
-    sections::write(out, sections::OVERDUE, &late.0);
-    let mut removed = Writer(Vec::new());
+    let mut flags = Writer::default();
+    for (key, object) in state.scene().objects.iter() {
+        object_settings(&mut flags, ObjectId(key), state.scene().records.get(object.record));
+    }
+    sections::write(out, sections::OBJECT_SETTINGS, &flags.0);
+    sections::write(out, sections::OVER_TOUGHNESS, &late.0);
+    let mut removed = Writer::default();
     live.removed.iter().for_each(|&fragment| removed.put(fragment));
     sections::write(out, sections::REMOVED, &removed.0);
-    let mut solves = Writer(Vec::new());
+    let mut solves = Writer::default();
     statics::write(&mut solves, state, &live);
     sections::write(out, sections::STATICS, &solves.0);
 }
 
 pub(in crate::world) fn settings(out: &mut Writer, state: &State) {
     out.put((state.frame, state.seed));
-    out.put((state.material, state.budget));
+    out.put((state.scene().material, state.budget));
 }
 
 pub(in crate::world) fn pending(out: &mut Writer, pending: &Pending) {
@@ -76,8 +81,8 @@ pub(in crate::world) fn pending(out: &mut Writer, pending: &Pending) {
     out.list(&pending.snapped);
 }
 
-pub(in crate::world) fn overdue(out: &mut Writer, pending: &Pending) {
-    pending.overdue.iter().for_each(|(&bond, &damage)| out.put((bond, damage)));
+pub(in crate::world) fn over_toughness(out: &mut Writer, pending: &Pending) {
+    pending.over_toughness.iter().for_each(|(&bond, &damage)| out.put((bond, damage)));
 }
 
 pub(in crate::world) fn structure(out: &mut Writer, object: &Object) {
@@ -94,11 +99,11 @@ pub(in crate::world) fn fragment_set(out: &mut Writer, fragment_set: &FragmentSe
             out.list(&[(only / 32, 1_u32 << (only % 32))]);
             out.list::<(u32, u32)>(&[]);
         }
-        FragmentSet::Subgraph(own) => {
-            nonzero_words(out, own.fragments().iter().map(|word| (word.index, word.members)));
+        FragmentSet::Subgraph(subgraph) => {
+            nonzero_words(out, subgraph.fragments().iter().map(|word| (word.index, word.members)));
             nonzero_words(
                 out,
-                own.bonds().iter().map(|word| (word.index, word.members & !word.intact)),
+                subgraph.bonds().iter().map(|word| (word.index, word.members & !word.intact)),
             );
         }
     }
@@ -107,27 +112,36 @@ pub(in crate::world) fn fragment_set(out: &mut Writer, fragment_set: &FragmentSe
 /// Of its bond materials, only those of its own intact bonds: its pieces all share the one table.
 pub(in crate::world) fn overrides(
     out: &mut Writer,
-    own: &ObjectState,
+    record: &Record,
     object: &Object,
     graph: &Graph,
 ) {
-    out.option(own.overrides.as_deref(), |out, own| {
-        out.put(own.material);
-        let tables = own.bond_materials.as_ref().zip(object.fragment_set.subgraph(&graph.layout));
+    out.option(record.overrides.as_deref(), |out, set| {
+        out.put(set.material);
+        let tables = set.bond_materials.as_ref().zip(object.fragment_set.subgraph(&graph.layout));
         out.list(
             &tables.map_or(Vec::new(), |(all, subgraph)| all.of_intact(&graph.layout, subgraph)),
         );
-        out.option(own.anchors.as_deref(), Writer::list);
+        out.option(set.anchors.as_deref(), Writer::list);
     });
 }
 
+/// An object's invulnerability and user data, unless it has neither.
+pub(in crate::world) fn object_settings(out: &mut Writer, id: ObjectId, record: &Record) {
+    if let Some(set) =
+        record.overrides.as_ref().filter(|set| set.is_invulnerable || set.user_data != 0)
+    {
+        out.put((id, (set.is_invulnerable, set.user_data)));
+    }
+}
+
 /// A graph's hash if it is left out, and otherwise its body and then its sections as a list of bytes.
-fn graph_or_hash(out: &mut Writer, own: &Graph, left_out: Option<u64>) {
+fn graph_or_hash(out: &mut Writer, graph: &Graph, left_out: Option<u64>) {
     out.put(left_out);
     if left_out.is_none() {
-        let mut sections = Writer(Vec::new());
-        graph::write_body(out, own);
-        graph::write_sections(&mut sections, own);
+        let mut sections = Writer::default();
+        graph::write_body(out, graph);
+        graph::write_sections(&mut sections, graph);
         out.put(sections.0.len() as u32);
         out.bytes(&sections.0);
     }
@@ -143,7 +157,7 @@ fn nonzero_words(out: &mut Writer, words: impl Iterator<Item = (u32, u32)> + Clo
 fn pack_sums(out: &mut Writer, slot: usize, ascending: &[(u32, u32)]) {
     out.put(slot as u32);
     let word = |run: &[(u32, u32)]| {
-        (run[0].0 / 32, run.iter().fold(0, |bits, own| bits | 1 << (own.0 % 32)))
+        (run[0].0 / 32, run.iter().fold(0, |bits, (bond, _)| bits | 1 << (bond % 32)))
     };
     nonzero_words(out, ascending.chunk_by(|a, b| a.0 / 32 == b.0 / 32).map(word));
     ascending.iter().for_each(|&(_, sum)| out.put(sum));

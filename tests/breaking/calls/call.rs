@@ -1,10 +1,12 @@
 //! The calls as data, and how each is made on a world.
 
 use shockfront::{
-    Attachment, Budget, DamagedBond, Error, Event, Force, Graph, GraphId, Hit, Island, Joint, Link,
-    LinkId, Material, ObjectId, Placement, Query, Ray, RayHit, Result, Stress, StressSettings,
-    World,
+    Attachment, Budget, Changes, DamagedBond, Error, Event, Force, Graph, GraphId, Hit, Island,
+    Joint, Link, LinkId, Material, ObjectId, Placement, Query, Ray, RayHit, Result, Stress,
+    StressSettings, World,
 };
+
+use super::reads;
 
 #[derive(Debug, Clone)]
 pub enum Call {
@@ -16,6 +18,8 @@ pub enum Call {
     MoveObject(ObjectId, Placement),
     SetLayers(ObjectId, u32),
     SetAnchors(ObjectId, Vec<u32>),
+    SetInvulnerable(ObjectId, bool),
+    SetUserData(ObjectId, u64),
     RemoveObject(ObjectId),
     SetMaterial(Material),
     SetGraphMaterial(GraphId, Material),
@@ -39,6 +43,8 @@ pub enum Call {
     Evaluate(Vec<Query>),
     CastRays(Vec<Ray>),
     IsIntact(ObjectId, u32),
+    FragmentHolder(ObjectId, u32),
+    BondHolder(ObjectId, u32),
     Damage(ObjectId, u32),
     Contents(ObjectId),
     Islands(ObjectId),
@@ -52,8 +58,6 @@ pub enum Call {
     Save,
     /// Bytes that are not a whole save.
     LoadDamaged(Vec<u8>),
-    /// Events of which one names what the world lacks.
-    ApplyForeign(Vec<Event>),
     /// Bytes that are not a packet.
     ApplyCorrupt(Vec<u8>),
 }
@@ -65,6 +69,7 @@ pub enum Answer {
     GraphId(GraphId),
     Graph(Graph),
     ObjectId(ObjectId),
+    Holder(Option<ObjectId>),
     LinkId(LinkId),
     Link(Link),
     Events(Vec<Event>),
@@ -87,9 +92,9 @@ pub enum Answer {
 pub enum Effect {
     /// Nobody: it changes nothing.
     None,
-    /// The owner, whose events tell a remote copy all that follows from it.
+    /// The owner, whose packets tell a remote copy all that follows from it.
     Owner,
-    /// A remote copy too.
+    /// A remote copy may make it too.
     Shared,
 }
 
@@ -102,25 +107,24 @@ pub fn policy(hit: Hit) -> f32 {
     }
 }
 
-/// Takes a step in one of the four ways, which must make no difference. Worlds with other engines
+/// Takes a step in one of the three ways, which must make no difference. Worlds with other engines
 /// take other ways.
-fn step<'a>(world: &'a mut World, queries: &[Query]) -> Result<&'a [Event]> {
-    match (world.frame() as usize + queries.len() + world.engine().threads().count()) % 4 {
-        0 => return world.step(queries),
-        1 => _ = world.step_flat(queries)?,
-        2 => {
+fn step<'a>(world: &'a mut World, queries: &[Query]) -> Result<&'a Changes> {
+    match (world.frame() as usize + queries.len() + world.engine().threads().count()) % 3 {
+        0 => _ = world.step(queries)?,
+        1 => {
+            let before = reads::everything(world);
             world.submit_step(queries)?;
             make_idle_calls(world, queries);
-            let objects = world.scene().objects().take(4);
-            let early = Vec::from_iter(objects.map(|id| (id, world.damaged_bonds(id).unwrap())));
+            assert!(reads::everything(world) == before, "a read changed in flight");
             while !world.poll_step() {
                 std::thread::yield_now();
             }
+            assert!(
+                reads::everything(world) == before,
+                "a read changed before the step was collected"
+            );
             world.finish_step()?;
-            for (id, mut early) in early {
-                early.retain(|own| world.is_intact(id, own.bond) == Ok(true));
-                assert_eq!(world.damaged_bonds(id).unwrap_or_default(), early, "while in flight");
-            }
         }
         _ => {
             // Given up once, and the second time finished early by a snapshot.
@@ -129,12 +133,12 @@ fn step<'a>(world: &'a mut World, queries: &[Query]) -> Result<&'a [Event]> {
             world.restore(&before);
             world.submit_step(queries)?;
             world.snapshot()?;
-            world.finish_step_flat()?;
+            world.finish_step()?;
         }
     }
     assert!(!world.has_step_in_flight());
     assert_eq!(world.changes().is_empty(), world.events().is_empty());
-    Ok(world.events())
+    Ok(world.changes())
 }
 
 /// Calls that are allowed while a step is in flight, and that must leave it as it is.
@@ -149,7 +153,7 @@ fn make_idle_calls(world: &mut World, queries: &[Query]) {
 impl Call {
     pub fn make(&self, world: &mut World) -> Result<Answer> {
         let nothing = |()| Answer::Nothing;
-        let events = |events: &[Event]| Answer::Events(events.to_vec());
+        let events = |changes: &Changes| Answer::Events(changes.to_vec());
         match self.clone() {
             Self::SetSeed(seed) => {
                 world.set_seed(seed);
@@ -162,6 +166,8 @@ impl Call {
             Self::MoveObject(id, at) => world.move_object(id, at).map(nothing),
             Self::SetLayers(id, layers) => world.set_layers(id, layers).map(nothing),
             Self::SetAnchors(id, fragments) => world.set_anchors(id, fragments).map(nothing),
+            Self::SetInvulnerable(id, is_on) => world.set_invulnerable(id, is_on).map(nothing),
+            Self::SetUserData(id, data) => world.set_user_data(id, data).map(nothing),
             Self::RemoveObject(id) => world.remove_object(id).map(nothing),
             Self::SetMaterial(own) => world.set_material(own).map(nothing),
             Self::SetGraphMaterial(id, own) => world.set_graph_material(id, own).map(nothing),
@@ -194,6 +200,8 @@ impl Call {
             }
             Self::CastRays(rays) => world.cast_rays(&rays).map(|met| Answer::RayHits(met.to_vec())),
             Self::IsIntact(id, bond) => world.is_intact(id, bond).map(Answer::Flag),
+            Self::FragmentHolder(id, at) => world.fragment_holder(id, at).map(Answer::Holder),
+            Self::BondHolder(id, bond) => world.bond_holder(id, bond).map(Answer::Holder),
             Self::Damage(id, bond) => world.damage(id, bond).map(Answer::Damage),
             Self::Contents(id) => world.contents(id).map(|all| Answer::Islands(vec![all])),
             Self::Islands(id) => world.islands(id).map(Answer::Islands),
@@ -210,7 +218,6 @@ impl Call {
             Self::StateHash => world.state_hash().map(Answer::Hash),
             Self::Save => world.save().map(Answer::Save),
             Self::LoadDamaged(bytes) => world.load(&bytes).map(nothing),
-            Self::ApplyForeign(foreign) => world.apply(&foreign).map(events),
             Self::ApplyCorrupt(bytes) => world.apply_packet(&bytes).map(events),
         }
     }
@@ -225,6 +232,8 @@ impl Call {
             | MoveObject(..)
             | SetLayers(..)
             | SetAnchors(..)
+            | SetInvulnerable(..)
+            | SetUserData(..)
             | RemoveObject(_)
             | SetMaterial(_)
             | SetGraphMaterial(..)
@@ -238,8 +247,10 @@ impl Call {
             | SetSafetyFactor(..) => Effect::Owner,
             Evaluate(_) | IsIntact(..) | Damage(..) | Contents(_) | Islands(_) | Material(_)
             | AttachmentNear(..) | Link(_) | StateHash | Save | LoadDamaged(_)
-            | ApplyForeign(_) | ApplyCorrupt(_) | FragmentMaterial(..) | BondMaterial(..)
-            | DamagedBonds(_) | CastRays(_) | Stress(_) | Utilisation(_) => Effect::None,
+            | FragmentHolder(..) | BondHolder(..) | ApplyCorrupt(_) | FragmentMaterial(..)
+            | BondMaterial(..) | DamagedBonds(_) | CastRays(_) | Stress(_) | Utilisation(_) => {
+                Effect::None
+            }
         }
     }
 

@@ -28,6 +28,8 @@ fn call_at_once(world: &mut World, dice: &mut Dice) -> Option<Query> {
         2 => world
             .apply_force(id, Force::at(at.translation, [0.0, 0.0, 30.0]).on_fragment(9))
             .unwrap(),
+        6 => world.move_object(id, at.with_scale(dice.between(0.9, 1.1))).unwrap(),
+        7 => world.sever(id, dice.below(8) as u32).unwrap(),
         3..6 => return Some(attack(world, dice)),
         _ => {}
     }
@@ -62,10 +64,7 @@ fn call_between(world: &mut World, dice: &mut Dice) {
 fn assert_settled(world: &mut World, tally: &mut Tally) {
     world.set_stress_settings(StressSettings::default()).unwrap();
     assert!((0..500).any(|_| world.step(&[]).is_ok() && world.is_at_rest()));
-    world.step(&[]).unwrap();
-    if !world.is_at_rest() {
-        return assert_settled(world, tally);
-    }
+    assert!(world.step(&[]).unwrap().solved().is_empty() && world.is_at_rest());
     let ids: Vec<ObjectId> = world.scene().objects().collect();
     for (&id, stress) in ids.iter().zip(world.stresses(&ids).unwrap()) {
         assert!(stress.utilisation <= 1.0 && stress == world.stress(id).unwrap());
@@ -78,22 +77,18 @@ fn assert_settled(world: &mut World, tally: &mut Tally) {
 
 pub fn play(seed: u64, engines: Vec<Engine>, tally: &mut Tally) {
     let mut worlds = Vec::from_iter(engines.into_iter().map(|engine| site(engine, seed)));
-    let [mut owner, mut by_events, mut by_packets] =
-        [0; 3].map(|_| site(engine(Backend::Cpu), seed));
+    let [mut owner, mut by_packets] = [0; 2].map(|_| site(engine(Backend::Cpu), seed));
     owner.record_packets(true).unwrap();
     let (ways, mut blast) = (&mut Dice::new(!seed), None::<Query>);
     for step in 0..STEPS {
         let dice = |call: u64| Dice::new(seed << 16 | (step as u64) << 1 | call);
         call_between(&mut owner, &mut dice(0));
-        by_events.load(&owner.save().unwrap()).unwrap();
         // Packets leave motion to the game.
         for id in Vec::from_iter(by_packets.scene().objects().take(9)) {
             by_packets.move_object(id, owner.scene().placement(id).unwrap()).unwrap();
         }
         let events = owner.step(blast.as_slice()).unwrap().to_vec();
         assert_eq!(by_packets.apply_packet(&owner.packet().unwrap()).unwrap(), events);
-        assert_eq!(by_events.apply(&events).unwrap(), events);
-        assert_eq!(by_packets.changes().overloaded_bonds(), owner.changes().overloaded_bonds());
         let next = call_at_once(&mut owner, &mut dice(1));
 
         for world in &mut worlds {

@@ -39,6 +39,10 @@ pub struct Object {
     /// Each intact bond's damage.
     pub intact: BTreeMap<u32, f64>,
     pub is_piece: bool,
+    /// The object that the caller added, and that this one is or came from.
+    pub original: ObjectId,
+    pub is_invulnerable: bool,
+    pub user_data: u64,
 }
 
 /// What awaits the next step.
@@ -108,26 +112,61 @@ impl Model {
         narrowest(object.material, narrowest(self.graphs[&object.graph].1, self.material))
     }
 
+    pub fn fragment_holder(&self, id: ObjectId, fragment: u32) -> Option<ObjectId> {
+        self.holder(id, |object| object.fragments.contains(&fragment))
+    }
+
+    pub fn bond_holder(&self, id: ObjectId, bond: u32) -> Option<ObjectId> {
+        self.holder(id, |object| object.intact.contains_key(&bond))
+    }
+
+    fn holder(&self, id: ObjectId, holds: impl Fn(&Object) -> bool) -> Option<ObjectId> {
+        let original = self.objects[&id].original;
+        let mut family = self.objects.iter().filter(|(_, object)| object.original == original);
+        family.find(|(_, object)| holds(object)).map(|(&id, _)| id)
+    }
+
+    /// What invulnerability leaves of one of an object's materials.
+    pub fn shielded(&self, id: ObjectId, mut material: Material) -> Material {
+        if self.objects[&id].is_invulnerable {
+            let Material { toughness, max_force, crush, compression, tension, shear, .. } =
+                &mut material;
+            *toughness = Some(Toughness::PerBond(f32::INFINITY));
+            for strength in [max_force, crush, compression, tension, shear] {
+                *strength = Some(f32::INFINITY);
+            }
+        }
+        material
+    }
+
     pub fn material_of_fragment(&self, id: ObjectId, fragment: u32) -> Material {
+        self.shielded(id, self.unshielded_fragment(id, fragment))
+    }
+
+    pub fn material_of_bond(&self, id: ObjectId, bond: u32) -> Material {
+        self.shielded(id, self.unshielded_bond(id, bond))
+    }
+
+    fn unshielded_fragment(&self, id: ObjectId, fragment: u32) -> Material {
         narrowest(
             self.graph_of(id).fragment_material(fragment).unwrap_or_default(),
             self.material_of(id),
         )
     }
 
-    pub fn material_of_bond(&self, id: ObjectId, bond: u32) -> Material {
+    fn unshielded_bond(&self, id: ObjectId, bond: u32) -> Material {
         let Object { bond_materials, intact, .. } = &self.objects[&id];
         let own = intact.get(&bond).and(bond_materials.get(&bond)).copied().unwrap_or_default();
         let (graph, face) = (self.graph_of(id), self.graph_of(id).bonds()[bond as usize]);
-        let [a, b] = [face.a, face.b].map(|end| self.material_of_fragment(id, end));
+        let [a, b] = [face.a, face.b].map(|end| self.unshielded_fragment(id, end));
         let stored = graph.bond_material(bond).unwrap_or_default();
         narrowest(own, narrowest(stored, between(a, b, face.area)))
     }
 
-    /// `None` if the bond cannot break.
+    /// `None` if the bond cannot break, even when its object is vulnerable.
     pub fn toughness(&self, id: ObjectId, bond: u32) -> Option<f64> {
         let area = self.graph_of(id).bonds()[bond as usize].area;
-        let toughness = toughness_at(&self.material_of_bond(id, bond), area);
+        let toughness = toughness_at(&self.unshielded_bond(id, bond), area);
         toughness.is_finite().then_some(toughness.max(f32::from_bits(1)).into())
     }
 
@@ -194,6 +233,27 @@ impl Model {
         for (&id, object) in &self.objects {
             let actual = (scene.graph_of(id), scene.placement(id), scene.layers(id));
             assert_eq!(actual, (Ok(object.graph), Ok(object.placement), Ok(object.layers)));
+            let actual = (world.user_data(id), world.is_invulnerable(id));
+            assert_eq!(actual, (Ok(object.user_data), Ok(object.is_invulnerable)));
+        }
+    }
+
+    /// An object's material is that of its parts, or else promises no more than the weakest of them.
+    pub fn assert_material_is(&self, id: ObjectId, actual: Material) {
+        let Object { fragments, intact, .. } = &self.objects[&id];
+        let of_fragments = fragments.iter().map(|&at| self.material_of_fragment(id, at));
+        let of_bonds = intact.keys().map(|&bond| self.material_of_bond(id, bond));
+        let wider = self.shielded(id, self.material_of(id));
+        if of_fragments.clone().chain(of_bonds.clone()).all(|part| part == wider) {
+            assert_eq!(actual, wider);
+        }
+        let lowest =
+            |strengths: &mut dyn Iterator<Item = Option<f32>>| strengths.flatten().reduce(f32::min);
+        assert_eq!(actual.crush, lowest(&mut of_fragments.map(|part| part.crush)));
+        if !intact.is_empty() {
+            assert_eq!(actual.tension, lowest(&mut of_bonds.clone().map(|part| part.tension)));
+            let is_unbreakable = |material: Material| toughness_at(&material, 1.0).is_infinite();
+            assert_eq!(is_unbreakable(actual), { of_bonds }.all(is_unbreakable));
         }
     }
 

@@ -1,20 +1,23 @@
-//! Two copies that follow by packets.
+//! Copies that follow by packets.
 
 use shockfront::{Backend, Config, Engine, Error, Event, PacketError, World};
 
 use super::call::{Call, Effect};
+use super::reads;
 use crate::support::scenes::Dice;
 
 pub struct Copies {
     /// Makes the owner's calls too, so that packets only repeat its edits.
     twin: World,
-    /// Is told only the seed and the graphs: it has other anchors, materials and placements.
+    /// Is told only the seed and the graphs: all else comes by packet, but for moves.
     bare: World,
     /// Follows the bare one's own packets.
     relayed: World,
+    /// Loads a save after every step.
+    joiner: World,
 }
 
-/// What must be the same whatever a copy's materials and placements are.
+/// What must be the same wherever a copy's objects are.
 fn outline(event: &Event) -> String {
     match event {
         Event::ObjectSplit(split) => {
@@ -24,7 +27,10 @@ fn outline(event: &Event) -> String {
             format!("{:?}", (split.object, split.anchored, split.seed, Vec::from_iter(pieces)))
         }
         Event::FragmentRemoved(own) => {
-            format!("{:?}", (own.object, own.fragment, own.cause, own.was_last))
+            format!(
+                "{:?}",
+                (own.object, own.fragment, own.cause, own.was_last, own.tag, own.material_id)
+            )
         }
         other => format!("{other:?}"),
     }
@@ -33,7 +39,7 @@ fn outline(event: &Event) -> String {
 impl Copies {
     pub fn new(world_on: impl Fn(Engine) -> World) -> Self {
         let world = || world_on(Engine::new(Config::from(Backend::Cpu).with_threads(1)).unwrap());
-        let mut copies = Self { twin: world(), bare: world(), relayed: world() };
+        let mut copies = Self { twin: world(), bare: world(), relayed: world(), joiner: world() };
         copies.bare.record_packets(true).unwrap();
         copies
     }
@@ -74,10 +80,14 @@ impl Copies {
         );
         self.bare.apply_packet(&packet).unwrap();
         self.relayed.apply_packet(&self.bare.packet().unwrap()).unwrap();
+        self.joiner.load(&owner.save().unwrap()).unwrap();
+        let expected = reads::shared(&self.joiner);
         for world in [&mut self.twin, &mut self.bare, &mut self.relayed] {
             assert!(world.events().iter().map(outline).eq(owner.events().iter().map(outline)));
-            assert_eq!(world.structure_hash(), owner.structure_hash());
-            assert!(world.links().eq(owner.links()), "a copy's links differ");
+            for id in owner.scene().objects() {
+                world.move_object(id, owner.scene().placement(id).unwrap()).unwrap();
+            }
+            assert!(reads::shared(world) == expected, "a copy is not what a late joiner would be");
         }
         let (expected, found) = (owner.frame(), owner.frame() - 1);
         let repeated = Error::Packet(PacketError::Repeated { expected, found });
@@ -89,7 +99,7 @@ impl Copies {
 
     fn compare_cracks(&self, owner: &World) {
         let [own, theirs] = [&self.twin, owner].map(|world| {
-            let cracks = world.changes().cracks().into_iter();
+            let cracks = world.changes().cracks().iter();
             Vec::from_iter(cracks.map(|crack| (crack.object, crack.bond, crack.position)))
         });
         assert!(own == theirs, "the twin's cracks differ");

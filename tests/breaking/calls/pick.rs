@@ -1,8 +1,8 @@
 //! Random calls. Most are good, and about one argument in twenty is stale or out of range.
 
 use shockfront::{
-    Attachment, Bond, Budget, Event, Force, Graph, GraphId, Joint, Link, LinkId, Material,
-    ObjectId, Placement, Query, Ray, Region, Solid, StressSettings,
+    Attachment, Bond, Budget, Force, Graph, GraphId, Joint, Link, LinkId, Material, ObjectId,
+    Placement, Query, Ray, Region, Solid, StressSettings,
 };
 
 use super::call::Call;
@@ -32,7 +32,7 @@ impl Picker<'_> {
         }
         let id = self.object();
         let bond = self.bond(id);
-        match self.dice.below(83) {
+        match self.dice.below(88) {
             0 => Call::SetSeed(self.dice.bits().into()),
             1 => Call::SetBudget(self.budget()),
             2 | 3 => Call::AddGraph(self.graph()),
@@ -93,10 +93,11 @@ impl Picker<'_> {
             78 => Call::SetSafetyFactor(id, self.amount(&[0.5, 2.0])),
             79 | 80 => Call::Stress(id),
             81 => Call::Utilisation(id),
-            _ => {
-                let lacking = Event::BondBroken { object: self.object(), bond: u32::MAX };
-                Call::ApplyForeign(vec![Event::BondBroken { object: id, bond }, lacking])
-            }
+            82 => Call::SetInvulnerable(id, self.dice.below(2) == 0),
+            83 => Call::SetUserData(id, self.dice.pick(&[0, 5, u64::MAX])),
+            84 | 85 => Call::FragmentHolder(id, self.dice.below(40) as u32),
+            86 => Call::BondHolder(id, self.dice.below(60) as u32),
+            _ => Call::Sever(self.any_object(), self.dice.below(60) as u32),
         }
     }
 
@@ -293,6 +294,7 @@ impl Picker<'_> {
             (query.fragments, query.impulse) = (dice.below(4) == 0, dice.pick(&[0.0, 0.0, 7.0]));
         }
         let query = query.with_damage(dice.pick(&[0.0, 0.4, 1.0, 1.0, 3.0, 6.0]));
+        let query = query.with_tag(dice.pick(&[0, 1, 2, u64::MAX]));
         let options =
             [query.on_object(id), query.on_layers(2), query.above(0.5), query.stop_at_broken()];
         options.get(dice.below(8)).copied().unwrap_or(query)

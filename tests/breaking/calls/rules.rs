@@ -51,7 +51,7 @@ impl Model {
         };
         match call {
             Call::SetSeed(_) | Call::StateHash | Call::Save => true,
-            Call::LoadDamaged(_) | Call::ApplyCorrupt(_) | Call::ApplyForeign(_) => false,
+            Call::LoadDamaged(_) | Call::ApplyCorrupt(_) => false,
             Call::SetBudget(budget) => is_amount(budget.min_volume),
             Call::AddGraph(_) => self.graphs.len() < self.limits.graphs,
             Call::RemoveGraph(id) => {
@@ -70,13 +70,15 @@ impl Model {
                         .all(|&at| (at as usize) < self.graph_of(*id).fragments().len())
             }
             Call::SetLayers(id, _)
+            | Call::SetInvulnerable(id, _)
+            | Call::SetUserData(id, _)
             | Call::RemoveObject(id)
             | Call::Contents(id)
             | Call::Islands(id)
             | Call::DamagedBonds(id)
             | Call::Material(id) => has(id),
             &Call::RemoveFragment(object, fragment) => holds(&Attachment { object, fragment }),
-            Call::FragmentMaterial(id, at) => {
+            Call::FragmentMaterial(id, at) | Call::FragmentHolder(id, at) => {
                 has(id) && (*at as usize) < self.graph_of(*id).fragments().len()
             }
             Call::SetMaterial(own) => is_material(own),
@@ -97,6 +99,7 @@ impl Model {
             Call::Sever(id, bond)
             | Call::BondMaterial(id, bond)
             | Call::IsIntact(id, bond)
+            | Call::BondHolder(id, bond)
             | Call::Damage(id, bond) => has_bond(id, bond),
             Call::AttachmentNear(id, point) => has(id) && point.iter().all(|x| x.is_finite()),
             Call::SetGravity(gravity) => gravity.iter().flatten().all(|x| x.is_finite()),
@@ -144,12 +147,14 @@ impl Model {
                 assert_eq!(self.graphs.remove(&id).unwrap().0, graph);
             }
             (Call::AddObject(graph, placement), Answer::ObjectId(id)) => {
-                let object = whole(graph, &self.graphs[&graph].0, placement);
+                let object = whole(id, graph, &self.graphs[&graph].0, placement);
                 assert!(self.objects.insert(id, object).is_none());
             }
             (Call::MoveObject(id, placement), _) => self.object(id).placement = placement,
             (Call::SetLayers(id, layers), _) => self.object(id).layers = layers,
             (Call::SetAnchors(id, anchors), _) => self.object(id).anchors = anchors,
+            (Call::SetInvulnerable(id, is_on), _) => self.object(id).is_invulnerable = is_on,
+            (Call::SetUserData(id, data), _) => self.object(id).user_data = data,
             (Call::RemoveObject(id), _) => {
                 self.objects.remove(&id);
                 self.links
@@ -163,6 +168,7 @@ impl Model {
                 self.change(|model| model.object(id).material = own)
             }
             (Call::SetBondMaterial(id, bond, own), _) => {
+                let id = self.bond_holder(id, bond).unwrap_or(id);
                 self.change(|model| _ = model.object(id).bond_materials.insert(bond, own));
             }
             (Call::AddLink(link), Answer::LinkId(id)) => {
@@ -171,8 +177,12 @@ impl Model {
             (Call::RemoveLink(id), Answer::Link(link)) => {
                 assert_eq!(self.links.remove(&id), Some(link))
             }
-            (Call::DamageBond(id, bond, damage), _) => self.pending.damage.push((id, bond, damage)),
-            (Call::Sever(id, bond), _) => _ = self.pending.severed.insert((id, bond)),
+            (Call::DamageBond(id, bond, damage), _) => {
+                self.pending.damage.extend(self.bond_holder(id, bond).map(|id| (id, bond, damage)));
+            }
+            (Call::Sever(id, bond), _) => {
+                self.pending.severed.extend(self.bond_holder(id, bond).map(|id| (id, bond)));
+            }
             (Call::RemoveFragment(id, at), _) => _ = self.pending.removed.insert((id, at)),
             (Call::ReportForce(joint, force), _) => self.report_force(joint, force),
             (Call::Step(queries), Answer::Events(events)) => {
@@ -217,7 +227,13 @@ impl Model {
                 let expected = self.islands(id).into_iter().map(|island| self.summary(id, &island));
                 assert_eq!(Vec::from_iter(islands.iter().map(summary)), Vec::from_iter(expected));
             }
-            (&Call::Material(id), &Answer::Material(own)) => assert_eq!(own, self.material_of(id)),
+            (&Call::Material(id), &Answer::Material(own)) => self.assert_material_is(id, own),
+            (&Call::FragmentHolder(id, at), &Answer::Holder(found)) => {
+                assert_eq!(found, self.fragment_holder(id, at))
+            }
+            (&Call::BondHolder(id, bond), &Answer::Holder(found)) => {
+                assert_eq!(found, self.bond_holder(id, bond))
+            }
             (&Call::FragmentMaterial(id, at), &Answer::Material(own)) => {
                 assert_eq!(own, self.material_of_fragment(id, at));
             }
@@ -245,7 +261,11 @@ impl Model {
         self.convert_damage();
     }
 
-    fn report_force(&mut self, joint: Joint, force: f32) {
+    fn report_force(&mut self, mut joint: Joint, force: f32) {
+        if let Joint::Bond(id, bond) = &mut joint {
+            let Some(holder) = self.bond_holder(*id, *bond) else { return };
+            *id = holder;
+        }
         let rating = match joint {
             Joint::Bond(id, bond) => self.material_of_bond(id, bond).max_force,
             Joint::Link(id) => Some(self.links[&id].max_force),
@@ -268,7 +288,7 @@ impl Model {
     }
 }
 
-fn whole(id: GraphId, graph: &Graph, placement: Placement) -> Object {
+fn whole(original: ObjectId, id: GraphId, graph: &Graph, placement: Placement) -> Object {
     Object {
         graph: id,
         placement,
@@ -279,5 +299,8 @@ fn whole(id: GraphId, graph: &Graph, placement: Placement) -> Object {
         fragments: (0..graph.fragments().len() as u32).collect(),
         intact: (0..graph.bonds().len() as u32).map(|bond| (bond, 0.0)).collect(),
         is_piece: false,
+        original,
+        is_invulnerable: false,
+        user_data: 0,
     }
 }

@@ -9,7 +9,6 @@ use super::call::{Answer, Call, Effect};
 use super::model::Model;
 use super::packets::Copies;
 use super::pick::Picker;
-use super::remote::Remote;
 use crate::support::engine;
 use crate::support::scenes::Dice;
 
@@ -26,7 +25,6 @@ pub struct Run<'a> {
     spared: World,
     /// Is saved and loaded before each step.
     reloaded: World,
-    remote: Remote,
     copies: Copies,
     moments: Vec<Moment>,
     tally: &'a mut Tally,
@@ -40,7 +38,6 @@ struct Moment {
     /// One from each of the worlds.
     snapshots: Vec<Snapshot>,
     save: Vec<u8>,
-    remote: Snapshot,
 }
 
 /// One seed in sixteen has large frames, and three in eight have a limit that they run into.
@@ -85,7 +82,6 @@ impl<'a> Run<'a> {
             worlds: [engine(Backend::Reference)].into_iter().chain(engines).map(world_on).collect(),
             spared: world_on(engine(Backend::Cpu)),
             reloaded: world_on(engine(Backend::Cpu)),
-            remote: Remote::new(world_on),
             copies: Copies::new(world_on),
             moments: Vec::new(),
             tally,
@@ -102,7 +98,7 @@ impl<'a> Run<'a> {
             match self.dice.below(60) {
                 0 | 1 => self.remember(),
                 2 => self.go_back(),
-                3 => self.join_late(),
+                3 => self.copies.join(&mut self.spared),
                 4 => self.compare_in_detail(),
                 _ => {
                     let (dice, save) = (&mut self.dice, &self.moments.last().unwrap().save);
@@ -124,6 +120,7 @@ impl<'a> Run<'a> {
 
     fn make(&mut self, call: &Call) {
         let mut hits = Ok(Hits::default());
+        let was_at_rest = self.spared.is_at_rest();
         if let Some(queries) = call.step() {
             hits = self.worlds[0].evaluate(queries).cloned();
             let save = self.reloaded.save().unwrap();
@@ -150,12 +147,16 @@ impl<'a> Run<'a> {
         };
         assert!(self.model.accepts(call), "a bad call succeeded");
         let hits = hits.unwrap();
+        if let Call::Sever(id, bond) | Call::DamageBond(id, bond, _) = *call {
+            let holder = self.model.bond_holder(id, bond);
+            self.count(
+                "calls that reached a piece",
+                holder.is_some_and(|holder| holder != id).into(),
+            );
+        }
         self.model.follow(call, &answer, &hits);
         if call.effect() != Effect::None {
             assert_same(call.make(&mut self.spared).as_ref(), Ok(&answer), "the spared world");
-        }
-        if call.effect() == Effect::Shared {
-            self.remote.share(call, &answer);
         }
         self.copies.share(call, &mut self.spared);
         if let Answer::Events(events) = &answer {
@@ -169,7 +170,12 @@ impl<'a> Run<'a> {
             let owner = self.dice.below(self.worlds.len());
             self.copies.follow(&mut self.worlds[owner], &mut self.dice);
             assert!(self.spared.events() == events, "`events` is not what the step returned");
-            self.remote.follow(events, &mut self.dice);
+            if was_at_rest && call.step().is_some_and(<[_]>::is_empty) {
+                assert!(
+                    events.is_empty() && self.spared.changes().solved().is_empty(),
+                    "it was at rest"
+                );
+            }
             self.count_events(events);
         }
     }
@@ -180,7 +186,7 @@ impl<'a> Run<'a> {
         self.count("debris", pieces().filter(|piece| piece.object.is_none()).count());
         for event in events {
             match event {
-                Event::JointBroken { force: 0.0, .. } => self.count("lost links", 1),
+                Event::LinkLost { .. } => self.count("lost links", 1),
                 Event::JointBroken { .. } => self.count("snapped joints", 1),
                 Event::FragmentRemoved(own) => {
                     self.count("emptied objects", own.was_last.into());
@@ -192,7 +198,9 @@ impl<'a> Run<'a> {
         self.count("pushes", self.spared.changes().pushes().len());
         self.count("shots", self.spared.changes().shots().len());
         self.count("cracks", self.spared.changes().cracks().len());
-        for own in self.spared.changes().breaks() {
+        let changed = self.spared.changes().changed_objects().iter();
+        self.count("freed objects", changed.filter(|o| o.anchoring_changed && !o.anchored).count());
+        for own in self.spared.changes().breaks().to_vec() {
             let cause = format!("{:?}", own.cause);
             self.count(format!("breaks by {}", cause.split('(').next().unwrap()), 1);
         }
@@ -200,8 +208,8 @@ impl<'a> Run<'a> {
 
     fn remember(&mut self) {
         let snapshots = self.worlds.iter_mut().map(|world| world.snapshot().unwrap()).collect();
-        let (save, remote) = (self.spared.save().unwrap(), self.remote.world.snapshot().unwrap());
-        self.moments.push(Moment { model: self.model.clone(), snapshots, save, remote });
+        let save = self.spared.save().unwrap();
+        self.moments.push(Moment { model: self.model.clone(), snapshots, save });
     }
 
     /// Each world takes its own way back: by the save, or by any world's snapshot.
@@ -216,16 +224,9 @@ impl<'a> Run<'a> {
             }
             assert_eq!(world.events(), []);
         }
-        self.remote.jump(|world| world.restore(&moment.remote));
         self.model = moment.model.clone();
         self.copies.join(&mut self.spared);
         self.count("rollbacks", 1);
-    }
-
-    fn join_late(&mut self) {
-        let save = self.spared.save().unwrap();
-        self.remote.jump(|world| world.load(&save).unwrap());
-        self.copies.join(&mut self.spared);
     }
 
     fn compare_outlines(&mut self) {
@@ -238,8 +239,6 @@ impl<'a> Run<'a> {
             assert_same(world.is_at_rest(), self.spared.is_at_rest(), &name);
             assert_same(world.engine_mut().take_incidents(), Vec::new(), &name);
         }
-        self.model.assert_outline_of(&self.remote.world);
-        assert_same(self.remote.world.structure_hash(), structure, "the remote copy");
     }
 
     fn compare_states(&mut self) {

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use shockfront::{
-    Attachment, Cause, Event, Failure, Hit, Hits, Joint, ObjectId, Query, Region, Removal, Split,
+    Attachment, Cause, Event, Failure, FragmentHit, Hit, Hits, Joint, LinkId, ObjectId, Query,
+    Region, Removal, Split,
 };
 
 use super::effects::Effects;
@@ -13,8 +14,8 @@ use super::model::{Model, Object, in_whole_units, summary};
 /// Each object that lost a bond in this step, with the islands that it had before.
 type Cracked = BTreeMap<ObjectId, Vec<Vec<u32>>>;
 
-/// Each fragment that goes, and why.
-type Removed = BTreeMap<(ObjectId, u32), Removal>;
+/// Each fragment that goes, why, and the tag of the query that crushed it.
+type Removed = BTreeMap<(ObjectId, u32), (Removal, u64)>;
 
 impl Model {
     /// Takes the step, and requires that `events` are what it gives.
@@ -31,7 +32,7 @@ impl Model {
         };
         let mut removed = self.crushed(queries, hits);
         let requested = pending.removed.into_iter().filter(|own| has(self, own));
-        removed.extend(requested.map(|own| (own, Removal::Requested)));
+        removed.extend(requested.map(|own| (own, (Removal::Requested, 0))));
         let met = hits.shots().iter().flat_map(|shot| shot.entries.iter().chain(&shot.stop));
         met.for_each(|hit| self.assert_has_met(hit));
         // A bond keeps the first cause that it is given.
@@ -45,8 +46,15 @@ impl Model {
             .severed
             .into_iter()
             .for_each(|bond| _ = breaking.entry(bond).or_insert(Cause::Severed));
-        for bond in self.full_bonds() {
-            breaking.entry(bond).or_insert(Cause::MaterialChanged);
+        for (id, bond) in self.full_bonds() {
+            if self.objects[&id].is_invulnerable {
+                let toughness = self.toughness(id, bond).unwrap();
+                self.object(id)
+                    .intact
+                    .insert(bond, in_whole_units(toughness.next_down(), toughness));
+            } else {
+                breaking.entry((id, bond)).or_insert(Cause::MaterialChanged);
+            }
         }
         let overloads = self.overloads_among(events);
         for (&bond, &failure) in &overloads {
@@ -70,6 +78,9 @@ impl Model {
         }
         for (joint, force) in pending.snapped {
             let held = match joint {
+                Joint::Bond(id, _) if self.objects.get(&id).is_some_and(|o| o.is_invulnerable) => {
+                    false
+                }
                 Joint::Bond(object, bond) => {
                     self.break_bond((object, bond), Cause::Force, &mut cracked)
                 }
@@ -79,13 +90,23 @@ impl Model {
             expected.extend(held.then_some(Event::JointBroken { joint, force }));
         }
 
+        for (&(id, bond), found) in &mut self.effects.breaks {
+            let face = self.graphs[&self.objects[&id].graph].0.bonds()[bond as usize];
+            let crushed = [face.a, face.b].map(|end| removed.get(&(id, end)).map(|gone| gone.1));
+            let by_query =
+                if let Cause::Query(query) = found.cause { queries[query].tag } else { 0 };
+            found.tag = crushed.into_iter().flatten().max().unwrap_or(by_query);
+        }
+        let sizes =
+            Vec::from_iter(self.objects.iter().map(|(&id, object)| (id, object.fragments.len())));
+
         let (breaks, splits) = events.split_at(events.partition_point(|e| e.as_split().is_none()));
         let splits = Vec::from_iter(splits.iter().map(|event| event.as_split().unwrap()));
         let is_break = |event: &Event| !matches!(event, Event::FragmentRemoved(_));
         let (breaks, removals) = breaks.split_at(breaks.partition_point(is_break));
         self.remove_fragments(&removed, removals);
         let lost = self.follow_with_links(&splits, &removed);
-        expected.extend(lost.into_iter().map(|joint| Event::JointBroken { joint, force: 0.0 }));
+        expected.extend(lost.into_iter().map(|link| Event::LinkLost { link }));
         if let Some(at) = (0..=breaks.len()).find(|&at| breaks.get(at) != expected.get(at)) {
             panic!("event {at} is {:?}, and not {:?}", breaks.get(at), expected.get(at));
         }
@@ -117,6 +138,10 @@ impl Model {
         }
         assert_eq!(splits.next(), None);
         self.objects.retain(|_, object| !object.fragments.is_empty());
+        let has_shrunk = |(id, size): &(ObjectId, usize)| {
+            self.objects.get(id).is_some_and(|o| o.fragments.len() < *size)
+        };
+        self.effects.shrunk = sizes.into_iter().filter(has_shrunk).map(|(id, _)| id).collect();
         self.frame += 1;
     }
 
@@ -145,7 +170,15 @@ impl Model {
                 && query.damage > 0.0
                 && crush.is_some_and(|crush| query.damage * hit.severity >= crush)
         });
-        crushing.map(|hit| ((hit.object, hit.fragment), Removal::Crushed)).collect()
+        // The last hit on a fragment stands: the hardest, and of those the one with the lowest tag.
+        let mut crushing = Vec::from_iter(crushing.map(|hit| (hit, &queries[hit.query])));
+        crushing.sort_by_key(|(hit, query)| {
+            ((query.damage * hit.severity).to_bits(), Reverse(query.tag))
+        });
+        let removal = |(hit, query): (FragmentHit, &Query)| {
+            ((hit.object, hit.fragment), (Removal::Crushed, query.tag))
+        };
+        crushing.into_iter().map(removal).collect()
     }
 
     fn full_bonds(&self) -> Vec<(ObjectId, u32)> {
@@ -157,7 +190,9 @@ impl Model {
     }
 
     fn deal(&mut self, id: ObjectId, bond: u32, damage: f32, query: Option<usize>) {
-        if !self.objects.get(&id).is_some_and(|object| object.intact.contains_key(&bond)) {
+        let can_take =
+            |object: &Object| object.intact.contains_key(&bond) && !object.is_invulnerable;
+        if !self.objects.get(&id).is_some_and(can_take) {
             return;
         }
         let above = damage - self.material_of_bond(id, bond).threshold.unwrap_or(0.0);
@@ -178,11 +213,11 @@ impl Model {
     /// Takes the fragments out of their objects, and requires that `events` say so.
     fn remove_fragments(&mut self, removed: &Removed, events: &[Event]) {
         assert_eq!(events.len(), removed.len(), "the removed fragments");
-        for ((&(id, at), &cause), event) in removed.iter().zip(events) {
+        for ((&(id, at), &(cause, tag)), event) in removed.iter().zip(events) {
             let Event::FragmentRemoved(own) = event else { panic!("{event:?} is out of order") };
             self.object(id).fragments.remove(&at);
             let (object, centre) = (&self.objects[&id], self.graph_of(id).fragments()[at as usize]);
-            assert_eq!((own.object, own.fragment, own.cause), (id, at, cause));
+            assert_eq!((own.object, own.fragment, own.cause, own.tag), (id, at, cause, tag));
             assert_eq!(own.position, object.placement.to_world(centre));
             assert_eq!(own.material_id, self.material_of_fragment(id, at).id);
             assert_eq!(own.was_last, object.fragments.is_empty());
@@ -249,6 +284,7 @@ impl Model {
         let (graph, parent) = (self.graph_of(id).clone(), self.objects[&id].clone());
         for piece in &split.pieces {
             let fragments = BTreeSet::from_iter(piece.island.fragments().iter().copied());
+            self.note_piece(id, piece);
             let is_own = |bond: &u32| fragments.contains(&graph.bonds()[*bond as usize].a);
             let mut intact = parent.intact.clone();
             intact.retain(|bond, _| is_own(bond));
@@ -269,7 +305,7 @@ impl Model {
 
     /// Moves each end to the piece that has its fragment. Returns the links left on debris, or
     /// on nothing.
-    fn follow_with_links(&mut self, splits: &[&Split], removed: &Removed) -> Vec<Joint> {
+    fn follow_with_links(&mut self, splits: &[&Split], removed: &Removed) -> Vec<LinkId> {
         let holder = |end: &Attachment| {
             let splits = splits.iter().filter(|split| split.object == end.object);
             let mut pieces = splits.flat_map(|split| &split.pieces);
@@ -281,7 +317,7 @@ impl Model {
         self.links.retain(|&id, link| {
             let mut ends = link.b.iter_mut().chain([&mut link.a]);
             let holds = ends.all(|end| holder(end).map(|object| end.object = object).is_some());
-            lost.extend((!holds).then_some(Joint::Link(id)));
+            lost.extend((!holds).then_some(id));
             holds
         });
         lost

@@ -1,8 +1,8 @@
 //! Packets that someone has altered and sealed again. The fuzzer shares this file.
 
 use shockfront::{
-    Attachment, Backend, Bond, Budget, Config, Engine, Graph, Joint, Link, Material, Placement,
-    Query, Snapshot, World,
+    Attachment, Backend, Bond, Budget, Config, Engine, Graph, Joint, Link, Material, ObjectId,
+    Placement, Query, Snapshot, StressSettings, World,
 };
 
 pub fn empty_world() -> World {
@@ -45,26 +45,50 @@ pub fn history() -> Vec<(Snapshot, Vec<u8>)> {
                 world.report_force(Joint::Bond(object, 0), 2.0).unwrap();
                 world.remove_fragment(object, 3).unwrap();
             }
-            _ => world.remove_object(last).unwrap(),
+            2 | 3 => world.remove_object(last).unwrap(),
+            _ => set_everything(&mut world, object),
         }
         let blast = Query::radial([16.0 - 4.0 * frame as f32, 0.0, 0.0], 0.2, 3.0);
-        world.step(&[blast.with_damage(10.0).with_fragments()]).unwrap();
+        let tag = if frame < 4 { 0 } else { 1 << 40 };
+        world.step(&[blast.with_damage(10.0).with_fragments().with_tag(tag)]).unwrap();
         (before, world.packet_with_cracks().unwrap())
     };
-    (0..4).map(step).collect()
+    (0..5).map(step).collect()
+}
+
+fn set_everything(world: &mut World, object: ObjectId) {
+    let material = world.material(object).unwrap().with_id(3);
+    world.set_material(material).unwrap();
+    world.set_graph_material(world.scene().graph_of(object).unwrap(), material).unwrap();
+    world.set_object_material(object, material).unwrap();
+    world.set_bond_material(object, 4, material).unwrap();
+    world.set_budget(Budget::default()).unwrap();
+    world.set_gravity(Some([0.0; 3])).unwrap();
+    world.set_stress_settings(StressSettings::default()).unwrap();
+    world.set_anchors(object, [4, 5]).unwrap();
+    world.set_layers(object, 3).unwrap();
+    world.set_invulnerable(object, false).unwrap();
+    world.set_user_data(object, 9).unwrap();
+}
+
+/// Appends the checksum.
+pub fn seal(mut body: Vec<u8>) -> Vec<u8> {
+    body.extend((xxhash_rust::xxh3::xxh3_64(&body) as u32).to_le_bytes());
+    body
 }
 
 /// Seals a packet's body and applies it. If it is refused the world must be as it was, and
 /// otherwise it must be sound. Returns whether it was applied.
-pub fn try_forged(world: &mut World, before: &Snapshot, mut body: Vec<u8>) -> bool {
-    body.extend((xxhash_rust::xxh3::xxh3_64(&body) as u32).to_le_bytes());
+pub fn try_forged(world: &mut World, before: &Snapshot, body: Vec<u8>) -> bool {
     world.restore(before);
     let hash = world.state_hash();
-    if world.apply_packet(&body).is_err() {
+    if world.apply_packet(&seal(body)).is_err() {
         assert_eq!(world.state_hash(), hash, "a refused packet changed the world");
         return false;
     }
-    world.changes().breaks();
+    let changes = world.changes();
+    assert_eq!(changes.breaks().len(), changes.broken_bond_count());
+    assert_eq!(changes.pieces().len(), changes.piece_count());
     let (save, hash) = (world.save().unwrap(), world.state_hash());
     world.step(&[Query::radial([0.0; 3], 99.0, 99.0).with_damage(5.0)]).unwrap();
     world.load(&save).unwrap();

@@ -11,6 +11,7 @@ use crate::backend::reference::{self, stress::PlainKernels};
 use crate::backend::{Blocking, Break, Delivery};
 use crate::clock::Instant;
 use crate::damage::{FamilyId, Strength};
+use crate::graph::Resolver;
 use crate::math::random::Random;
 use crate::plan::{Job, Planner};
 use crate::stress::{Loading, Problem, Scratch, Slivers, Structure, Task};
@@ -81,7 +82,8 @@ async fn damage_agrees(
     graph: &Graph,
     hits: &Hits,
 ) -> Result<bool, Fault> {
-    let strength = Strength::of(graph, Material::toughness_per_area(6.1).with_threshold(0.07));
+    let strength =
+        Strength::of(graph, &Resolver::of(Material::toughness_per_area(6.1).with_threshold(0.07)));
     let graph = &graph.layout;
     let direct: Vec<_> = (0..graph.bonds.len() as u32).step_by(3).map(|id| (0, id, 0.3)).collect();
     let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], Vec::new());
@@ -197,8 +199,9 @@ fn stress_task() -> Option<Task> {
         graph,
         subgraph: None,
         anchors: Some((0..SIDE).collect()),
-        material: Material::default().with_compression(9.0).with_tension(7.0).with_shear(3.0),
-        bond_materials: None,
+        materials: Resolver::of(
+            Material::default().with_compression(9.0).with_tension(7.0).with_shear(3.0),
+        ),
     };
     let model = Arc::new(structure.model(SimdLevel::default().level, Slivers::AsGiven).ok()?);
     let loading = Loading { gravity: [0.3, -1.0, 0.1], scale: 1.0, ..Loading::default() };

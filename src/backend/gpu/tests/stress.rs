@@ -9,6 +9,7 @@ use crate::backend::gpu::open::Gpu;
 use crate::backend::gpu::passes::StressStage;
 use crate::backend::gpu::submit::{Flight, Runner};
 use crate::backend::reference::stress::PlainKernels;
+use crate::graph::Resolver;
 use crate::stress::{Answer, Load, Loading, Problem, Scratch, Slivers, Status, Structure, Task};
 use crate::{DeviceStats, Graph, Material, SimdLevel};
 
@@ -63,8 +64,7 @@ fn task(graph: Graph, anchors: &[u32], strength: f32, gravity: [f32; 3], loads: 
         graph: graph.with_volumes(volumes).unwrap(),
         subgraph: None,
         anchors: Some(anchors.into()),
-        material: material.with_shear(strength / 2.0),
-        bond_materials: None,
+        materials: Resolver::of(material.with_shear(strength / 2.0)),
     };
     let model = Arc::new(structure.model(SimdLevel::default().level, Slivers::AsGiven).unwrap());
     let problem = Arc::new(

@@ -48,7 +48,7 @@ fn standing(graph: &Graph) -> Result<(World, ObjectId)> {
 
 fn settle(world: &mut World) -> Result<()> {
     for _ in 0..MAX_STEPS {
-        world.step_flat(&[])?;
+        world.step(&[])?;
         if world.is_at_rest() {
             return Ok(());
         }

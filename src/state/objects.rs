@@ -1,0 +1,278 @@
+//! Every change to a graph or an object. Each says what it touched to [`State::mark`], which is the
+//! one place that knows what that makes stale.
+
+use std::sync::Arc;
+
+use super::pending::StaleBody;
+use super::{Dirty, ObjectSetting, Setting, State, Statics, StressState};
+use crate::arena::Vacancies;
+use crate::graph::SpareSubgraphs;
+use crate::handles::FamilyId;
+use crate::math::bounds::Aabb;
+use crate::scene::{FragmentSet, Object};
+use crate::{Error, Graph, GraphId, ObjectId, Placement, Result};
+
+/// What has changed of an object.
+#[derive(Clone, Copy, PartialEq)]
+enum Aspect {
+    /// Its placement or its layers.
+    Pose,
+    /// What is saved with it and has no bearing on its stress, such as its damage.
+    Contents,
+    /// Its materials or its anchors.
+    Makeup,
+    /// Its fragments or its intact bonds.
+    Structure,
+}
+
+impl State {
+    #[inline]
+    fn mark(&mut self, id: ObjectId, aspect: Aspect) {
+        match aspect {
+            Aspect::Pose => self.hashes.objects.slots.mark(id.index()),
+            _ => self.hashes.contents.mark(id.index()),
+        }
+        if aspect == Aspect::Structure {
+            self.hashes.structure.mark(id.index());
+        }
+        if matches!(aspect, Aspect::Makeup | Aspect::Structure) {
+            self.mark_dirty(id, Dirty::Altered);
+        }
+    }
+
+    /// Has the next step look at an object's stress.
+    #[inline]
+    pub(crate) fn mark_dirty(&mut self, id: ObjectId, dirty: Dirty) {
+        if self.statics.gravity.is_some() {
+            let entry = self.pending.dirty.entry(id).or_insert(dirty);
+            *entry = dirty.max(*entry);
+        }
+    }
+
+    /// Notes that these objects' sums of damage may have changed.
+    pub(crate) fn mark_damage(&mut self, objects: impl Iterator<Item = ObjectId>) {
+        if self.hashes.contents.is_in_use() {
+            objects.for_each(|id| self.mark(id, Aspect::Contents));
+        }
+    }
+
+    /// Has the step report that an object's mass changed. Call it before any anchor goes.
+    pub(crate) fn mark_mass(&mut self, id: ObjectId) {
+        self.stale_body(id).mass_changed = true;
+    }
+
+    fn stale_body(&mut self, id: ObjectId) -> &mut StaleBody {
+        let as_it_is =
+            || StaleBody { was_anchored: self.scene.is_anchored(id), mass_changed: false };
+        self.pending.stale_bodies.entry(id).or_insert_with(as_it_is)
+    }
+
+    /// The objects that were marked for the step's report and are still there, ascending.
+    pub(crate) fn take_stale_bodies(
+        &mut self,
+    ) -> impl Iterator<Item = (ObjectId, StaleBody)> + use<> {
+        let levels = std::mem::take(&mut self.pending.new_densities);
+        if !levels.is_empty() {
+            let scene = &self.scene;
+            let is_reweighed = |object: &Object| {
+                let graph =
+                    scene.graphs.get(object.graph.0).filter(|g| g.graph.volumes().is_some());
+                scene.overrides(object).is_none_or(|set| set.material.density.is_none())
+                    && graph.is_some_and(|graph| {
+                        levels.contains(&Some(object.graph))
+                            || (levels.contains(&None) && graph.material.density.is_none())
+                    })
+            };
+            let reweighed = scene.objects.iter().filter(|(_, object)| is_reweighed(object));
+            for id in reweighed.map(|(key, _)| ObjectId(key)).collect::<Vec<_>>() {
+                self.mark_mass(id);
+            }
+        }
+        std::mem::take(&mut self.pending.stale_bodies).into_iter()
+    }
+
+    pub(crate) fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
+        let id = self.scene.add_graph(graph)?;
+        self.hashes.graphs.slots.mark(id.index());
+        Ok(id)
+    }
+
+    pub(crate) fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
+        let graph = self.scene.remove_graph(id)?;
+        self.hashes.graphs.mark_removal(&self.scene.graphs);
+        Ok(graph)
+    }
+
+    pub(crate) fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
+        let id = self.scene.add_object(graph, placement)?;
+        if let Some(object) = self.scene.objects.get_mut(id.0) {
+            self.scene.records.ensure(&mut object.record);
+        }
+        self.holders.extend(&self.scene, std::iter::once(id));
+        self.mark(id, Aspect::Pose);
+        self.mark(id, Aspect::Structure);
+        Ok(id)
+    }
+
+    /// Removes an object and its links. Returns its family if that has no member left, for the
+    /// caller to remove from the store of damage.
+    pub(crate) fn remove_object(
+        &mut self,
+        id: ObjectId,
+        spares: &SpareSubgraphs,
+    ) -> Result<Option<FamilyId>> {
+        self.pieces_alive -=
+            u32::from(self.scene.records.get(self.scene.object(id)?.record).is_piece);
+        let (object, ended) = self.scene.take_object(id)?;
+        object.fragment_set.recycle(spares);
+        self.hashes.objects.mark_removal(&self.scene.objects);
+        self.hashes.mark_slot(id.index());
+        self.links.remove_all_on(id);
+        self.pending.stale_bodies.remove(&id);
+        if self.statics.gravity.is_some() {
+            self.statics.set(id, None);
+            self.pending.forces.remove(&id);
+            self.pending.dirty.remove(&id);
+        }
+        if let Some(family) = ended {
+            self.holders.remove(family);
+        }
+        Ok(ended)
+    }
+
+    /// Returns the placement that it had.
+    pub(crate) fn move_object(&mut self, id: ObjectId, placement: Placement) -> Result<Placement> {
+        let before = self.scene.placement(id);
+        self.scene.move_object(id, placement)?;
+        self.mark(id, Aspect::Pose);
+        before
+    }
+
+    pub(crate) fn set_stress_state(&mut self, id: ObjectId, stress: Option<StressState>) {
+        self.statics.set(id, stress);
+        self.mark(id, Aspect::Contents);
+    }
+
+    /// Leaves an object with less of its graph. Returns the record that this many new pieces of it
+    /// share, for [`Self::add_pieces`].
+    #[inline]
+    pub(crate) fn shrink(&mut self, id: ObjectId, left: FragmentSet, pieces: u32) -> Result<u32> {
+        let parent = self.scene.shrink(id, left, pieces as usize)?;
+        self.mark(id, Aspect::Structure);
+        Ok(if pieces > 0 { self.scene.records.add_pieces(parent, pieces) } else { parent })
+    }
+
+    /// Has `fill` write this many pieces into the next free slots. [`Self::place_piece`] must follow
+    /// for each that has bonds.
+    pub(crate) fn add_pieces(&mut self, count: usize, fill: impl FnOnce(Vacancies<Object>)) {
+        let keys = || self.scene.objects.next_keys().take(count);
+        if self.hashes.is_in_use() {
+            keys().for_each(|key| self.hashes.mark_slot(key.index as usize));
+        }
+        let indexed: Vec<_> = keys().take_while(|_| self.holders.is_in_use()).collect();
+        self.scene.expect_pieces(count);
+        self.scene.objects.insert_many(count, fill);
+        self.holders.extend(&self.scene, indexed.into_iter().map(ObjectId));
+        self.pieces_alive += count as u32;
+    }
+
+    /// Tells the broadphase of a new piece that has bonds. Only an anchored one is under stress.
+    #[inline]
+    pub(crate) fn place_piece(&mut self, id: ObjectId, bounds: Aabb, layers: u32, anchored: bool) {
+        self.scene.place(id, bounds, layers);
+        if anchored {
+            self.mark(id, Aspect::Makeup);
+        }
+    }
+
+    /// Applies a valid setting. If it changes a toughness, the caller converts the sums of damage.
+    pub(crate) fn set(&mut self, setting: &Setting) -> Result<()> {
+        match *setting {
+            Setting::Material(material) => {
+                let before = std::mem::replace(&mut self.scene.material, material);
+                self.mark_level(None, before.density != material.density);
+            }
+            Setting::Budget(budget) => self.budget = budget,
+            Setting::Gravity(gravity) => self.set_gravity(gravity),
+            Setting::Stress(settings) => self.statics.settings = settings,
+            Setting::GraphMaterial(id, material) => {
+                let graph = self.scene.graphs.get_mut(id.0).ok_or(Error::StaleGraph(id))?;
+                let before = std::mem::replace(&mut graph.material, material);
+                self.hashes.graphs.slots.mark(id.index());
+                self.mark_level(Some(id), before.density != material.density);
+            }
+            Setting::Object(id, ref setting) => self.set_on_object(id, setting)?,
+        }
+        Ok(())
+    }
+
+    fn set_on_object(&mut self, id: ObjectId, setting: &ObjectSetting) -> Result<()> {
+        let mut aspect = Aspect::Makeup;
+        match *setting {
+            ObjectSetting::Material(material) => {
+                let density = self.resolver_of(id)?.object.density;
+                self.scene.edit_overrides(id, |set| set.material = material)?;
+                let has_mass = self.graph_of(id)?.volumes().is_some();
+                if has_mass && self.resolver_of(id)?.object.density != density {
+                    self.mark_mass(id);
+                }
+            }
+            ObjectSetting::BondMaterial(bond, material) => {
+                self.require_bond(id, bond)?;
+                let graph = Arc::clone(&self.graph_of(id)?.layout);
+                self.scene.edit_overrides(id, |set| {
+                    let table = Arc::make_mut(set.bond_materials.get_or_insert_default());
+                    table.set(&graph, bond, material);
+                })?;
+            }
+            ObjectSetting::Anchors(ref fragments) => {
+                let anchors = self.graph_of(id)?.anchor_set(fragments.iter().copied());
+                let anchors = anchors.map_err(|error| error.within(id))?;
+                self.stale_body(id);
+                self.scene.edit_overrides(id, |set| set.anchors = Some(anchors))?;
+            }
+            ObjectSetting::Invulnerable(is_on) => {
+                self.scene.edit_overrides(id, |set| set.is_invulnerable = is_on)?;
+            }
+            ObjectSetting::Layers(layers) => {
+                self.scene.set_layers(id, layers)?;
+                aspect = Aspect::Pose;
+            }
+            ObjectSetting::UserData(data) => {
+                self.scene.edit_overrides(id, |set| set.user_data = data)?;
+                aspect = Aspect::Contents;
+            }
+        }
+        self.mark(id, aspect);
+        Ok(())
+    }
+
+    /// Notes a new material on a graph, or with `None` on the world.
+    fn mark_level(&mut self, graph: Option<GraphId>, has_new_density: bool) {
+        if has_new_density && self.scene.object_count() > 0 {
+            self.pending.new_densities.insert(graph);
+        }
+        if self.statics.gravity.is_some() {
+            let objects = self.scene.objects.iter().filter(|(_, object)| {
+                !object.fragment_set.is_lone() && graph.is_none_or(|id| id == object.graph)
+            });
+            self.pending.dirty.extend(objects.map(|(key, _)| (ObjectId(key), Dirty::Altered)));
+        }
+    }
+
+    fn set_gravity(&mut self, gravity: Option<[f32; 3]>) {
+        let before = std::mem::replace(&mut self.statics.gravity, gravity);
+        let stressed: Vec<_> = self.statics.states().map(|(id, _)| id).collect();
+        match (before, gravity) {
+            (None, _) => self.mark_level(None, false),
+            (_, None) => {
+                stressed.into_iter().for_each(|id| self.mark(id, Aspect::Contents));
+                self.statics = Statics::new(self.statics.settings);
+                self.pending.dirty.clear();
+                self.pending.forces.clear();
+            }
+            _ if before == gravity => {}
+            _ => stressed.into_iter().for_each(|id| self.mark_dirty(id, Dirty::Turned)),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! An object's pieces, read where the step left them.
+
+use std::fmt;
+
+use crate::math::random::Random;
+use crate::state::Weight;
+use crate::step::events::{Island, Piece, Split};
+use crate::step::shard::Broken;
+use crate::{ObjectId, Placement};
+
+/// 1 / √3, rounded down: three components this large make a length of 1.
+const BURST_COMPONENT: f32 = 0.577;
+
+/// A [`Split`], borrowed from [`Changes`](crate::Changes).
+#[derive(Clone, Copy)]
+pub struct SplitRef<'a> {
+    /// See [`Split::object`].
+    pub object: ObjectId,
+    /// See [`Split::placement`].
+    pub placement: Placement,
+    /// See [`Split::anchored`].
+    pub anchored: bool,
+    /// See [`Split::seed`].
+    pub seed: u32,
+    broken: Broken<'a>,
+}
+
+/// A [`Piece`], borrowed from [`Changes`](crate::Changes).
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct PieceRef<'a> {
+    /// See [`Piece::object`].
+    pub object: Option<ObjectId>,
+    /// See [`Island::fragments`].
+    pub fragments: &'a [u32],
+    /// See [`Island::anchored`].
+    pub anchored: bool,
+    /// See [`Island::mass`].
+    pub mass: Option<f32>,
+    /// See [`Island::center_of_mass`].
+    pub center_of_mass: [f32; 3],
+    /// See [`Piece::burst_velocity`].
+    pub burst_velocity: [f32; 3],
+}
+
+impl<'a> SplitRef<'a> {
+    #[inline]
+    pub(super) fn new(broken: Broken<'a>) -> Self {
+        let (parent, placement) = (broken.object, broken.target().placement);
+        Self { object: parent.id, placement, anchored: parent.anchored, seed: parent.seed, broken }
+    }
+
+    /// What came off, by lowest fragment id.
+    #[inline]
+    pub fn pieces(&self) -> impl ExactSizeIterator<Item = PieceRef<'a>> + use<'a> {
+        let seed = self.seed;
+        self.broken.pieces().map(move |(piece, fragments)| PieceRef {
+            object: piece.object,
+            fragments,
+            anchored: piece.anchored,
+            mass: piece.weight.mass,
+            center_of_mass: piece.weight.center_of_mass,
+            burst_velocity: burst(seed, fragments[0], piece.anchored),
+        })
+    }
+}
+
+/// A burst follows from the split's seed, so it is not stored, and costs nothing unless it is read.
+#[inline]
+fn burst(seed: u32, lowest_fragment: u32, anchored: bool) -> [f32; 3] {
+    let mut random = Random::new(u64::from(seed) << 32 | u64::from(lowest_fragment));
+    let most = if anchored { 0.0 } else { BURST_COMPONENT };
+    let mut component = || random.between(-most, most);
+    [component(), component(), component()]
+}
+
+impl From<SplitRef<'_>> for Split {
+    fn from(split: SplitRef) -> Self {
+        let SplitRef { object, placement, anchored, seed, .. } = split;
+        Self {
+            object,
+            placement,
+            anchored,
+            seed,
+            pieces: split.pieces().map(Piece::from).collect(),
+        }
+    }
+}
+
+impl From<PieceRef<'_>> for Piece {
+    #[inline]
+    fn from(piece: PieceRef) -> Self {
+        let island = Island::new(
+            piece.fragments,
+            piece.anchored,
+            Weight { mass: piece.mass, center_of_mass: piece.center_of_mass },
+        );
+        Self { object: piece.object, island, burst_velocity: piece.burst_velocity }
+    }
+}
+
+impl fmt::Debug for SplitRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Split::from(*self).fmt(f)
+    }
+}

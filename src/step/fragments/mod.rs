@@ -1,0 +1,9 @@
+//! What a step's hits on fragments do: they crush, and they push.
+
+mod impulses;
+mod pushes;
+mod reached;
+
+pub(super) use impulses::{FragmentImpulse, Impulses};
+pub(super) use pushes::list_pushes;
+pub(super) use reached::Reached;

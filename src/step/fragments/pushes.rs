@@ -1,0 +1,71 @@
+//! The impulses on fragments, summed over the rigid bodies that a step leaves.
+
+use super::impulses::{FragmentImpulse, Impulses};
+use super::reached::{Reached, ReachedObject};
+use crate::Scene;
+use crate::math::vector::Vec3;
+use crate::math::wide::{self, Wide, advance, widen};
+use crate::state::{State, weigh};
+use crate::step::changes::Changes;
+use crate::step::events::Push;
+
+/// Lists the pushes of a step that has just changed the world.
+pub(in crate::step) fn list_pushes(
+    state: &State,
+    impulses: &Impulses,
+    reached: &Reached,
+    changes: &mut Changes,
+) {
+    let (mut pushes, mut fragments) = (std::mem::take(&mut changes.pushes), Vec::new());
+    for (parent, impulses) in impulses.by_object(reached) {
+        pushes.extend(push_on_what_stays(state.scene(), parent, impulses, &mut fragments));
+        let pieces = changes.find(parent.id).into_iter().flat_map(|broken| broken.pieces());
+        for (at, (piece, fragments)) in pieces.enumerate().filter(|(_, (piece, _))| !piece.anchored)
+        {
+            let push = push_on(parent, impulses, fragments, piece.weight.center_of_mass);
+            pushes.extend(push.map(|push| Push { object: piece.object, piece: Some(at), ..push }));
+        }
+    }
+    changes.pushes = pushes;
+}
+
+/// `fragments` is scratch memory.
+fn push_on_what_stays(
+    scene: &Scene,
+    parent: &ReachedObject,
+    impulses: &[FragmentImpulse],
+    fragments: &mut Vec<u32>,
+) -> Option<Push> {
+    let object = scene.object(parent.id).ok().filter(|_| !scene.is_anchored(parent.id))?;
+    fragments.clear();
+    fragments.extend(object.fragment_set.fragment_ids(&parent.graph.layout));
+    let weight = weigh(&parent.graph, fragments, &parent.materials, parent.placement.scale);
+    push_on(parent, impulses, fragments, weight.center_of_mass)
+}
+
+/// The sum over these fragments of a parent's, about a centre in its graph's space.
+fn push_on(
+    parent: &ReachedObject,
+    impulses: &[FragmentImpulse],
+    fragments: &[u32],
+    centre: Vec3,
+) -> Option<Push> {
+    let ReachedObject { id, graph, placement, .. } = parent;
+    let mut total = None::<[Wide; 2]>;
+    for fragment in fragments {
+        let Ok(at) = impulses.binary_search_by_key(fragment, |impulse| impulse.fragment) else {
+            continue;
+        };
+        let (impulse, [linear, angular]) = (&impulses[at], total.get_or_insert_default());
+        let arm = wide::sub(widen(graph.fragments()[*fragment as usize]), widen(centre));
+        let turning =
+            advance(impulse.angular, wide::cross(arm, impulse.linear), placement.scale.into());
+        (*linear, *angular) =
+            (advance(*linear, impulse.linear, 1.0), advance(*angular, turning, 1.0));
+    }
+    let rows = placement.rotation_rows().map(widen);
+    let narrow = |part: f64| (part as f32).clamp(f32::MIN, f32::MAX);
+    let [linear, angular] = total?.map(|sum| rows.map(|row| narrow(wide::dot(row, sum))));
+    let center_of_mass = placement.to_world(centre);
+    Some(Push { object: Some(*id), parent: *id, piece: None, center_of_mass, linear, angular })
+}

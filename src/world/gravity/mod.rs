@@ -1,0 +1,6 @@
+//! Gravity, loads and stress.
+
+mod loads;
+mod stress;
+
+pub use stress::{BondStress, Stress};
