@@ -40,7 +40,9 @@ impl<T: Spare> Spares<T> {
         let mut stock = lock(self.shelf(size));
         let at = stock.piles.binary_search_by_key(&size, |pile| pile.0).ok()?;
         let value = stock.piles[at].1.pop()?;
-        stock.piles[at].1.last().into_iter().for_each(T::prefetch);
+        if let Some(next) = stock.piles[at].1.last() {
+            next.prefetch();
+        }
         stock.words -= size;
         Some(value)
     }

@@ -1,5 +1,7 @@
 //! The library's modules depend one way, by the table of layers in docs/architecture.md.
 
+#[path = "layers/cycles.rs"]
+mod cycles;
 #[path = "layers/paths.rs"]
 mod paths;
 
@@ -112,6 +114,40 @@ fn no_module_uses_one_above_it() {
     let page = fs::read_to_string(root.join("docs/architecture.md")).unwrap();
     let violations = Vec::from_iter(violations(&page, &sources));
     assert!(violations.is_empty(), "\n{}", violations.join("\n"));
+}
+
+#[test]
+fn the_files_of_a_world_a_step_and_the_gpu_backend_form_no_cycle() {
+    let mut sources = Sources::new();
+    read_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), "", &mut sources);
+    let folders = ["world/", "step/", "state/", "backend/gpu/"];
+    let cycles = folders.map(|folder| cycles::within(folder, &sources)).concat();
+    assert!(cycles.is_empty(), "\n{}", cycles.join("\n"));
+}
+
+#[test]
+fn a_cycle_of_files_is_caught_through_exports_and_through_methods() {
+    let cycles = |a: &str, b: &str| {
+        let files = [
+            ("lib.rs", "pub use top::Second;"),
+            ("top/mod.rs", "mod a; mod b; mod c; use a::First; pub use b::Second; pub struct Top;"),
+            ("top/a.rs", a),
+            ("top/b.rs", b),
+            ("top/c.rs", "use super::First;"),
+        ];
+        cycles::within("top/", &files.map(|(file, text)| (file.into(), text.into())).into()).len()
+    };
+    assert_eq!(cycles("use crate::Second;", "use super::Top;"), 0);
+    assert_eq!(cycles("use crate::Second;", "fn f(_: super::First) {}"), 2);
+    assert_eq!(cycles("use super::b;", "use super::c::Third;"), 3);
+    let calls =
+        |own: &str, other: &str| format!("impl Top {{ fn {own}(&self) {{ self.{other}() }} }}");
+    assert_eq!(cycles(&calls("f", "g"), &calls("g", "h")), 0);
+    assert_eq!(cycles(&calls("f", "g"), &calls("g", "f")), 2);
+    assert_eq!(
+        cycles("impl Top { fn long_name() {} } use super::b;", "fn f() { x.long_name() }"),
+        2
+    );
 }
 
 /// The violations in a small, sound crate once these files are planted in it.

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use super::{DeviceStats, Fault};
 use crate::Hits;
 use crate::cover::Cover;
-use crate::damage::{DamageJob, FamilyId};
+use crate::handles::FamilyId;
 use crate::plan::Job;
 use crate::stress;
 
@@ -94,7 +94,7 @@ pub(crate) trait Device: Any + Debug + Portable {
     /// lacks from `on_host`. The sums of `read_back` come with the results.
     fn start_damage(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         on_host: &mut HostSums,
         read_back: &[FamilyId],
     ) -> Result<(), Fault>;
@@ -102,7 +102,7 @@ pub(crate) trait Device: Any + Debug + Portable {
     /// Waits for the step. Its breaks, whose bonds and targets all exist, come in any order.
     fn take_damage(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         on_breaks: &mut dyn FnMut(&[Break]),
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault>;
 

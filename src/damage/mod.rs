@@ -1,15 +1,11 @@
 //! The strength of bonds, and the sums of damage that hits add to.
 
 mod families;
-mod job;
 mod scale;
 mod strength;
 mod sums;
 
-pub(crate) use crate::graph::BondMaterials;
-pub(crate) use crate::handles::FamilyId;
 pub(crate) use families::Families;
-pub(crate) use job::{DamageJob, DamageTarget, Shard};
 pub(crate) use scale::{FixedScale, LaneScales};
 pub(crate) use strength::Strength;
 pub(crate) use sums::{OpenSums, Sums, SumsWriter};

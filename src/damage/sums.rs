@@ -91,7 +91,9 @@ impl Sums {
 
     /// Leaves them empty.
     pub(super) fn recycle(&mut self, spares: &Spares<Buffer>) {
-        self.buffer.take().into_iter().for_each(|buffer| spares.put(buffer));
+        if let Some(buffer) = self.buffer.take() {
+            spares.put(buffer);
+        }
     }
 }
 
@@ -169,7 +171,7 @@ impl<'a> SumsWriter<'a> {
             .sums
             .buffer
             .as_ref()
-            .is_none_or(|own| own.len() < table + wanted || !own.is_unique())
+            .is_none_or(|buffer| buffer.len() < table + wanted || !buffer.is_unique())
         {
             self.move_to(table, wanted);
         }

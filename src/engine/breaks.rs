@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::backend::Break;
-use crate::damage::DamageJob;
+use crate::plan::Job;
 
 /// One shard's breaks.
 #[derive(Debug, Default)]
@@ -18,7 +18,7 @@ pub(crate) struct Breaks {
 
 impl Breaks {
     /// Gives each of the job's shards an empty list.
-    pub(super) fn reset(lists: &mut Vec<Self>, job: &DamageJob) {
+    pub(super) fn reset(lists: &mut Vec<Self>, job: &Job) {
         lists.resize_with(job.shards.len(), Self::default);
         let mut first = 0;
         for (list, shard) in lists.iter_mut().zip(&job.shards) {

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use crate::backend::cpu::Cpu;
-use crate::damage::{DamageJob, DamageTarget, Families, Shard};
+use crate::damage::Families;
 use crate::hits::Element;
+use crate::plan::{DamageTarget, Job, Shard};
 use crate::threads::lock;
 use crate::{Mismatch, ObjectId, Quantity};
 
 #[derive(Debug)]
 pub(super) struct Check {
     /// The step as the backend runs it.
-    pub job: DamageJob,
+    pub job: Job,
     pub sums: Families,
     /// The bonds that the backend reported.
     pub broken: BTreeMap<ObjectId, Vec<u32>>,
@@ -27,8 +28,8 @@ impl Check {
     }
 
     /// The first intact bond on which the backend differs from the sums that `reference` gave.
-    pub(super) fn mismatch(&self, reference: &DamageJob, expected: &Families) -> Option<Mismatch> {
-        let mut targets = self.job.targets().chain(reference.targets());
+    pub(super) fn mismatch(&self, reference: &Job, expected: &Families) -> Option<Mismatch> {
+        let mut targets = self.job.damage_targets().chain(reference.damage_targets());
         targets.find_map(|(shard, target)| self.mismatch_on(shard, target, expected))
     }
 

@@ -1,12 +1,13 @@
-//! A step's hits on fragments. Those of blasts are an ordinary job, which goes wherever the step's
+//! A step's hits on fragments. Those of blasts are its job's listed pairs, which go wherever its
 //! damage does. Those of shots are known once the step is planned.
 
 use super::ring::Ring;
-use super::{Claim, Engine};
+use super::{Claim, Engine, Step};
 use crate::backend::cpu::Cpu;
 use crate::backend::reference::{Skipping, shots};
 use crate::backend::{Blocking, Delivery};
 use crate::cover::ShotHit;
+use crate::math::stamp::next_stamp;
 use crate::plan::Job;
 use crate::{Backend, Hits, Incident, Mismatch, ObjectId, Query, Result, Scene, ShotPath};
 
@@ -25,8 +26,7 @@ pub(crate) enum Dealing {
 /// A step's hits on fragments. It is empty unless a query has cover or reaches fragments.
 #[derive(Debug, Default)]
 pub(crate) struct FragmentStep {
-    /// The job also has the batch's cover, which the step's damage shares.
-    pub job: Job,
+    is_needed: bool,
     hits: Hits,
     dealing: Dealing,
     /// The reference's answer, which stands if there is one.
@@ -36,78 +36,89 @@ pub(crate) struct FragmentStep {
     pub(super) bytes_read_back: u64,
 }
 
-impl FragmentStep {
-    pub(crate) fn queries(&self) -> &[Query] {
-        &self.job.queries[..self.job.batch_len]
+/// A step's hits on fragments, with the job that they are of.
+#[derive(Clone, Copy)]
+pub(crate) struct FragmentHits<'a> {
+    pub job: &'a Job,
+    pub found: &'a FragmentStep,
+}
+
+impl<'a> FragmentHits<'a> {
+    pub(crate) fn queries(self) -> &'a [Query] {
+        self.job.batch()
     }
 
-    /// The blasts' hits, once the step has [run](Self::run).
-    pub(crate) fn hits(&self) -> &Hits {
-        self.expected.as_ref().map_or(&self.hits, |(hits, _)| hits)
+    /// The blasts' hits, once the step has [run](FragmentStep::run).
+    pub(crate) fn hits(self) -> &'a Hits {
+        self.found.expected.as_ref().map_or(&self.found.hits, |(hits, _)| hits)
     }
 
     /// The shots' hits that are severe enough to count, ascending.
-    pub(crate) fn shot_hits(&self) -> impl Iterator<Item = &ShotHit> {
+    pub(crate) fn shot_hits(self) -> impl Iterator<Item = &'a ShotHit> {
         let planned = self.job.cover.as_ref().map(|cover| &cover.shot_hits);
-        let all = self.expected.as_ref().map(|(_, shot_hits)| shot_hits).or(planned);
-        all.into_iter().flatten().filter(|shot_hit| {
+        let all = self.found.expected.as_ref().map(|(_, shot_hits)| shot_hits).or(planned);
+        all.into_iter().flatten().filter(move |shot_hit| {
             shot_hit.severity > 0.0
                 && shot_hit.severity >= self.queries()[shot_hit.query as usize].above
         })
     }
 
-    pub(crate) fn shots(&self) -> &[ShotPath] {
+    pub(crate) fn shots(self) -> &'a [ShotPath] {
         let planned = self.job.cover.as_ref().map_or(&[][..], |cover| &cover.paths);
-        self.expected.as_ref().map_or(planned, |(hits, _)| hits.shots())
+        self.found.expected.as_ref().map_or(planned, |(hits, _)| hits.shots())
     }
 
     /// Each object whose fragments a query may hit, with that query. It is known before the step
     /// runs.
-    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&Query, ObjectId)> {
-        let Job { queries, targets, pairs, .. } = &self.job;
+    pub(crate) fn pairs(self) -> impl Iterator<Item = (&'a Query, ObjectId)> {
+        let Job { queries, targets, pairs, .. } = self.job;
         let planned = pairs.iter().map(|pair| (pair.query, targets[pair.target as usize].id));
-        let expected = self.expected.iter().flat_map(|(hits, _)| &hits.fragment_spans);
+        let expected = self.found.expected.iter().flat_map(|(hits, _)| &hits.fragment_spans);
         (planned.chain(expected.map(|span| (span.query, span.object))))
             .chain(self.shot_hits().map(|shot_hit| (shot_hit.query, shot_hit.object)))
             .map(|(query, object)| (&queries[query as usize], object))
     }
 
     /// The most blocks of hits that the step can have.
-    pub(crate) fn block_count(&self) -> usize {
-        let Job { targets, pairs, .. } = &self.job;
+    pub(crate) fn block_count(self) -> usize {
+        let Job { targets, pairs, .. } = self.job;
         let blocks = pairs.iter().map(|pair| targets[pair.target as usize].block_count());
         blocks.fold(self.shot_hits().count(), usize::saturating_add)
     }
+}
 
+impl FragmentStep {
     /// Finds the hits, unless a device has.
-    pub(crate) fn run(&mut self) {
-        let Some(cpu) = self.cpu.as_mut().filter(|_| self.job.batch_len > 0) else { return };
+    pub(crate) fn run(&mut self, job: &Job) {
+        let Some(cpu) = self.cpu.as_mut().filter(|_| self.is_needed) else { return };
         if self.dealing == Dealing::Host {
             // Its only error is a limit, which the step was held to when it was planned.
-            _ = cpu.run(&self.job, &mut self.hits);
+            _ = cpu.run(job, &mut self.hits);
         }
-        self.hits.separate_fragments(self.job.batch_len);
+        self.hits.separate_fragments(job.batch_len);
     }
 
     /// Empties the step, and keeps its buffers.
     pub(crate) fn clear(&mut self) {
-        self.job.clear();
         self.hits.begin(0);
-        (self.job.batch_len, self.bytes_read_back) = (0, 0);
+        (self.is_needed, self.bytes_read_back) = (false, 0);
         (self.dealing, self.expected) = (Dealing::Host, None);
     }
 }
 
 impl Engine {
-    /// Finds what shields a step's queries, traces its shots, and plans its hits on fragments.
-    pub(crate) fn plan_fragments(
+    /// Begins a step's job: finds what shields its queries, traces its shots, and plans its hits on
+    /// fragments.
+    pub(crate) fn begin_job(
         &mut self,
-        fragments: &mut FragmentStep,
+        Step { job, fragments, .. }: &mut Step,
         scene: &Scene,
         queries: &[Query],
     ) -> Result<()> {
-        fragments.clear();
-        if !queries.iter().any(Query::needs_bodies) {
+        self.planner.begin_step(scene, queries, job)?;
+        job.stamp = next_stamp();
+        fragments.is_needed = queries.iter().any(Query::needs_bodies);
+        if !fragments.is_needed {
             return Ok(());
         }
         let (simd, threads) = (self.cpu.simd, self.cpu.threads.clone());
@@ -115,29 +126,33 @@ impl Engine {
             Some(cpu) => (cpu.simd, cpu.threads) = (simd, threads),
             None => fragments.cpu = Some(Cpu::new(simd, threads)),
         }
-        self.planner.plan_fragments(scene, queries, &mut fragments.job)
+        Ok(())
     }
 
     /// Makes the [reference's hits](Self::reference_hits) on fragments those that stand.
-    pub(crate) fn expect_fragments(&mut self, fragments: &mut FragmentStep, scene: &Scene) {
-        if fragments.job.batch_len == 0 {
+    pub(crate) fn expect_fragments(
+        &mut self,
+        Step { job, fragments, .. }: &mut Step,
+        scene: &Scene,
+    ) {
+        if !fragments.is_needed {
             return;
         }
         let mut skipping = Skipping::Yes;
         if self.config.backend == Backend::Reference {
-            fragments.job.pairs.clear();
+            job.pairs.clear();
             skipping = Skipping::No;
         }
-        let (mut hits, queries) = (std::mem::take(&mut self.hits), fragments.queries());
+        let (mut hits, queries) = (std::mem::take(&mut self.hits), job.batch());
         hits.spans.clear();
         hits.fragment_spans.retain(|span| !queries[span.query as usize].is_shot());
         fragments.expected = Some((hits, shots::shot_hits(scene, queries, skipping)));
     }
 
     /// Starts the hits on fragments on the device that has the step's damage.
-    pub(super) fn start_fragments(&mut self, fragments: &mut FragmentStep, frame: u64) {
-        if !fragments.job.pairs.is_empty() {
-            self.offload.start_hits(Ring::STEP, frame, &fragments.job, Delivery::Host);
+    pub(super) fn start_fragments(&mut self, Step { job, fragments, .. }: &mut Step, frame: u64) {
+        if !job.pairs.is_empty() {
+            self.offload.start_hits(Ring::STEP, frame, job, Delivery::Host);
             fragments.dealing = Dealing::Awaited;
         }
     }
@@ -145,7 +160,7 @@ impl Engine {
     /// Says whether no device owes the hits on fragments any more. `damage` is their step's.
     pub(super) fn poll_fragments(
         &mut self,
-        fragments: &mut FragmentStep,
+        Step { job, fragments, .. }: &mut Step,
         damage: Claim,
         blocking: Blocking,
     ) -> bool {
@@ -158,7 +173,7 @@ impl Engine {
             return false;
         }
         fragments.dealing = Dealing::Host;
-        let FragmentStep { job, hits, .. } = fragments;
+        let hits = &mut fragments.hits;
         if is_this_step
             && let Some(Ok(stats)) =
                 self.offload.take(claim, |device| device.take_hits(Ring::STEP, job, hits))
@@ -170,12 +185,12 @@ impl Engine {
     }
 
     /// Holds the hits against the reference's, if the step is verified.
-    pub(super) fn check_fragments(&mut self, fragments: &mut FragmentStep, frame: u64) {
+    pub(super) fn check_fragments(&mut self, Step { job, fragments, .. }: &mut Step, frame: u64) {
         let is_reference = self.config.backend == Backend::Reference;
         let Some((expected, _)) = fragments.expected.as_ref().filter(|_| !is_reference) else {
             return;
         };
-        fragments.job.complete(&mut fragments.hits);
+        job.complete(&mut fragments.hits);
         if let Some(mismatch) = Mismatch::between(expected, &fragments.hits) {
             let backend =
                 if fragments.dealing == Dealing::Dealt { Backend::Gpu } else { Backend::Cpu };

@@ -7,8 +7,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::backend::cpu::Cpu;
-use crate::damage::{DamageJob, Families, FamilyId};
+use crate::damage::Families;
 use crate::graph::GraphLayout;
+use crate::handles::FamilyId;
+use crate::plan::Job;
 
 /// Past this, every family is due for a checkpoint, whatever its age.
 const MAX_BYTES: usize = 32 << 20;
@@ -21,7 +23,7 @@ pub(crate) type FamilyGraph = (FamilyId, Arc<GraphLayout>);
 #[derive(Debug, Clone)]
 struct DealtStep {
     step: u64,
-    job: Arc<DamageJob>,
+    job: Arc<Job>,
     bytes: usize,
 }
 
@@ -55,26 +57,22 @@ impl Journal {
     }
 
     /// The jobs from the first that the host's sums of this family lack, oldest first.
-    pub(super) fn lacking(&self, family: FamilyId) -> impl Iterator<Item = &DamageJob> {
+    pub(super) fn lacking(&self, family: FamilyId) -> impl Iterator<Item = &Job> {
         let first = self.first_lacking(family);
         let entries = self.entries.iter().filter(move |entry| first != 0 && entry.step >= first);
         entries.map(|entry| &*entry.job)
     }
 
     /// Notes that a device has dealt the current step.
-    pub(super) fn record(&mut self, job: &DamageJob) {
+    pub(super) fn record(&mut self, job: &Job) {
         self.first_lacking.resize(job.family_count.max(self.first_lacking.len()), 0);
         for (family, _) in job.families() {
             let first = &mut self.first_lacking[family.index()];
             *first = if *first == 0 { self.step } else { *first };
         }
         if job.families().next().is_some() {
-            let bytes = job.bytes();
-            self.entries.push_back(DealtStep {
-                step: self.step,
-                job: Arc::new(job.clone()),
-                bytes,
-            });
+            let (job, bytes) = job.for_replay();
+            self.entries.push_back(DealtStep { step: self.step, job: Arc::new(job), bytes });
             self.bytes += bytes;
         }
     }

@@ -23,7 +23,7 @@ mod tests;
 
 pub(crate) use breaks::Breaks;
 pub use config::{Backend, Config};
-pub(crate) use fragments::{Dealing, FragmentStep};
+pub(crate) use fragments::{Dealing, FragmentHits, FragmentStep};
 pub use incident::Incident;
 use offload::{Claim, Offload};
 pub(crate) use replay::Replay;
@@ -54,7 +54,7 @@ pub struct Engine {
     steps: u64,
     /// The blocks per query of the last large frame. It routes the next before that is planned.
     work_per_query: f64,
-    planner: Planner,
+    pub(crate) planner: Planner,
     pub(crate) cpu: Cpu,
     offload: Offload,
     #[cfg(feature = "gpu")]

@@ -12,7 +12,8 @@ use super::journal::FamilyGraph;
 use super::residency::Residency;
 use super::router::{Router, Side, Workload};
 use crate::backend::{Blocking, Delivery, Device, FamilySums, Lane, has_occluders};
-use crate::damage::{Families, FamilyId};
+use crate::damage::Families;
+use crate::handles::FamilyId;
 use crate::plan::Job;
 use crate::{Backend, Fault, Incident};
 

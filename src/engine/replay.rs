@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use crate::backend::cpu::DamageAccumulator;
-use crate::damage::{DamageJob, DamageTarget, Families, Shard, Sums};
+use crate::damage::{Families, Sums};
 use crate::handles::FamilyId;
+use crate::plan::{DamageTarget, Job, Shard};
 
 /// Whatever family a target is of, its damage goes to this one.
 const FAMILY: FamilyId = FamilyId(0);
@@ -24,7 +25,7 @@ impl Replay {
         replay
     }
 
-    pub(crate) fn deal(&mut self, job: &DamageJob, shard: &Shard, target: &DamageTarget) {
+    pub(crate) fn deal(&mut self, job: &Job, shard: &Shard, target: &DamageTarget) {
         let target = DamageTarget { family: FAMILY, ..target.clone() };
         self.families.reserve(1);
         self.accumulator.deal(Level::new(), (job, shard, &target), &self.families);

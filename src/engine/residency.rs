@@ -2,7 +2,8 @@
 
 use super::journal::FamilyGraph;
 use crate::backend::Device;
-use crate::damage::{Families, FamilyId};
+use crate::damage::Families;
+use crate::handles::FamilyId;
 
 /// 512 MiB of sums. A step that needs more runs on the CPU, whose sums follow the damage done.
 const MAX_BONDS: usize = 1 << 27;

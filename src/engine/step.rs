@@ -12,10 +12,10 @@ use super::journal::FamilyGraph;
 use super::offload::largest_graph;
 use super::router::{Side, Workload};
 use super::store::{DamageStore, distinct, graph_of, overwrite};
-use super::{Claim, Dealing, Engine, FragmentStep, FrameStats, StressBatch};
+use super::{Claim, Dealing, Engine, FragmentHits, FragmentStep, FrameStats, StressBatch};
 use crate::backend::{Blocking, Break, Lane, has_occluders, reference};
 use crate::clock::Instant;
-use crate::damage::{DamageJob, FamilyId};
+use crate::handles::FamilyId;
 use crate::math::stamp::next_stamp;
 use crate::plan::Job;
 use crate::{Backend, DeviceStats, Fault, Hits, Incident, Query, Result, Scene};
@@ -26,7 +26,7 @@ const SHORT_JOURNAL: usize = 4;
 /// One step, with buffers that the next one reuses.
 #[derive(Debug, Default)]
 pub(crate) struct Step {
-    pub job: DamageJob,
+    pub job: Job,
     pub dealing: Dealing,
     pub fragments: FragmentStep,
     pub stress: StressBatch,
@@ -53,6 +53,10 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    pub(crate) fn fragment_hits(&self) -> FragmentHits<'_> {
+        FragmentHits { job: &self.job, found: &self.fragments }
+    }
+
     /// Whether a device owes it anything.
     pub(crate) fn is_on_device(&self) -> bool {
         self.dealing == Dealing::Awaited || self.stress.is_awaited()
@@ -63,7 +67,7 @@ impl Step {
     }
 
     /// The job that the backend runs.
-    fn backend_job(&self) -> &DamageJob {
+    fn backend_job(&self) -> &Job {
         self.check.as_ref().map_or(&self.job, |check| &check.job)
     }
 
@@ -113,7 +117,7 @@ impl Engine {
         &mut self,
         step: &mut Step,
         store: &mut DamageStore,
-        to_check: Option<DamageJob>,
+        to_check: Option<Job>,
     ) {
         self.poll_opening();
         step.clear();
@@ -162,7 +166,7 @@ impl Engine {
         if step.dealing == Dealing::Host {
             self.leave_to_host(step, store);
         } else {
-            self.start_fragments(&mut step.fragments, step.frame);
+            self.start_fragments(step, step.frame);
         }
     }
 
@@ -180,9 +184,7 @@ impl Engine {
             return true;
         }
         let claim = step.claim();
-        if !self.poll_fragments(&mut step.fragments, claim, blocking)
-            || !self.offload.poll(claim, blocking)
-        {
+        if !self.poll_fragments(step, claim, blocking) || !self.offload.poll(claim, blocking) {
             return false;
         }
         self.take_from_device(step, store);
@@ -212,7 +214,7 @@ impl Engine {
         if let Some(mismatch) = check.and_then(|check| check.mismatch(&step.job, &store.sums)) {
             self.offload.reject(Incident::Mismatch { frame: step.frame, backend, mismatch });
         }
-        self.check_fragments(&mut step.fragments, step.frame);
+        self.check_fragments(step, step.frame);
         if let Some(side) = step.sample_of {
             let work = Workload::new(step.work, step.job.cover.as_deref());
             self.offload.record(Lane::Damage, side, work, step.cost);

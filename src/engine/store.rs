@@ -3,9 +3,11 @@
 use super::Engine;
 use super::journal::{FamilyGraph, Journal};
 use crate::backend::FamilySums;
-use crate::damage::{DamageJob, Families, FamilyId, Sums, SumsWriter};
+use crate::damage::{Families, Sums, SumsWriter};
 use crate::graph::GraphLayout;
+use crate::handles::FamilyId;
 use crate::math::stamp::next_stamp;
+use crate::plan::Job;
 
 /// The steps for which a family's sums on the host may fall behind, which bounds a replay.
 const CHECKPOINT_AGE: u64 = 256;
@@ -69,7 +71,7 @@ impl DamageStore {
     }
 
     /// The jobs that bring a copy of a family's sums on the host up to date, oldest first.
-    pub(crate) fn lacking(&self, family: FamilyId) -> impl Iterator<Item = &DamageJob> {
+    pub(crate) fn lacking(&self, family: FamilyId) -> impl Iterator<Item = &Job> {
         self.journal.lacking(family)
     }
 

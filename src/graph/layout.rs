@@ -57,8 +57,8 @@ impl GraphLayout {
         let mut fragment_bounds: Vec<_> = fragments.iter().copied().map(Aabb::point).collect();
         for bond in &bonds {
             for end in [bond.a, bond.b] {
-                let own = &mut fragment_bounds[end as usize];
-                *own = own.union(Aabb::point(bond.centroid));
+                let bounds = &mut fragment_bounds[end as usize];
+                *bounds = bounds.union(Aabb::point(bond.centroid));
             }
         }
         let bounds = fragment_bounds.iter().copied().fold(Aabb::EMPTY, Aabb::union);

@@ -13,8 +13,9 @@ impl Neighbours {
     pub(super) fn new(fragments: usize, bonds: &[Bond]) -> Option<Self> {
         let width = [1, 4, 12].into_iter().find(|width| fragments <= 64 * width)?;
         let mut rows = vec![0_u64; fragments * width];
-        for (own, other) in bonds.iter().flat_map(|bond| [(bond.a, bond.b), (bond.b, bond.a)]) {
-            let word = &mut rows[own as usize * width + other as usize / 64];
+        for (fragment, other) in bonds.iter().flat_map(|bond| [(bond.a, bond.b), (bond.b, bond.a)])
+        {
+            let word = &mut rows[fragment as usize * width + other as usize / 64];
             if *word >> (other % 64) & 1 != 0 {
                 return None;
             }

@@ -108,7 +108,7 @@ impl Subgraph {
             let Word { index, members } = word(bonds, at);
             (*by_id, *by_place) = (BondWord { index, members, intact: members }, word(bonds, at));
         }
-        lists.fragments.iter_mut().enumerate().for_each(|(at, own)| *own = word(fragments, at));
+        lists.fragments.iter_mut().enumerate().for_each(|(at, slot)| *slot = word(fragments, at));
         whole
     }
 
@@ -118,8 +118,8 @@ impl Subgraph {
         let mut new = Self { bounds, stamp, ..Self::with_size(counts.size()) };
         let lists = new.lay_out(counts);
         lists.fragments.copy_from_slice(fragments);
-        for (own, &Word { index, members }) in lists.bonds.iter_mut().zip(fragments) {
-            *own = BondWord { index, members, intact: members };
+        for (slot, &Word { index, members }) in lists.bonds.iter_mut().zip(fragments) {
+            *slot = BondWord { index, members, intact: members };
         }
         new
     }

@@ -45,7 +45,8 @@ impl BodySearch {
                 if let Region::Shot { a, b } = query.region {
                     let (line, units) = (Line::new(a, b), units_a_length(penetration));
                     self.crossings.clear();
-                    self.occluders.sort_unstable_by_key(|own| own.squared_distance().to_bits());
+                    self.occluders
+                        .sort_unstable_by_key(|occluder| occluder.squared_distance().to_bits());
                     for occluder in self.occluders.drain(..) {
                         if is_spent_before(&self.crossings, line.share_before(&occluder)) {
                             break;
@@ -102,7 +103,7 @@ impl BodySearch {
         slots
             .iter()
             .filter_map(|&slot| scene.objects.at(slot))
-            .map(|(key, own)| (ObjectId(key), own))
+            .map(|(key, object)| (ObjectId(key), object))
     }
 
     fn find_occluders(&mut self, simd: Level, scene: &Scene, region: &Region, layers: u32) {

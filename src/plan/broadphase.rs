@@ -3,9 +3,11 @@
 use fearless_simd::Level;
 
 use super::reach;
+use crate::limits::require_within;
+use crate::math::float_mode;
 use crate::math::tree::{Descent, Probe};
-use crate::scene::{FragmentSet, Object};
-use crate::{Query, Scene};
+use crate::scene::Object;
+use crate::{Error, Query, Result, Scene};
 
 /// Queries to search together: enough to overlap their work, but for a bound on the candidates.
 const MAX_QUERIES_AT_ONCE: usize = 32;
@@ -55,9 +57,8 @@ impl Broadphase {
         }
         found.dedup();
         for (index, query) in queries() {
-            let can_be_hit = |own: &Object| {
-                own.layers & query.layers != 0
-                    && !matches!(own.fragment_set, FragmentSet::Fragment(_))
+            let can_be_hit = |object: &Object| {
+                object.layers & query.layers != 0 && !object.fragment_set.is_lone()
             };
             if let Some(named) = query.object.filter(|&id| scene.object(id).is_ok_and(can_be_hit)) {
                 let at = found.partition_point(|candidate| candidate.query < index);
@@ -66,4 +67,17 @@ impl Broadphase {
         }
         found
     }
+}
+
+/// Checks a batch against a scene. Every backend refuses the same batches.
+pub(crate) fn validate(scene: &Scene, queries: &[Query]) -> Result<()> {
+    float_mode::require_default()?;
+    require_within("queries", queries.len(), scene.limits().queries)?;
+    for (index, query) in queries.iter().enumerate() {
+        query.validate().map_err(|error| error.within(format!("query {index}")))?;
+        if let Some(id) = query.object.filter(|&id| !scene.contains(id)) {
+            return Err(Error::StaleObject(id));
+        }
+    }
+    Ok(())
 }

@@ -68,7 +68,7 @@ fn centres(scene: &Scene, id: ObjectId, object: &Object, stamp: u64) -> Result<T
         FragmentSet::Fragment(only) => {
             Some(of(&[Word { index: only / 32, members: 1 << (only % 32) }]))
         }
-        FragmentSet::Subgraph(own) => Some(of(own.fragments())),
+        FragmentSet::Subgraph(subgraph) => Some(of(subgraph.fragments())),
     };
     let graph = Arc::clone(graph.layout.centre_graph());
     Ok(Target { id, placement: object.placement, graph, subgraph })

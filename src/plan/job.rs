@@ -1,27 +1,49 @@
-//! One frame's work, after the broadphase.
+//! The work of one frame or one step, after the broadphase.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use fearless_simd::Level;
-
-use super::BodySearch;
-use super::broadphase::{Broadphase, queries_at_once};
-use super::fragments::FragmentPlanner;
 use crate::cover::{Cover, Occluders};
+use crate::damage::Strength;
 use crate::graph::{GraphLayout, Subgraph};
-use crate::limits::{CEILING, require_within};
-use crate::math::float_mode;
+use crate::handles::FamilyId;
 use crate::query::LocalQuery;
-use crate::scene::{FragmentSet, Object};
-use crate::{Error, Hits, ObjectId, Placement, Query, Result, Scene};
+use crate::{Graph, Hits, ObjectId, Placement, Query};
 
-const NO_TARGET: u32 = u32::MAX;
 /// A pair's fixed cost, in blocks of bonds.
 pub(crate) const PAIR_COST: usize = 4;
 /// About how many times more a block of bonds costs under cover.
 pub(crate) const COVER_COST: usize = 32;
 
-/// An object as it was when the frame was planned.
+/// Everything that a fast backend needs. It does not borrow the scene, so the scene can change while
+/// it is in flight, and another backend can run it again after a fault.
+///
+/// A hit is either listed or dealt as damage. A frame lists all its hits. A step deals those on bonds,
+/// and lists those on fragments.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Job {
+    /// The batch. If any query reaches fragments, a copy of each follows for those pairs.
+    pub queries: Vec<Query>,
+    pub batch_len: usize,
+    /// `None` unless a query has a penetration.
+    pub cover: Option<Arc<Cover>>,
+    /// The objects whose hits are listed, in any order: each once for its bonds and once for its fragments.
+    pub targets: Vec<Target>,
+    /// In the order of the results: by query, then by object.
+    pub pairs: Vec<Pair>,
+    /// More listed hits than this are an error.
+    pub hit_limit: usize,
+    /// The objects that are dealt damage, ascending. Some shards at the end may be empty.
+    pub shards: Vec<Shard>,
+    /// One more than the highest family in the shards.
+    pub family_count: usize,
+    /// How many threads the shards are worth.
+    pub threads: usize,
+    /// The version of the families that it changes.
+    pub stamp: u64,
+}
+
+/// An object whose hits are listed, as it was when the job was planned.
 #[derive(Debug, Clone)]
 pub(crate) struct Target {
     pub id: ObjectId,
@@ -31,31 +53,6 @@ pub(crate) struct Target {
     pub subgraph: Option<Arc<Subgraph>>,
 }
 
-impl Target {
-    /// `None` if it has no bond to hit.
-    #[inline(always)]
-    fn new(scene: &Scene, id: ObjectId, object: &Object) -> Option<Self> {
-        let subgraph = match &object.fragment_set {
-            FragmentSet::Whole => None,
-            FragmentSet::Fragment(_) => return None,
-            FragmentSet::Subgraph(subgraph) => Some(Arc::clone(subgraph)),
-        };
-        let graph = scene.graph(object.graph).ok()?.layout.clone();
-        (!graph.bonds.is_empty()).then_some(Self {
-            id,
-            placement: object.placement,
-            graph,
-            subgraph,
-        })
-    }
-
-    /// The blocks of 32 bonds that it has: a measure of the work in one query on it.
-    #[inline]
-    pub(crate) fn block_count(&self) -> usize {
-        self.subgraph.as_ref().map_or(self.graph.by_id.len(), |own| own.counts().bonds)
-    }
-}
-
 /// Positions in [`Job::queries`] and [`Job::targets`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Pair {
@@ -63,57 +60,87 @@ pub(crate) struct Pair {
     pub target: u32,
 }
 
-/// Everything that a fast backend needs for a frame. It does not borrow the scene, so the scene can
-/// change while the frame is in flight, and another backend can run it again after a fault.
+/// The objects of a range of slots: what one thread deals damage to at a time.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Job {
-    /// The batch. If any query reaches fragments, a copy of each follows for those pairs.
-    pub queries: Vec<Query>,
-    pub batch_len: usize,
-    /// `None` unless a query has a penetration.
-    pub cover: Option<Arc<Cover>>,
-    /// Each object once for its bonds and once for its fragments, in no particular order.
-    pub targets: Vec<Target>,
-    /// In the order of the results: by query, then by object.
-    pub pairs: Vec<Pair>,
-    /// More hits than this are an error.
-    pub hit_limit: usize,
+#[repr(align(128))] // Threads must not share a cache line.
+pub(crate) struct Shard {
+    /// Each once, so that threads do not contend for a graph's count of references.
+    pub graphs: Vec<Graph>,
+    /// Ascending.
+    pub targets: Vec<DamageTarget>,
+    /// Positions in [`Job::queries`].
+    pub queries: Vec<u32>,
+    /// (bond, damage) that the caller deals itself. The threshold still applies.
+    pub direct: Vec<(u32, f32)>,
+}
+
+/// An object that may break, as it was when the job was planned. It is not a lone fragment.
+#[derive(Debug, Clone)]
+pub(crate) struct DamageTarget {
+    pub id: ObjectId,
+    pub placement: Placement,
+    /// A position in [`Shard::graphs`].
+    pub graph: u32,
+    /// `None` while the object is whole and intact.
+    pub subgraph: Option<Arc<Subgraph>>,
+    pub family: FamilyId,
+    pub strength: Strength,
+    /// Its share of [`Shard::queries`].
+    pub queries: Range<u32>,
+    /// Its share of [`Shard::direct`].
+    pub direct: Range<u32>,
+}
+
+/// What a query is run on: a target of either kind.
+#[derive(Clone, Copy)]
+pub(crate) struct TargetRef<'a> {
+    pub id: ObjectId,
+    pub placement: &'a Placement,
+    pub graph: &'a Arc<GraphLayout>,
+    pub subgraph: Option<&'a Subgraph>,
 }
 
 impl Job {
-    /// The pair's query in its object's space, or `None` if it cannot touch the object.
+    pub(crate) fn batch(&self) -> &[Query] {
+        &self.queries[..self.batch_len]
+    }
+
     #[inline(always)]
-    pub(crate) fn local(&self, pair: Pair) -> Option<LocalQuery> {
-        let target = &self.targets[pair.target as usize];
-        let local = LocalQuery::new(&self.queries[pair.query as usize], &target.placement)?;
-        let bounds =
-            target.subgraph.as_ref().map_or(&target.graph.bounds, |subgraph| &subgraph.bounds);
+    pub(crate) fn target(&self, pair: Pair) -> TargetRef<'_> {
+        let Target { id, placement, graph, subgraph } = &self.targets[pair.target as usize];
+        TargetRef { id: *id, placement, graph, subgraph: subgraph.as_deref() }
+    }
+
+    /// A query in the target's space, or `None` if it cannot touch the target.
+    #[inline(always)]
+    pub(crate) fn local(&self, query: u32, target: TargetRef) -> Option<LocalQuery> {
+        let local = LocalQuery::new(&self.queries[query as usize], target.placement)?;
+        let bounds = target.subgraph.map_or(&target.graph.bounds, |subgraph| &subgraph.bounds);
         local.bound.touches(bounds).then_some(local)
     }
 
-    /// What may shield the pair.
+    /// What may shield a query.
     #[inline]
-    pub(crate) fn occluders(&self, pair: Pair) -> Option<Occluders<'_>> {
-        self.cover.as_ref()?.occluders(pair.query)
+    pub(crate) fn occluders(&self, query: u32) -> Option<Occluders<'_>> {
+        self.cover.as_ref()?.occluders(query)
     }
 
-    /// Whether the pair's ids are those of fragments. A fragment's own solids do not shield it.
+    /// Whether a query's hits are on fragments. A fragment's own solids do not shield it.
     #[inline]
-    pub(crate) fn is_on_fragments(&self, pair: Pair) -> bool {
-        pair.query as usize >= self.batch_len
+    pub(crate) fn is_on_fragments(&self, query: u32) -> bool {
+        query as usize >= self.batch_len
     }
 
-    /// Replaces `hits` with the (id, severity) of a pair whose query is a shot, ascending.
-    pub(crate) fn shot_hits(&self, pair: Pair, hits: &mut Vec<(u32, f32)>) {
-        let Target { id, graph, subgraph, .. } = &self.targets[pair.target as usize];
-        let shot = (pair.query, &self.queries[pair.query as usize]);
+    /// Replaces `hits` with a shot's (id, severity) on the target, ascending.
+    pub(crate) fn shot_hits(&self, query: u32, target: TargetRef, hits: &mut Vec<(u32, f32)>) {
         hits.clear();
-        self.cover
-            .iter()
-            .for_each(|own| own.shot_hits(shot, (*id, graph, subgraph.as_deref()), hits));
+        if let Some(cover) = &self.cover {
+            let shot = (query, &self.queries[query as usize]);
+            cover.shot_hits(shot, (target.id, target.graph, target.subgraph), hits);
+        }
     }
 
-    /// Completes the hits that a backend gave for it.
+    /// Completes the hits that a backend listed for it.
     pub(crate) fn complete(&self, hits: &mut Hits) {
         hits.separate_fragments(self.batch_len);
         hits.shots.extend(self.cover.iter().flat_map(|cover| cover.paths.iter().cloned()));
@@ -123,7 +150,7 @@ impl Job {
     #[inline]
     pub(crate) fn work_of(&self, pair: Pair) -> usize {
         let blocks = self.targets[pair.target as usize].block_count();
-        blocks * self.occluders(pair).map_or(1, |_| COVER_COST) + PAIR_COST
+        blocks * self.occluders(pair.query).map_or(1, |_| COVER_COST) + PAIR_COST
     }
 
     /// [`Self::work_of`] all the pairs.
@@ -131,166 +158,92 @@ impl Job {
         self.pairs.iter().map(|&pair| self.work_of(pair)).sum()
     }
 
-    #[inline(always)]
-    fn add_pair(
-        &mut self,
-        target_of: &mut [u32],
-        scene: &Scene,
-        query: u32,
-        slot: u32,
-    ) -> Option<()> {
-        let (key, object) = scene.objects.at(slot)?;
-        let target = &mut target_of[key.index as usize];
-        if *target == NO_TARGET {
-            self.targets.push(Target::new(scene, ObjectId(key), object)?);
-            *target = self.targets.len() as u32 - 1;
-        }
-        self.pairs.push(Pair { query, target: *target });
-        Some(())
+    /// Every target of the shards, ascending. A device names one by its position here.
+    pub(crate) fn damage_targets(&self) -> impl Iterator<Item = (&Shard, &DamageTarget)> {
+        self.shards.iter().flat_map(|shard| shard.targets.iter().map(move |target| (shard, target)))
     }
 
-    fn begin(&mut self, scene: &Scene, queries: &[Query]) {
-        self.clear();
-        self.queries.extend_from_slice(queries);
-        (self.batch_len, self.hit_limit) = (queries.len(), scene.limits().hits.min(CEILING));
+    /// Each family that may take damage, and its graph. A family may come more than once.
+    pub(crate) fn families(&self) -> impl Iterator<Item = (FamilyId, &Arc<GraphLayout>)> {
+        let damaged = self.damage_targets().filter(|(_, target)| target.takes_damage());
+        damaged.map(|(shard, target)| (target.family, &shard.graph_of(target).layout))
+    }
+
+    /// A copy that deals the same damage and lists nothing, and roughly the bytes that it keeps.
+    pub(crate) fn for_replay(&self) -> (Self, usize) {
+        let lists = self.shards.iter().map(|shard| {
+            size_of_val(&shard.targets[..])
+                + size_of_val(&shard.queries[..])
+                + size_of_val(&shard.direct[..])
+        });
+        let subgraphs = self.damage_targets().filter_map(|(_, target)| target.subgraph.as_deref());
+        let bytes = size_of_val(self.batch())
+            + self.cover.as_ref().map_or(0, |cover| cover.bytes())
+            + lists.sum::<usize>()
+            + subgraphs.map(|subgraph| size_of_val(subgraph) + 4 * subgraph.size()).sum::<usize>();
+        let (queries, cover, shards) =
+            (self.batch().to_vec(), self.cover.clone(), self.shards.clone());
+        (Self { queries, cover, shards, targets: Vec::new(), pairs: Vec::new(), ..*self }, bytes)
     }
 
     /// Lets go of the graphs and subgraphs, and keeps the buffers.
     pub(crate) fn clear(&mut self) {
         self.queries.clear();
-        self.cover = None;
+        (self.batch_len, self.cover) = (0, None);
         self.targets.clear();
         self.pairs.clear();
+        self.shards.iter_mut().for_each(Shard::clear);
     }
 }
 
-/// Checks a batch against a scene. Every backend refuses the same batches.
-pub(crate) fn validate(scene: &Scene, queries: &[Query]) -> Result<()> {
-    float_mode::require_default()?;
-    require_within("queries", queries.len(), scene.limits().queries)?;
-    for (index, query) in queries.iter().enumerate() {
-        query.validate().map_err(|error| error.within(format!("query {index}")))?;
-        if let Some(id) = query.object.filter(|&id| !scene.contains(id)) {
-            return Err(Error::StaleObject(id));
-        }
+impl Target {
+    /// The blocks of 32 bonds that it has: a measure of the work in one query on it.
+    #[inline]
+    pub(crate) fn block_count(&self) -> usize {
+        self.subgraph.as_ref().map_or(self.graph.by_id.len(), |subgraph| subgraph.counts().bonds)
     }
-    Ok(())
 }
 
-/// Turns batches into jobs, reusing its buffers.
-#[derive(Debug)]
-pub(crate) struct Planner {
-    simd: Level,
-    broadphase: Broadphase,
-    bodies: BodySearch,
-    fragments: FragmentPlanner,
-    /// By object slot; all `NO_TARGET` between frames.
-    target_of: Vec<u32>,
+impl DamageTarget {
+    /// Whether the step may add to its sums.
+    #[inline]
+    pub(crate) fn takes_damage(&self) -> bool {
+        !(self.queries.is_empty() && self.direct.is_empty())
+    }
+
+    #[inline]
+    pub(crate) fn subgraph_of<'a>(&'a self, graph: &'a GraphLayout) -> &'a Subgraph {
+        self.subgraph.as_deref().unwrap_or(&graph.whole)
+    }
 }
 
-impl Planner {
-    pub(crate) fn new(simd: Level) -> Self {
-        Self {
-            simd,
-            broadphase: Broadphase::default(),
-            bodies: BodySearch::default(),
-            fragments: FragmentPlanner::default(),
-            target_of: Vec::new(),
-        }
+impl Shard {
+    #[inline]
+    pub(crate) fn graph_of(&self, target: &DamageTarget) -> &Graph {
+        &self.graphs[target.graph as usize]
     }
 
-    /// Validates the batch and replaces `job` with its work.
-    pub(crate) fn plan(&mut self, scene: &Scene, queries: &[Query], job: &mut Job) -> Result<()> {
-        validate(scene, queries)?;
-        self.plan_valid(scene, queries, job)
+    #[inline(always)]
+    pub(crate) fn target<'a>(&'a self, target: &'a DamageTarget) -> TargetRef<'a> {
+        let (graph, subgraph) = (&self.graph_of(target).layout, target.subgraph.as_deref());
+        TargetRef { id: target.id, placement: &target.placement, graph, subgraph }
     }
 
-    /// Refuses the batch if [`Self::plan`] would, for a backend that needs no plan.
-    pub(crate) fn check(&mut self, scene: &Scene, queries: &[Query]) -> Result<()> {
-        if queries.iter().any(Query::needs_bodies) {
-            return self.plan(scene, queries, &mut Job::default());
-        }
-        validate(scene, queries)?;
-        let mut pairs = 0;
-        queries.chunks(queries_at_once(scene.object_count())).try_for_each(|queries| {
-            pairs += self.broadphase.search(self.simd, scene, queries).len();
-            require_within("pairs", pairs, scene.limits().pairs)
-        })
+    #[inline]
+    pub(crate) fn queries_of(&self, target: &DamageTarget) -> &[u32] {
+        &self.queries[target.queries.start as usize..target.queries.end as usize]
     }
 
-    /// [`Self::plan`] for queries that have passed [`validate`].
-    pub(crate) fn plan_valid(
-        &mut self,
-        scene: &Scene,
-        queries: &[Query],
-        job: &mut Job,
-    ) -> Result<()> {
-        job.begin(scene, queries);
-        if self.target_of.len() < scene.objects.slot_count() {
-            self.target_of.resize(scene.objects.slot_count(), NO_TARGET);
-        }
-        let needs_bodies = queries.iter().any(Query::needs_bodies);
-        let outcome = self.find_pairs(scene, queries, job).and_then(|()| match needs_bodies {
-            true => self.add_cover(scene, queries, job),
-            false => Ok(()),
-        });
-        for target in &job.targets {
-            self.target_of[target.id.index()] = NO_TARGET;
-        }
-        if outcome.is_ok() && needs_bodies && queries.iter().any(Query::reaches_fragments) {
-            return self.fragments.plan((self.simd, scene, &mut self.bodies), job, |_| true);
-        }
-        outcome
+    #[inline]
+    pub(crate) fn direct_of(&self, target: &DamageTarget) -> &[(u32, f32)] {
+        &self.direct[target.direct.start as usize..target.direct.end as usize]
     }
 
-    /// For a step: validates the batch, and replaces `job` with its cover and the pairs in which its
-    /// blasts reach fragments.
-    pub(crate) fn plan_fragments(
-        &mut self,
-        scene: &Scene,
-        queries: &[Query],
-        job: &mut Job,
-    ) -> Result<()> {
-        validate(scene, queries)?;
-        job.begin(scene, queries);
-        let planned = self.bodies.cover(self.simd, scene, queries).and_then(|cover| {
-            job.cover = cover;
-            self.fragments.plan((self.simd, scene, &mut self.bodies), job, |query| !query.is_shot())
-        });
-        // Of several limits, a step names the one that a frame of hits would.
-        planned.or_else(|error| self.check(scene, queries).and(Err(error)))
-    }
-
-    /// Lists what shields the queries, and adds the pairs of the shots.
-    fn add_cover(&mut self, scene: &Scene, queries: &[Query], job: &mut Job) -> Result<()> {
-        let Some(cover) = self.bodies.cover(self.simd, scene, queries)? else { return Ok(()) };
-        for (query, id) in cover.struck() {
-            job.add_pair(&mut self.target_of, scene, query, id.0.index);
-        }
-        if !cover.shot_hits.is_empty() {
-            job.pairs.sort_by_key(|pair| pair.query);
-        }
-        job.cover = Some(cover);
-        Ok(())
-    }
-
-    fn find_pairs(&mut self, scene: &Scene, queries: &[Query], job: &mut Job) -> Result<()> {
-        let at_once = queries_at_once(scene.object_count());
-        for (first, queries) in (0..).step_by(at_once).zip(queries.chunks(at_once)) {
-            let candidates = self.broadphase.search(self.simd, scene, queries);
-            // A loop that does nothing else has many fetches from memory under way at once.
-            for found in candidates {
-                let object = scene.objects.at(found.object).map(|(_, object)| object);
-                let ends = object.map(|object| {
-                    (matches!(object.fragment_set, FragmentSet::Whole), object.layers)
-                });
-                std::hint::black_box((ends, self.target_of[found.object as usize]));
-            }
-            for found in candidates {
-                job.add_pair(&mut self.target_of, scene, first + found.query, found.object);
-            }
-            require_within("pairs", job.pairs.len(), scene.limits().pairs)?;
-        }
-        Ok(())
+    /// Lets go of the graphs and subgraphs, and keeps the buffers.
+    pub(crate) fn clear(&mut self) {
+        self.graphs.clear();
+        self.targets.clear();
+        self.queries.clear();
+        self.direct.clear();
     }
 }

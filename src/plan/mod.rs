@@ -4,9 +4,12 @@ mod bodies;
 mod broadphase;
 mod fragments;
 mod job;
+mod planner;
 mod reach;
 mod shards;
 
 pub(crate) use bodies::BodySearch;
-pub(crate) use job::{COVER_COST, Job, PAIR_COST, Pair, Planner, Target, validate};
-pub(crate) use shards::{Entry, Sharder};
+pub(crate) use broadphase::validate;
+pub(crate) use job::{COVER_COST, DamageTarget, Job, PAIR_COST, Pair, Shard, Target, TargetRef};
+pub(crate) use planner::Planner;
+pub(crate) use shards::SlotEntry;

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fearless_simd::Level;
 
-use super::broadphase::{Broadphase, queries_at_once};
-use super::job::{COVER_COST, PAIR_COST, validate};
+use super::broadphase::{Broadphase, queries_at_once, validate};
+use super::job::{COVER_COST, PAIR_COST};
 use crate::cover::Cover;
 use crate::limits::require_within;
 use crate::threads::Threads;
@@ -24,9 +24,9 @@ const SAMPLES_PER_SHARD: usize = 4;
 
 /// An object's slot above a number: a query's position, or past those one of the caller's extras.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Entry(u64);
+pub(crate) struct SlotEntry(u64);
 
-impl Entry {
+impl SlotEntry {
     fn new(slot: u32, number: usize) -> Self {
         Self(u64::from(slot) << 32 | number as u64)
     }
@@ -47,11 +47,11 @@ impl Entry {
 struct Search {
     broadphase: Broadphase,
     /// Ascending.
-    found: Vec<Entry>,
+    found: Vec<SlotEntry>,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Sharder {
+pub(crate) struct Sharding {
     /// The first holds the extras and the shots' pairs. Those from `used` on only keep their memory.
     searches: Vec<Search>,
     used: usize,
@@ -60,33 +60,13 @@ pub(crate) struct Sharder {
     /// Each shard's first slot, and then one past all slots.
     starts: Vec<u32>,
     threads: usize,
+    pairs: usize,
 }
 
-impl Sharder {
-    /// Validates the batch, finds its pairs and returns how many. `extras` are the slots of objects
-    /// that the step has other business with.
-    pub(crate) fn plan(
-        &mut self,
-        (simd, threads): (Level, &Threads),
-        scene: &Scene,
-        (queries, cover): (&[Query], Option<&Cover>),
-        extras: impl Iterator<Item = u32>,
-    ) -> Result<usize> {
-        // Threads may meet errors in any order, and the first bad query is the one to report.
-        let pairs = self.search((simd, threads), scene, queries).or_else(|error| {
-            validate(scene, queries)?;
-            Err(error)
-        })?;
-        let own = &mut self.searches[0].found;
-        own.clear();
-        let struck = cover.iter().flat_map(|cover| cover.struck());
-        own.extend(struck.map(|(shot, id)| Entry::new(id.0.index, shot as usize)));
-        let pairs = pairs + own.len();
-        own.extend(extras.zip(queries.len()..).map(|(slot, number)| Entry::new(slot, number)));
-        own.sort_unstable();
-        let is_shielded = cover.is_some_and(|cover| !cover.occluders.is_empty());
-        self.divide(threads.count(), scene, if is_shielded { COVER_COST } else { 1 });
-        Ok(pairs)
+impl Sharding {
+    /// How many (query, object) pairs there are.
+    pub(crate) fn pairs(&self) -> usize {
+        self.pairs
     }
 
     pub(crate) fn shard_count(&self) -> usize {
@@ -99,7 +79,11 @@ impl Sharder {
     }
 
     /// One shard's entries, ascending.
-    pub(crate) fn entries<'a>(&'a self, shard: usize, merged: &'a mut Vec<Entry>) -> &'a [Entry] {
+    pub(crate) fn entries<'a>(
+        &'a self,
+        shard: usize,
+        merged: &'a mut Vec<SlotEntry>,
+    ) -> &'a [SlotEntry] {
         let mut runs = self.searches[..self.used].iter().filter_map(|Search { found, .. }| {
             let at = |start| found.partition_point(|entry| entry.slot() < start);
             Some(&found[at(self.starts[shard])..at(self.starts[shard + 1])])
@@ -113,14 +97,15 @@ impl Sharder {
         merged
     }
 
-    fn search(
+    /// Validates the queries and finds their pairs.
+    pub(super) fn search(
         &mut self,
-        (simd, threads): (Level, &Threads),
+        simd: Level,
+        threads: &Threads,
         scene: &Scene,
         queries: &[Query],
-    ) -> Result<usize> {
+    ) -> Result<()> {
         validate(scene, &[])?;
-        require_within("queries", queries.len(), scene.limits().queries)?;
         let most = if threads.count() > 1 { threads.count() * SEARCHES_PER_THREAD } else { 1 };
         let share = queries.len().div_ceil(most).max(MIN_QUERIES_PER_SEARCH);
         let count = queries.len().div_ceil(share);
@@ -132,22 +117,43 @@ impl Sharder {
         }
         let (at_once, pairs) = (queries_at_once(scene.object_count()), AtomicUsize::new(0));
         let tasks = self.searches[1..].iter_mut().zip(queries.chunks(share)).enumerate();
-        threads.share(0..count, tasks, |_, (index, (Search { broadphase, found }, own))| {
-            validate(scene, own)?;
+        threads.share(0..count, tasks, |_, (index, (Search { broadphase, found }, queries))| {
+            validate(scene, queries)?;
             found.clear();
-            for (first, own) in (index * share..).step_by(at_once).zip(own.chunks(at_once)) {
-                let new = broadphase.search(simd, scene, own);
+            for (first, queries) in (index * share..).step_by(at_once).zip(queries.chunks(at_once))
+            {
+                let new = broadphase.search(simd, scene, queries);
                 let total = pairs.fetch_add(new.len(), Ordering::Relaxed) + new.len();
                 require_within("pairs", total, scene.limits().pairs)?;
-                found.extend(new.iter().map(|c| Entry::new(c.object, first + c.query as usize)));
+                found
+                    .extend(new.iter().map(|c| SlotEntry::new(c.object, first + c.query as usize)));
             }
             found.sort_unstable();
             Ok(())
         })?;
-        Ok(pairs.into_inner())
+        self.pairs = pairs.into_inner();
+        Ok(())
     }
 
-    fn divide(&mut self, threads: usize, scene: &Scene, cost: usize) {
+    /// Adds the shots' pairs, and a (slot, number) for each object that the step has other business with.
+    pub(super) fn add_entries(
+        &mut self,
+        cover: Option<&Cover>,
+        extras: impl Iterator<Item = (u32, usize)>,
+    ) {
+        let entries = &mut self.searches[0].found;
+        entries.clear();
+        let struck = cover.iter().flat_map(|cover| cover.struck());
+        entries.extend(struck.map(|(shot, id)| SlotEntry::new(id.0.index, shot as usize)));
+        self.pairs += entries.len();
+        entries.extend(extras.map(|(slot, number)| SlotEntry::new(slot, number)));
+        entries.sort_unstable();
+    }
+
+    /// Chooses each shard's range of slots.
+    pub(super) fn divide(&mut self, threads: usize, scene: &Scene, cover: Option<&Cover>) {
+        let cost =
+            if cover.is_some_and(|cover| !cover.occluders.is_empty()) { COVER_COST } else { 1 };
         let Self { searches, used, samples, starts, .. } = self;
         let entries = || searches[..*used].iter().flat_map(|search| &search.found);
         let count: usize = searches[..*used].iter().map(|search| search.found.len()).sum();

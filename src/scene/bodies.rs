@@ -31,14 +31,14 @@ impl Bodies {
     /// Notes that a slot's object is new, gone or different.
     #[inline]
     pub(super) fn mark(&mut self, slots: impl IntoIterator<Item = u32>) {
-        let own = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if !own.is_built {
+        let bodies = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if !bodies.is_built {
             return;
         }
         for slot in slots {
-            own.has_changed.resize(own.has_changed.len().max(slot as usize + 1), false);
-            if !std::mem::replace(&mut own.has_changed[slot as usize], true) {
-                own.changed.push(slot);
+            bodies.has_changed.resize(bodies.has_changed.len().max(slot as usize + 1), false);
+            if !std::mem::replace(&mut bodies.has_changed[slot as usize], true) {
+                bodies.changed.push(slot);
             }
         }
     }
@@ -57,10 +57,10 @@ impl Clone for Bodies {
 impl Scene {
     /// Up to date. Any number of threads can search it at once.
     pub(crate) fn body_tree(&self) -> RwLockReadGuard<'_, BodyTree> {
-        if let Some(own) =
-            Some(self.bodies.read()).filter(|own| own.is_built && own.changed.is_empty())
+        if let Some(bodies) =
+            Some(self.bodies.read()).filter(|bodies| bodies.is_built && bodies.changed.is_empty())
         {
-            return own;
+            return bodies;
         }
         let mut guard = self.bodies.0.write().unwrap_or_else(PoisonError::into_inner);
         let BodyTree { tree, is_built, changed, has_changed } = &mut *guard;
@@ -71,10 +71,11 @@ impl Scene {
         for slot in changed.drain(..) {
             has_changed[slot as usize] = false;
             let object = self.objects.at(slot).map(|(_, object)| object);
-            match object.and_then(|own| Some((own, own.body_bounds(self.graph(own.graph).ok()?)?)))
-            {
-                Some((own, bounds)) => {
-                    tree.place(slot, own.placement.world_bounds(&bounds), own.layers)
+            match object.and_then(|object| {
+                Some((object, object.body_bounds(self.graph(object.graph).ok()?)?))
+            }) {
+                Some((object, bounds)) => {
+                    tree.place(slot, object.placement.world_bounds(&bounds), object.layers)
                 }
                 None => tree.remove(slot),
             }
@@ -91,7 +92,8 @@ impl Object {
         let centres = self.centre_bounds(graph);
         let solids = self.solid_bounds(graph).zip(graph.solids.as_ref());
         let solids = solids.map(|(bounds, all)| bounds.grown(all.size().max(1e-3) * SOLID_ERROR));
-        (!graph.fragments().is_empty()).then(|| solids.map_or(centres, |own| own.union(centres)))
+        (!graph.fragments().is_empty())
+            .then(|| solids.map_or(centres, |solids| solids.union(centres)))
     }
 
     /// Round its fragments' centres, in its graph's space.
@@ -99,7 +101,7 @@ impl Object {
         match &self.fragment_set {
             FragmentSet::Whole => graph.layout.bounds,
             FragmentSet::Fragment(only) => Aabb::point(graph.fragments()[*only as usize]),
-            FragmentSet::Subgraph(own) => own.bounds,
+            FragmentSet::Subgraph(subgraph) => subgraph.bounds,
         }
     }
 
@@ -108,8 +110,8 @@ impl Object {
         let solids = graph.solids.as_deref()?;
         let bounds = match &self.fragment_set {
             FragmentSet::Whole => solids.bounds,
-            FragmentSet::Subgraph(own) if own.fragment_count() > FEW_FRAGMENTS => {
-                own.bounds.grown(solids.overhang * 1.001).intersection(solids.bounds)
+            FragmentSet::Subgraph(subgraph) if subgraph.fragment_count() > FEW_FRAGMENTS => {
+                subgraph.bounds.grown(solids.overhang * 1.001).intersection(solids.bounds)
             }
             few => {
                 let boxes =

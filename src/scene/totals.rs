@@ -23,7 +23,7 @@ impl Totals {
 
     fn combine(self, graph: &Graph, operation: fn(usize, usize) -> usize) -> Self {
         let points = graph.solids().iter().map(|solid| solid.points.len()).sum();
-        let own = [graph.fragments().len(), graph.bonds().len(), graph.solids().len(), points];
-        Self(std::array::from_fn(|at| operation(self.0[at], own[at])))
+        let counts = [graph.fragments().len(), graph.bonds().len(), graph.solids().len(), points];
+        Self(std::array::from_fn(|at| operation(self.0[at], counts[at])))
     }
 }

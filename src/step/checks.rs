@@ -2,9 +2,9 @@
 
 use super::orders::{Batch, Requests};
 use super::plan::Planning;
-use crate::damage::DamageJob;
 use crate::graph::BLOCK;
 use crate::limits::{CEILING, require_within};
+use crate::plan::Job;
 use crate::state::{BondDamage, State};
 use crate::{Backend, Hits, ObjectId, Query, Result};
 
@@ -15,12 +15,12 @@ pub(super) fn require_within_limits(
     queries: &[Query],
     blocks: usize,
 ) -> Result<()> {
-    let Planning { state, engine, planner, .. } = planning;
+    let Planning { state, engine, filler, .. } = planning;
     let limits = state.scene().limits();
     if blocks <= limits.hits.min(limits.step_bonds).min(CEILING) / BLOCK {
         return Ok(());
     }
-    require_few_bonds(state, engine.cpu_hits(state.scene(), queries)?, planner.ordered_objects())
+    require_few_bonds(state, engine.cpu_hits(state.scene(), queries)?, filler.ordered_objects())
 }
 
 /// Holds the objects that are hit and can break, those with pending damage and these others against
@@ -49,18 +49,15 @@ pub(crate) fn require_few_bonds(
 
 /// On the reference backend, or in a step that is verified, plans the job again from the reference's
 /// hits, which then stand. Returns the job as it was, if a backend is to be checked with it.
-pub(super) fn plan_from_reference(
-    planning: &mut Planning,
-    batch: Batch,
-) -> Result<Option<DamageJob>> {
-    let Planning { state, engine, work, planner, .. } = planning;
+pub(super) fn plan_from_reference(planning: &mut Planning, batch: Batch) -> Result<Option<Job>> {
+    let Planning { state, engine, work, filler, .. } = planning;
     let is_reference = engine.backend() == Backend::Reference;
     if !is_reference && !engine.checks_next_step() {
         return Ok(None);
     }
     let (requests, hits) =
         (batch.requests(state), engine.reference_hits(state.scene(), batch.traced())?);
-    require_few_bonds(state, hits, planner.ordered_objects())?;
+    require_few_bonds(state, hits, filler.ordered_objects())?;
     let dealt = hits.iter().filter(|_| !requests.queries.is_empty()).map(|hit| BondDamage {
         object: hit.object,
         bond: hit.bond,
@@ -68,7 +65,7 @@ pub(super) fn plan_from_reference(
         query: Some(hit.query as u32),
     });
     let damage: Vec<_> = dealt.chain(requests.damage.iter().copied()).collect();
-    engine.expect_fragments(&mut work.fragments, state.scene());
+    engine.expect_fragments(work, state.scene());
     let size = if is_reference { (0, 0) } else { (work.pairs, work.work) };
     let to_verify = (!is_reference).then(|| work.job.clone());
     planning.plan(Requests { queries: &[], damage: &damage, ..requests })?;

@@ -6,9 +6,9 @@ use super::fragments::Reached;
 use super::shard::{PlacedPiece, Rules, ShardChanges, ShardWork, Shards};
 use super::split::admit_at_most;
 use crate::arena::Vacancies;
-use crate::damage::Shard;
 use crate::engine::{self, DamageStore};
 use crate::graph::SpareSubgraphs;
+use crate::plan::Shard;
 use crate::scene::{FragmentSet, Object};
 use crate::state::{Links, State};
 use crate::{Attachment, Engine, LinkId, ObjectId};
@@ -31,7 +31,7 @@ impl Commit<'_> {
         }
         self.engine.end_step(self.work, self.store);
         self.state.consume_requests();
-        self.state.mark_damage(self.work.job.targets().map(|(_, target)| target.id));
+        self.state.mark_damage(self.work.job.damage_targets().map(|(_, target)| target.id));
     }
 
     pub(super) fn list_removed_fragments(&mut self, reached: &Reached) {
@@ -145,7 +145,7 @@ impl Commit<'_> {
     }
 
     pub(super) fn list_shots_and_tags(&mut self) {
-        self.work.fragments.shots().clone_into(&mut self.changes.shots);
+        self.work.fragment_hits().shots().clone_into(&mut self.changes.shots);
         self.changes.tags.clone_from(&self.rules.tags);
         self.changes.is_copy = self.rules.is_copy;
     }

@@ -69,7 +69,9 @@ impl DamagePass {
             for (index, target) in (0..).zip(&shard.targets) {
                 if let Some(soon) = shard.targets.get(index as usize + TARGETS_AHEAD) {
                     store.families().prefetch(soon.family);
-                    soon.subgraph.iter().for_each(Spare::prefetch);
+                    if let Some(subgraph) = &soon.subgraph {
+                        subgraph.prefetch();
+                    }
                 }
                 let damaged = match dealing {
                     Dealing::Dealt => NewlyBroken { bonds: breaks.of(index), places: None },

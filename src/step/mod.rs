@@ -23,7 +23,7 @@ pub use events::{
 };
 use fragments::{Impulses, Reached};
 pub(crate) use orders::{Batch, FragmentRemoval, OwnerChange, OwnerStep};
-use plan::{Planner, Planning};
+use plan::{Planning, ShardFiller};
 use shard::{Rules, Shards};
 use stress::Collapse;
 pub(crate) use stress::SET_UP_ITERATIONS;
@@ -73,7 +73,7 @@ pub(crate) struct Step {
     pub shards: Shards,
     pub changes: Changes,
     rules: Rules,
-    planner: Planner,
+    filler: ShardFiller,
     reached: Reached,
     impulses: Impulses,
     collapse: Collapse,
@@ -98,7 +98,7 @@ impl Step {
             shards,
             changes,
             rules,
-            planner,
+            filler,
             reached,
             impulses,
             collapse,
@@ -108,9 +108,9 @@ impl Step {
             Stage::Plan { state, engine, batch, blocking } => {
                 rules.capture(state, engine, batch.queries);
                 collapse.schedule(state, &mut work.stress);
-                engine.plan_fragments(&mut work.fragments, state.scene(), batch.traced())?;
+                engine.begin_job(work, state.scene(), batch.traced())?;
                 let mut planning =
-                    Planning { state, engine, work, shards, planner, reached, collapse };
+                    Planning { state, engine, work, shards, filler, reached, collapse };
                 let blocks = planning.plan(batch.requests(state))?;
                 checks::require_within_limits(&mut planning, batch.traced(), blocks)?;
                 let to_verify = checks::plan_from_reference(&mut planning, batch)?;
@@ -121,16 +121,16 @@ impl Step {
                 rules.capture_for_copy(state, engine);
                 collapse.follow(owner);
                 let mut planning =
-                    Planning { state, engine, work, shards, planner, reached, collapse };
+                    Planning { state, engine, work, shards, filler, reached, collapse };
                 let blocks = planning.plan(owner.requests())?;
                 checks::require_within_limits(&mut planning, &[], blocks)?;
                 work.dealing = engine::Dealing::Host;
             }
             Stage::Await { engine, blocking } => _ = engine.poll_step(work, store, blocking),
             Stage::Run => {
-                work.fragments.run();
-                reached.crush(&work.fragments);
-                impulses.find(&work.fragments, reached);
+                work.fragments.run(&work.job);
+                reached.crush(work.fragment_hits());
+                impulses.find(work.fragment_hits(), reached);
                 work.stress.run();
                 collapse.choose_breaks(&work.stress, rules.frame);
                 changes.recycle(rules, &shards.spares);
@@ -144,12 +144,12 @@ impl Step {
                 damage.release_sums(store);
                 let mut commit = Commit { state, engine, store, work, shards, changes, rules };
                 commit.close_requests();
+                commit.list_shots_and_tags();
                 commit.list_removed_fragments(reached);
                 commit.split_objects();
-                commit.break_links(planner.snapped_links());
+                commit.break_links(filler.snapped_links());
                 commit.remove_emptied_objects();
                 commit.list_changed_objects();
-                commit.list_shots_and_tags();
                 fragments::list_pushes(state, impulses, reached, changes);
                 collapse.commit(state, changes);
                 stress::load_with_pushes(state, rules.push_time, (impulses, reached), changes);
@@ -163,7 +163,8 @@ impl Step {
     /// Lets go of all that was planned, and keeps the buffers.
     pub(crate) fn discard(&mut self) {
         self.damage.release_sums(&self.store);
-        self.shards.clear(&mut self.work.job);
+        self.shards.clear();
+        self.work.job.clear();
         self.work.fragments.clear();
         self.work.stress.clear();
         self.collapse.clear();

@@ -8,9 +8,9 @@ use super::orders::{
 use super::shard::{Parent, ShardPlan, ShardWork, Shards};
 use super::stress::Collapse;
 use crate::cover::Cover;
-use crate::damage::{DamageTarget, Shard, Strength};
+use crate::damage::Strength;
 use crate::engine;
-use crate::plan::{COVER_COST, Entry, PAIR_COST, Sharder};
+use crate::plan::{COVER_COST, DamageTarget, PAIR_COST, Shard, SlotEntry};
 use crate::scene::Object;
 use crate::state::State;
 use crate::{Engine, LinkId, ObjectId, Result, Scene};
@@ -19,8 +19,7 @@ use crate::{Engine, LinkId, ObjectId, Result, Scene};
 const ENTRIES_AT_ONCE: usize = 32;
 
 #[derive(Debug, Default)]
-pub(super) struct Planner {
-    sharder: Sharder,
+pub(super) struct ShardFiller {
     orders: Orders,
     /// One for each thread.
     scratch: Vec<Scratch>,
@@ -29,7 +28,7 @@ pub(super) struct Planner {
 #[derive(Debug, Default)]
 #[repr(align(128))] // Threads must not share a cache line.
 struct Scratch {
-    merged: Vec<Entry>,
+    merged: Vec<SlotEntry>,
     /// By graph slot, a position in the shard's graphs. It holds only if the graph there agrees.
     graph_at: Vec<u32>,
     graph_slots: Vec<u32>,
@@ -41,12 +40,12 @@ pub(super) struct Planning<'a> {
     pub engine: &'a mut Engine,
     pub work: &'a mut engine::Step,
     pub shards: &'a mut Shards,
-    pub planner: &'a mut Planner,
+    pub filler: &'a mut ShardFiller,
     pub reached: &'a mut Reached,
     pub collapse: &'a Collapse,
 }
 
-impl Planner {
+impl ShardFiller {
     pub(super) fn snapped_links(&self) -> &[(LinkId, f32)] {
         &self.orders.snapped_links
     }
@@ -59,12 +58,13 @@ impl Planner {
 }
 
 impl Planning<'_> {
-    /// Replaces the job. Returns a bound on the blocks of bonds and fragments that it hits or breaks.
+    /// Replaces the job's shards. Returns a bound on the blocks of bonds and fragments that it hits or breaks.
     pub(super) fn plan(&mut self, requests: Requests) -> Result<usize> {
-        let Self { state, engine, work, shards, planner, reached, collapse } = self;
-        let (Planner { sharder, orders, scratch }, scene) = (&mut **planner, state.scene());
-        shards.clear(&mut work.job);
-        reached.list(scene, &work.fragments);
+        let Self { state, engine, work, shards, filler, reached, collapse } = self;
+        let (ShardFiller { orders, scratch }, scene) = (&mut **filler, state.scene());
+        shards.clear();
+        work.job.shards.iter_mut().for_each(Shard::clear);
+        reached.list(scene, work.fragment_hits());
         orders.list(requests);
         for &(id, fragment) in collapse.detached_islands() {
             orders.push(id, Action::Detach(fragment));
@@ -74,16 +74,14 @@ impl Planning<'_> {
             .chain(collapse.solved())
             .for_each(|id| orders.push(id, Action::MayBreak));
 
-        let (simd, threads) = (engine.cpu.simd.level, engine.threads());
-        let cover = work.fragments.job.cover.as_ref().filter(|_| !requests.queries.is_empty());
-        work.job.cover = cover.cloned();
-        let (cover, orders) = (cover.map(|cover| &**cover), &orders.list[..]);
+        let (Engine { planner, cpu, .. }, job) = (&mut **engine, &mut work.job);
+        let (threads, orders) = (&cpu.threads, &orders.list[..]);
+        let cover = job.cover.as_deref().filter(|_| !requests.queries.is_empty());
         let slots = orders.iter().map(|order| order.object.0.index);
-        work.pairs = sharder.plan((simd, threads), scene, (requests.queries, cover), slots)?;
+        let sharding = planner.share_out(threads, scene, requests.queries, cover, slots)?;
 
-        let (job, shards, count) = (&mut work.job, &mut shards.list, sharder.shard_count());
-        job.threads = sharder.threads();
-        requests.queries.clone_into(&mut job.queries);
+        let (shards, count) = (&mut shards.list, sharding.shard_count());
+        (work.pairs, job.threads) = (sharding.pairs(), sharding.threads());
         job.shards.resize_with(count.max(job.shards.len()), Shard::default);
         shards.resize_with(job.shards.len().max(shards.len()), ShardWork::default);
         scratch.resize_with(threads.count(), Scratch::default);
@@ -93,20 +91,20 @@ impl Planning<'_> {
             let Scratch { merged, graph_at, graph_slots } = scratch;
             graph_slots.clear();
             graph_at.resize(scene.graphs.slot_count().max(graph_at.len()), 0);
-            let filler =
-                Filler { scene, requests, cover, orders, graph_at, graph_slots, shard, work };
-            filler.fill(sharder.entries(index, merged));
+            let one =
+                OneShard { scene, requests, cover, orders, graph_at, graph_slots, shard, work };
+            one.fill(sharding.entries(index, merged));
         });
         job.family_count = shards.iter().map(|shard| shard.family_count).max().unwrap_or(0);
-        let rest = PAIR_COST * work.pairs + requests.damage.len() / 8 + work.fragments.job.work();
+        let rest = PAIR_COST * work.pairs + requests.damage.len() / 8 + job.work();
         work.work = shards.iter().map(|shard| shard.cost).fold(rest, usize::saturating_add);
         let blocks = shards.iter().map(|shard| shard.blocks);
-        Ok(blocks.fold(work.fragments.block_count(), usize::saturating_add))
+        Ok(blocks.fold(work.fragment_hits().block_count(), usize::saturating_add))
     }
 }
 
 /// Fills one shard, which is empty.
-struct Filler<'a> {
+struct OneShard<'a> {
     scene: &'a Scene,
     requests: Requests<'a>,
     cover: Option<&'a Cover>,
@@ -117,8 +115,8 @@ struct Filler<'a> {
     work: &'a mut ShardWork,
 }
 
-impl Filler<'_> {
-    fn fill(mut self, entries: &[Entry]) {
+impl OneShard<'_> {
+    fn fill(mut self, entries: &[SlotEntry]) {
         let (scene, mut fetched, mut done) = (self.scene, 0, 0);
         for of_slot in entries.chunk_by(|a, b| a.slot() == b.slot()) {
             if done >= fetched {
@@ -138,7 +136,7 @@ impl Filler<'_> {
 
     /// Makes a target of the object, if the step can do anything to it.
     #[inline]
-    fn add(&mut self, id: ObjectId, object: &Object, entries: &[Entry]) -> Option<()> {
+    fn add(&mut self, id: ObjectId, object: &Object, entries: &[SlotEntry]) -> Option<()> {
         let Self { scene, requests, cover, shard, work, .. } = self;
         let graph = scene.graph(object.graph).ok()?;
         let Some(subgraph) = object.fragment_set.subgraph(&graph.layout) else {
@@ -241,7 +239,7 @@ impl Filler<'_> {
     }
 
     /// A single fragment has no bonds to damage, and can only be removed.
-    fn add_lone(&mut self, id: ObjectId, object: &Object, entries: &[Entry]) -> Option<()> {
+    fn add_lone(&mut self, id: ObjectId, object: &Object, entries: &[SlotEntry]) -> Option<()> {
         let removal = entries.iter().find_map(|entry| {
             let order =
                 &self.orders[(entry.number() as usize).checked_sub(self.requests.queries.len())?];

@@ -7,10 +7,10 @@ use fearless_simd::Level;
 
 use super::events::RemovedFragment;
 use super::orders::FragmentRemoval;
-use crate::damage::{DamageJob, DamageTarget, Shard};
 use crate::graph::{Resolver, SpareSubgraphs};
 use crate::math::bounds::Aabb;
 use crate::math::random::Random;
+use crate::plan::{DamageTarget, Shard};
 use crate::scene::FragmentSet;
 use crate::state::{State, Weight};
 use crate::threads::Threads;
@@ -187,10 +187,8 @@ pub(super) fn share<'a, T>(list: &'a [T], range: &Range<u32>) -> &'a [T] {
 }
 
 impl Shards {
-    /// Empties the job and its shards, and keeps the buffers.
-    pub(super) fn clear(&mut self, job: &mut DamageJob) {
-        job.cover = None;
-        job.shards.iter_mut().for_each(Shard::clear);
+    /// Keeps the buffers.
+    pub(super) fn clear(&mut self) {
         for work in &mut self.list {
             work.plan.clear();
             work.removed_lone.clear();

@@ -9,9 +9,9 @@ use super::orders::FragmentRemoval;
 use super::shard::{
     BrokenObject, ParentAfterSplit, Rules, ShardChanges, ShardPiece, ShardWork, share,
 };
-use crate::damage::DamageTarget;
 use crate::graph::{NewlyBroken, Resolver, SpareSubgraphs};
 use crate::islands::{Islands, Search, SubgraphEditor, Subject};
+use crate::plan::DamageTarget;
 use crate::scene::FragmentSet;
 use crate::state::{volume_of, weigh};
 use crate::{Failure, Graph, ObjectId};

@@ -56,14 +56,19 @@ impl Drop for Withdrawal<'_> {
 
 impl JobQueue {
     /// Runs `own`, while up to `seats` helpers run `help`. Returns when all who began have finished.
-    pub(super) fn offer(&self, help: &(dyn Fn() + Sync), seats: usize, own: impl FnOnce()) {
+    pub(super) fn offer(
+        &self,
+        help: &(dyn Fn() + Sync),
+        seats: usize,
+        caller_share: impl FnOnce(),
+    ) {
         let call = Call { help, helpers: AtomicUsize::new(0), panic: Mutex::new(None) };
         let withdrawal = Withdrawal(self, &call);
         let mut offers = lock(&self.offers);
         offers.push(Offer { call: std::ptr::from_ref(&call).cast(), seats });
         self.seats.fetch_add(seats, Ordering::Relaxed);
         drop(offers);
-        own();
+        caller_share();
         drop(withdrawal);
         if let Some(panic) = lock(&call.panic).take() {
             resume_unwind(panic);

@@ -77,7 +77,7 @@ pub(super) fn damaged_bonds(
     let Some(subgraph) = object.fragment_set.subgraph(graph) else { return Ok(Vec::new()) };
     let (mut replay, strength) = (Replay::onto(sums), state.strength_of(id)?);
     for job in store.lacking(family) {
-        let members = job.targets().filter(|(_, target)| target.family == family);
+        let members = job.damage_targets().filter(|(_, target)| target.family == family);
         members.for_each(|(shard, target)| replay.deal(job, shard, target));
     }
     let describe = |(bond, sum): (u32, u32)| {

@@ -22,7 +22,8 @@ fn a_level_with_every_field_of_the_first_release_opens_whole() {
     );
     assert_eq!((level.seed, level.budget.pieces_alive), (7, 4));
     let events = level.frames.iter().map(|frame| frame.step(&mut world).unwrap().len());
-    assert_eq!(Vec::from_iter(events), [6, 4]);
+    // The second frame's force snaps a bond that the first left in a piece.
+    assert_eq!(Vec::from_iter(events), [6, 6]);
 }
 
 #[cfg(feature = "author")]

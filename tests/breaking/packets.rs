@@ -45,9 +45,6 @@ fn the_packets_of_every_version_give_the_owner_s_steps() {
 #[test]
 fn the_packets_of_version_2_keep_their_bytes() {
     let packets = Vec::from_iter(history().into_iter().flat_map(|own| own.1));
-    if VERSION_2.is_empty() {
-        std::fs::write("tests/fixtures/version-2.packets", &packets).unwrap();
-    }
     assert!(packets == VERSION_2, "a change to the format needs a new version");
 }
 

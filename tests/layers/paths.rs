@@ -13,6 +13,7 @@ pub struct Found {
     pub paths: Vec<(Path, String)>,
     /// The modules that are declared for tests only.
     pub test_modules: Vec<Path>,
+    children: Vec<String>,
 }
 
 /// `module` is the path of the file whose text is `source`.
@@ -34,8 +35,19 @@ impl Found {
                     self.scan(body.stream(), &[module, &[word(name)]].concat());
                     after
                 }
-                // Only at the root does a bare name start a path to another module.
+                ("mod", [name, after @ ..]) => {
+                    self.children.push(word(name));
+                    after
+                }
                 ("use", _) if module.is_empty() => self.follow(following, Path::new()),
+                // Elsewhere, a bare name starts a path only if it is a module of this one.
+                (name, [next, ..])
+                    if self.children.iter().any(|child| child == name)
+                        && word(next) == ":"
+                        && starts_path(first, next) =>
+                {
+                    self.follow(rest, module.to_vec())
+                }
                 ("crate" | "super" | "self", [next, ..]) if starts_path(first, next) => {
                     self.follow(rest, module.to_vec())
                 }
@@ -98,7 +110,7 @@ impl Found {
 }
 
 /// A token's text, with a group's contents left out.
-fn word(token: &TokenTree) -> String {
+pub fn word(token: &TokenTree) -> String {
     match token {
         TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => "{}".into(),
         TokenTree::Group(_) => "()".into(),

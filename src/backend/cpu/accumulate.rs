@@ -3,8 +3,9 @@
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 use super::lanes::{GROUPS, LANES};
-use crate::damage::{DamageTarget, FixedScale, LaneScales, OpenSums, Strength, SumsWriter};
+use crate::damage::{FixedScale, LaneScales, OpenSums, Strength, SumsWriter};
 use crate::graph::{BLOCK, GraphLayout, NewlyBroken, Word};
+use crate::plan::DamageTarget;
 
 /// What one query deals to one block of places.
 #[derive(Debug, Clone, Copy)]

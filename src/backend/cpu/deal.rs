@@ -11,10 +11,11 @@ use super::kernels::{Blocks, Group, Kernel, Pass, Walk, with_kernel};
 use super::lanes::LANES;
 use super::spread::Spread;
 use crate::backend::Shielded;
-use crate::damage::{DamageJob, DamageTarget, Families, Shard};
+use crate::damage::Families;
 use crate::graph::{GraphLayout, NewlyBroken, Subgraph, Word};
 use crate::math::bits::ones;
 use crate::math::bounds::{Bound, EightBoxes};
+use crate::plan::{DamageTarget, Job, Shard};
 use crate::query::LocalQuery;
 
 /// Blocks that are tested before their damage is added. Adding as it goes would leave the
@@ -38,7 +39,7 @@ impl DamageAccumulator {
     pub(crate) fn deal(
         &mut self,
         level: Level,
-        (job, shard, target): (&DamageJob, &Shard, &DamageTarget),
+        (job, shard, target): (&Job, &Shard, &DamageTarget),
         families: &Families,
     ) -> NewlyBroken<'_> {
         if !target.takes_damage() {
@@ -53,13 +54,13 @@ impl DamageAccumulator {
         for &number in shard.queries_of(target) {
             let (query, subgraph) = (&job.queries[number as usize], target.subgraph.as_deref());
             let (accumulator, damage) = (&mut accumulator, query.damage);
-            if let Some(cover) = job.cover.as_ref().filter(|_| query.is_shot()) {
-                cover.shot_hits((number, query), (target.id, graph, subgraph), listed);
+            if query.is_shot() {
+                job.shot_hits(number, shard.target(target), listed);
                 accumulator
                     .add_each(listed.iter().map(|&(bond, severity)| (bond, damage * severity)));
             }
-            let Some(local) = target.local(query, graph) else { continue };
-            let occluders = job.cover.as_ref().and_then(|cover| cover.occluders(number));
+            let Some(local) = job.local(number, shard.target(target)) else { continue };
+            let occluders = job.occluders(number);
             let shielded = Shielded::new(occluders, query, &local.region, graph, &target.placement);
             let cover = shielded.as_ref().map(|shielded| (&mut *tracer, shielded));
             let sweep = DamagePass {

@@ -26,7 +26,8 @@ use pairs::PairRun;
 use stream::Stream;
 use worker::Worker;
 
-use crate::damage::{DamageJob, Families, FamilyId};
+use crate::damage::Families;
+use crate::handles::FamilyId;
 use crate::hits::Span;
 use crate::plan::Job;
 use crate::threads::Threads;
@@ -87,7 +88,7 @@ impl Cpu {
     /// on any thread, each object's bonds that this breaks.
     pub(crate) fn deal(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         families: &mut Families,
         due: impl Fn(FamilyId) -> bool + Sync,
         on_broken: impl Fn(ObjectId, &[u32]) + Sync,

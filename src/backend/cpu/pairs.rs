@@ -41,7 +41,7 @@ impl PairRun<'_> {
             self.pairs.chunks(PAIRS_AT_ONCE).zip(self.spans.chunks_mut(PAIRS_AT_ONCE))
         {
             for (&pair, query) in pairs.iter().zip(&mut queries) {
-                *query = self.job.local(pair);
+                *query = self.job.local(pair.query, self.job.target(pair));
             }
             for ((&pair, query), span) in pairs.iter().zip(&queries).zip(spans) {
                 *span = worker.run(simd, self.job, pair, query.as_ref(), store)?;

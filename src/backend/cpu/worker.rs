@@ -66,19 +66,19 @@ impl Worker {
         let (query, target) =
             (&job.queries[pair.query as usize], &job.targets[pair.target as usize]);
         if query.is_shot() {
-            job.shot_hits(pair, &mut self.listed);
+            job.shot_hits(pair.query, job.target(pair), &mut self.listed);
             return store.write(&self.listed);
         }
         let Some(local) = local.filter(|_| count > 0) else { return Ok(count) };
         let shielded = Shielded::new(
-            job.occluders(pair),
+            job.occluders(pair.query),
             query,
             &local.region,
             &target.graph,
             &target.placement,
         );
         let Some(mut shielded) = shielded else { return Ok(count) };
-        shielded.centres_of = job.is_on_fragments(pair).then_some(target.id);
+        shielded.centres_of = job.is_on_fragments(pair.query).then_some(target.id);
         Ok(self.shield.apply(simd, &shielded, local.floor, store.room(count)?))
     }
 }

@@ -10,7 +10,7 @@ use crate::backend::{
     Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, has_occluders,
 };
 use crate::cover::Cover;
-use crate::damage::{DamageJob, FamilyId};
+use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
 use crate::stress::{Answer, Task};
 use crate::{DeviceStats, Fault, Hits, ObjectId};
@@ -61,7 +61,7 @@ impl GpuDevice {
         let describe = |batch: &Batch| {
             let all = &batch.input.origins;
             let (on_bonds, on_fragments) =
-                all.split_at(all.partition_point(|&pair| !job.is_on_fragments(pair)));
+                all.split_at(all.partition_point(|&pair| !job.is_on_fragments(pair.query)));
             DeviceHits {
                 summary: batch.buffers.summary.clone(),
                 hits: batch.buffers.results.clone(),
@@ -130,7 +130,7 @@ impl Device for GpuDevice {
 
     fn start_damage(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         on_host: &mut HostSums,
         read_back: &[FamilyId],
     ) -> Result<(), Fault> {
@@ -140,7 +140,7 @@ impl Device for GpuDevice {
 
     fn take_damage(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         on_breaks: &mut dyn FnMut(&[Break]),
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         let (runner, flight) = self.latest(Lane::Damage)?;
@@ -148,7 +148,7 @@ impl Device for GpuDevice {
     }
 
     fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault> {
-        let nothing = &DamageJob::default();
+        let nothing = &Job::default();
         self.start_damage(nothing, &mut |_, _| false, families)?;
         let (sums, _) = self.take_damage(nothing, &mut |_| ())?;
         self.release(Lane::Damage, Blocking::No).map(|_| sums)

@@ -1,9 +1,7 @@
 //! Works out why nothing in a level broke.
 
-use std::collections::BTreeMap;
-
 use shockfront::level::{Level, LevelGraph};
-use shockfront::{Bond, Engine, Material, Toughness};
+use shockfront::{Backend, Engine, Material, Toughness};
 
 use crate::failure::Outcome;
 use crate::play;
@@ -59,42 +57,30 @@ pub fn cause(level: &Level, engine: &mut Engine) -> Outcome<String> {
 
 /// As nothing broke, the steps had the same hits as the level's plain frames.
 fn furthest_progress(level: &Level, engine: &mut Engine) -> Outcome<Progress> {
-    let mut bond_materials = BTreeMap::new();
-    for (index, object) in level.objects.iter().enumerate() {
-        bond_materials.extend(object.bond_materials.iter().map(|&(id, own)| ((index, id), own)));
-    }
+    // Only its materials are read.
+    let world = level.world(Engine::new(Backend::Reference)?)?;
     let mut furthest = Progress::Missed;
     play::each_frame(level, engine, None, |frame, _, hits| {
         for hit in hits.iter() {
             if furthest == Progress::UnderToughness {
                 break;
             }
-            let object = &level.objects[hit.object.index()];
-            let own = bond_materials.get(&(hit.object.index(), hit.bond)).copied();
-            let LevelGraph { graph, material, .. } = &level.graphs[object.graph];
             let damage = hit.severity * level.frames[frame].queries[hit.query].damage;
-            // A bond is as weak as the weaker of its fragments.
-            let Bond { a, b, .. } = graph.bonds()[hit.bond as usize];
-            for fragment in [a, b] {
-                let narrow =
-                    [own, graph.bond_material(hit.bond), graph.fragment_material(fragment)];
-                let wide = [object.material, *material, level.material];
-                let materials = [narrow.map(Option::unwrap_or_default), wide];
-                furthest = furthest.max(progress_of(damage, materials.as_flattened()));
-            }
+            furthest =
+                furthest.max(progress_of(damage, world.bond_material(hit.object, hit.bond)?));
         }
         Ok(())
     })?;
     Ok(furthest)
 }
 
-/// `materials` has the narrowest first.
-fn progress_of(damage: f32, materials: &[Material]) -> Progress {
-    let threshold = materials.iter().find_map(|material| material.threshold).unwrap_or(0.0);
-    match materials.iter().find_map(|material| material.toughness) {
-        None | Some(Toughness::PerBond(f32::INFINITY)) => Progress::Unbreakable,
+fn progress_of(damage: f32, material: Material) -> Progress {
+    match material.toughness {
+        None | Some(Toughness::PerBond(f32::INFINITY) | Toughness::PerArea(f32::INFINITY)) => {
+            Progress::Unbreakable
+        }
         _ if damage == 0.0 => Progress::NoDamage,
-        _ if damage <= threshold => Progress::UnderThreshold,
+        _ if damage <= material.threshold.unwrap_or(0.0) => Progress::UnderThreshold,
         _ => Progress::UnderToughness,
     }
 }

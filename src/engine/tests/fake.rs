@@ -7,8 +7,9 @@ use std::time::Duration;
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::stress::SimdKernels;
 use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane};
-use crate::damage::{DamageJob, Families, FamilyId};
+use crate::damage::Families;
 use crate::graph::GraphLayout;
+use crate::handles::FamilyId;
 use crate::plan::Job;
 use crate::stress::{Answer, Scratch, Task};
 use crate::threads::lock;
@@ -170,7 +171,7 @@ impl Device for Fake {
 
     fn start_damage(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         on_host: &mut HostSums,
         read_back: &[FamilyId],
     ) -> Result<(), Fault> {
@@ -182,7 +183,7 @@ impl Device for Fake {
             }
         }
         let positions: BTreeMap<_, _> =
-            job.targets().map(|(_, target)| target.id).zip(0..).collect();
+            job.damage_targets().map(|(_, target)| target.id).zip(0..).collect();
         let breaks = Mutex::new(Vec::new());
         self.cpu.deal(
             job,
@@ -212,7 +213,7 @@ impl Device for Fake {
 
     fn take_damage(
         &mut self,
-        _: &DamageJob,
+        _: &Job,
         on_breaks: &mut dyn FnMut(&[Break]),
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         let lost = usize::from(self.script.get().loses_a_break).min(self.breaks.len());

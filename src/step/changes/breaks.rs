@@ -73,7 +73,7 @@ fn blame_damage(Changes { job, .. }: &Changes, broken: Broken, breaks: &mut [Bre
         }
     };
     for &query in shard.queries_of(target) {
-        let Some(mut severities) = Severities::new((job, shard, target), query) else { continue };
+        let Some(mut severities) = Severities::new(job, shard, target, query) else { continue };
         let damage = job.queries[query as usize].damage;
         for (found, dealt) in breaks.iter_mut().zip(&mut dealt) {
             hit(found, dealt, query, damage * severities.of(found.bond));

@@ -4,14 +4,15 @@
 use super::kept::{Changes, ParentCrack};
 use super::records::Crack;
 use crate::ObjectId;
-use crate::damage::{DamageTarget, Shard};
 use crate::engine::Replay;
+use crate::plan::{DamageTarget, Shard};
 
 impl Changes {
     /// By (parent, bond).
     pub(crate) fn cracks_by_parent(&self) -> Vec<ParentCrack> {
         let (mut cracks, mut replay) = (self.received_cracks.clone(), Replay::default());
-        for (shard, target) in self.job.targets().filter(|(_, target)| target.takes_damage()) {
+        for (shard, target) in self.job.damage_targets().filter(|(_, target)| target.takes_damage())
+        {
             let graph = &shard.graph_of(target).layout;
             replay.deal(&self.job, shard, target);
             let sums = replay.take();
@@ -26,7 +27,7 @@ impl Changes {
     /// Takes in the (bond, damage dealt) that a packet brought for each of these ascending objects.
     pub(crate) fn receive_cracks(&mut self, received: &[(ObjectId, Vec<(u32, f32)>)]) {
         let mut cracks = Vec::new();
-        for (shard, target) in self.job.targets() {
+        for (shard, target) in self.job.damage_targets() {
             if let Ok(at) = received.binary_search_by_key(&target.id, |(id, _)| *id) {
                 self.list_cracks(shard, target, received[at].1.iter().copied(), &mut cracks);
             }

@@ -2,8 +2,8 @@
 
 use super::lazy::LazyList;
 use super::records::{Break, Crack, PieceRecord};
-use crate::damage::DamageJob;
 use crate::graph::SpareSubgraphs;
+use crate::plan::Job;
 use crate::step::events::{BrokenLink, ChangedObject, Event, Push, RemovedFragment, ShotPoint};
 use crate::step::shard::{Broken, Rules, ShardChanges};
 use crate::{Edit, Failure, ObjectId, ShotPath, Unsolved};
@@ -30,7 +30,7 @@ use crate::{Edit, Failure, ObjectId, ShotPath, Unsolved};
 pub struct Changes {
     /// Ascending by object.
     pub(in crate::step) shards: Vec<ShardChanges>,
-    pub(in crate::step) job: DamageJob,
+    pub(in crate::step) job: Job,
     /// By query.
     pub(in crate::step) tags: Vec<u64>,
     /// Whether the step followed an owner's.
@@ -83,8 +83,8 @@ impl Changes {
     /// Keeps the buffers.
     pub(crate) fn clear(&mut self) {
         self.shards.iter_mut().for_each(ShardChanges::clear);
-        self.job.shards.iter_mut().for_each(|shard| shard.clear());
-        (self.header, self.job.cover) = (None, None);
+        self.job.clear();
+        self.header = None;
         self.links.clear();
         self.removed.clear();
         self.overloaded.clear();

@@ -6,7 +6,7 @@ use crate::Graph;
 use crate::Region;
 use crate::backend::reference::{severity, spread};
 use crate::cover::{Crossing, Line, Lines, Occluder, SPENT, left_at, units_a_length};
-use crate::damage::{DamageJob, DamageTarget, Shard};
+use crate::plan::{DamageTarget, Job, Shard};
 use crate::query::LocalQuery;
 
 pub(super) enum Severities<'a> {
@@ -31,18 +31,19 @@ pub(super) struct Shielding<'a> {
 impl<'a> Severities<'a> {
     /// `None` if the query has no hit on the target.
     pub(super) fn new(
-        (job, shard, target): (&'a DamageJob, &'a Shard, &DamageTarget),
+        job: &'a Job,
+        shard: &'a Shard,
+        target: &DamageTarget,
         number: u32,
     ) -> Option<Self> {
         let (graph, query) = (shard.graph_of(target), &job.queries[number as usize]);
         if query.is_shot() {
-            let (object, mut hits) =
-                ((target.id, &*graph.layout, target.subgraph.as_deref()), Vec::new());
-            job.cover.as_ref()?.shot_hits((number, query), object, &mut hits);
+            let mut hits = Vec::new();
+            job.shot_hits(number, shard.target(target), &mut hits);
             return Some(Self::Listed(hits));
         }
         let (local, subgraph) =
-            (target.local(query, &graph.layout)?, target.subgraph_of(&graph.layout));
+            (job.local(number, shard.target(target))?, target.subgraph_of(&graph.layout));
         let travelled = match local.region {
             Region::Spread { point, stop_at_broken, .. } => {
                 let walks = |bond| {

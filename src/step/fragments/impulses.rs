@@ -5,7 +5,7 @@
 
 use super::reached::{Reached, ReachedObject};
 use crate::cover::ShotHit;
-use crate::engine::FragmentStep;
+use crate::engine::FragmentHits;
 use crate::math::wide::{self, Wide, advance, widen};
 use crate::{ObjectId, Query, Reach, Region};
 
@@ -64,7 +64,7 @@ impl Impulses {
     }
 
     /// Replaces them with those of a step that has run.
-    pub(in crate::step) fn find(&mut self, step: &FragmentStep, reached: &Reached) {
+    pub(in crate::step) fn find(&mut self, step: FragmentHits, reached: &Reached) {
         self.fragments.clear();
         let (queries, hits) = (step.queries(), step.hits());
         let blasts = hits.fragment_spans.iter().enumerate();

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::engine::FragmentStep;
+use crate::engine::FragmentHits;
 use crate::graph::Resolver;
 use crate::step::events::{Removal, RemovedFragment};
 use crate::step::orders::FragmentRemoval;
@@ -45,7 +45,7 @@ fn can_crush(query: &Query) -> bool {
 
 impl Reached {
     /// Replaces the objects with those of a planned step.
-    pub(in crate::step) fn list(&mut self, scene: &Scene, step: &FragmentStep) {
+    pub(in crate::step) fn list(&mut self, scene: &Scene, step: FragmentHits) {
         self.clear();
         let pairs = step.pairs().filter(|(query, _)| can_crush(query) || query.impulse > 0.0);
         self.found.extend(pairs.map(|(query, id)| (id, can_crush(query))));
@@ -86,7 +86,7 @@ impl Reached {
     }
 
     /// Finds what the hits of a step that has run crush.
-    pub(in crate::step) fn crush(&mut self, step: &FragmentStep) {
+    pub(in crate::step) fn crush(&mut self, step: FragmentHits) {
         let mut crushed = std::mem::take(&mut self.crushed);
         let victim = |query: &Query, id| {
             self.get(id).filter(|object| object.may_be_crushed && can_crush(query))

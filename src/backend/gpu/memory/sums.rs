@@ -8,7 +8,7 @@ use super::transfers::Transfers;
 use crate::Fault;
 use crate::backend::HostSums;
 use crate::backend::gpu::context::Context;
-use crate::damage::FamilyId;
+use crate::handles::FamilyId;
 
 /// Where each family's sums are, by bond id.
 pub type SumPlaces = HashMap<FamilyId, Allocation>;

@@ -15,7 +15,7 @@ use super::masks::{MaskForm, Shape, write_fragments, write_mask};
 use crate::backend::gpu::context::{Context, MIN_BUFFER};
 use crate::backend::gpu::layout::{self, NONE, append, bytes_of};
 use crate::cover::bounded;
-use crate::damage::BondMaterials;
+use crate::graph::BondMaterials;
 use crate::graph::{BLOCK, GraphLayout, GraphMaterials, Solids, Subgraph};
 use crate::{Material, Toughness};
 

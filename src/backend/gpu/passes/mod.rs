@@ -8,7 +8,7 @@ mod stages;
 pub mod stress;
 
 pub use input::{Goal, Input};
-pub use pair::{HitSource, PairDamage, PairInput};
+pub use pair::{PairDamage, PairInput};
 pub use pipelines::{
     Arithmetic, BIND_GROUPS, COVER_WORKGROUP_BYTES, Compiler, Pipelines, STORAGE_BUFFERS,
     StressStage, WORKGROUP_BYTES, WORKGROUP_SIZE,

@@ -6,7 +6,7 @@ use crate::backend::gpu::memory::{Allocation, Shape};
 use crate::damage::Strength;
 use crate::math::bounds::{Aabb, Bound};
 use crate::math::vector::{self, Vec3};
-use crate::plan::Pair;
+use crate::plan::{Job, Pair, TargetRef};
 use crate::query::LocalQuery;
 use crate::{Falloff, Region};
 
@@ -30,16 +30,28 @@ pub enum HitSource<'a> {
     Shot(Vec<(u32, f32)>),
 }
 
-impl HitSource<'_> {
-    /// `None` if `list` gives no hit.
-    pub fn shot(list: impl FnOnce(&mut Vec<(u32, f32)>)) -> Option<Self> {
-        let mut hits = Vec::new();
-        list(&mut hits);
-        (!hits.is_empty()).then_some(Self::Shot(hits))
+impl<'a> PairInput<'a> {
+    /// One of the job's queries on a target, dealing no damage. `None` if it can hit nothing.
+    #[inline]
+    pub fn new(job: &'a Job, origin: Pair, target: TargetRef<'a>) -> Option<Self> {
+        let (query, TargetRef { id, placement, graph, subgraph }) =
+            (&job.queries[origin.query as usize], target);
+        let source = if query.is_shot() {
+            let mut hits = Vec::new();
+            job.shot_hits(origin.query, target, &mut hits);
+            (!hits.is_empty()).then_some(HitSource::Shot(hits))?
+        } else {
+            let local = job.local(origin.query, target)?;
+            let shielded =
+                Shielded::new(job.occluders(origin.query), query, &local.region, graph, placement);
+            let centres_of = job.is_on_fragments(origin.query).then_some(id);
+            HitSource::Query(local, shielded.map(|shielded| Shielded { centres_of, ..shielded }))
+        };
+        Some(Self { origin, shape: Shape { graph, subgraph }, source, damage: None })
     }
 }
 
-/// The damage that a pair's hits deal.
+/// What a pair's hits deal, and the sums that they go to.
 #[derive(Clone, Copy)]
 pub struct PairDamage<'a> {
     pub damage: f32,

@@ -4,11 +4,12 @@ use super::flight::Flight;
 use super::runner::Runner;
 use super::shared::Shared;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::memory::{Shape, SumPlaces};
-use crate::backend::gpu::passes::{Goal, HitSource, PairDamage, PairInput};
-use crate::backend::{Blocking, Break, FamilySums, HostSums, Shielded, has_occluders};
-use crate::damage::{DamageJob, DamageTarget, FamilyId, Shard, Strength};
-use crate::plan::{Job, Pair, Target};
+use crate::backend::gpu::memory::SumPlaces;
+use crate::backend::gpu::passes::{Goal, PairDamage, PairInput};
+use crate::backend::{Blocking, Break, FamilySums, HostSums, has_occluders};
+use crate::damage::Strength;
+use crate::handles::FamilyId;
+use crate::plan::{DamageTarget, Job, Pair, Shard, Target};
 use crate::{DeviceStats, Fault, Graph};
 
 impl Runner {
@@ -19,7 +20,7 @@ impl Runner {
     /// has arrived, any share of the damage may have been dealt.
     pub fn start_damage(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         on_host: &mut HostSums,
         read_back: &[FamilyId],
         flight: &mut Flight,
@@ -46,13 +47,15 @@ impl Runner {
     /// Nothing is shown until all has arrived and every break has been checked.
     pub fn take_damage(
         &mut self,
-        job: &DamageJob,
+        job: &Job,
         flight: &mut Flight,
         on_breaks: &mut dyn FnMut(&[Break]),
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         self.advance(flight, Blocking::Yes)?;
-        let bonds: Vec<_> =
-            job.targets().map(|(shard, target)| shard.graph_of(target).bonds().len()).collect();
+        let bonds: Vec<_> = job
+            .damage_targets()
+            .map(|(shard, target)| shard.graph_of(target).bonds().len())
+            .collect();
         let exists = |found: &Break| {
             bonds.get(found.target as usize).is_some_and(|&n| n > found.bond as usize)
         };
@@ -73,8 +76,8 @@ impl Runner {
 
 /// The job's pairs. Under cover they come by query, so that few batches have to list the same
 /// occluders.
-fn entries<'a>(job: &'a DamageJob, places: &'a SumPlaces) -> impl Iterator<Item = PairInput<'a>> {
-    let mut by_target = (0..).zip(job.targets()).flat_map(|(index, (shard, target))| {
+fn entries<'a>(job: &'a Job, places: &'a SumPlaces) -> impl Iterator<Item = PairInput<'a>> {
+    let mut by_target = (0..).zip(job.damage_targets()).flat_map(|(index, (shard, target))| {
         let pair = move |&query| (Pair { query, target: index }, shard, target);
         shard.queries_of(target).iter().map(pair)
     });
@@ -84,29 +87,19 @@ fn entries<'a>(job: &'a DamageJob, places: &'a SumPlaces) -> impl Iterator<Item 
         by_query.sort_by_key(|(pair, ..)| pair.query);
     }
     by_query.into_iter().chain(by_target).filter_map(move |(origin, shard, target)| {
-        let (graph, subgraph) = (&shard.graph_of(target).layout, target.subgraph.as_deref());
-        let (query, cover) = (&job.queries[origin.query as usize], job.cover.as_deref());
-        let numbered = (origin.query, query);
-        let source = match cover.filter(|_| query.is_shot()) {
-            Some(cover) => HitSource::shot(|hits| {
-                cover.shot_hits(numbered, (target.id, graph, subgraph), hits)
-            })?,
-            None => {
-                let local = target.local(query, graph)?;
-                let occluders = cover.and_then(|cover| cover.occluders(origin.query));
-                let shielded =
-                    Shielded::new(occluders, query, &local.region, graph, &target.placement);
-                HitSource::Query(local, shielded)
-            }
-        };
+        let (pair, query) = (
+            PairInput::new(job, origin, shard.target(target))?,
+            &job.queries[origin.query as usize],
+        );
         let (strength, sums) = (&target.strength, places.get(&target.family)?);
         let damage = Some(PairDamage { damage: query.damage, strength, sums });
-        Some(PairInput { origin, shape: Shape { graph, subgraph }, source, damage })
+        Some(PairInput { damage, ..pair })
     })
 }
 
-fn direct_damage(job: &DamageJob, places: &SumPlaces) -> impl Iterator<Item = layout::BondDamage> {
-    let targets = (0..).zip(job.targets()).filter(|(_, (_, target))| !target.direct.is_empty());
+fn direct_damage(job: &Job, places: &SumPlaces) -> impl Iterator<Item = layout::BondDamage> {
+    let targets =
+        (0..).zip(job.damage_targets()).filter(|(_, (_, target))| !target.direct.is_empty());
     targets.flat_map(|(index, (shard, target))| {
         let (graph, place) = (&shard.graph_of(target).layout, places.get(&target.family));
         shard.direct_of(target).iter().filter_map(move |&(bond, damage)| {
@@ -126,9 +119,10 @@ fn direct_damage(job: &DamageJob, places: &SumPlaces) -> impl Iterator<Item = la
 
 /// A job in which every target is a family of its own, numbered as it is, with the same strength.
 /// `direct` is (target, bond, damage).
-pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) -> DamageJob {
+pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) -> Job {
     let mut shard = Shard::default();
-    let on_bonds: Vec<_> = job.pairs.iter().filter(|&&pair| !job.is_on_fragments(pair)).collect();
+    let on_bonds: Vec<_> =
+        job.pairs.iter().filter(|&&pair| !job.is_on_fragments(pair.query)).collect();
     for (index, Target { id, placement, graph, subgraph }) in (0..).zip(job.targets) {
         let starts = (shard.queries.len() as u32, shard.direct.len() as u32);
         shard
@@ -148,11 +142,12 @@ pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) ->
         });
     }
     let family_count = shard.targets.len();
-    DamageJob {
+    Job {
         queries: job.queries,
+        batch_len: job.batch_len,
         cover: job.cover,
         shards: vec![shard],
         family_count,
-        ..DamageJob::default()
+        ..Job::default()
     }
 }

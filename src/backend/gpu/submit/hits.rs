@@ -4,11 +4,10 @@ use super::batch::{Batch, Frame};
 use super::flight::Flight;
 use super::runner::Runner;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::memory::Shape;
-use crate::backend::gpu::passes::{Goal, HitSource, PairInput};
-use crate::backend::{Blocking, Delivery, Shielded};
+use crate::backend::gpu::passes::{Goal, PairInput};
+use crate::backend::{Blocking, Delivery};
 use crate::limits::require_within;
-use crate::plan::{Job, Pair};
+use crate::plan::Job;
 use crate::{DeviceStats, Fault, Hits};
 
 impl Runner {
@@ -22,11 +21,8 @@ impl Runner {
         delivery: Delivery,
         flight: &mut Flight,
     ) -> Result<(), Fault> {
-        let entries = job.pairs.iter().filter_map(|&origin| {
-            let target = &job.targets[origin.target as usize];
-            let shape = Shape { graph: &target.graph, subgraph: target.subgraph.as_deref() };
-            Some(PairInput { origin, shape, source: source_of(job, origin)?, damage: None })
-        });
+        let entries =
+            job.pairs.iter().filter_map(|&pair| PairInput::new(job, pair, job.target(pair)));
         let goal = if delivery == Delivery::Host { Goal::HitsToHost } else { Goal::HitsOnDevice };
         self.start(flight, goal, |runner, flight| {
             flight.limit = Some(job.hit_limit);
@@ -71,20 +67,6 @@ impl Runner {
         let stats = self.conclude(flight);
         Ok(outcome.map(|()| stats))
     }
-}
-
-/// `None` if the pair can hit nothing.
-fn source_of(job: &Job, pair: Pair) -> Option<HitSource<'_>> {
-    let (query, target) = (&job.queries[pair.query as usize], &job.targets[pair.target as usize]);
-    if query.is_shot() {
-        return HitSource::shot(|hits| job.shot_hits(pair, hits));
-    }
-    let local = job.local(pair)?;
-    let shielded =
-        Shielded::new(job.occluders(pair), query, &local.region, &target.graph, &target.placement);
-    let centres_of = job.is_on_fragments(pair).then_some(target.id);
-    let shielded = shielded.map(|shielded| Shielded { centres_of, ..shielded });
-    Some(HitSource::Query(local, shielded))
 }
 
 /// Appends one batch's output to `hits`.

@@ -7,7 +7,8 @@ use super::scenes::{self, Dice};
 use crate::backend::gpu::open::Gpu;
 use crate::backend::gpu::submit::{Flight, Runner, uniform_job};
 use crate::backend::{Blocking, Delivery, reference};
-use crate::damage::{FamilyId, Strength};
+use crate::damage::Strength;
+use crate::handles::FamilyId;
 use crate::plan::{Job, Planner};
 use crate::{DeviceStats, Fault, Graph, Hits, Material, Placement, Query, Scene, SimdLevel};
 
