@@ -44,7 +44,7 @@ fn main() {
         time("cells", pieces, &|| {
             Fractured::from_cells(wall.cells().to_vec()).unwrap().cells().len()
         });
-        time("glb", pieces, &|| Import::new().gltf_bytes(&file).unwrap().graph.bonds().len());
+        time("glb", pieces, &|| Import::new().bytes(&file).unwrap().graph.bonds().len());
     }
     for pieces in [50, 200] {
         let wall = Fracture::cuboid(WALL).with_pieces(pieces).build().unwrap();

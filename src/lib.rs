@@ -48,6 +48,8 @@ mod cover;
 mod damage;
 mod engine;
 mod error;
+#[cfg(any(feature = "level", feature = "gltf"))]
+mod format;
 mod geometry;
 #[cfg(feature = "gpu")]
 pub mod gpu;

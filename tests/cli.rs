@@ -6,6 +6,8 @@ mod bench;
 mod cover;
 #[path = "cli/notes.rs"]
 mod notes;
+#[path = "cli/numbering.rs"]
+mod numbering;
 #[cfg(unix)]
 #[path = "cli/outputs.rs"]
 mod outputs;
@@ -205,7 +207,7 @@ fn the_report_has_every_section() {
     assert!(report.contains("state after a collapse"), "{report}");
     for (section, level) in [("## Cover", "district"), ("## Stress", "demolition")] {
         let (_, rest) = report.split_once(section).unwrap();
-        for backend in backends().into_iter().filter(|own| ["cpu", "gpu"].contains(own)) {
+        for backend in backends().into_iter().filter(|name| ["cpu", "gpu"].contains(name)) {
             let mut rows = rest.split("##").next().unwrap().lines();
             assert!(rows.any(|row| row.starts_with(level) && row.contains(backend)), "{rest}");
         }

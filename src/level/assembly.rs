@@ -3,9 +3,9 @@
 
 use serde::Deserialize;
 
-use super::graph::{Built, GraphReader};
+use super::graph::{BaseGraph, GraphReader};
+use super::json::{NullAsDefault, not_null};
 use super::material::{MaterialEntry, Names};
-use super::text::{not_null, null_as_default};
 use super::whole::Whole;
 use crate::Result;
 use crate::math::vector::Vec3;
@@ -14,14 +14,14 @@ use crate::math::vector::Vec3;
 #[serde(deny_unknown_fields, expecting = "an assembly")]
 pub(super) struct AssemblyEntry {
     parts: Vec<PartEntry>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     tolerance: Option<f32>,
     seam: Option<MaterialEntry>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     ground: Option<f32>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     anchor_planes: Vec<PlaneEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     anchor_regions: Vec<RegionEntry>,
 }
 
@@ -32,7 +32,7 @@ struct PartEntry {
     name: Option<String>,
     translation: Option<Vec3>,
     rotation: Option<[f32; 4]>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     scale: Option<f32>,
     material: Option<MaterialEntry>,
     seam: Option<MaterialEntry>,
@@ -54,15 +54,15 @@ struct RegionEntry {
 
 #[cfg(not(feature = "author"))]
 impl AssemblyEntry {
-    pub fn weld(self, _: &GraphReader, _: &Names) -> Result<Built> {
+    pub fn weld(self, _: &GraphReader, _: &Names) -> Result<BaseGraph> {
         Err(crate::Error::invalid("assembly", "it needs the `author` feature"))
     }
 }
 
 #[cfg(feature = "author")]
 impl AssemblyEntry {
-    pub fn weld(self, reader: &GraphReader, names: &Names) -> Result<Built> {
-        use super::text::printable;
+    pub fn weld(self, reader: &GraphReader, names: &Names) -> Result<BaseGraph> {
+        use super::json::printable;
         use super::{LevelPart, each, place};
         use crate::author::{Assembly, Part, PlacedPart};
         use crate::{Error, Placement};
@@ -89,7 +89,7 @@ impl AssemblyEntry {
             let source = reader.graphs.get(index).ok_or_else(|| {
                 Error::invalid(format!("graph {index}"), "a part must name an earlier graph")
             })?;
-            totals.add(&source.graph, &reader.limits)?;
+            totals.add_graph(&source.graph, &reader.limits)?;
             let material = names.optional(&entry.material)?.unwrap_or_default();
             // A graph's name is cut short, as every part of it takes a copy.
             let name = entry.name.unwrap_or_else(|| source.name.chars().take(64).collect());
@@ -110,7 +110,7 @@ impl AssemblyEntry {
             placement,
             fragments,
         };
-        Ok(Built {
+        Ok(BaseGraph {
             graph: welded.graph,
             parts: graphs.into_iter().zip(welded.parts).map(part).collect(),
             warnings: welded.warnings.iter().map(describe).collect(),

@@ -5,21 +5,21 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 
-use super::text;
+use super::json;
 use crate::limits::require_within;
-use crate::{Error, Limits, Result};
+use crate::{Error, Graph, Limits, Result};
 
-pub(super) fn check(json: &str, limits: &Limits) -> Result<()> {
+pub(super) fn check(text: &str, limits: &Limits) -> Result<()> {
     #[derive(Deserialize)]
     #[serde(expecting = "a level: an object with a `version`")]
     struct Header {
         version: Option<serde_json::Number>,
     }
     // Another version may have another shape, so its number is read on its own.
-    let counts = text::parse::<Counts>(json);
+    let counts = json::parse::<Counts>(text);
     let version = match &counts {
         Ok(counts) => counts.version.clone(),
-        Err(error) => text::parse::<Header>(json).map_err(|_| error.clone())?.version,
+        Err(error) => json::parse::<Header>(text).map_err(|_| error.clone())?.version,
     };
     match version {
         Some(version) if version.as_f64() == Some(1.0) => {}
@@ -33,13 +33,50 @@ pub(super) fn check(json: &str, limits: &Limits) -> Result<()> {
     require_within("graphs", graphs.len, limits.graphs)?;
     require_within("objects", objects.len, limits.objects)?;
     require_within("frames", frames.len, limits.frames)?;
-    require_within("queries", frames.most_queries, limits.queries)?;
-    for list in [graphs, objects] {
-        require_within("fragments", list.fragments, limits.fragments)?;
-        require_within("bonds", list.bonds, limits.bonds)?;
+    require_within("queries", frames.max_queries, limits.queries)?;
+    graphs.totals.require_within(limits)?;
+    objects.totals.require_within(limits)
+}
+
+/// What a level's graphs hold together, of the things that have a limit.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    fragments: usize,
+    bonds: usize,
+    solids: usize,
+    solid_points: usize,
+    /// An assembly copies its parts' names, so these can outgrow the file.
+    name_bytes: usize,
+}
+
+impl Totals {
+    /// Counts a graph once it is built, since the census cannot see into models or assemblies.
+    pub fn add_graph(&mut self, graph: &Graph, limits: &Limits) -> Result<()> {
+        self.add(Self {
+            fragments: graph.fragments().len(),
+            bonds: graph.bonds().len(),
+            solids: graph.solids().len(),
+            solid_points: graph.solids().iter().map(|solid| solid.points.len()).sum(),
+            name_bytes: graph.names().into_iter().flatten().map(String::len).sum(),
+        });
+        self.require_within(limits)
     }
-    require_within("solids", graphs.solids, limits.solids)?;
-    require_within("solid_points", graphs.solid_points, limits.solid_points)
+
+    fn add(&mut self, other: Self) {
+        self.fragments += other.fragments;
+        self.bonds += other.bonds;
+        self.solids += other.solids;
+        self.solid_points += other.solid_points;
+        self.name_bytes += other.name_bytes;
+    }
+
+    pub fn require_within(&self, limits: &Limits) -> Result<()> {
+        require_within("fragments", self.fragments, limits.fragments)?;
+        require_within("bonds", self.bonds, limits.bonds)?;
+        require_within("solids", self.solids, limits.solids)?;
+        require_within("solid_points", self.solid_points, limits.solid_points)?;
+        require_within("file_bytes", self.name_bytes, limits.file_bytes)
+    }
 }
 
 #[derive(Deserialize, Default)]
@@ -57,7 +94,7 @@ type Counted = Option<Vec<IgnoredAny>>;
 /// The lists that a graph, a solid, an object or a frame may have.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
-struct Entry {
+pub(super) struct Lists {
     fragments: Counted,
     volumes: Counted,
     names: Counted,
@@ -77,14 +114,29 @@ struct AssemblyCounts {
     parts: Counted,
 }
 
+impl Lists {
+    pub fn totals(self) -> Totals {
+        let longest = |lists: &[Counted]| lists.iter().flatten().map(Vec::len).max().unwrap_or(0);
+        let Self { fragments, volumes, names, anchors, fragment_materials, .. } = self;
+        // Each part has a fragment at least.
+        let parts = self.assembly.and_then(|assembly| assembly.parts);
+        let solids = self.solids.unwrap_or_default();
+        Totals {
+            fragments: longest(&[fragments, volumes, names, anchors, fragment_materials, parts]),
+            bonds: longest(&[self.bonds, self.bond_materials]),
+            solids: solids.len,
+            solid_points: solids.totals.solid_points + longest(&[self.points]),
+            name_bytes: 0,
+        }
+    }
+}
+
+/// A list of graphs, solids, objects or frames, summed as it is read.
 #[derive(Default, Clone, Copy)]
 struct Tally {
     len: usize,
-    fragments: usize,
-    bonds: usize,
-    solids: usize,
-    solid_points: usize,
-    most_queries: usize,
+    totals: Totals,
+    max_queries: usize,
 }
 
 impl<'de> Deserialize<'de> for Tally {
@@ -101,24 +153,10 @@ impl<'de> Visitor<'de> for Tally {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
-        let longest = |lists: &[Counted]| lists.iter().flatten().map(Vec::len).max().unwrap_or(0);
-        while let Some(entry) = list.next_element::<Entry>()? {
-            let solids = entry.solids.unwrap_or_default();
-            // Each part has a fragment at least.
-            let parts = entry.assembly.and_then(|assembly| assembly.parts);
+        while let Some(lists) = list.next_element::<Lists>()? {
             self.len += 1;
-            self.solids += solids.len;
-            self.solid_points += solids.solid_points + longest(&[entry.points]);
-            self.fragments += longest(&[
-                entry.fragments,
-                entry.volumes,
-                entry.names,
-                entry.anchors,
-                entry.fragment_materials,
-                parts,
-            ]);
-            self.bonds += longest(&[entry.bonds, entry.bond_materials]);
-            self.most_queries = self.most_queries.max(longest(&[entry.queries]));
+            self.max_queries = self.max_queries.max(lists.queries.as_ref().map_or(0, Vec::len));
+            self.totals.add(lists.totals());
         }
         Ok(self)
     }

@@ -6,7 +6,7 @@ use crate::math::random::Random;
 use crate::{Material, Placement, Query, Result};
 
 const BUILDINGS: usize = 50;
-const IN_A_ROW: usize = 10;
+const BUILDINGS_PER_ROW: usize = 10;
 /// Metres between neighbours.
 const PITCH: f32 = 16.0;
 const FRAMES: usize = 16;
@@ -67,13 +67,19 @@ fn building() -> Result<Assembly> {
     Ok(house)
 }
 
+/// A turn about y, not yet normalised. A sine would differ between machines.
+pub(super) fn random_yaw(random: &mut Random) -> [f32; 4] {
+    [0.0, random.between(0.01, 1.0), 0.0, random.between(-1.0, 1.0)]
+}
+
 fn object(index: usize, random: &mut Random) -> Result<LevelObject> {
     let along = |cell: usize, cells: usize| (cell as f32 - (cells - 1) as f32 / 2.0) * PITCH;
-    let spot =
-        [along(index % IN_A_ROW, IN_A_ROW), 0.0, along(index / IN_A_ROW, BUILDINGS / IN_A_ROW)];
-    // A sine would differ between machines, so the yaw is a random pair, normalised.
-    let yaw = [0.0, random.between(0.01, 1.0), 0.0, random.between(-1.0, 1.0)];
-    Ok(LevelObject::new(0, Placement::at(spot).with_rotation(yaw).validated()?))
+    let spot = [
+        along(index % BUILDINGS_PER_ROW, BUILDINGS_PER_ROW),
+        0.0,
+        along(index / BUILDINGS_PER_ROW, BUILDINGS / BUILDINGS_PER_ROW),
+    ];
+    Ok(LevelObject::new(0, Placement::at(spot).with_rotation(random_yaw(random)).validated()?))
 }
 
 /// A point in the open air of one of a building's rooms, in its own space.

@@ -6,38 +6,38 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::assembly::AssemblyEntry;
+use super::census::Totals;
+use super::json::{NullAsDefault, not_null};
 use super::material::{BondMaterialEntry, MaterialEntry, MaterialTable, Names};
-use super::model::{Options, Source};
-use super::text::{not_null, null_as_default};
+use super::model::{ImportFields, ModelAccess};
 use super::whole::{Whole, ids};
 use super::{LevelGraph, LevelPart, each, model};
 use crate::error::require_id;
-use crate::limits::require_within;
 use crate::math::vector::Vec3;
 use crate::{Bond, Error, Graph, Limits, Material, Result, Solid};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct GraphEntry {
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     name: String,
     fragments: Option<Vec<Vec3>>,
     bonds: Option<Vec<BondEntry>>,
     model: Option<PathBuf>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     gap: Option<f32>,
     split: Option<String>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     unit: Option<f32>,
     up: Option<String>,
     assembly: Option<Box<AssemblyEntry>>,
     scale: Option<Vec3>,
     volumes: Option<Vec<f32>>,
     names: Option<Vec<Option<String>>>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     anchors: Vec<Whole>,
     material: Option<MaterialEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     materials: MaterialTable,
     fragment_materials: Option<Vec<Option<MaterialEntry>>>,
     bond_materials: Option<Vec<BondMaterialEntry>>,
@@ -57,12 +57,6 @@ struct BondEntry {
     area: f32,
 }
 
-impl From<BondEntry> for Bond {
-    fn from(BondEntry { a, b, centroid, normal, area }: BondEntry) -> Self {
-        Self { a: a.0, b: b.0, centroid, normal, area }
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a solid")]
 struct SolidEntry {
@@ -70,48 +64,16 @@ struct SolidEntry {
     points: Vec<Vec3>,
 }
 
-impl From<SolidEntry> for Solid {
-    fn from(SolidEntry { fragment, points }: SolidEntry) -> Self {
-        Self { fragment: fragment.0, points }
-    }
-}
-
-/// A graph before the fields that any kind of entry may have.
-pub(super) struct Built {
+/// A graph from its bonds, model or assembly, before its other fields are applied.
+pub(super) struct BaseGraph {
     pub graph: Graph,
     pub parts: Vec<LevelPart>,
     pub warnings: Vec<String>,
 }
 
-/// What graphs add up to. The census cannot see into models or assemblies.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Totals {
-    fragments: usize,
-    bonds: usize,
-    solids: usize,
-    solid_points: usize,
-    /// An assembly copies its parts' names.
-    name_bytes: usize,
-}
-
-impl Totals {
-    pub fn add(&mut self, graph: &Graph, limits: &Limits) -> Result<()> {
-        self.fragments += graph.fragments().len();
-        self.bonds += graph.bonds().len();
-        self.name_bytes += graph.names().into_iter().flatten().map(String::len).sum::<usize>();
-        require_within("file_bytes", self.name_bytes, limits.file_bytes)?;
-        self.solids += graph.solids().len();
-        self.solid_points += graph.solids().iter().map(|solid| solid.points.len()).sum::<usize>();
-        require_within("solids", self.solids, limits.solids)?;
-        require_within("solid_points", self.solid_points, limits.solid_points)?;
-        require_within("fragments", self.fragments, limits.fragments)?;
-        require_within("bonds", self.bonds, limits.bonds)
-    }
-}
-
 /// Builds a level's graphs in order.
 pub(super) struct GraphReader<'a> {
-    source: Source<'a>,
+    access: ModelAccess<'a>,
     pub limits: Limits,
     names: &'a Names<'a>,
     pub totals: Totals,
@@ -120,35 +82,43 @@ pub(super) struct GraphReader<'a> {
 }
 
 impl<'a> GraphReader<'a> {
-    pub fn new(source: Source<'a>, limits: Limits, names: &'a Names) -> Self {
+    pub fn new(access: ModelAccess<'a>, limits: Limits, names: &'a Names) -> Self {
         let totals = Totals::default();
-        Self { source, limits, names, totals, graphs: Vec::new(), warnings: Vec::new() }
+        Self { access, limits, names, totals, graphs: Vec::new(), warnings: Vec::new() }
     }
 
     pub fn read(&mut self, entry: GraphEntry) -> Result<()> {
         let names = self.names.with(entry.materials)?;
-        let plain = |graph, warnings| Built { graph, parts: Vec::new(), warnings };
+        let plain = |graph, warnings| BaseGraph { graph, parts: Vec::new(), warnings };
         let options =
-            Options { gap: entry.gap, split: entry.split, unit: entry.unit, up: entry.up };
-        let options = Some(options).filter(|own| *own != Options::default());
-        let built = match (entry.fragments, entry.bonds, entry.model, options, entry.assembly) {
-            (Some(fragments), Some(bonds), None, None, None) => {
-                let bonds = Vec::from_iter(bonds.into_iter().map(Bond::from));
-                plain(Graph::new(fragments, bonds)?, Vec::new())
+            ImportFields { gap: entry.gap, split: entry.split, unit: entry.unit, up: entry.up };
+        let has_options = options != ImportFields::default();
+        let built = match (entry.fragments, entry.bonds, entry.model, has_options, entry.assembly) {
+            (Some(fragments), Some(bonds), None, false, None) => {
+                let bond = |BondEntry { a, b, centroid, normal, area }| Bond {
+                    a: a.0,
+                    b: b.0,
+                    centroid,
+                    normal,
+                    area,
+                };
+                plain(
+                    Graph::new(fragments, Vec::from_iter(bonds.into_iter().map(bond)))?,
+                    Vec::new(),
+                )
             }
-            (None, None, Some(path), options, None) => {
-                let options = options.unwrap_or_default();
-                let (graph, warnings) = model::import(self.source, &path, options, &names)?;
+            (None, None, Some(path), _, None) => {
+                let (graph, warnings) = model::import(self.access, &path, options, &names)?;
                 plain(graph, warnings)
             }
-            (None, None, None, None, Some(assembly)) => assembly.weld(self, &names)?,
+            (None, None, None, false, Some(assembly)) => assembly.weld(self, &names)?,
             _ => {
                 let cause = "give either `fragments` and `bonds`, or a `model` and perhaps a `gap`, \
                              `split`, `unit` and `up`, or an `assembly`";
                 return Err(Error::invalid("fields", cause));
             }
         };
-        let Built { mut graph, parts, warnings } = built;
+        let BaseGraph { mut graph, parts, warnings } = built;
         self.warnings.extend(warnings);
         let fragment_names =
             entry.names.map(|names| names.into_iter().map(Option::unwrap_or_default).collect());
@@ -156,7 +126,8 @@ impl<'a> GraphReader<'a> {
         graph = graph.with_anchors(anchors)?;
         graph = graph.with_optional(entry.volumes, fragment_names)?;
         if let Some(solids) = entry.solids {
-            graph = graph.with_solids(solids.into_iter().map(Solid::from))?;
+            let solid = |SolidEntry { fragment, points }| Solid { fragment: fragment.0, points };
+            graph = graph.with_solids(solids.into_iter().map(solid))?;
         }
         if let Some(list) = entry.fragment_materials {
             let materials = each("fragment", list, |material| names.optional(&material))?;
@@ -169,7 +140,7 @@ impl<'a> GraphReader<'a> {
         if let Some(scale) = entry.scale {
             graph = model::scaled(&graph, scale)?;
         }
-        self.totals.add(&graph, &self.limits)?;
+        self.totals.add_graph(&graph, &self.limits)?;
         let material = names.optional(&entry.material)?.unwrap_or_default();
         self.graphs.push(LevelGraph { name: entry.name, graph, material, parts });
         Ok(())

@@ -7,7 +7,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use super::text::{not_null, null_as_default};
+use super::json::{NullAsDefault, not_null};
 use super::whole::Whole;
 use crate::{Error, Material, Result, Toughness};
 
@@ -19,12 +19,12 @@ const LISTED: usize = 12;
 /// A material before its name is looked up. Small, as a file may have millions.
 pub(super) enum MaterialEntry {
     Named(Box<str>),
-    Given(Box<Given>),
+    Given(Box<GivenMaterial>),
 }
 
 #[derive(Deserialize)]
-#[serde(try_from = "Fields")]
-pub(super) struct Given {
+#[serde(try_from = "MaterialFields")]
+pub(super) struct GivenMaterial {
     material: Material,
     /// The material that its unset fields come from.
     base: Option<String>,
@@ -54,46 +54,50 @@ impl<'de> Deserialize<'de> for MaterialEntry {
     }
 }
 
-#[derive(Deserialize, Serialize, Default)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Fields {
-    #[serde(skip_serializing)]
-    base: Option<String>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    toughness: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    toughness_per_area: Option<f32>,
-    #[serde(deserialize_with = "null_as_default", skip_serializing)]
-    unbreakable: bool,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    threshold: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    max_force: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    density: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    resistance: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    crush: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    stiffness: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    compression: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    tension: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    shear: Option<f32>,
-    #[serde(deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
-    strength_scale: Option<f32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<Whole>,
-    /// JSON has no number for infinity.
-    #[serde(deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
-    infinite: Vec<Rating>,
+/// Declares [`MaterialFields`], given the numbers that a file and [`Material`] name alike.
+macro_rules! material_fields {
+    ($($number:ident),*) => {
+        #[derive(Deserialize, Serialize, Default)]
+        #[serde(default, deny_unknown_fields)]
+        pub(super) struct MaterialFields {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            base: Option<String>,
+            #[serde(with = "not_null", skip_serializing_if = "Option::is_none")]
+            toughness: Option<f32>,
+            #[serde(with = "not_null", skip_serializing_if = "Option::is_none")]
+            toughness_per_area: Option<f32>,
+            #[serde(with = "NullAsDefault", skip_serializing)]
+            unbreakable: bool,
+            $(
+                #[serde(with = "not_null", skip_serializing_if = "Option::is_none")]
+                $number: Option<f32>,
+            )*
+            #[serde(skip_serializing_if = "Option::is_none")]
+            id: Option<Whole>,
+            /// JSON has no number for infinity.
+            #[serde(with = "NullAsDefault", skip_serializing_if = "Vec::is_empty")]
+            infinite: Vec<Rating>,
+        }
+
+        impl MaterialFields {
+            fn from_numbers(material: Material) -> Self {
+                Self { $($number: material.$number,)* id: material.id.map(Whole), ..Self::default() }
+            }
+
+            fn to_material(&self, toughness: Option<Toughness>) -> Material {
+                Material { toughness, $($number: self.$number,)* id: self.id.map(|id| id.0) }
+            }
+        }
+    };
+}
+
+material_fields! {
+    threshold, max_force, density, resistance, crush, stiffness, compression, tension, shear,
+    strength_scale
 }
 
 /// A field that may be infinite.
-#[derive(Deserialize, Serialize, Clone, Copy)]
+#[derive(Deserialize, Serialize, Clone, Copy, PartialEq)]
 #[serde(rename_all = "snake_case")]
 enum Rating {
     Toughness,
@@ -105,36 +109,41 @@ enum Rating {
     Shear,
 }
 
-impl Rating {
-    const ALL: [Self; 7] = [
-        Self::Toughness,
-        Self::ToughnessPerArea,
-        Self::MaxForce,
-        Self::Crush,
-        Self::Compression,
-        Self::Tension,
-        Self::Shear,
-    ];
-
-    fn of(self, fields: &mut Fields) -> &mut Option<f32> {
-        match self {
-            Self::Toughness => &mut fields.toughness,
-            Self::ToughnessPerArea => &mut fields.toughness_per_area,
-            Self::MaxForce => &mut fields.max_force,
-            Self::Crush => &mut fields.crush,
-            Self::Compression => &mut fields.compression,
-            Self::Tension => &mut fields.tension,
-            Self::Shear => &mut fields.shear,
+impl MaterialFields {
+    pub fn new(base: Option<String>, material: Material) -> Self {
+        let mut fields = Self::from_numbers(material);
+        match material.toughness {
+            Some(Toughness::PerBond(damage)) => fields.toughness = Some(damage),
+            Some(Toughness::PerArea(damage)) => fields.toughness_per_area = Some(damage),
+            None => {}
         }
+        let take_infinite = |(rating, value): (_, &mut Option<f32>)| {
+            value.take_if(|value| value.is_infinite()).map(|_| rating)
+        };
+        let infinite = fields.ratings().into_iter().filter_map(take_infinite).collect();
+        Self { base, infinite, ..fields }
+    }
+
+    fn ratings(&mut self) -> [(Rating, &mut Option<f32>); 7] {
+        [
+            (Rating::Toughness, &mut self.toughness),
+            (Rating::ToughnessPerArea, &mut self.toughness_per_area),
+            (Rating::MaxForce, &mut self.max_force),
+            (Rating::Crush, &mut self.crush),
+            (Rating::Compression, &mut self.compression),
+            (Rating::Tension, &mut self.tension),
+            (Rating::Shear, &mut self.shear),
+        ]
     }
 }
 
-impl TryFrom<Fields> for Given {
+impl TryFrom<MaterialFields> for GivenMaterial {
     type Error = Error;
 
-    fn try_from(mut fields: Fields) -> Result<Self> {
-        for rating in std::mem::take(&mut fields.infinite) {
-            if rating.of(&mut fields).replace(f32::INFINITY).is_some() {
+    fn try_from(mut fields: MaterialFields) -> Result<Self> {
+        for listed in std::mem::take(&mut fields.infinite) {
+            let field = fields.ratings().into_iter().find(|&(rating, _)| rating == listed);
+            if field.and_then(|(_, value)| value.replace(f32::INFINITY)).is_some() {
                 return Err(Error::invalid("infinite", "it lists a field that is already set"));
             }
         }
@@ -147,52 +156,8 @@ impl TryFrom<Fields> for Given {
                 return Err(Error::invalid("toughness", cause));
             }
         };
-        let material = Material {
-            toughness,
-            threshold: fields.threshold,
-            max_force: fields.max_force,
-            density: fields.density,
-            resistance: fields.resistance,
-            crush: fields.crush,
-            stiffness: fields.stiffness,
-            compression: fields.compression,
-            tension: fields.tension,
-            shear: fields.shear,
-            strength_scale: fields.strength_scale,
-            id: fields.id.map(|id| id.0),
-        };
-        material.validate()?;
-        Ok(Self { material, base: fields.base })
-    }
-}
-
-impl From<Material> for Fields {
-    fn from(material: Material) -> Self {
-        let mut fields = Self {
-            threshold: material.threshold,
-            max_force: material.max_force,
-            density: material.density,
-            resistance: material.resistance,
-            crush: material.crush,
-            stiffness: material.stiffness,
-            compression: material.compression,
-            tension: material.tension,
-            shear: material.shear,
-            strength_scale: material.strength_scale,
-            id: material.id.map(Whole),
-            ..Self::default()
-        };
-        match material.toughness {
-            Some(Toughness::PerBond(damage)) => fields.toughness = Some(damage),
-            Some(Toughness::PerArea(damage)) => fields.toughness_per_area = Some(damage),
-            None => {}
-        }
-        for rating in Rating::ALL {
-            if rating.of(&mut fields).take_if(|value| value.is_infinite()).is_some() {
-                fields.infinite.push(rating);
-            }
-        }
-        fields
+        let material = fields.to_material(toughness);
+        material.validate().map(|()| Self { material, base: fields.base })
     }
 }
 
@@ -204,7 +169,8 @@ pub(super) struct BondMaterialEntry {
     pub material: MaterialEntry,
 }
 
-/// The `materials` of a level or a graph.
+/// The `materials` of a level or a graph. It is read by hand to name a repeated key, and to bound
+/// the names before they take memory.
 #[derive(Default)]
 pub(super) struct MaterialTable(BTreeMap<String, MaterialEntry>);
 
@@ -238,7 +204,7 @@ impl<'de> Visitor<'de> for MaterialTable {
 /// The materials that can be named at one place in a file: a graph's, the level's, then the presets.
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    pub own: BTreeMap<String, Material>,
+    pub table: BTreeMap<String, Material>,
     wider: Option<&'a Names<'a>>,
 }
 
@@ -246,15 +212,15 @@ impl<'a> Names<'a> {
     /// These names and the table's. An entry can name only a wider material, so none is circular.
     pub fn with(&'a self, table: MaterialTable) -> Result<Self> {
         let resolve = |(name, entry): (String, MaterialEntry)| match self.material(&entry) {
-            // An imported graph lists its slots so, for the level to fill in.
+            // An imported graph lists its slots as empty entries, for the level to fill in.
             Ok(material) if material == Material::default() => {
                 Ok((name.clone(), self.listed(&name).unwrap_or(material)))
             }
             Ok(material) => Ok((name, material)),
             Err(error) => Err(error.within(format!("materials: {name}"))),
         };
-        let own = table.0.into_iter().map(resolve).collect::<Result<_>>()?;
-        Ok(Self { own, wider: Some(self) })
+        let table = table.0.into_iter().map(resolve).collect::<Result<_>>()?;
+        Ok(Self { table, wider: Some(self) })
     }
 
     pub fn material(&self, entry: &MaterialEntry) -> Result<Material> {
@@ -272,7 +238,7 @@ impl<'a> Names<'a> {
     }
 
     fn tables(&self) -> impl Iterator<Item = &BTreeMap<String, Material>> {
-        std::iter::successors(Some(self), |names| names.wider).map(|names| &names.own)
+        std::iter::successors(Some(self), |names| names.wider).map(|names| &names.table)
     }
 
     /// The material of this name in a `materials`, if one has it.
@@ -283,8 +249,8 @@ impl<'a> Names<'a> {
     fn find(&self, name: &str) -> Result<Material> {
         self.listed(name).or_else(|| Material::preset(name)).ok_or_else(|| {
             let presets = Material::PRESETS.iter().map(|(name, _)| *name);
-            let own = self.tables().flat_map(BTreeMap::keys).map(String::as_str).take(LISTED);
-            let known = own.chain(presets).collect::<Vec<_>>().join("`, `");
+            let listed = self.tables().flat_map(BTreeMap::keys).map(String::as_str).take(LISTED);
+            let known = listed.chain(presets).collect::<Vec<_>>().join("`, `");
             let cause = format!("it does not exist: the names here include `{known}`");
             Error::invalid(format!("material `{name}`"), cause)
         })

@@ -16,39 +16,46 @@
 //! ```
 
 mod assembly;
-mod budget;
 mod census;
 #[cfg(feature = "author")]
 mod demolition;
 #[cfg(feature = "author")]
 mod district;
 mod graph;
-#[cfg(feature = "gltf")]
-mod imported;
+mod input;
+mod json;
 mod material;
 mod model;
 mod query;
 mod schema;
+#[cfg(feature = "cli")]
+mod standalone;
 #[cfg(feature = "author")]
 mod standard;
-mod text;
 mod whole;
 mod write;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-#[cfg(feature = "gltf")]
-pub use imported::imported_to_json;
-use model::Source;
+use input::InputFile;
 #[cfg(feature = "author")]
 pub use standard::Standard;
 pub use write::graph_to_json;
+#[cfg(feature = "gltf")]
+pub use write::imported_to_json;
 
-use crate::limits::require_within;
+/// What the `shockfront` command, a crate of its own, shares with the library. It is not part of the API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli {
+    pub use super::input::InputFile;
+    pub use super::json::printable;
+    pub use crate::format::Format;
+}
+
 use crate::math::vector::Vec3;
 use crate::{
     Budget, Changes, Engine, Error, Force, Graph, Joint, Limits, Material, ObjectId, Placement,
@@ -71,7 +78,7 @@ pub struct Level {
     pub materials: BTreeMap<String, Material>,
     /// Bounds on pieces.
     pub budget: Budget,
-    /// Without it nothing is solved.
+    /// Without gravity, no stress is solved.
     pub gravity: Option<[f32; 3]>,
     /// How structures are solved.
     pub stress: StressSettings,
@@ -152,7 +159,7 @@ pub struct Frame {
     pub forces: Vec<(ObjectId, u32, f32)>,
     /// The forces at points. Only a world with gravity has a use for them.
     pub loads: Vec<(ObjectId, Force)>,
-    /// The batch.
+    /// The queries of its step.
     pub queries: Vec<Query>,
 }
 
@@ -160,24 +167,39 @@ impl Frame {
     /// Makes the moves, reports the forces and takes the step, in a world from [`Level::world`].
     ///
     /// # Errors
-    /// As for [`World::step`], or the frame names an object that the world lacks.
+    /// As for [`World::step`] and [`Self::prepare`].
     pub fn step<'a>(&self, world: &'a mut World) -> Result<&'a Changes> {
-        self.prepare(world)?;
-        world.step(&self.queries)
+        let queries = self.prepare(world)?;
+        world.step(&queries)
     }
 
-    /// Makes the moves and reports the forces, for a caller that takes the step itself.
+    /// Makes the moves and reports the forces, and returns the queries for a caller that takes the
+    /// step itself. A move, force or query has no effect if its object has been crushed.
     ///
     /// # Errors
-    /// The frame names an object that the world lacks.
-    pub fn prepare(&self, world: &mut World) -> Result<()> {
+    /// The frame was edited, since it was read, into one that the world refuses.
+    pub fn prepare(&self, world: &mut World) -> Result<Cow<'_, [Query]>> {
+        let unless_gone = |result| match result {
+            Err(Error::StaleObject(_)) => Ok(()),
+            other => other,
+        };
         for &(object, placement) in &self.moves {
-            world.move_object(object, placement)?;
+            unless_gone(world.move_object(object, placement))?;
         }
         for &(object, bond, force) in &self.forces {
-            world.report_force(Joint::Bond(object, bond), force)?;
+            unless_gone(world.report_force(Joint::Bond(object, bond), force))?;
         }
-        self.loads.iter().try_for_each(|&(object, force)| world.apply_force(object, force))
+        for &(object, force) in &self.loads {
+            unless_gone(world.apply_force(object, force))?;
+        }
+        let mut queries = Cow::from(&self.queries);
+        for (index, query) in self.queries.iter().enumerate() {
+            if query.object.is_some_and(|object| !world.scene().contains(object)) {
+                // A query on no layer hits nothing, and keeps the numbers of those after it.
+                queries.to_mut()[index] = Query::radial([0.0; 3], 0.0, 1.0).on_layers(0);
+            }
+        }
+        Ok(queries)
     }
 }
 
@@ -196,7 +218,7 @@ impl Level {
     /// # Errors
     /// As for [`Self::load`].
     pub fn load_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
-        Self::read_file(path.as_ref(), limits, Source::Folder)
+        InputFile::open(path.as_ref(), limits)?.level(false)
     }
 
     /// [`Self::load_with_limits`] for a stranger's level: every model and buffer must be inside the
@@ -205,26 +227,7 @@ impl Level {
     /// # Errors
     /// As for [`Self::load`], or the level names a file that is not inside its folder.
     pub fn load_confined(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
-        Self::read_file(path.as_ref(), limits, Source::ConfinedFolder)
-    }
-
-    fn read_file<'a>(
-        path: &'a Path,
-        limits: Limits,
-        source: fn(&'a Path) -> Source<'a>,
-    ) -> Result<Self> {
-        let name = text::printable(&path.display().to_string());
-        let unreadable = |error| Error::invalid(&name, error);
-        let file = File::open(path).map_err(unreadable)?;
-        let size = file.metadata().map_err(unreadable)?.len();
-        let size = usize::try_from(size).unwrap_or(usize::MAX);
-        require_within("file_bytes", size, limits.file_bytes)?;
-        // A pipe reports no size, and may never end.
-        let mut bytes = Vec::with_capacity(size);
-        let most = (limits.file_bytes as u64).saturating_add(1);
-        file.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
-        let source = path.parent().map_or(Source::Memory, source);
-        Self::read(&bytes, limits, source).map_err(|error| error.within(&name))
+        InputFile::open(path.as_ref(), limits)?.level(true)
     }
 
     /// Reads a level from JSON in UTF-8, or in UTF-16 with a byte-order mark.
@@ -240,16 +243,7 @@ impl Level {
     /// # Errors
     /// As for [`Self::load`].
     pub fn from_json_with_limits(json: impl AsRef<[u8]>, limits: Limits) -> Result<Self> {
-        Self::read(json.as_ref(), limits, Source::Memory)
-    }
-
-    fn read(json: &[u8], limits: Limits, source: Source) -> Result<Self> {
-        require_within("file_bytes", json.len(), limits.file_bytes)?;
-        let text = text::decode(json)?;
-        require_within("nesting", text::nesting(&text), limits.nesting)?;
-        let file =
-            census::check(&text, &limits).and_then(|()| text::parse::<schema::LevelFile>(&text));
-        file.and_then(|file| file.into_level(limits, source)).map_err(text::printable_error)
+        InputFile::in_memory(json.as_ref(), limits).level(false)
     }
 
     /// The level's scene before its first frame, with the resistances that its materials give.
@@ -335,6 +329,7 @@ fn object_id(index: u32) -> ObjectId {
     ObjectId::from_bits(index.into())
 }
 
+/// A placement that keeps the rotation and the scale of `before` where none is given.
 fn place(
     before: Placement,
     translation: Vec3,

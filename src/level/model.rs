@@ -5,21 +5,19 @@ use std::path::Path;
 use super::material::Names;
 use crate::{Error, Graph, Result};
 
-/// Where a level came from, which decides the models that it may name.
-#[derive(Clone, Copy)]
+/// Which model files a level may name.
+#[derive(Clone, Copy, Default)]
 #[cfg_attr(not(feature = "gltf"), allow(dead_code))]
-pub(super) enum Source<'a> {
-    /// None.
-    Memory,
-    /// Any, relative to this folder.
-    Folder(&'a Path),
-    /// Only those inside this folder.
-    ConfinedFolder(&'a Path),
+pub(super) struct ModelAccess<'a> {
+    /// The folder that names are relative to. A level in memory has none, and may name no model.
+    pub folder: Option<&'a Path>,
+    /// Whether models must be inside that folder.
+    pub is_confined: bool,
 }
 
-/// How a level has a model imported.
+/// The fields of a graph that say how its model is imported.
 #[derive(Default, PartialEq)]
-pub(super) struct Options {
+pub(super) struct ImportFields {
     pub gap: Option<f32>,
     pub split: Option<String>,
     pub unit: Option<f32>,
@@ -29,41 +27,42 @@ pub(super) struct Options {
 /// The graph of the model that a level names, and the warnings about it.
 #[cfg(feature = "gltf")]
 pub(super) fn import(
-    source: Source,
+    access: ModelAccess,
     name: &Path,
-    options: Options,
+    fields: ImportFields,
     names: &Names,
 ) -> Result<(Graph, Vec<String>)> {
     use crate::author::{Folder, Import};
 
-    let folder = match source {
-        Source::Memory => {
-            return Err(Error::invalid("model", "only a level loaded from a file can name one"));
-        }
-        Source::Folder(path) => Folder { path, root: None },
-        Source::ConfinedFolder(path) => Folder { path, root: Some(path) },
-    };
+    let in_memory = || Error::invalid("model", "only a level loaded from a file can name one");
+    let path = access.folder.ok_or_else(in_memory)?;
+    let folder = Folder { path, root: access.is_confined.then_some(path) };
     let path = folder.find(name).ok_or_else(|| {
         Error::invalid(name.display(), "it is not a file inside the level's folder")
     })?;
     let mut import = Import::new();
-    import = options.gap.into_iter().fold(import, Import::with_gap);
-    import = options.unit.into_iter().fold(import, Import::with_unit);
-    if let Some(split) = options.split {
+    import = fields.gap.map_or(import, |gap| import.with_gap(gap));
+    import = fields.unit.map_or(import, |unit| import.with_unit(unit));
+    if let Some(split) = fields.split {
         import = import.with_split(split.parse()?);
     }
-    if let Some(up) = options.up {
+    if let Some(up) = fields.up {
         import = import.with_up(up.parse()?);
     }
-    let find = |name: &str| names.listed(name).or_else(|| crate::Material::preset(name));
-    let imported = import.file_within(&path, folder.root)?.with_materials(find)?;
-    let describe = |warning| super::text::printable(&format!("{}: {warning}", path.display()));
+    let imported =
+        import.file_within(&path, folder.root)?.with_materials(|name| names.listed(name))?;
+    let describe = |warning| super::json::printable(&format!("{}: {warning}", path.display()));
     let warnings = imported.messages().map(describe).collect();
     Ok((imported.graph, warnings))
 }
 
 #[cfg(not(feature = "gltf"))]
-pub(super) fn import(_: Source, _: &Path, _: Options, _: &Names) -> Result<(Graph, Vec<String>)> {
+pub(super) fn import(
+    _: ModelAccess,
+    _: &Path,
+    _: ImportFields,
+    _: &Names,
+) -> Result<(Graph, Vec<String>)> {
     Err(Error::invalid("model", "it needs the `gltf` feature"))
 }
 

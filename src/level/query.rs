@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
+use super::json::not_null;
 use super::object_id;
-use super::text::not_null;
 use super::whole::Whole;
 use crate::math::vector::Vec3;
 use crate::{Falloff, Query, Region};
 
 #[derive(Deserialize)]
-#[serde(try_from = "Fields")]
+#[serde(try_from = "QueryFields")]
 pub(super) struct QueryEntry(pub Query);
 
 #[derive(Deserialize, Clone, Copy, PartialEq)]
@@ -27,18 +27,18 @@ enum Kind {
 /// Flat, because serde reads a tagged enum through `f64`, and rounding twice can miss the nearest `f32`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a query")]
-struct Fields {
+struct QueryFields {
     kind: Kind,
     object: Option<Whole>,
     layers: Option<Whole>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     above: Option<f32>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     damage: Option<f32>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     penetration: Option<f32>,
     fragments: Option<bool>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     impulse: Option<f32>,
     center: Option<Vec3>,
     origin: Option<Vec3>,
@@ -53,7 +53,7 @@ struct Fields {
     stop_at_broken: Option<bool>,
 }
 
-impl Fields {
+impl QueryFields {
     /// Takes the fields that the kind uses, and leaves the others.
     fn take_region(&mut self) -> Result<Region, String> {
         macro_rules! take {
@@ -97,10 +97,10 @@ impl Fields {
     }
 }
 
-impl TryFrom<Fields> for QueryEntry {
+impl TryFrom<QueryFields> for QueryEntry {
     type Error = String;
 
-    fn try_from(mut fields: Fields) -> Result<Self, String> {
+    fn try_from(mut fields: QueryFields) -> Result<Self, String> {
         let plain = Query::from(fields.take_region()?);
         if let Some(field) = fields.left_over() {
             return Err(format!("this kind of query has no field `{field}`"));

@@ -3,12 +3,11 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::budget::BudgetEntry;
 use super::graph::{GraphEntry, GraphReader, bond_materials};
+use super::json::{NullAsDefault, not_null};
 use super::material::{BondMaterialEntry, MaterialEntry, MaterialTable, Names};
-use super::model::Source;
+use super::model::ModelAccess;
 use super::query::QueryEntry;
-use super::text::{not_null, null_as_default};
 use super::whole::{Whole, ids};
 use super::{Frame, Level, LevelGraph, LevelObject, each, entry, object_id, place};
 use crate::error::{require_finite, require_id, require_non_negative};
@@ -21,22 +20,37 @@ pub(super) struct LevelFile {
     /// The census has checked it.
     #[serde(rename = "version")]
     _version: IgnoredAny,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     graphs: Vec<GraphEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     objects: Vec<ObjectEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     frames: Vec<FrameEntry>,
     material: Option<MaterialEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     materials: MaterialTable,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     budget: BudgetEntry,
     #[serde(default)]
     seed: Whole<u64>,
     gravity: Option<Vec3>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     stress: StressEntry,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a budget")]
+struct BudgetEntry {
+    #[serde(with = "not_null")]
+    pieces_per_split: Option<Whole>,
+    #[serde(with = "not_null")]
+    pieces_per_frame: Option<Whole>,
+    #[serde(with = "not_null")]
+    pieces_alive: Option<Whole>,
+    #[serde(with = "not_null")]
+    min_fragments: Option<Whole>,
+    #[serde(with = "not_null")]
+    min_volume: Option<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,11 +75,11 @@ struct ObjectEntry {
     graph: Whole,
     translation: Option<Vec3>,
     rotation: Option<[f32; 4]>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     scale: Option<f32>,
     layers: Option<Whole>,
     material: Option<MaterialEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     bond_materials: Vec<BondMaterialEntry>,
     anchors: Option<Vec<Whole>>,
 }
@@ -73,13 +87,13 @@ struct ObjectEntry {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct FrameEntry {
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     moves: Vec<MoveEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     forces: Vec<ForceEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     loads: Vec<LoadEntry>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, with = "NullAsDefault")]
     queries: Vec<QueryEntry>,
 }
 
@@ -97,18 +111,17 @@ struct MoveEntry {
     object: Whole,
     translation: Vec3,
     rotation: Option<[f32; 4]>,
-    #[serde(default, deserialize_with = "not_null")]
+    #[serde(default, with = "not_null")]
     scale: Option<f32>,
 }
 
 impl LevelFile {
-    pub(super) fn into_level(self, limits: Limits, source: Source) -> Result<Level> {
-        let budget = Budget::from(self.budget);
-        require_non_negative("budget: min_volume", budget.min_volume)?;
+    pub(super) fn into_level(self, limits: Limits, access: ModelAccess) -> Result<Level> {
+        let budget = self.budget.build()?;
         let presets = Names::default();
         let names = presets.with(self.materials)?;
         let material = names.optional(&self.material)?.unwrap_or_default();
-        let mut reader = GraphReader::new(source, limits, &names);
+        let mut reader = GraphReader::new(access, limits, &names);
         each("graph", self.graphs, |entry| reader.read(entry))?;
         let GraphReader { graphs, warnings, .. } = reader;
         let objects = each("object", self.objects, |object| object.build(&graphs, &names))?;
@@ -121,7 +134,7 @@ impl LevelFile {
         if gravity.is_none() && frames.iter().any(|frame| !frame.loads.is_empty()) {
             return Err(Error::invalid("loads", "they need `gravity`, which may be [0, 0, 0]"));
         }
-        let (materials, seed) = (names.own, self.seed.0);
+        let (materials, seed) = (names.table, self.seed.0);
         Ok(Level {
             graphs,
             objects,
@@ -138,11 +151,26 @@ impl LevelFile {
     }
 }
 
+impl BudgetEntry {
+    fn build(self) -> Result<Budget> {
+        let default = Budget::default();
+        let or = |count: Option<Whole>, default| count.map_or(default, |count| count.0);
+        let budget = Budget {
+            pieces_per_split: or(self.pieces_per_split, default.pieces_per_split),
+            pieces_per_frame: or(self.pieces_per_frame, default.pieces_per_frame),
+            pieces_alive: or(self.pieces_alive, default.pieces_alive),
+            min_fragments: or(self.min_fragments, default.min_fragments),
+            min_volume: self.min_volume.unwrap_or(default.min_volume),
+        };
+        require_non_negative("budget: min_volume", budget.min_volume).map(|()| budget)
+    }
+}
+
 impl StressEntry {
     fn build(self) -> Result<StressSettings> {
         let default = StressSettings::default();
         let settings = StressSettings {
-            budget: self.budget.map_or(default.budget, |own| own.0),
+            budget: self.budget.map_or(default.budget, |budget| budget.0),
             push_time: self.push_time.unwrap_or(default.push_time),
         };
         settings.validate().map(|()| settings)
@@ -174,11 +202,11 @@ impl FrameEntry {
         placements: &mut [Placement],
         graph_of: impl Fn(usize) -> Result<&'a Graph>,
     ) -> Result<Frame> {
-        let moves = each("move", self.moves, |step| {
-            let before = *entry("object", step.object.0 as usize, placements)?;
-            let after = place(before, step.translation, step.rotation, step.scale)?;
-            placements[step.object.0 as usize] = after;
-            Ok((object_id(step.object.0), after))
+        let moves = each("move", self.moves, |moved| {
+            let before = *entry("object", moved.object.0 as usize, placements)?;
+            let after = place(before, moved.translation, moved.rotation, moved.scale)?;
+            placements[moved.object.0 as usize] = after;
+            Ok((object_id(moved.object.0), after))
         })?;
         let queries = each("query", self.queries, |QueryEntry(query)| {
             query.object.map(|id| entry("object", id.index(), placements)).transpose()?;

@@ -62,9 +62,9 @@ const MIXED: &[(Kind, usize)] = &[
 ];
 const BLASTS: &[(Kind, usize)] = &[(Kind::Radial, 4), (Kind::Directional, 1)];
 
-/// Lists pair each choice with its share.
+/// How a level of props or towers is generated. `assets` and `kinds` pair each choice with its weight.
 #[derive(Clone, Copy)]
-struct Shape {
+struct Recipe {
     assets: &'static [(Asset, usize)],
     objects: usize,
     /// Metres between neighbours.
@@ -75,7 +75,7 @@ struct Shape {
     radii: (f32, f32),
 }
 
-const CITY: Shape = Shape {
+const CITY: Recipe = Recipe {
     assets: PROPS,
     objects: 10_000,
     pitch: 4.0,
@@ -102,17 +102,17 @@ impl Standard {
     /// # Errors
     /// None is expected: they would be those of [`Fracture::build`].
     pub fn generate(self, seed: u64) -> Result<Level> {
-        let shape = match self {
+        let recipe = match self {
             Self::Skirmish => {
-                Shape { objects: 2000, frames: 32, queries: 16, radii: (1.0, 5.0), ..CITY }
+                Recipe { objects: 2000, frames: 32, queries: 16, radii: (1.0, 5.0), ..CITY }
             }
             Self::City => CITY,
             Self::District => return district::generate(seed),
-            Self::Metropolis => Shape { objects: 100_000, frames: 2, queries: 2560, ..CITY },
+            Self::Metropolis => Recipe { objects: 100_000, frames: 2, queries: 2560, ..CITY },
             Self::Barrage => {
-                Shape { frames: 2, queries: 1024, kinds: BLASTS, radii: (8.0, 20.0), ..CITY }
+                Recipe { frames: 2, queries: 1024, kinds: BLASTS, radii: (8.0, 20.0), ..CITY }
             }
-            Self::Towers | Self::Demolition => Shape {
+            Self::Towers | Self::Demolition => Recipe {
                 assets: TOWER,
                 objects: 64,
                 pitch: 30.0,
@@ -124,15 +124,15 @@ impl Standard {
         };
         let random = &mut Random::new(seed);
         let graphs =
-            shape.assets.iter().map(|(asset, _)| asset.build(seed)).collect::<Result<_>>()?;
+            recipe.assets.iter().map(|(asset, _)| asset.build(seed)).collect::<Result<_>>()?;
         let objects =
-            (0..shape.objects).map(|index| shape.object(index, random)).collect::<Result<_>>()?;
+            (0..recipe.objects).map(|index| recipe.object(index, random)).collect::<Result<_>>()?;
         let mut level = Level { graphs, objects, seed, ..Level::default() };
         if self == Self::Demolition {
             return demolition::undercut(level, random);
         }
-        for _ in 0..shape.frames {
-            let queries = (0..shape.queries).map(|_| shape.query(&level, random)).collect();
+        for _ in 0..recipe.frames {
+            let queries = (0..recipe.queries).map(|_| recipe.query(&level, random)).collect();
             level.frames.push(Frame { queries, ..Frame::default() });
         }
         Ok(level)
@@ -153,13 +153,12 @@ impl Asset {
     }
 }
 
-impl Shape {
+impl Recipe {
     fn object(&self, index: usize, random: &mut Random) -> Result<LevelObject> {
         let side = (self.objects - 1).isqrt() + 1;
         let along = |cell: usize| (cell as f32 - side as f32 / 2.0) * self.pitch;
         let spot = near([along(index % side), 2.0, along(index / side)], self.pitch / 4.0, random);
-        // A sine would differ between machines, so the yaw is a random pair, normalised.
-        let yaw = [0.0, random.between(0.01, 1.0), 0.0, random.between(-1.0, 1.0)];
+        let yaw = district::random_yaw(random);
         let scale = [1.0, 1.0, 0.75, 1.5][random.below(4)];
         let placement = Placement::at(spot).with_rotation(yaw).with_scale(scale).validated()?;
         Ok(LevelObject::new(choose(self.assets, random), placement))
@@ -187,12 +186,12 @@ fn near(point: Vec3, spread: f32, random: &mut Random) -> Vec3 {
     per_axis(|axis| point[axis] + random.between(-spread, spread))
 }
 
-/// The position of a choice, picked by share.
+/// The position of a choice, picked by weight.
 fn choose<T>(choices: &[(T, usize)], random: &mut Random) -> usize {
-    let pick = random.below(choices.iter().map(|(_, share)| share).sum());
+    let pick = random.below(choices.iter().map(|(_, weight)| weight).sum());
     let mut passed = 0;
-    let reached = choices.iter().position(|(_, share)| {
-        passed += share;
+    let reached = choices.iter().position(|(_, weight)| {
+        passed += weight;
         passed > pick
     });
     reached.unwrap_or(0)

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::material::{Fields, MAX_NAMES};
+use super::material::{MAX_NAMES, MaterialFields};
 use crate::math::vector::Vec3;
 use crate::{Bond, Graph, Material, Solid};
 
 #[derive(Serialize)]
-struct Written<'a> {
+struct WrittenGraph<'a> {
     name: &'a str,
     fragments: &'a [Vec3],
     bonds: &'a [Bond],
@@ -19,14 +19,20 @@ struct Written<'a> {
     names: Option<&'a [String]>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     anchors: &'a [u32],
+    #[serde(flatten)]
+    materials: WrittenMaterials,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    solids: &'a [Solid],
+}
+
+#[derive(Serialize)]
+struct WrittenMaterials {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    materials: BTreeMap<String, Fields>,
+    materials: BTreeMap<String, MaterialFields>,
     #[serde(skip_serializing_if = "all_unset")]
     fragment_materials: Vec<Option<Spelling>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     bond_materials: Vec<BondMaterial>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    solids: &'a [Solid],
 }
 
 #[derive(Serialize)]
@@ -38,8 +44,8 @@ struct BondMaterial {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Spelling {
-    Named(String),
-    Given(Box<Fields>),
+    Name(String),
+    Fields(Box<MaterialFields>),
 }
 
 fn all_unset(materials: &[Option<Spelling>]) -> bool {
@@ -52,24 +58,58 @@ pub fn graph_to_json(name: &str, graph: &Graph) -> String {
     // Presets are spelled out too, since a level may give their names to something else.
     let (mut materials, mut names) = (BTreeMap::new(), BTreeMap::new());
     let mut spell = |material: Material| {
-        if names.len() == MAX_NAMES && !names.contains_key(&material.key()) {
-            return Spelling::Given(Box::new(material.into()));
+        let key = material.key();
+        if names.len() == MAX_NAMES && !names.contains_key(&key) {
+            return Spelling::Fields(Box::new(MaterialFields::new(None, material)));
         }
-        let name = names.entry(material.key()).or_insert_with(|| {
-            let preset = Material::PRESETS.iter().find(|(_, own)| own.key() == material.key());
+        let name = names.entry(key).or_insert_with_key(|key| {
+            let preset = Material::PRESETS.iter().find(|(_, preset)| preset.key() == *key);
             let name = preset.map_or(format!("m{}", materials.len()), |(name, _)| (*name).into());
-            materials.insert(name.clone(), material.into());
+            materials.insert(name.clone(), MaterialFields::new(None, material));
             name
         });
-        Spelling::Named(name.clone())
+        Spelling::Name(name.clone())
     };
     let fragment_materials = (0..graph.fragments().len() as u32)
         .map(|fragment| graph.fragment_material(fragment).map(&mut spell))
         .collect();
-    let bond_materials = (0..graph.bonds().len() as u32)
+    let bond_materials = bond_materials(graph, spell);
+    write(name, graph, WrittenMaterials { materials, fragment_materials, bond_materials })
+}
+
+/// As [`graph_to_json`], but each fragment's material is as its
+/// [source](crate::author::Source::material) names it. So a level's `materials` apply to it as they
+/// would to the model.
+///
+/// # Errors
+/// There are more names than a graph may have.
+#[cfg(feature = "gltf")]
+pub fn imported_to_json(name: &str, imported: &crate::author::Imported) -> crate::Result<String> {
+    let crate::author::Imported { graph, sources, .. } = imported;
+    let names = sources.iter().filter_map(|source| source.material.clone());
+    let unknown = names.filter(|name| Material::preset(name).is_none());
+    let materials = BTreeMap::from_iter(unknown.map(|name| (name, MaterialFields::default())));
+    if materials.len() > MAX_NAMES {
+        let cause = format!("there are over {MAX_NAMES} names");
+        return Err(crate::Error::invalid("materials", cause));
+    }
+    let spell = |base, fields| Spelling::Fields(Box::new(MaterialFields::new(base, fields)));
+    let fragment_materials = Vec::from_iter(sources.iter().map(|source| match &source.material {
+        name if source.fields == Material::default() => name.clone().map(Spelling::Name),
+        base => Some(spell(base.clone(), source.fields)),
+    }));
+    let bond_materials = bond_materials(graph, |material| spell(None, material));
+    Ok(write(name, graph, WrittenMaterials { materials, fragment_materials, bond_materials }))
+}
+
+fn bond_materials(graph: &Graph, mut spell: impl FnMut(Material) -> Spelling) -> Vec<BondMaterial> {
+    (0..graph.bonds().len() as u32)
         .filter_map(|bond| Some(BondMaterial { bond, material: spell(graph.bond_material(bond)?) }))
-        .collect();
-    let written = Written {
+        .collect()
+}
+
+fn write(name: &str, graph: &Graph, materials: WrittenMaterials) -> String {
+    let written = WrittenGraph {
         name,
         fragments: graph.fragments(),
         bonds: graph.bonds(),
@@ -77,8 +117,6 @@ pub fn graph_to_json(name: &str, graph: &Graph) -> String {
         names: graph.names(),
         anchors: graph.anchors(),
         materials,
-        fragment_materials,
-        bond_materials,
         solids: graph.solids(),
     };
     serde_json::to_string(&written).expect("strings and numbers always serialise")

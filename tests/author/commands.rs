@@ -8,6 +8,7 @@ use shockfront::level::Level;
 use tempfile::TempDir;
 
 use crate::common::*;
+use crate::formats::with_byte_order_marks;
 use crate::model::Model;
 
 /// The colours of full severity, of an untouched bond, and of the first loose island.
@@ -76,10 +77,9 @@ fn import_prints_a_graph_and_warns_on_standard_error() {
     assert_eq!(folder.graph("import pair.glb"), Model::pair().import().unwrap().graph);
     assert_eq!(folder.graph("import pair.glb --scale -1,2,3").bonds()[0].area, 6.0);
     let (_, notes) = folder.run("import pair.glb --gap 0.001", 0);
-    assert!(
-        notes.contains(r#"warning: the pieces form 2 islands: ["left"], ["right"]"#),
-        "{notes}"
-    );
+    for words in [r#"warning: the pieces form 2 islands: ["left"], ["right"]"#, "`import --gap "] {
+        assert!(notes.contains(words), "{notes}");
+    }
 }
 
 #[test]
@@ -195,6 +195,7 @@ fn view_draws_models_graphs_and_empty_levels() {
 #[test]
 fn bad_input_ends_with_status_2_and_prints_no_data() {
     let folder = Folder::new();
+    folder.write("graph.json", r#"{"fragments": [[0, 0]], "bonds": []}"#);
     folder.write("cut.glb", &Model::pair().glb()[..100]);
     folder.write("flat.json", r#"{"cells": [{"points": [[0, 0, 0]]}]}"#);
     folder.write("level.json", level(json!([])));
@@ -206,6 +207,7 @@ fn bad_input_ends_with_status_2_and_prints_no_data() {
         ("fracture --pieces 0", "not 0"),
         ("fracture --box 1,2", "three numbers"),
         ("fracture -o pieces.obj", ".glb or .gltf"),
+        ("view graph.json -o out.png", "graph.json: fragments[0]: invalid length 2"),
         ("view pair.glb -o out.jpg", ".png or .svg"),
         ("view pair.glb -o out.png --frame 1", "need a level"),
         ("view level.json -o out.png --frame 0", "has 0 frames"),
@@ -213,6 +215,59 @@ fn bad_input_ends_with_status_2_and_prints_no_data() {
     ] {
         let (out, notes) = folder.run(line, 2);
         assert!(out.is_empty() && notes.contains(words), "{line}: {notes}");
+    }
+}
+
+#[test]
+fn every_command_reads_a_file_or_says_what_kind_it_is() {
+    let folder = Folder::new();
+    let cells = [0.0, 1.0].map(|x| json!({"points": cube([x, 0.0, 0.0]).points()}));
+    folder.write("cells.json", json!({"cells": cells}).to_string());
+    folder.write("graph.json", folder.run("import pair.glb", 0).0);
+    folder.write("level.json", level(json!([])));
+    folder.write("wide.json", [b'{', 0, b'}', 0]);
+    folder.run("view pair.glb -o picture.png", 0);
+    folder.run("fracture --pieces 2 -o pieces.gltf", 0);
+    folder.write("model.json", folder.read("pieces.gltf"));
+    for name in ["pillar.fbx", "pillar.obj", "lfs_pointer.glb"] {
+        folder.write(name, std::fs::read(path(name)).unwrap());
+    }
+    let (for_levels, for_models) = (&["run", "view"][..], &["import", "view", "fracture"][..]);
+    for (name, kind, read_by) in [
+        ("level.json", "a level", for_levels),
+        ("graph.json", "a graph", &["view"]),
+        ("cells.json", "a list of convex cells", &["import", "view"]),
+        ("pair.glb", "a glTF model", for_models),
+        ("model.json", "a glTF model", for_models),
+        ("pillar.fbx", "an FBX model", for_models),
+        ("pillar.obj", "an OBJ model", for_models),
+        ("lfs_pointer.glb", "a Git LFS pointer", &[]),
+        ("picture.png", "binary data", &[]),
+        ("wide.json", "UTF-32, or UTF-16 with no byte-order mark", &[]),
+    ] {
+        let others = ["simulate", "stress", "islands --above 1", "bench"];
+        let others = others.into_iter().filter(|_| name != "level.json");
+        for command in others.chain(["run", "import", "view -o out.svg", "fracture --hull"]) {
+            let line = format!("--backend cpu {command} {name}");
+            let is_read = read_by.iter().any(|reader| command.starts_with(reader));
+            let (_, notes) = folder.run(&line, if is_read { 0 } else { 2 });
+            assert!(is_read || notes.contains(&format!("it is {kind}")), "{line}: {notes}");
+        }
+    }
+    let (_, notes) = folder.run("stress pillar.fbx --limit file_bytes=9", 2);
+    assert!(notes.contains("pillar.fbx: file: it is an FBX model, not a level"), "{notes}");
+}
+
+#[test]
+fn graphs_and_cells_are_read_from_utf_16() {
+    let folder = Folder::new();
+    let cells = [0.0, 1.0].map(|x| json!({"points": cube([x, 0.0, 0.0]).points()}));
+    let [_, cells, _] = with_byte_order_marks(&json!({"cells": cells}).to_string());
+    folder.write("cells.json", cells);
+    for graph in with_byte_order_marks(&folder.run("import cells.json", 0).0) {
+        folder.write("graph.json", graph);
+        let (_, notes) = folder.run("view graph.json -o out.svg", 0);
+        assert!(notes.contains("2 fragments, 1 bond, 1 island"), "{notes}");
     }
 }
 
@@ -239,7 +294,7 @@ fn cells_that_stand_apart_and_a_hull_that_fills_a_model_in_are_warned_of() {
     let folder = Folder::new();
     let cells = [0.0, 1.01].map(|x| json!({"points": cube([x, 0.0, 0.0]).points()}));
     folder.write("cells.json", json!({"cells": cells}).to_string());
-    assert!(folder.run("import cells.json", 0).1.contains("`--gap 0.012` gives 1 island"));
+    assert!(folder.run("import cells.json", 0).1.contains("`import --gap 0.012` gives 1 island"));
     folder.write("arch.glb", std::fs::read(path("arch.glb")).unwrap());
     assert!(folder.run("fracture --hull arch.glb", 0).1.contains("its hull fills it in"));
     assert!(!folder.run("fracture --hull pair.glb", 0).1.contains("warning"));

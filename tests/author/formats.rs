@@ -1,7 +1,7 @@
 //! Every format, whole and damaged.
 
 use serde_json::json;
-use shockfront::author::{Import, Up};
+use shockfront::author::{Import, Up, Warning};
 
 use crate::common::*;
 use crate::model::Model;
@@ -53,6 +53,34 @@ fn the_wall_is_the_same_in_every_format() {
     for name in ["wall.obj", "wall_draco.glb"] {
         assert_wall(&file(name));
         assert_wall(&Import::new().bytes(&bytes(name)).unwrap());
+    }
+}
+
+/// The text in UTF-8, and in UTF-16 with each order of bytes.
+pub fn with_byte_order_marks(text: &str) -> [Vec<u8>; 3] {
+    let text = format!("\u{feff}{text}");
+    let wide = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    [text.clone().into_bytes(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)]
+}
+
+#[test]
+fn every_text_format_is_read_with_any_byte_order_mark() {
+    let obj = format!("# units: cm\no caf\u{e9}\n{TETRAHEDRON}");
+    for text in [&obj, TEXT_FBX, str::from_utf8(&bytes("posed.gltf")).unwrap()] {
+        let expected = Import::new().bytes(text.as_bytes()).unwrap().graph;
+        for file in with_byte_order_marks(text) {
+            assert_eq!(Import::new().bytes(&file).unwrap().graph, expected);
+        }
+    }
+    let latin_1 = Vec::from_iter(obj.chars().map(|letter| letter as u8));
+    assert_eq!(Import::new().bytes(&latin_1).unwrap().graph.names().unwrap(), ["caf\u{fffd}"]);
+}
+
+#[test]
+fn a_warning_about_splitting_names_the_setting_and_no_flag() {
+    for warning in [Warning::Unsplit(vec![]), Warning::Miswound(vec![])] {
+        let text = warning.to_string();
+        assert!(text.contains("`split`") && !text.contains("--"), "{text}");
     }
 }
 

@@ -67,7 +67,7 @@ fn a_node_of_lines_is_left_out_with_a_warning() {
 #[test]
 fn external_buffers_are_read_from_the_models_folder_only() {
     let (folder, model) = (tempfile::tempdir().unwrap(), Model::pair());
-    let import = |uri: &str| Import::new().gltf_file(model.save(folder.path(), uri));
+    let import = |uri: &str| Import::new().file(model.save(folder.path(), uri));
     assert_eq!(import("the%20data.bin").unwrap().graph, model.import().unwrap().graph);
     assert_refused(import("lost.bin"), r#"model.gltf: buffer 0: "lost.bin": it cannot be read"#);
     assert_refused(import("../the data.bin"), "outside the model's folder");
@@ -83,7 +83,7 @@ fn exported_pieces_are_valid_gltf_and_import_as_the_same_graph() {
     for file in [wall.to_glb(), wall.to_gltf().into_bytes()] {
         let validated = gltf::Gltf::from_slice(&file).unwrap();
         assert_eq!(validated.nodes().nth(59).unwrap().name(), Some("piece_59"));
-        let imported = Import::new().gltf_bytes(&file).unwrap();
+        let imported = Import::new().bytes(&file).unwrap();
         assert_same_bonds(&imported.graph, wall.graph(), 1e-4, 1e-3);
         assert_near(imported.graph.fragments().concat(), wall.graph().fragments().concat(), 1e-5);
         assert_near(imported.graph.volumes().unwrap(), wall.graph().volumes().unwrap(), 1e-5);
@@ -132,8 +132,8 @@ fn inconsistent_files_are_refused() {
 fn a_file_cut_short_anywhere_is_refused() {
     let file = Model::pair().glb();
     for length in 0..file.len() {
-        let words = if length < 4 { "not valid glTF" } else { "truncated" };
-        assert_refused(Import::new().gltf_bytes(&file[..length]), words);
+        let words = if length < 4 { "not a glTF" } else { "truncated" };
+        assert_refused(Import::new().bytes(&file[..length]), words);
     }
 }
 
@@ -159,6 +159,6 @@ fn no_changed_byte_or_number_causes_a_panic() {
         files
             .extend([0, 0x7e, 0xff].map(|byte| [&whole[..at], &[byte], &whole[at + 1..]].concat()));
     }
-    let accepted = files.iter().filter(|file| Import::new().gltf_bytes(file).is_ok()).count();
+    let accepted = files.iter().filter(|file| Import::new().bytes(file).is_ok()).count();
     assert!(0 < accepted && accepted < files.len() / 2, "{accepted} of {}", files.len());
 }

@@ -90,7 +90,7 @@ fn a_file_that_is_no_model_is_not_quoted() {
     ] {
         std::fs::write(outer.path().join("other"), text).unwrap();
         let error = Level::load(&level).unwrap_err().to_string();
-        let (_, cause) = error.split_once("not valid glTF").unwrap();
+        let (_, cause) = error.split_once("other: file: it is").unwrap();
         assert!(!cause.contains("private") && !cause.contains("7531"), "{error}");
     }
 }

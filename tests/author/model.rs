@@ -99,7 +99,7 @@ impl Model {
     }
 
     pub fn import(&self) -> shockfront::Result<Imported> {
-        Import::new().gltf_bytes(&self.glb())
+        Import::new().bytes(&self.glb())
     }
 
     /// Saves as `model.gltf`, whose buffer is `the data.bin` but is referred to as `uri`.

@@ -48,7 +48,7 @@ fn asset(path: &str) -> PathBuf {
 #[ignore = "needs SHOCKFRONT_ASSETS"]
 fn artists_models_import_into_their_islands() {
     for (file, pieces, contacts, islands) in MODELS {
-        let imported = Import::new().gltf_file(asset(&format!("models/{file}"))).unwrap();
+        let imported = Import::new().file(asset(&format!("models/{file}"))).unwrap();
         let graph = &imported.graph;
         let found = (graph.fragments().len(), graph.islands().len());
         println!("{file}: {} bonds at a gap of {}", graph.bonds().len(), imported.gap);
@@ -78,7 +78,7 @@ fn explosions_on_artists_models_are_equal_on_every_backend() {
     let mut engines = cpu_engines();
     engines.extend(cfg!(feature = "gpu").then(|| engine(Backend::Gpu)));
     for (file, ..) in MODELS {
-        let graph = Import::new().gltf_file(asset(&format!("models/{file}"))).unwrap().graph;
+        let graph = Import::new().file(asset(&format!("models/{file}"))).unwrap().graph;
         let (at, bonds) = (graph.bonds()[0].centroid, graph.bonds().len());
         let mut scene = Scene::new();
         let graph = scene.add_graph(graph).unwrap();

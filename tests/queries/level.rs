@@ -30,6 +30,16 @@ fn a_byte_order_mark_crlf_and_utf_16_read_the_same() {
 }
 
 #[test]
+fn text_that_is_no_level_is_named_for_its_fault() {
+    let latin_1 = LEVEL.replace("pair", "caf\u{e9}").chars().map(|letter| letter as u8).collect();
+    for (bytes, words) in [(latin_1, "line 2 is not valid UTF-8"), (b"a,b\n".to_vec(), "not JSON")]
+    {
+        let error = Level::from_json(bytes).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
 fn a_number_is_read_as_the_nearest_f32() {
     // Just above halfway between two floats: through an f64 it would round down.
     let level = edited("0.25", "1.00000005960464477540").unwrap();
@@ -63,7 +73,7 @@ fn each_mistake_is_named_with_its_place() {
         (r#""scale": 1"#, r#""scale": null"#, "objects[0].scale: invalid type: null"),
         (r#""scale": 1"#, r#""material": {"toughness": null}"#, "toughness: invalid type: null"),
         (r#" "objects""#, r#"// props\n "objects""#, "JSON has no comments"),
-        ("}]}]}", "}]}],}", "level: trailing comma"),
+        ("}]}]}", "}]}],}", "file: trailing comma"),
         (r#""b": 1"#, r#""b": 5"#, "graph 0: bond 0: fragment 5: it does not exist"),
         (r#""graph": 0"#, r#""graph": 1"#, "object 0: graph 1: it does not exist"),
         (r#""scale": 1"#, r#""scale": 0"#, "object 0: scale: 0 is not above zero"),

@@ -1,18 +1,16 @@
 //! Model files of every format.
 
-mod format;
 #[cfg(any(feature = "fbx", feature = "obj"))]
 mod polygons;
 
 use std::path::Path;
-
-use format::Format;
 
 use super::checks::require_positive;
 use super::folder::{self, Folder};
 use super::model::Model;
 use super::{Import, Imported, Mesh, gltf, workers};
 use crate::Result;
+use crate::format::Format;
 
 impl Import {
     /// Imports a glTF, GLB, FBX or OBJ file, in metres with y up. Each mesh node of its default scene
@@ -33,22 +31,6 @@ impl Import {
         workers::checked(|| self.read(bytes, None, None)?.import(self))
     }
 
-    /// The same as [`file`](Self::file).
-    ///
-    /// # Errors
-    /// As for that.
-    pub fn gltf_file(self, path: impl AsRef<Path>) -> Result<Imported> {
-        self.file(path)
-    }
-
-    /// The same as [`bytes`](Self::bytes).
-    ///
-    /// # Errors
-    /// As for that.
-    pub fn gltf_bytes(self, bytes: &[u8]) -> Result<Imported> {
-        self.bytes(bytes)
-    }
-
     /// With a `root`, no buffer is read from outside that folder.
     pub(crate) fn file_within(self, path: &Path, root: Option<&Path>) -> Result<Imported> {
         let imported = workers::checked(|| self.read_file(path, root)?.import(self));
@@ -57,13 +39,13 @@ impl Import {
 
     fn read_file(self, path: &Path, root: Option<&Path>) -> Result<Model> {
         let folder = path.parent().map(|path| Folder { path, root });
-        self.read(&folder::read_model(path)?, path.extension().and_then(|own| own.to_str()), folder)
+        self.read(&folder::read_model(path)?, Some(path), folder)
     }
 
-    fn read(self, bytes: &[u8], extension: Option<&str>, folder: Option<Folder>) -> Result<Model> {
+    fn read(self, bytes: &[u8], path: Option<&Path>, folder: Option<Folder>) -> Result<Model> {
         require_positive("unit", self.unit.as_slice())?;
-        match Format::of(bytes, extension)? {
-            Format::Gltf => gltf::read(bytes, folder, self.space()),
+        match Format::of(bytes, path) {
+            Format::Gltf | Format::OtherJson => gltf::read(bytes, folder, self.space()),
             #[cfg(feature = "fbx")]
             Format::Fbx => polygons::fbx::read(bytes, self),
             #[cfg(feature = "obj")]
@@ -76,17 +58,18 @@ impl Import {
             Format::Obj => {
                 Err(crate::Error::invalid("file", "it is OBJ, and needs the `obj` feature"))
             }
+            other => Err(other.refusal("a glTF, FBX or OBJ model")),
         }
     }
 }
 
 impl Mesh {
     /// The meshes that [`Import::file`] would bond with [`Split::None`](super::Split::None), in the
-    /// same order and space. The file may have any format that it reads.
+    /// same order and space.
     ///
     /// # Errors
     /// As for [`Import::file`].
-    pub fn from_gltf_file(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Vec<Self>> {
         let path = path.as_ref();
         let meshes = workers::checked(|| Import::new().read_file(path, None)?.meshes());
         meshes.map_err(|error| error.within(path.display()))

@@ -54,29 +54,20 @@ impl Reader<'_> {
         entry(&self.file.accessors, "accessor", id)
     }
 
-    pub fn vectors<const N: usize>(&self, id: usize, shape: &str) -> Result<Vec<[f64; N]>> {
-        self.elements(id, shape, Component::of, usize::MAX)
+    pub fn vectors<const N: usize>(&self, id: usize) -> Result<Vec<[f64; N]>> {
+        self.elements(id, Component::of, usize::MAX)
     }
 
-    /// The first `count` elements.
-    pub fn first<const N: usize>(
-        &self,
-        id: usize,
-        shape: &str,
-        count: usize,
-    ) -> Result<Vec<[f64; N]>> {
+    /// The first `count` elements of an accessor that has at least so many.
+    pub fn first<const N: usize>(&self, id: usize, count: usize) -> Result<Vec<[f64; N]>> {
         self.require_count(id, count, |held| held >= count)?;
-        self.elements(id, shape, Component::of, count)
+        self.elements(id, Component::of, count)
     }
 
-    pub fn exactly<const N: usize>(
-        &self,
-        id: usize,
-        shape: &str,
-        count: usize,
-    ) -> Result<Vec<[f64; N]>> {
+    /// The elements of an accessor that has exactly `count`.
+    pub fn exactly<const N: usize>(&self, id: usize, count: usize) -> Result<Vec<[f64; N]>> {
         self.require_count(id, count, |held| held == count)?;
-        self.vectors(id, shape)
+        self.vectors(id)
     }
 
     fn require_count(&self, id: usize, needed: usize, suits: impl Fn(usize) -> bool) -> Result<()> {
@@ -86,14 +77,13 @@ impl Reader<'_> {
     }
 
     pub fn indices(&self, id: usize) -> Result<Vec<u32>> {
-        let indices = self.elements(id, "SCALAR", Component::of_index, usize::MAX)?;
+        let indices = self.elements(id, Component::of_index, usize::MAX)?;
         Ok(indices.into_iter().map(|[index]| index as u32).collect())
     }
 
     fn elements<const N: usize>(
         &self,
         id: usize,
-        shape: &str,
         component_of: fn(u32) -> Option<Component>,
         most: usize,
     ) -> Result<Vec<[f64; N]>> {
@@ -101,6 +91,12 @@ impl Reader<'_> {
         let bad = |cause: String| Error::invalid(format!("accessor {id}"), cause);
         let wrong_type =
             |code| bad(format!("it has component type {code}, which does not suit its use"));
+        let shape = match N {
+            1 => "SCALAR",
+            3 => "VEC3",
+            4 => "VEC4",
+            _ => "MAT4",
+        };
         if accessor.shape != shape {
             let held = accessor.shape.escape_debug();
             return Err(bad(format!("it holds {held} where {shape} is needed")));

@@ -21,7 +21,7 @@ const CHUNK_HEADER_BYTES: u64 = 8;
 /// A file's JSON, and its binary chunk if it has one.
 pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     if !bytes.starts_with(MAGIC) {
-        return Ok((bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes), None));
+        return Ok((bytes, None));
     }
     let bad = |cause: String| Error::invalid("file", cause);
     let truncated = || bad(format!("it is truncated: a chunk runs past its {} bytes", bytes.len()));
@@ -74,7 +74,8 @@ pub(super) fn buffers<'a>(
 ) -> Result<Vec<Cow<'a, [u8]>>> {
     let mut allowance = MAX_BYTES;
     let load = |(id, buffer): (usize, &schema::Buffer)| {
-        if cfg!(feature = "meshopt") && buffer.extensions.meshopt().is_some_and(|own| own.fallback)
+        if cfg!(feature = "meshopt")
+            && buffer.extensions.meshopt().is_some_and(|meshopt| meshopt.fallback)
         {
             return Ok(Cow::Borrowed(&[][..]));
         }

@@ -30,7 +30,7 @@ pub(super) fn decode(
     }
     let attribute = |name: &str, width: usize| {
         let found = draco.attributes.get(name).and_then(|&id| mesh.attribute_by_unique_id(id));
-        let found = found.filter(|own| usize::from(own.num_components()) == width);
+        let found = found.filter(|found| usize::from(found.num_components()) == width);
         let found = found.ok_or_else(|| bad(&format!("it lacks {name}")))?;
         let accessor = reader.accessor(primitive.attributes[name])?;
         let numbers = found.read_f32s(mesh.num_points(), width).into_iter();

@@ -75,13 +75,14 @@ impl<'a> Document<'a> {
     fn new(pieces: &'a Fractured, embeds_buffer: bool) -> Self {
         let (cells, is_inner) = (pieces.cells(), pieces.inner_faces());
         let document = Self { cells, is_inner, buffer_bytes: 0, embeds_buffer };
-        let sizes = document.primitives().map(|own| (own.vertices * VERTEX_BYTES) as u64);
+        let sizes =
+            document.primitives().map(|primitive| (primitive.vertices * VERTEX_BYTES) as u64);
         Self { buffer_bytes: sizes.sum(), ..document }
     }
 
     fn faces(&self, cell: usize, is_inner: bool) -> impl Iterator<Item = &Vec<u32>> {
         let faces = self.cells[cell].faces().iter().zip(&self.is_inner[cell]);
-        faces.filter(move |&(_, &own)| own == is_inner).map(|(face, _)| face)
+        faces.filter(move |&(_, &side)| side == is_inner).map(|(face, _)| face)
     }
 
     fn primitives_of(&self, cell: usize) -> impl Iterator<Item = Primitive> {
@@ -89,7 +90,7 @@ impl<'a> Document<'a> {
             let vertices = self.faces(cell, is_inner).map(|face| 3 * (face.len() - 2)).sum();
             Primitive { cell, is_inner, vertices }
         };
-        [false, true].map(primitive).into_iter().filter(|own| own.vertices > 0)
+        [false, true].map(primitive).into_iter().filter(|primitive| primitive.vertices > 0)
     }
 
     fn primitives(&self) -> impl Iterator<Item = Primitive> {
@@ -137,10 +138,10 @@ impl<'a> Document<'a> {
     fn meshes(&self) -> impl Iterator<Item = Value> {
         let mut firsts = (0_usize..).step_by(3);
         (0..self.cells.len()).map(move |cell| {
-            let primitives = self.primitives_of(cell).zip(&mut firsts).map(|(own, first)| {
+            let primitives = self.primitives_of(cell).zip(&mut firsts).map(|(primitive, first)| {
                 let attributes =
                     json!({"POSITION": first, "NORMAL": first + 1, "TEXCOORD_0": first + 2});
-                json!({"attributes": attributes, "material": u8::from(own.is_inner)})
+                json!({"attributes": attributes, "material": u8::from(primitive.is_inner)})
             });
             json!({"primitives": Vec::from_iter(primitives)})
         })

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
 pub(super) const MESHOPT: &str = "EXT_meshopt_compression";
-/// Those that are read where they are used.
+/// The extensions that the reader implements.
 const READ: [&str; 5] =
     [DRACO, MESHOPT, "KHR_meshopt_compression", "EXT_mesh_gpu_instancing", "KHR_mesh_quantization"];
 /// An extension leaves geometry alone if its name has one of these.
@@ -58,15 +58,15 @@ struct Uses {
     buffers: Vec<Extended>,
 }
 
-pub(super) fn require_supported(file: &File, json: &[u8]) -> Result<()> {
+pub(super) fn require_supported(file: &File, json: &str) -> Result<()> {
     let is_known =
         |name: &str| READ.contains(&name) || HARMLESS.iter().any(|part| name.contains(part));
     let mut unknown = file.extensions_required.iter().filter(|name| !is_known(name)).peekable();
     if unknown.peek().is_none() {
         return Ok(());
     }
-    // One that only ever extends the looks cannot move a triangle.
-    let u: Uses = serde_json::from_slice(json).unwrap_or_default();
+    // An extension that is used only on materials, images, cameras or animations moves no triangle.
+    let u: Uses = serde_json::from_str(json).unwrap_or_default();
     let looks = names([u.materials, u.textures, u.images, u.samplers, u.cameras, u.animations]);
     let geometry = names([u.nodes, u.meshes, u.skins, u.accessors, u.buffer_views, u.buffers]);
     let cause = "this extension is not supported: export the model without it";
@@ -77,9 +77,9 @@ pub(super) fn require_supported(file: &File, json: &[u8]) -> Result<()> {
 }
 
 fn names(lists: [Vec<Extended>; 6]) -> BTreeSet<String> {
-    let keys = |own: Extended| {
-        let inner = own.primitives.into_iter().flat_map(|own| own.extensions.into_keys());
-        own.extensions.into_keys().chain(inner)
+    let keys = |item: Extended| {
+        let inner = item.primitives.into_iter().flat_map(|item| item.extensions.into_keys());
+        item.extensions.into_keys().chain(inner)
     };
     lists.into_iter().flatten().flat_map(keys).collect()
 }

@@ -9,8 +9,8 @@ use crate::{Error, Result};
 const MAX_UNTIDY_BYTES: usize = 64 << 20;
 
 /// A level can name any file as its model, so nothing is quoted of one that is not glTF.
-pub(super) fn parse(json: &[u8]) -> Result<File> {
-    let error = match serde_json::from_slice::<File>(json) {
+pub(super) fn parse(json: &str) -> Result<File> {
+    let error = match serde_json::from_str::<File>(json) {
         Ok(file) => return require_version(&file.asset).map(|()| file),
         Err(error) => error,
     };
@@ -19,11 +19,11 @@ pub(super) fn parse(json: &[u8]) -> Result<File> {
         return Err(invalid(error));
     }
     if json.len() > MAX_UNTIDY_BYTES {
-        require_version(&header(serde_json::from_slice(json))?.asset)?;
+        require_version(&header(serde_json::from_str(json))?.asset)?;
         return Err(invalid(error));
     }
     // A key may be repeated, and an integer written as `8.0` or `8e0`. A tree takes in both.
-    let mut tree: Value = serde_json::from_slice(json).map_err(invalid)?;
+    let mut tree: Value = serde_json::from_str(json).map_err(invalid)?;
     make_whole(&mut tree);
     require_version(&header(serde::Deserialize::deserialize(&tree))?.asset)?;
     serde_json::from_value(tree).map_err(invalid)

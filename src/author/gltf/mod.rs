@@ -1,6 +1,6 @@
 //! glTF and GLB files.
 //!
-//! The reader is our own because the `gltf` crate panics on some inconsistent files, and refuses
+//! The reader is written here because the `gltf` crate panics on some inconsistent files, and refuses
 //! others over textures, which do not matter here.
 
 mod accessor;
@@ -22,12 +22,14 @@ use glam::DAffine3;
 
 use super::folder::Folder;
 use super::model::Model;
+use crate::format::decode_text;
 use crate::{Error, Result};
 
 pub(super) fn read(bytes: &[u8], folder: Option<Folder>, space: DAffine3) -> Result<Model> {
     let (text, binary) = container::split(bytes)?;
-    let file = json::parse(text)?;
-    extensions::require_supported(&file, text)?;
+    let text = decode_text(text).0;
+    let file = json::parse(&text)?;
+    extensions::require_supported(&file, &text)?;
     let views = views::Views::new(&file, container::buffers(&file, binary, folder)?);
     nodes::model(&accessor::Reader { file: &file, views }, space)
 }

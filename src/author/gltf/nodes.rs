@@ -27,16 +27,17 @@ pub(super) fn model(reader: &Reader, space: DAffine3) -> Result<Model> {
 
     let name = |name: &Option<String>| model::name(name.as_deref()?);
     let of_meshes =
-        Vec::from_iter(file.meshes.iter().map(|own| Properties::from_extras(&own.extras)));
+        Vec::from_iter(file.meshes.iter().map(|mesh| Properties::from_extras(&mesh.extras)));
     let node = |(node, &parent): (&schema::Node, _)| {
-        let own = Properties::from_extras(&node.extras);
-        let properties =
-            node.mesh.and_then(|id| of_meshes.get(id)).into_iter().fold(own, Properties::with_mesh);
+        let mut properties = Properties::from_extras(&node.extras);
+        if let Some(of_mesh) = node.mesh.and_then(|id| of_meshes.get(id)) {
+            properties = properties.with_mesh(of_mesh);
+        }
         Node { name: name(&node.name), parent, properties }
     };
-    let slot = |own: &schema::Material| Slot {
-        name: own.name.as_str().and_then(model::name),
-        properties: Properties::from_extras(&own.extras),
+    let slot = |material: &schema::Material| Slot {
+        name: material.name.as_str().and_then(model::name),
+        properties: Properties::from_extras(&material.extras),
     };
     let mut model = Model {
         nodes: file.nodes.iter().zip(&tree.parents).map(node).collect(),
@@ -47,7 +48,8 @@ pub(super) fn model(reader: &Reader, space: DAffine3) -> Result<Model> {
     let mut skins = BTreeMap::new();
     for (id, node, mesh) in uses {
         let mesh = &file.meshes[mesh];
-        let geometries = mesh.primitives.iter().map(|own| primitive::geometry(reader, own));
+        let geometries =
+            mesh.primitives.iter().map(|primitive| primitive::geometry(reader, primitive));
         let geometries: Vec<Geometry> = geometries.collect::<Result<_>>()?;
         let skin = match node.skin.map(|skin| skins.entry(skin)) {
             Some(Entry::Occupied(known)) => Some(&*known.into_mut()),
@@ -79,7 +81,11 @@ pub(super) fn model(reader: &Reader, space: DAffine3) -> Result<Model> {
 fn require_size(reader: &Reader, uses: &[(usize, &schema::Node, usize)]) -> Result<()> {
     let (mut placed_meshes, mut elements) = (0_usize, 0_usize);
     for &(_, node, mesh) in uses {
-        let copies = node.extensions.instancing.as_ref().map_or(Ok(1), |own| count(reader, own))?;
+        let copies = node
+            .extensions
+            .instancing
+            .as_ref()
+            .map_or(Ok(1), |instancing| count(reader, instancing))?;
         placed_meshes = placed_meshes.saturating_add(copies);
         for primitive in &entry(&reader.file.meshes, "mesh", mesh)?.primitives {
             let size = primitive::size(reader, primitive)?.max(1);
@@ -125,9 +131,9 @@ fn instances(reader: &Reader, node: &schema::Node) -> Result<Vec<(Option<usize>,
     };
     let count = count(reader, instancing)?;
     let id = |name: &str| instancing.attributes.get(name);
-    let vectors = |name| id(name).map(|&id| reader.exactly::<3>(id, "VEC3", count)).transpose();
+    let vectors = |name| id(name).map(|&id| reader.exactly::<3>(id, count)).transpose();
     let (translations, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);
-    let rotations = id("ROTATION").map(|&id| reader.exactly::<4>(id, "VEC4", count)).transpose()?;
+    let rotations = id("ROTATION").map(|&id| reader.exactly::<4>(id, count)).transpose()?;
     let instance = |at: usize| {
         let [translation, scale] = [&translations, &scales].map(|all| Some(all.as_ref()?[at]));
         let offset = compose(translation, rotations.as_ref().map(|all| all[at]), scale);
@@ -197,12 +203,12 @@ impl Tree {
         if std::mem::replace(&mut is_placed[id], true) {
             return Err(bad("it has two parents, or is its own ancestor"));
         }
-        let own = match &node.matrix {
+        let local = match &node.matrix {
             Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(matrix)),
             None => compose(node.translation, node.rotation, node.scale)
                 .ok_or_else(|| bad("it has a zero rotation"))?,
         };
-        self.placements[id] = self.placements[parent.unwrap_or(id)] * own;
+        self.placements[id] = self.placements[parent.unwrap_or(id)] * local;
         self.parents[id] = parent;
         Ok(&node.children)
     }

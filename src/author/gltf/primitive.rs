@@ -5,7 +5,7 @@ use super::schema::{self, Primitive};
 use crate::author::geometry::fan;
 use crate::{Error, Result};
 
-/// Sets of four joints. Those past these have the least weight.
+/// A vertex's joints come in sets of four, heaviest first. Only this many sets are read.
 const MAX_SETS: usize = 4;
 
 /// Four joints and their weights, for each vertex.
@@ -18,13 +18,13 @@ pub(super) struct Geometry {
     pub influences: Vec<Influences>,
 }
 
-/// The accessor of its positions, unless it is of points or lines.
+/// The accessor of a primitive's positions, unless it draws points or lines.
 fn positions(primitive: &Primitive) -> Option<usize> {
     let has_faces = primitive.mode.is_none_or(|mode| mode >= schema::TRIANGLES);
     primitive.attributes.get("POSITION").copied().filter(|_| has_faces)
 }
 
-/// Its vertices or its corners, whichever are more.
+/// The number of a primitive's vertices or corners, whichever are more.
 pub(super) fn size(reader: &Reader, primitive: &Primitive) -> Result<usize> {
     let Some(positions) = positions(primitive) else { return Ok(0) };
     let vertices = reader.accessor(positions)?.count;
@@ -52,14 +52,14 @@ pub(super) fn influences(
 ) -> Result<Vec<Influences>> {
     let sets = (0..MAX_SETS).map(|set| [format!("JOINTS_{set}"), format!("WEIGHTS_{set}")]);
     let sets =
-        sets.take_while(|names| names.iter().all(|own| primitive.attributes.contains_key(own)));
+        sets.take_while(|names| names.iter().all(|name| primitive.attributes.contains_key(name)));
     sets.map(|[joints, weights]| Ok([read(&joints)?, read(&weights)?])).collect()
 }
 
 fn plain(reader: &Reader, primitive: &Primitive, positions: usize) -> Result<Geometry> {
     let order = primitive.indices.unwrap_or(positions);
     let bad = |cause: String| Error::invalid(format!("accessor {order}"), cause);
-    let positions = reader.vectors(positions, "VEC3")?;
+    let positions = reader.vectors(positions)?;
     let indices = match primitive.indices {
         Some(id) => reader.indices(id)?,
         None => (0..positions.len() as u32).collect(),
@@ -79,6 +79,6 @@ fn plain(reader: &Reader, primitive: &Primitive, positions: usize) -> Result<Geo
         (schema::TRIANGLE_FAN, _) => fan(&indices).collect(),
         (mode, _) => return Err(bad(format!("it is drawn in the unknown mode {mode}"))),
     };
-    let read = |name: &str| reader.exactly(primitive.attributes[name], "VEC4", positions.len());
+    let read = |name: &str| reader.exactly(primitive.attributes[name], positions.len());
     Ok(Geometry { influences: influences(primitive, read)?, positions, triangles })
 }

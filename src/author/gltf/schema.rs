@@ -16,29 +16,19 @@ pub const TRIANGLES: u32 = 4;
 pub const TRIANGLE_STRIP: u32 = 5;
 pub const TRIANGLE_FAN: u32 = 6;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct File {
     pub asset: Asset,
-    #[serde(default)]
     pub extensions_required: Vec<String>,
-    #[serde(default)]
     pub scene: usize,
-    #[serde(default)]
     pub scenes: Vec<Scene>,
-    #[serde(default)]
     pub nodes: Vec<Node>,
-    #[serde(default)]
     pub meshes: Vec<Mesh>,
-    #[serde(default)]
     pub skins: Vec<Skin>,
-    #[serde(default)]
     pub materials: Vec<Material>,
-    #[serde(default)]
     pub accessors: Vec<Accessor>,
-    #[serde(default)]
     pub buffer_views: Vec<BufferView>,
-    #[serde(default)]
     pub buffers: Vec<Buffer>,
 }
 
@@ -48,7 +38,7 @@ pub struct Header {
     pub asset: Asset,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase")]
 pub struct Asset {
     pub version: String,
@@ -184,7 +174,7 @@ pub struct BufferView {
     pub extensions: Meshopt<Box<Compressed>>,
 }
 
-/// The extension has two names.
+/// The meshopt extension, under either of its names.
 #[derive(Deserialize)]
 pub struct Meshopt<T> {
     #[serde(rename = "EXT_meshopt_compression")]

@@ -21,7 +21,7 @@ impl Skin {
             joints.push((node, *entry(placements, "node", node)?));
         }
         if let Some(accessor) = skin.inverse_bind_matrices {
-            let matrices = reader.first(accessor, "MAT4", joints.len())?;
+            let matrices = reader.first(accessor, joints.len())?;
             for ((_, placement), matrix) in joints.iter_mut().zip(matrices) {
                 *placement *= DAffine3::from_mat4(DMat4::from_cols_array(&matrix));
             }

@@ -71,14 +71,15 @@ impl fmt::Display for Warning {
             ),
             Self::Unsplit(meshes) => write!(
                 f,
-                "several pieces may be joined in {}; settle it with `--split parts`, `--split bones` \
-                 or `--split none`",
+                "several pieces may be joined in {}; set the import's `split` to parts, bones \
+                 or none",
                 names(meshes, LISTED),
             ),
             Self::Miswound(meshes) => write!(
                 f,
                 "faces are reversed or doubled in {}, so pieces that touch may be fused; \
-                 correct them, export each piece as its own mesh, or use `--split none`",
+                 correct them, export each piece as its own mesh, or set the import's `split` \
+                 to none",
                 names(meshes, LISTED),
             ),
             Self::Properties(properties) => write!(

@@ -18,7 +18,7 @@ const CRACK: f64 = 1.5e-4;
 const SAME_ANGLE: f64 = 0.02;
 
 pub(super) struct Parts {
-    /// Each part's, ascending, in the order of their first.
+    /// Each part's triangles, ascending. Parts are ordered by their first triangle.
     pub triangles: Vec<Vec<usize>>,
     /// Parts touch, and the winding that tells them apart is inconsistent.
     pub is_guess: bool,
@@ -95,7 +95,9 @@ fn join_round_edge(surface: &Surface, uses: &[Edge], is_inside_out: bool, sets: 
     let mut partners = vec![0; closing.len()];
     for edge in &opening {
         let past = (angle(edge) + SAME_ANGLE) % 4.0;
-        if let Some(next) = closing.partition_point(|own| own.0 < past).checked_rem(closing.len()) {
+        if let Some(next) =
+            closing.partition_point(|&(angle, _)| angle < past).checked_rem(closing.len())
+        {
             sets.join(edge.triangle, closing[next].1);
             partners[next] += 1;
         }
@@ -136,15 +138,17 @@ fn join_scraps(surface: &Surface, sets: &mut Sets, closure: impl Fn(&Vec<usize>)
 
 /// Joins each surface that faces inwards to the smallest part whose box holds it.
 fn join_cavities(parts: &[Vec<usize>], closures: &[Closure], is_inside_out: bool, sets: &mut Sets) {
-    let is_cavity = |own: &Closure| own.is_solid() && (own.volume() < 0.0) != is_inside_out;
-    let tree = BoundsTree::new(closures.iter().map(|own| own.bounds));
+    let is_cavity = |part: &Closure| part.is_solid() && (part.volume() < 0.0) != is_inside_out;
+    let tree = BoundsTree::new(closures.iter().map(|part| part.bounds));
     let mut found = Vec::new();
-    for (id, cavity) in closures.iter().enumerate().filter(|(_, own)| is_cavity(own)) {
+    for (id, cavity) in closures.iter().enumerate().filter(|(_, part)| is_cavity(part)) {
         tree.find(Bounds::of([cavity.middle]), &mut found);
         let room = cavity.bounds.grown(2.0 * cavity.bounds.rounding());
         let holds =
             |&&other: &&usize| !is_cavity(&closures[other]) && closures[other].bounds.holds(room);
         let smallest = found.iter().filter(holds).min_by_key(|&&id| closures[id].area.to_bits());
-        smallest.into_iter().for_each(|&other| sets.join(parts[id][0], parts[other][0]));
+        if let Some(&other) = smallest {
+            sets.join(parts[id][0], parts[other][0]);
+        }
     }
 }

@@ -14,7 +14,7 @@ pub(in crate::author) const FRACTURE_SLOTS: [&str; 2] = ["outer", "inner"];
 /// For each piece, the slot with the most area among those that are not for cut faces. A piece with
 /// only cut faces has the slot that theirs goes with in the most pieces.
 pub(super) fn main_slots(model: &Model, pieces: &[Piece]) -> Vec<Option<usize>> {
-    let is_inner = model.slots.iter().map(|own| own.name.as_deref().is_some_and(names::is_inner));
+    let is_inner = model.slots.iter().map(|slot| slot.name.as_deref().is_some_and(names::is_inner));
     let is_inner: Vec<bool> = is_inner.collect();
     let mut together = BTreeMap::<(usize, usize), usize>::new();
     let main_slot = |piece: &Piece| {
@@ -45,5 +45,5 @@ pub(super) fn slot_names(model: &Model) -> Vec<Option<&str>> {
     let known: BTreeSet<&str> = all().flatten().collect();
     let is_known = |name: &&str| known.contains(name) || Material::preset(name).is_some();
     let name = |name| Some(names::original(name)).filter(is_known).unwrap_or(name);
-    all().map(|own| own.map(name).filter(|name| !FRACTURE_SLOTS.contains(name))).collect()
+    all().map(|slot| slot.map(name).filter(|name| !FRACTURE_SLOTS.contains(name))).collect()
 }

@@ -54,17 +54,17 @@ fn by_name<'a>(model: &'a Model, pieces: &'a [Piece], open: &[usize]) -> Vec<Gro
     groups.map(|((_, stem), ids)| (ids, Some(stem))).collect()
 }
 
-/// The children of a node, with its own mesh, if they are a pair or have a material each.
+/// The children of a node, with its mesh, if they are a pair or have a material each.
 fn by_parent<'a>(model: &'a Model, pieces: &'a [Piece], open: &[usize]) -> Vec<Group<'a>> {
     let key = |node: Option<usize>, id: usize| Some((node?, pieces[id].source.instance));
-    let own = grouped(open, |id| key(Some(pieces[id].node()), id));
+    let on_node = grouped(open, |id| key(Some(pieces[id].node()), id));
     let mut groups = Vec::new();
     for (parent, mut ids) in grouped(open, |id| key(model.nodes[pieces[id].node()].parent, id)) {
-        ids.extend(own.get(&parent).into_iter().flatten());
+        ids.extend(on_node.get(&parent).into_iter().flatten());
         ids.sort_unstable();
         let is_bare = |&id: &usize| pieces[id].slots.iter().all(Option::is_none);
         let is_pair = ids.len() == 2 && ids.iter().all(is_bare);
-        if ids.len() < pieces.len() && (is_pair || have_own_slots(pieces, &ids)) {
+        if ids.len() < pieces.len() && (is_pair || have_distinct_slots(pieces, &ids)) {
             groups.push((ids, model.nodes[parent.0].name.as_deref()));
         }
     }
@@ -80,11 +80,11 @@ fn by_rim<'a>(_: &'a Model, pieces: &'a [Piece], open: &[usize]) -> Vec<Group<'a
         Some(BTreeSet::from_iter(bits)).filter(|rim| !rim.is_empty())
     };
     let groups = grouped(open, |id| pieces[id].slots[0].and_then(|_| rim(id))).into_values();
-    let groups = groups.filter(|ids| ids.len() < pieces.len() && have_own_slots(pieces, ids));
+    let groups = groups.filter(|ids| ids.len() < pieces.len() && have_distinct_slots(pieces, ids));
     groups.map(|ids| (ids, None)).collect()
 }
 
-fn have_own_slots(pieces: &[Piece], ids: &[usize]) -> bool {
+fn have_distinct_slots(pieces: &[Piece], ids: &[usize]) -> bool {
     let mut seen = BTreeSet::new();
     ids.iter()
         .map(|&id| &pieces[id].slots)
@@ -95,7 +95,7 @@ fn joined(pieces: &[Piece], ids: &[usize], name: Option<&str>) -> Result<Piece> 
     let (mut points, mut triangles) = (Vec::<[f32; 3]>::new(), Vec::new());
     let sides = || ids.iter().map(|&id| &pieces[id]);
     for Piece { mesh, .. } in sides() {
-        triangles.extend(mesh.triangles().iter().map(|own| own.map(|id| id + points.len() as u32)));
+        triangles.extend(mesh.triangles().iter().map(|ids| ids.map(|id| id + points.len() as u32)));
         points.extend(mesh.points());
     }
     let first = &pieces[ids[0]];

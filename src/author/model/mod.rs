@@ -18,16 +18,16 @@ use super::geometry::narrow;
 use super::{Import, MAX_PIECES, Up};
 use crate::{Error, Result};
 
-/// The most vertices or corners, whichever a mesh has more of. It counts once for each use.
+/// The most vertices or corners in a scene, whichever each mesh has more of, counted at each use.
 pub(super) const MAX_ELEMENTS: usize = 20_000_000;
 /// The most bytes in a model file, and again in its buffers together.
 pub(super) const MAX_BYTES: usize = 1 << 30;
-/// Names are copied for every instance and part.
-const LONGEST_NAME: usize = 1024;
+/// Names are cut to this length, as they are copied for every instance and part.
+const MAX_NAME_CHARS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Model {
-    /// They form trees.
+    /// Their `parent`s form trees, with no cycle.
     pub nodes: Vec<Node>,
     pub placed_meshes: Vec<PlacedMesh>,
     pub slots: Vec<Slot>,
@@ -36,7 +36,7 @@ pub(super) struct Model {
 pub(super) struct Node {
     pub name: Option<String>,
     pub parent: Option<usize>,
-    /// Its own, and then its mesh's.
+    /// Those set on the node, filled in from its mesh.
     pub properties: Properties,
 }
 
@@ -73,9 +73,9 @@ impl PlacedMesh {
     }
 }
 
-/// There is none for an empty one.
+/// A name from a file, cut to length, or `None` if it is empty.
 pub(super) fn name(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text.chars().take(LONGEST_NAME).collect())
+    (!text.is_empty()).then(|| text.chars().take(MAX_NAME_CHARS).collect())
 }
 
 /// Refuses a scene by its counts, before any mesh is read.

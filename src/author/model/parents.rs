@@ -23,11 +23,14 @@ pub(super) fn top_down(model: &Model) -> Vec<usize> {
 pub(super) fn broken(model: &Model, pieces: &[Piece]) -> Vec<bool> {
     // For each node, the piece that is on it or nearest above it.
     let mut nearest = vec![None; model.nodes.len()];
-    for (id, piece) in pieces.iter().enumerate().filter(|(_, own)| own.source.instance.is_none()) {
+    for (id, piece) in
+        pieces.iter().enumerate().filter(|(_, piece)| piece.source.instance.is_none())
+    {
         piece.source.nodes.iter().for_each(|&node| nearest[node] = Some(id));
     }
     for node in top_down(model) {
-        nearest[node] = nearest[node].or(model.nodes[node].parent.and_then(|own| nearest[own]));
+        nearest[node] =
+            nearest[node].or(model.nodes[node].parent.and_then(|parent| nearest[parent]));
     }
     let mut parts = vec![Vec::new(); pieces.len()];
     for (id, piece) in pieces.iter().enumerate() {

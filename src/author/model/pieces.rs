@@ -6,7 +6,7 @@ use super::{Model, PlacedMesh, Properties, materials, merge, names, parents, spl
 use crate::author::{Import, Imported, Mesh, Source, Warning};
 use crate::{Error, Material, Result};
 
-/// A fragment to be.
+/// A mesh that will become a fragment, unless it is merged, split or left out.
 pub(super) struct Piece {
     pub mesh: Mesh,
     pub source: Source,
@@ -29,20 +29,21 @@ impl Model {
         let slot_names = materials::slot_names(&self);
         let (mut meshes, mut sources, mut anchors) = (Vec::new(), Vec::new(), Vec::new());
         for ((id, Piece { mesh, source, .. }), slot) in (0..).zip(pieces).zip(slots) {
-            // A bone's own properties are narrower than its mesh's, and its armature's are not.
+            // A bone's properties win over its mesh's, but those that it inherits do not.
             let bone = source.bone.map(|bone| self.nodes[bone].properties.clone());
             let nodes = source.nodes.iter().map(|&node| &self.nodes[node].properties);
             let wider = source.nodes.iter().chain(&source.bone).map(|&node| &inherited[node]);
-            let drawn = slot.map(|slot| &self.slots[slot].properties);
-            let own = nodes.chain(wider).fold(bone.unwrap_or_default(), Properties::or);
+            let mut properties = nodes.chain(wider).fold(bone.unwrap_or_default(), Properties::or);
             // A material that is named in place of the slot's takes none of the slot's fields.
-            let own =
-                drawn.filter(|_| own.material.is_none()).into_iter().fold(own, Properties::or);
-            anchors.extend((own.anchor == Some(true)).then_some(id));
-            let material = own.material.as_deref().or(slot.and_then(|slot| slot_names[slot]));
+            if let (Some(slot), None) = (slot, &properties.material) {
+                properties = properties.or(&self.slots[slot].properties);
+            }
+            anchors.extend((properties.anchor == Some(true)).then_some(id));
+            let material =
+                properties.material.as_deref().or(slot.and_then(|slot| slot_names[slot]));
             sources.push(Source {
                 material: material.map(Into::into),
-                fields: own.fields(),
+                fields: properties.fields(),
                 ..source
             });
             meshes.push(mesh);
@@ -111,8 +112,10 @@ impl Model {
         let mut all = vec![Properties::default(); self.nodes.len()];
         for id in parents::top_down(self) {
             let node = &self.nodes[id];
-            let own = node.properties.clone();
-            all[id] = node.parent.into_iter().map(|parent| &all[parent]).fold(own, Properties::or);
+            all[id] = match node.parent {
+                Some(parent) => node.properties.clone().or(&all[parent]),
+                None => node.properties.clone(),
+            };
         }
         all
     }

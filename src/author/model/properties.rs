@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{Material, Toughness};
+use crate::Material;
 
 #[derive(Clone, Default)]
 pub(in crate::author) struct Properties {
@@ -22,8 +22,8 @@ pub(in crate::author) struct Properties {
 type Setter = fn(Material, f32) -> Material;
 
 const NUMBERS: [(&str, Setter); 11] = [
-    ("toughness", |own, x| Material { toughness: Some(Toughness::PerBond(x)), ..own }),
-    ("toughness_per_area", |own, x| Material { toughness: Some(Toughness::PerArea(x)), ..own }),
+    ("toughness", |rest, x| Material::toughness(x).or(rest)),
+    ("toughness_per_area", |rest, x| Material::toughness_per_area(x).or(rest)),
     ("threshold", Material::with_threshold),
     ("max_force", Material::with_max_force),
     ("density", Material::with_density),
@@ -40,15 +40,13 @@ impl Properties {
     /// From glTF's `extras`.
     pub fn from_extras(extras: &Value) -> Self {
         let mut properties = Self::default();
-        extras
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, value)| properties.set(key, value));
+        for (key, value) in extras.as_object().into_iter().flatten() {
+            properties.set(key, value);
+        }
         properties
     }
 
-    /// Passes over a key that means nothing here.
+    /// Ignores an unknown key, and records a known one with a bad value in `faults`.
     pub fn set(&mut self, key: &str, value: &Value) {
         let mut known = NUMBERS.iter().map(|&(name, _)| name).chain(OTHERS);
         let Some(key) = known.find(|name| name.eq_ignore_ascii_case(key.trim())) else { return };
@@ -70,7 +68,10 @@ impl Properties {
                 let id = number(value).filter(|&id| f64::from(id as u32) == id)?;
                 self.numbers().with_id(id as u32)
             }
-            _ => NUMBERS.iter().find(|own| own.0 == key)?.1(self.numbers(), number(value)? as f32),
+            _ => {
+                let (_, set) = NUMBERS.iter().find(|&&(name, _)| name == key)?;
+                set(self.numbers(), number(value)? as f32)
+            }
         };
         fields.validate().ok().map(|()| self.fields = Some(Box::new(fields)))
     }
@@ -86,7 +87,7 @@ impl Properties {
         self.fields.as_deref().copied().unwrap_or_default()
     }
 
-    /// Fills what is unset from a wider level, whose faults stay its own.
+    /// Fills what is unset from a wider level, without taking on its faults.
     pub fn or(self, wider: &Self) -> Self {
         let has_fields = self.fields.is_some() || wider.fields.is_some();
         let by_toughness = self.numbers().toughness.map(|_| false);
@@ -99,7 +100,7 @@ impl Properties {
         }
     }
 
-    /// A node's, with those of its mesh.
+    /// A node's properties filled in from its mesh's, with the faults of both.
     pub fn with_mesh(self, mesh: &Self) -> Self {
         let mut both = self.or(mesh);
         both.faults.extend(&mesh.faults);

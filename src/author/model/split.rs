@@ -35,16 +35,16 @@ pub(super) fn all(
         Split::Auto if pieces.len() == 1 => vec![by_either(&pieces[0])],
         Split::Auto => {
             let many = MANY_PARTS.max(pieces.len() + 1);
-            let has_many = |own: &&Piece| {
-                own.mesh.triangles().len() >= 4 * many && by_either(own).parts.len() >= many
+            let has_many = |piece: &&Piece| {
+                piece.mesh.triangles().len() >= 4 * many && by_either(piece).parts.len() >= many
             };
             let names: Vec<String> =
-                each().filter(has_many).map(|own| own.mesh.name().into()).collect();
+                each().filter(has_many).map(|piece| piece.mesh.name().into()).collect();
             warnings.extend((!names.is_empty()).then_some(Warning::Unsplit(names)));
             return Ok(pieces);
         }
     };
-    let count: usize = divisions.iter().map(|own| own.parts.len().max(1)).sum();
+    let count: usize = divisions.iter().map(|division| division.parts.len().max(1)).sum();
     require_piece_count("model", count as f64)?;
     let (mut all, mut guessed) = (Vec::new(), Vec::new());
     for (piece, Division { parts, is_guess }) in pieces.into_iter().zip(divisions) {
@@ -69,12 +69,12 @@ fn by_either(piece: &Piece) -> Division {
         ids.iter().all(|&id| piece.bones.get(id as usize) == piece.bones.get(ids[0] as usize))
     };
     let bones = piece.mesh.triangles().iter().all(is_rigid).then(|| by_bone(piece));
-    bones.filter(|own| own.parts.len() > 1).unwrap_or_else(|| by_part(piece))
+    bones.filter(|division| division.parts.len() > 1).unwrap_or_else(|| by_part(piece))
 }
 
 fn by_part(piece: &Piece) -> Division {
     let loose::Parts { triangles, is_guess } = loose::parts(&piece.mesh);
-    Division { parts: triangles.into_iter().map(|own| (own, None)).collect(), is_guess }
+    Division { parts: triangles.into_iter().map(|part| (part, None)).collect(), is_guess }
 }
 
 /// In the order of the bones' nodes. There are none without a skin.
@@ -101,7 +101,7 @@ fn extracted(
     used.sort_unstable();
     used.dedup();
     let points = used.iter().map(|&id| piece.mesh.points()[id as usize]);
-    let renumbered = |id: u32| used.partition_point(|&own| own < id) as u32;
+    let renumbered = |id: u32| used.partition_point(|&point| point < id) as u32;
     let ids = triangles.iter().map(|&id| id as u32).collect();
     Ok(Piece {
         mesh: Mesh::new(name, points, corners().map(|ids| ids.map(renumbered)))?,

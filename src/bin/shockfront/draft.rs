@@ -1,4 +1,7 @@
 //! Output files, which take the place of an older one only once they are whole.
+//!
+//! The `atomic-write-file` crate would replace a link, a pipe or a read-only file, and would hide the
+//! partial file that a report leaves when a driver crashes.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -8,7 +11,7 @@ use tempfile::TempPath;
 
 use crate::failure::{Failure, Outcome};
 
-/// As many as Linux follows.
+/// The longest chain of symbolic links that Linux follows.
 const MAX_LINKS: usize = 40;
 
 /// A file being written beside its destination, as `NAME.XXXXXX.partial`. Dropping it deletes that.
@@ -17,7 +20,7 @@ pub struct Draft {
     /// `None` for a device or a pipe, which is written directly.
     partial: Option<TempPath>,
     destination: PathBuf,
-    /// Whether a write has failed, so that a gap is left even if later ones succeed.
+    /// Whether a write has failed, which leaves a gap in the file even if later writes succeed.
     has_failed: bool,
 }
 
@@ -35,7 +38,7 @@ impl Draft {
         };
         let destination = past_links(path);
         let name = destination.file_name().unwrap_or_default().to_string_lossy();
-        // Shortened, as the whole must still be a legal name.
+        // The name is cut short, so that it stays within the length limit once the suffix is added.
         let prefix: String = name.chars().take(48).chain(['.']).collect();
         let mut builder = tempfile::Builder::new();
         let create = |path: &Path| File::create_new(path);
@@ -81,6 +84,16 @@ fn past_links(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     let chain = std::iter::successors(Some(path.to_owned()), follow);
     chain.take(MAX_LINKS + 1).last().unwrap_or_default()
+}
+
+/// Which of two extensions an output file has: true for the first.
+pub fn is_first_format(path: &Path, [first, second]: [&str; 2]) -> Outcome<bool> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension != first && extension != second {
+        let cause = format!("its name must end in .{first} or .{second}");
+        return Err(Failure::Input(format!("{}: {cause}", path.display())));
+    }
+    Ok(extension == first)
 }
 
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {

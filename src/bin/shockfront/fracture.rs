@@ -2,11 +2,11 @@ use std::path::{Path, PathBuf};
 
 use shockfront::author::{Cell, Fracture, Fractured, Mesh};
 
-use crate::draft::{Draft, cannot_write};
+use crate::draft::{Draft, cannot_write, is_first_format};
 use crate::failure::Outcome;
+use crate::import;
 use crate::options::parse_vector;
 use crate::output::note;
-use crate::{files, import};
 
 /// A hull with this many times its model's volume has filled something in.
 const FILLED: f32 = 1.05;
@@ -55,7 +55,7 @@ pub fn main(args: &Args) -> Outcome {
 
 fn fracture_into(path: &Path, args: &Args) -> Outcome<Fractured> {
     // A large fracture takes a minute, so a file that cannot be written is refused first.
-    let is_binary = files::is_first_format(path, ["glb", "gltf"])?;
+    let is_binary = is_first_format(path, ["glb", "gltf"])?;
     let mut file = Draft::create(path).map_err(cannot_write(path))?;
     let pieces = args.pieces()?;
     let written =
@@ -71,7 +71,7 @@ impl Args {
             return Fractured::brick_wall(half_extents, brick);
         }
         let Some(model) = &self.hull else { return self.cut(Fracture::cuboid(half_extents)) };
-        let meshes = Mesh::from_gltf_file(model)?;
+        let meshes = Mesh::from_file(model)?;
         let pieces = self.cut(Fracture::hull(meshes.iter().flat_map(Mesh::points).copied()))?;
         let hull: f32 = pieces.cells().iter().map(Cell::volume).sum();
         let volume: f32 = meshes.iter().map(Mesh::volume).sum();

@@ -1,15 +1,17 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use shockfront::Graph;
-use shockfront::author::{self, Cell, Fractured, Import, Imported, Mesh, Split, Up};
+use shockfront::author::{
+    self, Cell, Fractured, Import, Imported, Mesh, Split, Up, Warning, WiderGap,
+};
+use shockfront::level::cli::{Format, InputFile};
 use shockfront::level::{graph_to_json, imported_to_json};
 
 use crate::draft::{Draft, cannot_write};
 use crate::failure::{Failure, Outcome};
-use crate::files::{self, has_extension};
-use crate::options::parse_vector;
+use crate::options::{Options, parse_vector};
 use crate::output::{self, note};
 
 /// Print the bond graph of a pre-fractured model as JSON
@@ -37,19 +39,6 @@ pub struct Args {
     pieces: Option<PathBuf>,
 }
 
-#[derive(Deserialize)]
-struct CellsFile {
-    cells: Vec<CellEntry>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CellEntry {
-    points: Vec<[f32; 3]>,
-    /// Whole numbers, which some tools write as `3.0`.
-    faces: Option<Vec<Vec<f64>>>,
-}
-
 /// One fragment in the file of `--pieces`.
 #[derive(Serialize)]
 struct PieceEntry<'a> {
@@ -65,22 +54,24 @@ struct PieceEntry<'a> {
     colliders: Vec<Vec<[f32; 3]>>,
 }
 
-pub fn main(args: &Args) -> Outcome {
+pub fn main(args: &Args, options: &Options) -> Outcome {
     let name = args.model.file_stem().unwrap_or_default().to_string_lossy();
     let scaled =
         |graph: Graph| args.scale.map_or(Ok(graph.clone()), |by| author::scaled(&graph, by));
-    let imported = if !has_extension(&args.model, "json") {
-        args.settings().file(&args.model)?
-    } else if args.unit.is_some() || args.up.is_some() || args.split != Split::Auto {
-        return Err(Failure::Input("--unit, --up and --split are for models, not cells".into()));
-    } else if args.gap.is_some() {
-        args.settings().meshes(&meshes(&read_cells(&args.model)?))?
-    } else if args.pieces.is_some() {
-        return Err(Failure::Input("--pieces needs a model, or cells with a --gap".into()));
-    } else {
-        return print_graph(&name, &scaled(from_cells(read_cells(&args.model)?)?)?);
+    let mut imported = match read_cells(&args.model, options)? {
+        None => args.settings().file(&args.model)?,
+        Some(_) if args.unit.is_some() || args.up.is_some() || args.split != Split::Auto => {
+            return Err(Failure::Input(
+                "--unit, --up and --split are for models, not cells".into(),
+            ));
+        }
+        Some(cells) if args.gap.is_some() => args.settings().meshes(&meshes(&cells))?,
+        Some(_) if args.pieces.is_some() => {
+            return Err(Failure::Input("--pieces needs a model, or cells with a --gap".into()));
+        }
+        Some(cells) => return print_graph(&name, &scaled(from_cells(cells)?)?),
     };
-    let mut imported = reported(imported);
+    report(&imported);
     imported.graph = scaled(imported.graph)?;
     if let Some(path) = &args.pieces {
         write_pieces(path, &imported).map_err(cannot_write(path))?;
@@ -91,10 +82,21 @@ pub fn main(args: &Args) -> Outcome {
 impl Args {
     fn settings(&self) -> Import {
         let import = Import::new().with_split(self.split);
-        let import = self.gap.into_iter().fold(import, Import::with_gap);
-        let import = self.unit.into_iter().fold(import, Import::with_unit);
-        self.up.into_iter().fold(import, Import::with_up)
+        let import = self.gap.map_or(import, |gap| import.with_gap(gap));
+        let import = self.unit.map_or(import, |unit| import.with_unit(unit));
+        self.up.map_or(import, |up| import.with_up(up))
     }
+}
+
+/// `None` for a model, and for any other file that the reader of models will refuse by name.
+fn read_cells(path: &Path, options: &Options) -> Outcome<Option<Vec<Cell>>> {
+    let file = InputFile::open(path, options.limits())?;
+    let has_cells = match file.format() {
+        Format::Cells | Format::GraphAndCells | Format::OtherJson => true,
+        Format::OtherText => path.extension().is_some_and(|name| name.eq_ignore_ascii_case("json")),
+        _ => false,
+    };
+    Ok(has_cells.then(|| file.cells()).transpose()?)
 }
 
 /// Prints the graph, with a summary on standard error.
@@ -134,52 +136,46 @@ pub fn summary(fragments: usize, bonds: usize, islands: usize) -> String {
 }
 
 pub fn from_model(path: &Path) -> Outcome<Graph> {
-    Ok(reported(Import::new().file(path)?).graph)
+    Ok(Import::new().file(path).inspect(report)?.graph)
 }
 
 fn meshes(cells: &[Cell]) -> Vec<Mesh> {
     cells.iter().enumerate().map(|(id, cell)| Mesh::from_cell(format!("cell {id}"), cell)).collect()
 }
 
-fn from_cells(cells: Vec<Cell>) -> Outcome<Graph> {
+pub fn from_cells(cells: Vec<Cell>) -> Outcome<Graph> {
     let bonded = Fractured::from_cells(cells)?;
     let islands = bonded.graph().islands().len();
     if islands > 1 {
         let apart = Import::new().with_gap(0.0).meshes(&meshes(bonded.cells()));
-        let remedy = match apart.ok().and_then(|imported| imported.wider_gap) {
-            Some(wider) => {
-                format!("`--gap {}` gives {}", wider.gap, output::counted(wider.islands, "island"))
-            }
-            None => "if they should hold together, give a --gap".into(),
-        };
-        note(format_args!("warning: the cells form {islands} islands; {remedy}"));
+        let remedy = gap_flag(apart.ok().and_then(|imported| imported.wider_gap));
+        note(format_args!(
+            "warning: the cells form {islands} islands; if they should hold together, widen the gap{remedy}"
+        ));
     }
     Ok(bonded.graph().clone())
 }
 
-fn reported(imported: Imported) -> Imported {
+/// Prints the gap and the warnings, each with the flag that settles it.
+fn report(imported: &Imported) {
     note(format_args!("gap: {}", imported.gap));
-    imported.messages().for_each(|warning| note(format_args!("warning: {warning}")));
-    imported
+    for warning in &imported.warnings {
+        let flag = match warning {
+            Warning::Islands(_) => gap_flag(imported.wider_gap),
+            Warning::Unsplit(_) | Warning::Miswound(_) => " with `import --split`".into(),
+            _ => String::new(),
+        };
+        note(format_args!("warning: {warning}{flag}"));
+    }
 }
 
-fn read_cells(path: &Path) -> Outcome<Vec<Cell>> {
-    let bad = |cause: String| Failure::Input(format!("{}: {cause}", path.display()));
-    let file: CellsFile =
-        serde_json::from_slice(&files::read_json(path)?).map_err(|error| bad(error.to_string()))?;
-    let cell = |(id, entry): (usize, CellEntry)| {
-        let mut corners = entry.faces.iter().flatten().flatten();
-        if let Some(corner) = corners.find(|&&corner| f64::from(corner as u32) != corner) {
-            return Err(bad(format!(
-                "cells[{id}]: faces: {corner} is not the position of a point"
-            )));
+/// The end of a warning that says to widen the gap.
+fn gap_flag(wider: Option<WiderGap>) -> String {
+    match wider {
+        Some(WiderGap { gap, islands: 1, .. }) => format!(": `import --gap {gap}` gives 1 island"),
+        Some(WiderGap { gap, islands, .. }) => {
+            format!(": `import --gap {gap}` gives at most {islands} islands")
         }
-        let whole = |face: Vec<f64>| Vec::from_iter(face.into_iter().map(|corner| corner as u32));
-        let cell = match entry.faces {
-            Some(faces) => Cell::new(entry.points, faces.into_iter().map(whole)),
-            None => Cell::hull(entry.points),
-        };
-        cell.map_err(|error| bad(format!("cells[{id}]: {error}")))
-    };
-    file.cells.into_iter().enumerate().map(cell).collect()
+        None => " with `import --gap`".into(),
+    }
 }

@@ -6,7 +6,6 @@ mod devices;
 mod draft;
 mod excerpts;
 mod failure;
-mod files;
 mod fracture;
 mod import;
 mod islands;
@@ -68,7 +67,7 @@ fn dispatch(Cli { command, options }: Cli) -> Outcome {
         Some(Command::Run(args)) => run::main(&args, &options),
         Some(Command::Islands(args)) => islands::main(&args, &options),
         Some(Command::Bench(args)) => bench::main(&args, &options),
-        Some(Command::Import(args)) => import::main(&args),
+        Some(Command::Import(args)) => import::main(&args, &options),
         Some(Command::Fracture(args)) => fracture::main(&args),
         Some(Command::View(args)) => view::main(&args, &options),
     }

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 #[cfg(feature = "gpu")]
 use shockfront::gpu::{Arithmetic, GpuOptions};
 use shockfront::level::Level;
+use shockfront::level::cli::InputFile;
 use shockfront::{Backend, Config, Engine, Fault, Incident, Limits};
 
 use crate::failure::{Failure, Outcome};
@@ -58,23 +59,18 @@ type LimitField = fn(&mut Limits) -> &mut usize;
 
 fn parse_limit(text: &str) -> Result<(LimitField, usize), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N, such as hits=200000000")?;
-    let field: LimitField = match name {
-        "file_bytes" => |limits| &mut limits.file_bytes,
-        "nesting" => |limits| &mut limits.nesting,
-        "graphs" => |limits| &mut limits.graphs,
-        "fragments" => |limits| &mut limits.fragments,
-        "bonds" => |limits| &mut limits.bonds,
-        "solids" => |limits| &mut limits.solids,
-        "solid_points" => |limits| &mut limits.solid_points,
-        "objects" => |limits| &mut limits.objects,
-        "frames" => |limits| &mut limits.frames,
-        "queries" => |limits| &mut limits.queries,
-        "pairs" => |limits| &mut limits.pairs,
-        "hits" => |limits| &mut limits.hits,
-        "step_bonds" => |limits| &mut limits.step_bonds,
-        "packet_bytes" => |limits| &mut limits.packet_bytes,
-        _ => return Err(format!("there is no limit named `{name}`")),
-    };
+    macro_rules! field_named {
+        ($($field:ident)*) => {
+            match name {
+                $(stringify!($field) => |limits| &mut limits.$field,)*
+                _ => return Err(format!("there is no limit named `{name}`")),
+            }
+        };
+    }
+    let field: LimitField = field_named!(
+        file_bytes nesting graphs fragments bonds solids solid_points objects frames queries pairs
+        hits step_bonds packet_bytes
+    );
     Ok((field, value.parse().map_err(|error| format!("`{value}`: {error}"))?))
 }
 
@@ -114,23 +110,24 @@ impl Options {
     }
 
     pub fn load(&self, path: &Path) -> Outcome<Level> {
-        let load = if self.confine { Level::load_confined } else { Level::load_with_limits };
-        let level = load(path, self.limits())?;
+        self.level(&InputFile::open(path, self.limits())?)
+    }
+
+    /// Reads the file as a level, and prints its warnings.
+    pub fn level(&self, file: &InputFile) -> Outcome<Level> {
+        let level = file.level(self.confine)?;
         level.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
         Ok(level)
     }
 
     #[cfg(feature = "gpu")]
     pub fn gpu(&self) -> GpuOptions {
-        match self.arithmetic {
-            Some(ArithmeticName::Fenced) => {
-                GpuOptions::default().with_arithmetic(Arithmetic::Fenced)
-            }
-            Some(ArithmeticName::Integer) => {
-                GpuOptions::default().with_arithmetic(Arithmetic::Integer)
-            }
-            None => GpuOptions::default(),
-        }
+        let arithmetic = match self.arithmetic {
+            Some(ArithmeticName::Fenced) => Arithmetic::Fenced,
+            Some(ArithmeticName::Integer) => Arithmetic::Integer,
+            None => return GpuOptions::default(),
+        };
+        GpuOptions::default().with_arithmetic(arithmetic)
     }
 
     pub fn config(&self, backend: Backend) -> Config {

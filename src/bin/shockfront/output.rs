@@ -2,6 +2,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use shockfront::level::cli::printable;
 
 /// Buffered standard output. Flush it, or a write error goes unseen.
 pub fn stdout() -> impl Write {
@@ -12,10 +13,7 @@ pub fn stdout() -> impl Write {
 ///
 /// Control characters are escaped, because messages quote files and their names.
 pub fn note(line: impl Display) {
-    let escaped = |char: char| {
-        if char.is_control() { char.escape_default().to_string() } else { char.to_string() }
-    };
-    _ = writeln!(io::stderr(), "{}", line.to_string().chars().map(escaped).collect::<String>());
+    _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
 }
 
 /// A bar on standard error, drawn only on a terminal and cleared when dropped.

@@ -1,9 +1,11 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
-use shockfront::{Backend, Engine, Event, Failure, Joint, Piece, Push, RayHit, ShotPath};
+use shockfront::{
+    Backend, Changes, Engine, Failure, Joint, ObjectId, PieceRef, Push, RayHit, RemovedFragment,
+};
 
 use crate::failure::Outcome;
 use crate::options::{Options, check_incidents};
@@ -78,26 +80,6 @@ struct PointRecord {
     normal: [f32; 3],
 }
 
-impl From<&ShotPath> for Record<'_> {
-    fn from(path: &ShotPath) -> Self {
-        let record = |&RayHit { object, fragment, point, normal, .. }: &RayHit| PointRecord {
-            object: object.index(),
-            fragment,
-            point,
-            normal,
-        };
-        let (entries, stop) = (path.entries.iter().map(record), path.stop.as_ref().map(record));
-        Self::Shot { query: path.query, entries: entries.collect(), stop }
-    }
-}
-
-impl From<&Push> for Record<'_> {
-    fn from(&Push { object, parent, piece, center_of_mass, linear, angular, .. }: &Push) -> Self {
-        let (object, parent) = (object.map(|id| id.index()), parent.index());
-        Self::Push { object, parent, piece, center_of_mass, linear, angular }
-    }
-}
-
 #[derive(Serialize)]
 struct PieceRecord<'a> {
     object: Option<usize>,
@@ -108,43 +90,80 @@ struct PieceRecord<'a> {
     burst_velocity: [f32; 3],
 }
 
-impl<'a> From<&'a Piece> for PieceRecord<'a> {
-    fn from(Piece { object, island, burst_velocity, .. }: &'a Piece) -> Self {
-        Self {
-            object: object.map(|id| id.index()),
-            fragments: island.fragments(),
-            anchored: island.anchored,
-            mass: island.mass,
-            center_of_mass: island.center_of_mass,
-            burst_velocity: *burst_velocity,
-        }
-    }
+/// The numbers that objects are printed with. A handle's index will not do, since a piece may take
+/// the slot of an object that was crushed.
+struct Numbering {
+    level_objects: usize,
+    /// Pieces are numbered on from the level's objects, in the order that they come off.
+    pieces: HashMap<ObjectId, usize>,
 }
 
-/// `None` for what a level cannot cause: it has no links, and only crushing removes a fragment.
-fn record(event: &Event) -> Option<Record<'_>> {
-    Some(match *event {
-        Event::BondBroken { object, bond } => Record::BondBroken { object: object.index(), bond },
-        Event::BondOverloaded { object, bond, failure } => {
-            Record::BondOverloaded { object: object.index(), bond, failure }
+impl Numbering {
+    fn add_pieces(&mut self, changes: &Changes) {
+        let pieces = changes.splits().flat_map(|split| split.pieces());
+        for object in pieces.filter_map(|piece| piece.object) {
+            self.pieces.insert(object, self.level_objects + self.pieces.len());
         }
-        Event::JointBroken { joint: Joint::Bond(object, bond), force } => {
-            Record::JointBroken { object: object.index(), bond, force }
-        }
-        Event::FragmentRemoved(ref own) => Record::FragmentCrushed {
-            object: own.object.index(),
-            fragment: own.fragment,
-            position: own.position,
-            was_last: own.was_last,
-        },
-        Event::ObjectSplit(ref split) => Record::ObjectSplit {
-            object: split.object.index(),
+    }
+
+    fn of(&self, object: ObjectId) -> usize {
+        self.pieces.get(&object).copied().unwrap_or(object.index())
+    }
+
+    /// A step's lines, in the order that they are printed.
+    fn records<'a>(&self, changes: &'a Changes) -> impl Iterator<Item = Record<'a>> {
+        let shots = changes.shots().iter().map(|path| Record::Shot {
+            query: path.query,
+            entries: path.entries.iter().map(|hit| self.point(hit)).collect(),
+            stop: path.stop.as_ref().map(|hit| self.point(hit)),
+        });
+        let broken = changes.broken_bonds().flat_map(|(object, bonds)| {
+            let object = self.of(object);
+            bonds.iter().map(move |&bond| Record::BondBroken { object, bond })
+        });
+        let overloaded = changes.overloaded_bonds().iter().map(|&(object, bond, failure)| {
+            Record::BondOverloaded { object: self.of(object), bond, failure }
+        });
+        // A level has no links, and only crushing removes a fragment.
+        let snapped = changes.broken_joints().filter_map(|(joint, force)| match joint {
+            Joint::Bond(object, bond) => {
+                Some(Record::JointBroken { object: self.of(object), bond, force })
+            }
+            _ => None,
+        });
+        let crushed = changes.removed_fragments().iter().map(|removed| {
+            let RemovedFragment { object, fragment, position, was_last, .. } = *removed;
+            Record::FragmentCrushed { object: self.of(object), fragment, position, was_last }
+        });
+        let splits = changes.splits().map(|split| Record::ObjectSplit {
+            object: self.of(split.object),
             anchored: split.anchored,
             seed: split.seed,
-            pieces: split.pieces.iter().map(PieceRecord::from).collect(),
-        },
-        _ => return None,
-    })
+            pieces: split.pieces().map(|piece| self.piece(piece)).collect(),
+        });
+        let pushes = changes.pushes().iter().map(|push| {
+            let Push { object, parent, piece, center_of_mass, linear, angular, .. } = *push;
+            let (object, parent) = (object.map(|id| self.of(id)), self.of(parent));
+            Record::Push { object, parent, piece, center_of_mass, linear, angular }
+        });
+        shots
+            .chain(broken)
+            .chain(overloaded)
+            .chain(snapped)
+            .chain(crushed)
+            .chain(splits)
+            .chain(pushes)
+    }
+
+    fn point(&self, &RayHit { object, fragment, point, normal, .. }: &RayHit) -> PointRecord {
+        PointRecord { object: self.of(object), fragment, point, normal }
+    }
+
+    fn piece<'a>(&self, piece: PieceRef<'a>) -> PieceRecord<'a> {
+        let PieceRef { fragments, anchored, mass, center_of_mass, burst_velocity, .. } = piece;
+        let object = piece.object.map(|id| self.of(id));
+        PieceRecord { object, fragments, anchored, mass, center_of_mass, burst_velocity }
+    }
 }
 
 pub fn main(args: &Args, options: &Options) -> Outcome {
@@ -152,21 +171,20 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let mut world = level.world(options.engine(args.verify)?)?;
     let progress = output::progress_beside_output("frames", level.frames.len());
     let mut out = output::stdout();
+    let mut numbering = Numbering { level_objects: level.objects.len(), pieces: HashMap::new() };
     let (mut anything_broke, mut unsolved) = (false, BTreeSet::new());
-    for (frame, own) in level.frames.iter().enumerate() {
-        anything_broke |= !own.step(&mut world)?.is_empty();
-        let shots = world.changes().shots().iter().map(Record::from);
-        let pushes = world.changes().pushes().iter().map(Record::from);
-        for event in shots.chain(world.events().iter().filter_map(record)).chain(pushes) {
-            serde_json::to_writer(&mut out, &Line { frame, event }).map_err(io::Error::from)?;
+    for (index, frame) in level.frames.iter().enumerate() {
+        anything_broke |= !frame.step(&mut world)?.is_empty();
+        numbering.add_pieces(world.changes());
+        for event in numbering.records(world.changes()) {
+            let line = Line { frame: index, event };
+            serde_json::to_writer(&mut out, &line).map_err(io::Error::from)?;
             writeln!(out)?;
         }
         for &(object, solved) in world.changes().solved() {
             if let Some(reason) = solved.err().filter(|_| unsolved.insert(object)) {
-                output::note(format_args!(
-                    "warning: object {} cannot collapse: {reason}",
-                    object.index()
-                ));
+                let object = numbering.of(object);
+                output::note(format_args!("warning: object {object} cannot collapse: {reason}"));
             }
         }
         progress.inc(1);
@@ -177,7 +195,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     out.flush()?;
     // Under gravity, standing is an answer in itself.
     if !anything_broke && level.gravity.is_none() {
-        // Its own engine, as `--verify` has checked these frames already.
+        // A new engine, as `--verify` has checked these frames already.
         let mut engine = Engine::new(options.config(Backend::Cpu))?;
         output::note(format_args!(
             "note: nothing broke; {}",

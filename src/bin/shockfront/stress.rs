@@ -41,7 +41,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
             overloaded += usize::from(utilisation > 1.0);
             if !args.worst {
                 bonds.iter().try_for_each(|bond| write_bond(&mut out, id.index(), bond))?;
-            } else if let Some(worst) = bonds.iter().find(|own| own.utilisation == utilisation) {
+            } else if let Some(worst) = bonds.iter().find(|bond| bond.utilisation == utilisation) {
                 writeln!(out, "{},{},{utilisation}", id.index(), worst.bond)?;
             }
         }
@@ -56,10 +56,13 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     Ok(())
 }
 
-fn write_bond(out: &mut impl Write, object: usize, own: &BondStress) -> std::io::Result<()> {
-    write!(out, "{object},{}", own.bond)?;
-    let numbers =
-        own.force.into_iter().chain(own.moment).chain([own.compression, own.tension, own.shear]);
+fn write_bond(out: &mut impl Write, object: usize, stress: &BondStress) -> std::io::Result<()> {
+    write!(out, "{object},{}", stress.bond)?;
+    let numbers = stress.force.into_iter().chain(stress.moment).chain([
+        stress.compression,
+        stress.tension,
+        stress.shear,
+    ]);
     for number in numbers {
         write!(out, ",{number}")?;
     }

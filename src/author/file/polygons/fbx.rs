@@ -4,6 +4,7 @@ use ufbx::{CoordinateAxes, FileFormat, LoadOpts};
 
 use crate::author::Import;
 use crate::author::model::Model;
+use crate::format::decode_text;
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"Kaydara FBX Binary  \0\x1a\0";
@@ -11,12 +12,11 @@ const MAGIC: &[u8] = b"Kaydara FBX Binary  \0\x1a\0";
 const WIDE_VERSION: u64 = 7500;
 
 pub(in crate::author::file) fn read(bytes: &[u8], settings: Import) -> Result<Model> {
+    let text = (!bytes.starts_with(MAGIC)).then(|| decode_text(bytes).0);
+    let bytes = text.as_deref().map_or(bytes, str::as_bytes);
     // ufbx stops once it has what it needs, and takes the end of a text to close what is open.
-    let is_whole = if bytes.starts_with(MAGIC) {
-        reaches_last_record(bytes).is_some()
-    } else {
-        is_balanced(bytes)
-    };
+    let is_whole =
+        if text.is_some() { is_balanced(bytes) } else { reaches_last_record(bytes).is_some() };
     if !is_whole {
         return Err(Error::invalid("file", "it is not valid FBX: it is truncated"));
     }

@@ -10,14 +10,14 @@ use ufbx::{ErrorType, FileFormat, LoadOpts, SceneRoot, WarningType};
 
 use crate::{Error, Result};
 
-/// The memory that ufbx may take, besides that for each byte of the file.
+/// ufbx may take this much memory, and `MEMORY_PER_BYTE` more for each byte of the file.
 const SPARE_MEMORY: usize = 256 << 20;
-const MEMORY_EACH: usize = 200;
+const MEMORY_PER_BYTE: usize = 200;
 const MAX_MEMORY: usize = 3 << 30;
 
 /// Reads no other file, and refuses what ufbx would by default repair.
 fn load(bytes: &[u8], format: FileFormat, options: LoadOpts) -> Result<SceneRoot> {
-    let memory_limit = MEMORY_EACH.saturating_mul(bytes.len()).saturating_add(SPARE_MEMORY);
+    let memory_limit = MEMORY_PER_BYTE.saturating_mul(bytes.len()).saturating_add(SPARE_MEMORY);
     let allocator =
         || ufbx::AllocatorOpts { memory_limit: memory_limit.min(MAX_MEMORY), ..Default::default() };
     let options = LoadOpts {
@@ -32,7 +32,7 @@ fn load(bytes: &[u8], format: FileFormat, options: LoadOpts) -> Result<SceneRoot
     };
     let name = if format == FileFormat::Obj { "OBJ" } else { "FBX" };
     let invalid = |cause| Error::invalid("file", format!("it is not valid {name}: {cause}"));
-    // Only causes of our own, as ufbx's may quote the file.
+    // ufbx's messages are not passed on, as they may quote the file.
     let scene = ufbx::load_memory(bytes, options).map_err(|error| match error.type_ {
         ErrorType::MemoryLimit | ErrorType::AllocationLimit | ErrorType::OutOfMemory => {
             Error::invalid("file", "it takes too much memory to read")

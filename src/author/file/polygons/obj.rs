@@ -6,13 +6,16 @@ use crate::author::Import;
 use crate::author::geometry::widen;
 use crate::author::import::closure::Closure;
 use crate::author::model::{Model, PlacedMesh};
+use crate::format::decode_text;
 use crate::{Error, Result};
 
 /// Maya and others name the unit in a comment within this many bytes of the start.
 const HEADER_BYTES: usize = 2048;
 
 pub(in crate::author::file) fn read(bytes: &[u8], settings: Import) -> Result<Model> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    // Older tools write names in a legacy encoding, which is no reason to refuse the geometry.
+    let text = decode_text(bytes).0;
+    let bytes = text.as_bytes();
     let settings = Import { unit: settings.unit.or_else(|| stated_unit(bytes)), ..settings };
     let scene = super::load(bytes, FileFormat::Obj, LoadOpts::default())?;
     let model = super::scene::model(&scene, settings.space())?;

@@ -16,7 +16,7 @@ pub(super) fn model(scene: &ufbx::Scene, space: DAffine3) -> Result<Model> {
         scene.nodes.iter().map(|node| &**node).filter(|node| !node.is_root).collect();
     nodes.sort_by_key(|node| node.element.element_id);
     let id_of = |node: &ufbx::Node| {
-        nodes.binary_search_by_key(&node.element.element_id, |own| own.element.element_id).ok()
+        nodes.binary_search_by_key(&node.element.element_id, |node| node.element.element_id).ok()
     };
     let meshes = || nodes.iter().filter_map(|node| node.mesh.as_deref());
     let size =
@@ -24,25 +24,23 @@ pub(super) fn model(scene: &ufbx::Scene, space: DAffine3) -> Result<Model> {
     model::require_size(meshes().count(), meshes().map(size).fold(0, usize::saturating_add))?;
 
     let mesh_properties = Vec::from_iter(scene.meshes.iter().map(|mesh| properties(&mesh.element)));
-    let slot =
-        |Element { name, .. }: &Element, properties| Slot { name: model::name(name), properties };
-    let slots = scene.materials.iter().map(|own| slot(&own.element, properties(&own.element)));
+    let slot = |material: &Element| Slot {
+        name: model::name(&material.name),
+        properties: properties(material),
+    };
+    let slots = scene.materials.iter().map(|material| slot(&material.element));
     let mut model = Model { slots: slots.collect(), ..Model::default() };
     for (id, node) in nodes.iter().enumerate() {
-        let (name, mut own) = (model::name(&node.element.name), properties(&node.element));
+        let (name, mut properties) = (model::name(&node.element.name), properties(&node.element));
         if let Some(mesh) = &node.mesh {
-            own = own.with_mesh(&mesh_properties[mesh.element.typed_id as usize]);
+            properties = properties.with_mesh(&mesh_properties[mesh.element.typed_id as usize]);
             let placed = placed_mesh(id, node, mesh, space, id_of).ok_or_else(|| {
                 let item = format!("mesh {:?}", name.as_deref().unwrap_or_default());
                 Error::invalid(item, "its faces, vertices and skin do not agree")
             })?;
             model.placed_meshes.push(placed);
         }
-        model.nodes.push(Node {
-            name,
-            parent: node.parent.as_deref().and_then(id_of),
-            properties: own,
-        });
+        model.nodes.push(Node { name, parent: node.parent.as_deref().and_then(id_of), properties });
     }
     Ok(model)
 }
@@ -89,7 +87,7 @@ fn placed_mesh(
         let mut placement = placement;
         if let Some(skin) = mesh.skin_deformers.first() {
             let weights = skin.vertices.get(vertex)?;
-            // Its weights are sorted, the greatest first. One with none follows the mesh's node.
+            // A vertex's weights come greatest first. A vertex with none follows the mesh's node.
             let mut bone = Some(id);
             if weights.num_weights > 0 {
                 let greatest = skin.weights.get(weights.weight_begin as usize)?;

@@ -1,6 +1,9 @@
 //! A list of marks, and its two file formats.
 
+use std::io;
+
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
+use tiny_skia::{Color, LineCap, Paint, PathBuilder, Pixmap, Transform};
 
 pub type Colour = [u8; 3];
 /// Pixels right and down from the top left corner.
@@ -18,7 +21,7 @@ pub struct Stroke {
 
 /// Marks on a white page; later ones cover earlier ones.
 pub struct Drawing {
-    pub size: [usize; 2],
+    pub size: [u32; 2],
     pub strokes: Vec<Stroke>,
     /// ASCII text with no markup characters, by its top left corner.
     pub labels: Vec<(Point, String)>,
@@ -49,21 +52,40 @@ impl Drawing {
         svg + "</svg>\n"
     }
 
-    pub fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
+    pub fn to_png(&self) -> io::Result<Vec<u8>> {
         let [width, height] = self.size;
-        let mut canvas = Canvas { size: self.size, pixels: vec![[255; 3]; width * height] };
-        self.strokes.iter().for_each(|stroke| canvas.stroke(stroke));
-        self.labels.iter().for_each(|(corner, text)| canvas.label(*corner, text));
+        let mut pixmap = Pixmap::new(width, height).ok_or(io::ErrorKind::InvalidInput)?;
+        pixmap.fill(Color::WHITE);
+        self.strokes.iter().for_each(|stroke| stroke.draw(&mut pixmap));
+        let pixels = pixmap.pixels().iter();
+        let mut pixels = Vec::from_iter(pixels.map(|p| [p.red(), p.green(), p.blue()]));
+        for (corner, text) in &self.labels {
+            draw_label(&mut pixels, width as usize, *corner, text);
+        }
 
         let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
+        let mut encoder = png::Encoder::new(&mut file, width, height);
         encoder.set_color(png::ColorType::Rgb);
         // Flat colours compress better as they are than as differences.
         encoder.set_filter(png::Filter::NoFilter);
         let mut writer = encoder.write_header()?;
-        writer.write_image_data(canvas.pixels.as_flattened())?;
+        writer.write_image_data(pixels.as_flattened())?;
         writer.finish()?;
         Ok(file)
+    }
+}
+
+impl Stroke {
+    fn draw(&self, pixmap: &mut Pixmap) {
+        let Self { ends: [[x, y], [to_x, to_y]], width, colour: [red, green, blue] } = *self;
+        let (mut path, mut paint) = (PathBuilder::new(), Paint::default());
+        path.move_to(x, y);
+        path.line_to(to_x, to_y);
+        paint.set_color_rgba8(red, green, blue, 255);
+        let pen = tiny_skia::Stroke { width, line_cap: LineCap::Round, ..Default::default() };
+        if let Some(path) = path.finish() {
+            pixmap.stroke_path(&path, &paint, &pen, Transform::identity(), None);
+        }
     }
 }
 
@@ -71,47 +93,14 @@ pub fn blend(from: Colour, to: Colour, share: f32) -> Colour {
     [0, 1, 2].map(|i| (f32::from(from[i]) * (1.0 - share) + f32::from(to[i]) * share + 0.5) as u8)
 }
 
-struct Canvas {
-    size: [usize; 2],
-    pixels: Vec<Colour>,
-}
-
-impl Canvas {
-    fn paint(&mut self, [x, y]: [usize; 2], colour: Colour, cover: f32) {
-        if cover > 0.0 && x < self.size[0] && y < self.size[1] {
-            let pixel = &mut self.pixels[y * self.size[0] + x];
-            *pixel = blend(*pixel, colour, cover.min(1.0));
-        }
-    }
-
-    /// Covers each pixel by its distance from the line, which smooths the edges.
-    fn stroke(&mut self, &Stroke { ends: [from, to], width, colour }: &Stroke) {
-        let reach = width / 2.0 + 0.5;
-        let [columns, rows] = [0, 1].map(|axis| {
-            let end = (from[axis].max(to[axis]) + reach).ceil() as usize;
-            (from[axis].min(to[axis]) - reach) as usize..end.min(self.size[axis])
-        });
-        let along = [to[0] - from[0], to[1] - from[1]];
-        let length_squared = (along[0] * along[0] + along[1] * along[1]).max(f32::MIN_POSITIVE);
-        for row in rows {
-            for column in columns.clone() {
-                let (x, y) = (column as f32 + 0.5 - from[0], row as f32 + 0.5 - from[1]);
-                let share = ((x * along[0] + y * along[1]) / length_squared).clamp(0.0, 1.0);
-                let distance = (x - share * along[0]).hypot(y - share * along[1]);
-                self.paint([column, row], colour, reach - distance);
-            }
-        }
-    }
-
-    fn label(&mut self, [left, top]: Point, text: &str) {
-        let letters =
-            text.chars().map(|c| get_raster(c, FontWeight::Regular, RasterHeight::Size16));
-        for (place, letter) in letters.flatten().enumerate() {
-            let left = left as usize + place * letter.width();
-            for (y, row) in letter.rows().enumerate() {
-                for (x, &cover) in row.iter().enumerate() {
-                    self.paint([left + x, top as usize + y], INK, f32::from(cover) / 255.0);
-                }
+/// `tiny-skia` draws no text, so letters are blended in from a bitmap font.
+fn draw_label(pixels: &mut [Colour], width: usize, [left, top]: Point, text: &str) {
+    let letters = text.chars().map(|c| get_raster(c, FontWeight::Regular, RasterHeight::Size16));
+    for (place, letter) in letters.flatten().enumerate() {
+        let left = left as usize + place * letter.width();
+        for (row, covers) in pixels.chunks_mut(width).skip(top as usize).zip(letter.rows()) {
+            for (pixel, &cover) in row.iter_mut().skip(left).zip(covers.iter()) {
+                *pixel = blend(*pixel, INK, f32::from(cover) / 255.0);
             }
         }
     }

@@ -10,10 +10,10 @@ use super::page::{CAPTION_HEIGHT, KEY_HEIGHT, MARGIN, Page};
 use super::solids::Edge;
 
 /// A solid counts for the framing unless it is this many times as far across as all the fragments.
-const WIDEST_FRAMED: f32 = 4.0;
+const MAX_FRAMED_SPAN: f32 = 4.0;
 const SHIELDED: Colour = [0x5a, 0xb4, 0xe5];
 const SHOT: Colour = [0x00, 0x7a, 0x4d];
-/// The stretch that a shot did not get to.
+/// The part of a shot's line beyond where it stopped.
 const BEYOND_STOP: Colour = [0xb2, 0xdc, 0xc8];
 const SOLID: Colour = [0xdc, 0xcf, 0xb8];
 const BONDLESS_SOLID: Colour = [0x8c, 0x74, 0x4c];
@@ -39,12 +39,12 @@ const PIECES: [Colour; 8] = [
 #[derive(Default)]
 pub struct Figure {
     pub fragments: Vec<Fragment>,
-    pub bonds: Vec<Link>,
+    pub bonds: Vec<BondLine>,
     pub edges: Vec<Edge>,
     pub shots: Vec<Shot>,
-    /// Without any, there is no panel of severities.
+    /// The frame's queries. Without any, there is no panel of severities.
     pub regions: Vec<Region>,
-    /// Whether a panel of stress takes the place of that one.
+    /// Whether a panel of stress takes the place of the panel of severities.
     pub shows_stress: bool,
     pub bond_caption: String,
     pub island_caption: String,
@@ -58,20 +58,27 @@ pub struct Fragment {
 }
 
 /// A bond, drawn from one fragment through its centroid to the other.
-pub struct Link {
+pub struct BondLine {
     /// Positions in [`Figure::fragments`].
     pub fragments: [usize; 2],
     pub centroid: Vec3,
+    pub state: BondState,
+}
+
+/// What the frames did to a bond.
+#[derive(Clone, Copy, Default)]
+pub struct BondState {
+    /// Its strongest hit in the last frame.
     pub severity: f32,
-    /// What blasts with cover would have given it without.
+    /// Its strongest hit from the blasts that have cover, if nothing had shielded it.
     pub in_the_open: f32,
-    /// Its stress over its strength.
+    /// Its stress over its strength, if that was asked for.
     pub utilisation: f32,
     pub is_broken: bool,
 }
 
-impl Link {
-    /// Whether cover kept every hit from it.
+impl BondState {
+    /// Whether cover kept every hit from the bond.
     pub fn is_shielded(&self) -> bool {
         self.severity == 0.0 && self.in_the_open > 0.0
     }
@@ -85,13 +92,13 @@ pub struct Shot {
 }
 
 impl Figure {
-    pub fn draw(&self, from: Viewpoint, width: usize) -> Drawing {
+    pub fn draw(&self, from: Viewpoint, width: u32) -> Drawing {
         let panels = if self.shows_stress || !self.regions.is_empty() { 2.0 } else { 1.0 };
         let camera = Camera::framing(from, self.subject(), width as f32 / panels, MARGIN);
         let key_rows = if self.shows_stress || self.cover_key().is_empty() { 1.0 } else { 2.0 };
         let height = CAPTION_HEIGHT + camera.panel.y + key_rows * KEY_HEIGHT;
         let mut page = Page {
-            drawing: Drawing { size: [width, height as usize], strokes: vec![], labels: vec![] },
+            drawing: Drawing { size: [width, height as u32], strokes: vec![], labels: vec![] },
             corner: Vec2::new(0.0, CAPTION_HEIGHT),
             pen: self.pen(&camera),
             camera,
@@ -106,13 +113,17 @@ impl Figure {
         page.drawing
     }
 
+    pub fn count_bonds(&self, counts: impl Fn(&BondState) -> bool) -> usize {
+        self.bonds.iter().filter(|bond| counts(&bond.state)).count()
+    }
+
     /// The points that must be in the picture. A solid as large as the ground would dwarf the rest.
     fn subject(&self) -> impl Iterator<Item = Vec3> {
         let centres = || self.fragments.iter().map(|fragment| fragment.centre);
         let [min, max] =
             [Vec3::min, Vec3::max].map(|pick| centres().reduce(pick).unwrap_or_default());
         let widest =
-            if self.bonds.is_empty() { f32::MAX } else { WIDEST_FRAMED * min.distance(max) };
+            if self.bonds.is_empty() { f32::MAX } else { MAX_FRAMED_SPAN * min.distance(max) };
         let corners = self.edges.iter().flat_map(|edge| edge.ends);
         let corners =
             corners.filter(move |corner| 2.0 * corner.distance(min.midpoint(max)) <= widest);
@@ -121,13 +132,16 @@ impl Figure {
 
     /// The second row of the key, if the frame has shots or shields anything.
     fn cover_key(&self) -> Vec<(&'static str, Vec<Colour>)> {
-        let shielded =
-            self.bonds.iter().any(Link::is_shielded).then(|| ("shielded", vec![SHIELDED]));
+        let shielded = self
+            .bonds
+            .iter()
+            .any(|bond| bond.state.is_shielded())
+            .then(|| ("shielded", vec![SHIELDED]));
         let shots = (!self.shots.is_empty()).then(|| ("shot", vec![SHOT]));
         shielded.into_iter().chain(shots).collect()
     }
 
-    /// Of solids that break, only the side towards the eye: more would hide the bonds.
+    /// A solid with bonds shows only its side towards the eye, since more would hide the bonds.
     fn draw_solids(&self, page: &mut Page) {
         for is_bondless in [false, true] {
             let (colour, width) = if is_bondless { (BONDLESS_SOLID, 1.2) } else { (SOLID, 0.8) };
@@ -139,7 +153,7 @@ impl Figure {
         }
     }
 
-    /// Each has a dot where it entered a solid, and a larger one where it stopped.
+    /// Each shot has a dot where it entered a solid, and a larger one where it stopped.
     fn draw_shots(&self, page: &mut Page) {
         for Shot { ends: [start, end], entries, stop } in &self.shots {
             let mut mark = |ends: [Vec3; 2], width, colour| {
@@ -148,29 +162,33 @@ impl Figure {
             mark([*start, *end], 1.0, BEYOND_STOP);
             mark([*start, stop.unwrap_or(*end)], 1.8, SHOT);
             entries.iter().for_each(|&entry| mark([entry; 2], 5.0, SHOT));
-            stop.iter().for_each(|&stop| mark([stop; 2], 9.0, SHOT));
+            if let Some(stop) = *stop {
+                mark([stop; 2], 9.0, SHOT);
+            }
         }
     }
 
     /// A line width in step with the bonds' length on the page.
     fn pen(&self, camera: &Camera) -> f32 {
-        let length = |bond: &Link| self.fragments[bond.fragments[0]].centre.distance(bond.centroid);
+        let length =
+            |bond: &BondLine| self.fragments[bond.fragments[0]].centre.distance(bond.centroid);
         let mean = self.bonds.iter().map(length).sum::<f32>() / self.bonds.len() as f32;
         if mean.is_nan() { 3.0 } else { (mean * camera.zoom / 10.0).clamp(0.6, 3.0) }
     }
 
-    fn halves(&self, bond: &Link) -> [[Vec3; 2]; 2] {
+    fn halves(&self, bond: &BondLine) -> [[Vec3; 2]; 2] {
         bond.fragments.map(|id| [self.fragments[id].centre, bond.centroid])
     }
 
     fn draw_severities(&self, page: &mut Page) {
         self.draw_solids(page);
-        let mut bonds: Vec<&Link> = self.bonds.iter().collect();
+        let mut bonds: Vec<&BondLine> = self.bonds.iter().collect();
         // A severity is never negative, so its bits sort as it does.
-        bonds.sort_by_key(|bond| (bond.severity.to_bits(), bond.is_shielded()));
+        bonds.sort_by_key(|bond| (bond.state.severity.to_bits(), bond.state.is_shielded()));
         for bond in bonds {
-            let weight = if bond.is_broken { 1.6 } else { 0.8 };
-            let colour = if bond.is_shielded() { SHIELDED } else { heat(bond.severity) };
+            let weight = if bond.state.is_broken { 1.6 } else { 0.8 };
+            let colour =
+                if bond.state.is_shielded() { SHIELDED } else { heat(bond.state.severity) };
             for half in self.halves(bond) {
                 page.line(half, weight, colour);
             }
@@ -188,12 +206,13 @@ impl Figure {
     /// The intact bonds, the worst on top, and thick if overloaded.
     fn draw_stress(&self, page: &mut Page) {
         self.draw_solids(page);
-        let mut bonds: Vec<&Link> = self.bonds.iter().filter(|bond| !bond.is_broken).collect();
-        bonds.sort_by(|a, b| a.utilisation.total_cmp(&b.utilisation));
+        let mut bonds: Vec<&BondLine> =
+            self.bonds.iter().filter(|bond| !bond.state.is_broken).collect();
+        bonds.sort_by(|a, b| a.state.utilisation.total_cmp(&b.state.utilisation));
         for bond in bonds {
-            let weight = if bond.utilisation > 1.0 { 2.0 } else { 0.8 };
+            let weight = if bond.state.utilisation > 1.0 { 2.0 } else { 0.8 };
             for half in self.halves(bond) {
-                page.line(half, weight, heat(bond.utilisation));
+                page.line(half, weight, heat(bond.state.utilisation));
             }
         }
         page.caption(&self.bond_caption);
@@ -204,7 +223,7 @@ impl Figure {
         self.draw_solids(page);
         let colour =
             |id: usize| self.fragments[id].piece.map_or(BODY, |n| PIECES[n % PIECES.len()]);
-        let whole = self.bonds.iter().filter(|bond| !bond.is_broken);
+        let whole = self.bonds.iter().filter(|bond| !bond.state.is_broken);
         let lines =
             whole.flat_map(|bond| self.halves(bond).map(|half| (half, 0.8, bond.fragments[0])));
         let dots = self.fragments.iter().enumerate().filter(|(_, fragment)| !fragment.is_removed);

@@ -9,14 +9,11 @@ mod replay;
 mod solids;
 mod subject;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde::de::IgnoredAny;
-use shockfront::Graph;
-use shockfront::level::Level;
+use shockfront::level::cli::{Format, InputFile};
 
 use crate::failure::{Failure, Outcome};
-use crate::files::{self, has_extension};
 use crate::options::{Options, parse_severity};
 use crate::output::note;
 use crate::{draft, import};
@@ -26,7 +23,7 @@ use camera::Viewpoint;
 /// shots and what was shielded
 #[derive(clap::Args)]
 pub struct Args {
-    /// A level file, a graph as `import` prints it, or a .glb or .gltf model
+    /// A level file, a graph as `import` prints it, convex cells, or a model
     input: PathBuf,
     /// The picture to write: .png or .svg
     #[arg(long, short, value_name = "FILE")]
@@ -57,15 +54,22 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, options: &Options) -> Outcome {
-    let is_png = files::is_first_format(&args.output, ["png", "svg"])?;
-    let figure = match read_graph(&args.input, options)? {
+    let is_png = draft::is_first_format(&args.output, ["png", "svg"])?;
+    let file = InputFile::open(&args.input, options.limits())?;
+    let graph = match file.format() {
+        Format::Gltf | Format::Fbx | Format::Obj => Some(import::from_model(&args.input)?),
+        Format::Graph | Format::GraphAndCells => Some(file.graph()?),
+        Format::Cells => Some(import::from_cells(file.cells()?)?),
+        _ => None,
+    };
+    let figure = match graph {
         Some(_) if args.frame.is_some() || !args.object.is_empty() || args.stress => {
             return Err(Failure::Input(
                 "--frame, --object and --stress need a level, not a graph".into(),
             ));
         }
         Some(graph) => subject::of_graph(&graph, args),
-        None => subject::of_level(&options.load(&args.input)?, args, options)?,
+        None => subject::of_level(&options.level(&file)?, args, options)?,
     };
     let drawing = figure.draw(args.from, args.width.into());
     let bytes = if is_png {
@@ -76,22 +80,4 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     draft::write(&args.output, &bytes)?;
     note(format_args!("wrote {}: {}", args.output.display(), figure.island_caption));
     Ok(())
-}
-
-/// The graph in a model or graph file. Anything else is left to the level reader and its errors.
-fn read_graph(path: &Path, options: &Options) -> Outcome<Option<Graph>> {
-    #[derive(serde::Deserialize)]
-    struct GraphFile {
-        #[serde(rename = "fragments")]
-        _fragments: IgnoredAny,
-    }
-    if ["glb", "gltf", "fbx", "obj", "blend"].iter().any(|model| has_extension(path, model)) {
-        return import::from_model(path).map(Some);
-    }
-    let json = files::read_json(path).ok();
-    let Some(json) = json.filter(|json| serde_json::from_slice::<GraphFile>(json).is_ok()) else {
-        return Ok(None);
-    };
-    let level = [br#"{"version": 1, "graphs": ["#, &json[..], b"]}"].concat();
-    Ok(Level::from_json_with_limits(level, options.limits())?.graphs.pop().map(|entry| entry.graph))
 }

@@ -7,7 +7,7 @@ use shockfront::{Falloff, Region};
 
 use super::camera::Camera;
 
-const STEPS_IN_HALF_TURN: u8 = 32;
+const STEPS_PER_HALF_TURN: u8 = 32;
 
 /// Lines round a region: its two radii, its path or direction, or its edges.
 pub fn lines(region: &Region, camera: &Camera) -> Vec<[Vec2; 2]> {
@@ -36,8 +36,8 @@ pub fn lines(region: &Region, camera: &Camera) -> Vec<[Vec2; 2]> {
 fn stadium(a: Vec2, b: Vec2, radius: f32) -> Vec<[Vec2; 2]> {
     let side = (b - a).normalize_or(Vec2::X).perp() * radius;
     let half_turn = |centre: Vec2, start: Vec2| {
-        let angle = |step| PI * f32::from(step) / f32::from(STEPS_IN_HALF_TURN);
-        (0..=STEPS_IN_HALF_TURN)
+        let angle = |step| PI * f32::from(step) / f32::from(STEPS_PER_HALF_TURN);
+        (0..=STEPS_PER_HALF_TURN)
             .map(move |step| centre + Vec2::from_angle(angle(step)).rotate(start))
     };
     closed(&half_turn(a, side).chain(half_turn(b, -side)).collect::<Vec<_>>())

@@ -3,23 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shockfront::level::Level;
-use shockfront::{Event, Hits, Joint, ObjectId, Query, Reach, Region, ShotPath, World};
+use shockfront::{Error, Event, Hits, Joint, ObjectId, Query, Region, ShotPath, World};
 
-use crate::failure::Outcome;
+use super::figure::BondState;
+use crate::failure::{Failure, Outcome};
 use crate::options::{Options, check_incidents};
 use crate::play;
 
 /// What the frames did to one of the level's objects, its pieces included.
 #[derive(Default)]
 pub struct Marks {
-    /// The strongest hit on each bond in the last frame.
-    pub severities: BTreeMap<u32, f32>,
-    /// The same if nothing had shielded the blasts. Blasts without cover are left out.
-    pub in_the_open: BTreeMap<u32, f32>,
-    /// Each intact bond's stress over its strength, if that was asked for.
-    pub utilisations: BTreeMap<u32, f32>,
-    pub broken: BTreeSet<u32>,
+    bonds: BTreeMap<u32, BondState>,
+    /// The fragments that were crushed.
     pub removed: BTreeSet<u32>,
+}
+
+impl Marks {
+    pub fn bond(&self, bond: u32) -> BondState {
+        self.bonds.get(&bond).copied().unwrap_or_default()
+    }
 }
 
 #[derive(Default)]
@@ -31,7 +33,7 @@ pub struct Replay {
     pub shots: Vec<ShotPath>,
     /// The level's object that each piece came from.
     origins: BTreeMap<ObjectId, usize>,
-    /// After the last frame, where bonds break by damage.
+    /// The world after the last frame, if bonds break by damage.
     world: Option<World>,
 }
 
@@ -41,7 +43,9 @@ impl Replay {
         let (mut replay, mut engine, mut last) = (Self::default(), options.engine(false)?, None);
         play::each_frame(level, &mut engine, options.backend(), |frame, scene, hits| {
             for reach in hits.reaches() {
-                replay.marks_of(reach.object()).broken.extend(reach.above(above));
+                reach
+                    .above(above)
+                    .for_each(|id| replay.bond_mut(reach.object(), id).is_broken = true);
             }
             if frame + 1 == level.frames.len() {
                 replay.record(hits);
@@ -59,12 +63,12 @@ impl Replay {
     pub fn damaging(level: &Level, options: &Options) -> Outcome<Self> {
         let (mut replay, mut world) = (Self::default(), level.world(options.engine(false)?)?);
         for (index, frame) in level.frames.iter().enumerate() {
-            frame.prepare(&mut world)?;
+            let queries = frame.prepare(&mut world)?;
             if index + 1 == level.frames.len() {
-                replay.record(world.evaluate(&frame.queries)?);
-                replay.record_open(world.evaluate(&without_cover(&frame.queries))?);
+                replay.record(world.evaluate(&queries)?);
+                replay.record_open(world.evaluate(&without_cover(&queries))?);
             }
-            world.step(&frame.queries)?.iter().for_each(|event| replay.follow(event));
+            world.step(&queries)?.iter().for_each(|event| replay.follow(event));
             check_incidents(world.engine_mut(), options.backend())?;
         }
         Ok(Self { world: Some(world), ..replay })
@@ -75,9 +79,17 @@ impl Replay {
         let Some(mut world) = self.world.take() else { return Ok(()) };
         let ids = world.scene().objects().filter(|&id| objects.contains(&self.origin(id)));
         let ids: Vec<ObjectId> = ids.collect();
-        for (&id, stress) in ids.iter().zip(world.stresses(&ids)?) {
-            let bonds = stress.bonds.iter().map(|own| (own.bond, own.utilisation));
-            self.marks_of(id).utilisations.extend(bonds);
+        let stresses = world.stresses(&ids).map_err(|error| match error {
+            // A piece's handle may reuse the slot of another of the level's objects.
+            Error::Unsolved(id, why) => {
+                Failure::Input(format!("object {}: {why}", self.origin(id)))
+            }
+            other => other.into(),
+        })?;
+        for (&id, stress) in ids.iter().zip(stresses) {
+            for load in stress.bonds {
+                self.bond_mut(id, load.bond).utilisation = load.utilisation;
+            }
         }
         check_incidents(world.engine_mut(), options.backend())
     }
@@ -90,17 +102,24 @@ impl Replay {
         self.marks.entry(self.origin(object)).or_default()
     }
 
+    fn bond_mut(&mut self, object: ObjectId, bond: u32) -> &mut BondState {
+        self.marks_of(object).bonds.entry(bond).or_default()
+    }
+
     fn record(&mut self, hits: &Hits) {
-        for reach in hits.reaches() {
-            self.reaches.push((reach.query(), self.origin(reach.object())));
-            keep_strongest(&mut self.marks_of(reach.object()).severities, reach);
-        }
+        self.reaches = hits.reaches().map(|r| (r.query(), self.origin(r.object()))).collect();
         self.shots = hits.shots().to_vec();
+        self.keep_strongest(hits, |bond| &mut bond.severity);
     }
 
     fn record_open(&mut self, hits: &Hits) {
-        for reach in hits.reaches() {
-            keep_strongest(&mut self.marks_of(reach.object()).in_the_open, reach);
+        self.keep_strongest(hits, |bond| &mut bond.in_the_open);
+    }
+
+    fn keep_strongest(&mut self, hits: &Hits, field: fn(&mut BondState) -> &mut f32) {
+        for hit in hits.iter() {
+            let strongest = field(self.bond_mut(hit.object, hit.bond));
+            *strongest = strongest.max(hit.severity);
         }
     }
 
@@ -108,7 +127,7 @@ impl Replay {
         match event {
             Event::BondBroken { object, bond }
             | Event::JointBroken { joint: Joint::Bond(object, bond), .. } => {
-                self.marks_of(*object).broken.insert(*bond);
+                self.bond_mut(*object, *bond).is_broken = true;
             }
             Event::ObjectSplit(split) => {
                 let origin = self.origin(split.object);
@@ -120,13 +139,6 @@ impl Replay {
             }
             _ => {}
         }
-    }
-}
-
-fn keep_strongest(severities: &mut BTreeMap<u32, f32>, reach: Reach) {
-    for (bond, severity) in reach.iter() {
-        let strongest = severities.entry(bond).or_default();
-        *strongest = strongest.max(severity);
     }
 }
 

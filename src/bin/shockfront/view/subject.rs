@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shockfront::level::Level;
 use shockfront::{Graph, Placement, Region};
 
-use super::figure::{Figure, Fragment, Link, Shot};
+use super::figure::{BondLine, Figure, Fragment, Shot};
 use super::replay::{Marks, Replay};
 use super::{Args, solids};
 use crate::failure::{Failure, Outcome};
@@ -30,9 +30,9 @@ pub fn of_graph(graph: &Graph, args: &Args) -> Figure {
 }
 
 pub fn of_level(level: &Level, args: &Args, options: &Options) -> Outcome<Figure> {
-    args.frame
-        .iter()
-        .try_for_each(|&frame| require_in_level("frame", frame, level.frames.len()))?;
+    if let Some(frame) = args.frame {
+        require_in_level("frame", frame, level.frames.len())?;
+    }
     args.object.iter().try_for_each(|&id| require_in_level("object", id, level.objects.len()))?;
     let frame = args.frame.unwrap_or(0);
     let mut played = level.clone();
@@ -89,7 +89,7 @@ pub fn of_level(level: &Level, args: &Args, options: &Options) -> Outcome<Figure
     figure.shows_stress = args.stress;
     figure.bond_caption =
         if args.stress { stress_caption(&figure) } else { severity_caption(&figure, frame) };
-    let broken = figure.bonds.iter().filter(|bond| bond.is_broken).count();
+    let broken = figure.count_bonds(|bond| bond.is_broken);
     let (broken, islands) = (counted(broken, "bond"), counted(islands, "island"));
     figure.island_caption = match above {
         Some(above) => format!("{broken} severed at {above} or more: {islands}"),
@@ -100,19 +100,19 @@ pub fn of_level(level: &Level, args: &Args, options: &Options) -> Outcome<Figure
 }
 
 fn severity_caption(figure: &Figure, frame: usize) -> String {
-    let reached = grouped(figure.bonds.iter().filter(|bond| bond.severity > 0.0).count());
+    let reached = grouped(figure.count_bonds(|bond| bond.severity > 0.0));
     let reach =
         format!("frame {frame} reaches {reached} of {}", counted(figure.bonds.len(), "bond"));
-    match figure.bonds.iter().filter(|bond| bond.is_shielded()).count() {
+    match figure.count_bonds(|bond| bond.is_shielded()) {
         0 => reach,
         shielded => format!("{reach}; {} shielded", grouped(shielded)),
     }
 }
 
 fn stress_caption(figure: &Figure) -> String {
-    let utilisations = || figure.bonds.iter().map(|bond| bond.utilisation);
-    let overloaded = counted(utilisations().filter(|&own| own > 1.0).count(), "bond");
-    format!("{overloaded} overloaded; the worst is at {:.3}", utilisations().fold(0.0, f32::max))
+    let overloaded = counted(figure.count_bonds(|bond| bond.utilisation > 1.0), "bond");
+    let worst = figure.bonds.iter().map(|bond| bond.state.utilisation).fold(0.0, f32::max);
+    format!("{overloaded} overloaded; the worst is at {worst:.3}")
 }
 
 fn require_in_level(kind: &str, index: usize, count: usize) -> Outcome {
@@ -162,16 +162,13 @@ fn add_object(figure: &mut Figure, graph: &Graph, placement: Placement, marks: &
     let in_world = |point: [f32; 3]| placement.to_world(point).into();
     let fragment = |&centre| Fragment { centre: in_world(centre), piece: None, is_removed: false };
     figure.fragments.extend(graph.fragments().iter().map(fragment));
-    figure.bonds.extend((0..).zip(graph.bonds()).map(|(id, bond)| Link {
+    figure.bonds.extend((0..).zip(graph.bonds()).map(|(id, bond)| BondLine {
         fragments: [bond.a, bond.b].map(|fragment| first + fragment as usize),
         centroid: in_world(bond.centroid),
-        severity: marks.severities.get(&id).copied().unwrap_or(0.0),
-        in_the_open: marks.in_the_open.get(&id).copied().unwrap_or(0.0),
-        utilisation: marks.utilisations.get(&id).copied().unwrap_or(0.0),
-        is_broken: marks.broken.contains(&id),
+        state: marks.bond(id),
     }));
 
-    let mut islands = graph.islands_without(|bond| marks.broken.contains(&bond));
+    let mut islands = graph.islands_without(|bond| marks.bond(bond).is_broken);
     islands.retain(|island| !marks.removed.contains(&island[0]));
     marks.removed.iter().for_each(|&id| figure.fragments[first + id as usize].is_removed = true);
     islands.sort_by_key(|island| std::cmp::Reverse(island.len()));

@@ -1,30 +1,13 @@
-//! From a file's bytes to JSON values.
+//! Parsing JSON, with errors that name the place and are safe to print.
 
-use std::borrow::Cow;
-
-use serde::de::{Deserialize, DeserializeOwned, Deserializer};
+use serde::de::DeserializeOwned;
+/// For an optional number. JavaScript writes NaN and infinity as `null`, which must not pass for "not set".
+pub(super) use serde_with::rust::unwrap_or_skip as not_null;
 
 use crate::{Error, Result};
 
-/// Drops a byte-order mark. Windows PowerShell's `>` writes UTF-16, so that is read too.
-pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
-            .map(Cow::Borrowed)
-            .map_err(|error| Error::invalid("encoding", format!("{error}; save it as UTF-8"))),
-    }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'_, str>> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let text: Option<String> =
-        char::decode_utf16(pairs.iter().map(|&pair| unit(pair))).map(|char| char.ok()).collect();
-    let text = text.filter(|_| odd_byte.is_empty());
-    text.map(Cow::Owned)
-        .ok_or_else(|| Error::invalid("encoding", "broken UTF-16; save it as UTF-8"))
-}
+/// For an optional text, list, object or flag, for which many writers put `null` when it is not set.
+pub(super) type NullAsDefault = serde_with::As<serde_with::DefaultOnNull>;
 
 /// The greatest depth of brackets outside strings.
 pub(super) fn nesting(text: &str) -> usize {
@@ -45,20 +28,8 @@ pub(super) fn nesting(text: &str) -> usize {
     deepest
 }
 
-/// An optional number. JavaScript writes NaN and infinity as `null`, which must not pass for "not set".
-pub(super) fn not_null<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<f32>, D::Error> {
-    f32::deserialize(reader).map(Some)
-}
-
-/// An optional text, list, object or flag, for which many writers put `null` when it is not set.
-pub(super) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    reader: D,
-) -> Result<T, D::Error> {
-    Option::deserialize(reader).map(Option::unwrap_or_default)
-}
-
 /// Escapes whatever a terminal or a log would act on, and leaves all other text as it is.
-pub(super) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for char in text.chars() {
         // These separate lines, or change the direction of the text that follows.
@@ -87,7 +58,7 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
         let path = located.map_or(String::new(), |located| located.path().to_string());
         let path = path.trim_end_matches(['.', '?']);
         let cause = format!("{error}{}", hint(text, &error));
-        Error::invalid(if path.is_empty() { "level" } else { path }, cause)
+        Error::invalid(if path.is_empty() { "file" } else { path }, cause)
     })
 }
 
@@ -99,6 +70,7 @@ fn hint(text: &str, error: &serde_json::Error) -> &'static str {
         [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => ": a number must be finite",
         [b'/' | b'#', ..] => ": JSON has no comments",
         [b'`', ..] => ": remove the Markdown fence",
+        _ if !text.trim_start().starts_with(['{', '[']) => ": it is not JSON",
         _ => "",
     }
 }
