@@ -77,6 +77,14 @@ fn every_text_format_is_read_with_any_byte_order_mark() {
 }
 
 #[test]
+fn an_obj_file_may_end_its_lines_in_any_way() {
+    let read = |end: &str| Import::new().bytes(TETRAHEDRON.replace('\n', end).as_bytes());
+    for end in ["\r", "\r\n"] {
+        assert_eq!(read(end).unwrap().graph, read("\n").unwrap().graph);
+    }
+}
+
+#[test]
 fn a_warning_about_splitting_names_the_setting_and_no_flag() {
     for warning in [Warning::Unsplit(vec![]), Warning::Miswound(vec![])] {
         let text = warning.to_string();

@@ -105,6 +105,7 @@ fn inconsistent_files_are_refused() {
         ("/asset/version", json!("1.0"), "glTF 1.0"),
         ("/extensionsRequired", json!(["ACME_voxels"]), "ACME_voxels"),
         ("/scene", json!(4), "scene 4"),
+        ("/scene", json!("0"), "expected usize at line 1 column"),
         ("/scenes/0/nodes", json!([]), "no node with triangles"),
         ("/nodes/0/children", json!([0]), "its own ancestor"),
         ("/nodes/0/children", json!([9]), "node 9"),

@@ -26,7 +26,10 @@ pub(super) fn parse(json: &str) -> Result<File> {
     let mut tree: Value = serde_json::from_str(json).map_err(invalid)?;
     make_whole(&mut tree);
     require_version(&header(serde::Deserialize::deserialize(&tree))?.asset)?;
-    serde_json::from_value(tree).map_err(invalid)
+    serde_json::from_value(tree).map_err(|in_tree| {
+        // An error in a tree has no line or column, so the first is better if it is the same fault.
+        invalid(if error.to_string().starts_with(&in_tree.to_string()) { error } else { in_tree })
+    })
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {

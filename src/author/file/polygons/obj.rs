@@ -14,7 +14,11 @@ const HEADER_BYTES: usize = 2048;
 
 pub(in crate::author::file) fn read(bytes: &[u8], settings: Import) -> Result<Model> {
     // Older tools write names in a legacy encoding, which is no reason to refuse the geometry.
-    let text = decode_text(bytes).0;
+    let mut text = decode_text(bytes).0;
+    // ufbx ends a line only at a line feed, and old Macintosh tools write none.
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n").into();
+    }
     let bytes = text.as_bytes();
     let settings = Import { unit: settings.unit.or_else(|| stated_unit(bytes)), ..settings };
     let scene = super::load(bytes, FileFormat::Obj, LoadOpts::default())?;
