@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use shockfront::{
-    Backend, Changes, Engine, Failure, Joint, ObjectId, PieceRef, Push, RayHit, RemovedFragment,
+    Backend, Changes, Engine, Event, Failure, Joint, ObjectId, Piece, Push, RayHit, RemovedFragment,
 };
 
 use crate::failure::Outcome;
@@ -117,52 +117,57 @@ impl Numbering {
             entries: path.entries.iter().map(|hit| self.point(hit)).collect(),
             stop: path.stop.as_ref().map(|hit| self.point(hit)),
         });
-        let broken = changes.broken_bonds().flat_map(|(object, bonds)| {
-            let object = self.of(object);
-            bonds.iter().map(move |&bond| Record::BondBroken { object, bond })
-        });
-        let overloaded = changes.overloaded_bonds().iter().map(|&(object, bond, failure)| {
-            Record::BondOverloaded { object: self.of(object), bond, failure }
-        });
-        // A level has no links, and only crushing removes a fragment.
-        let snapped = changes.broken_joints().filter_map(|(joint, force)| match joint {
-            Joint::Bond(object, bond) => {
-                Some(Record::JointBroken { object: self.of(object), bond, force })
-            }
-            _ => None,
-        });
-        let crushed = changes.removed_fragments().iter().map(|removed| {
-            let RemovedFragment { object, fragment, position, was_last, .. } = *removed;
-            Record::FragmentCrushed { object: self.of(object), fragment, position, was_last }
-        });
-        let splits = changes.splits().map(|split| Record::ObjectSplit {
-            object: self.of(split.object),
-            anchored: split.anchored,
-            seed: split.seed,
-            pieces: split.pieces().map(|piece| self.piece(piece)).collect(),
-        });
+        let events = changes.into_iter().filter_map(|event| self.event(event));
         let pushes = changes.pushes().iter().map(|push| {
             let Push { object, parent, piece, center_of_mass, linear, angular, .. } = *push;
             let (object, parent) = (object.map(|id| self.of(id)), self.of(parent));
             Record::Push { object, parent, piece, center_of_mass, linear, angular }
         });
-        shots
-            .chain(broken)
-            .chain(overloaded)
-            .chain(snapped)
-            .chain(crushed)
-            .chain(splits)
-            .chain(pushes)
+        shots.chain(events).chain(pushes)
+    }
+
+    /// `None` for what a level cannot cause: it has no links, and only crushing removes a fragment.
+    fn event<'a>(&self, event: &'a Event) -> Option<Record<'a>> {
+        Some(match *event {
+            Event::BondBroken { object, bond } => {
+                Record::BondBroken { object: self.of(object), bond }
+            }
+            Event::BondOverloaded { object, bond, failure } => {
+                Record::BondOverloaded { object: self.of(object), bond, failure }
+            }
+            Event::JointBroken { joint: Joint::Bond(object, bond), force } => {
+                Record::JointBroken { object: self.of(object), bond, force }
+            }
+            Event::FragmentRemoved(ref removed) => {
+                let RemovedFragment { object, fragment, position, was_last, .. } = **removed;
+                Record::FragmentCrushed { object: self.of(object), fragment, position, was_last }
+            }
+            Event::ObjectSplit(ref split) => Record::ObjectSplit {
+                object: self.of(split.object),
+                anchored: split.anchored,
+                seed: split.seed,
+                pieces: split.pieces.iter().map(|piece| self.piece(piece)).collect(),
+            },
+            _ => return None,
+        })
     }
 
     fn point(&self, &RayHit { object, fragment, point, normal, .. }: &RayHit) -> PointRecord {
         PointRecord { object: self.of(object), fragment, point, normal }
     }
 
-    fn piece<'a>(&self, piece: PieceRef<'a>) -> PieceRecord<'a> {
-        let PieceRef { fragments, anchored, mass, center_of_mass, burst_velocity, .. } = piece;
-        let object = piece.object.map(|id| self.of(id));
-        PieceRecord { object, fragments, anchored, mass, center_of_mass, burst_velocity }
+    fn piece<'a>(
+        &self,
+        Piece { object, island, burst_velocity, .. }: &'a Piece,
+    ) -> PieceRecord<'a> {
+        PieceRecord {
+            object: object.map(|id| self.of(id)),
+            fragments: island.fragments(),
+            anchored: island.anchored,
+            mass: island.mass,
+            center_of_mass: island.center_of_mass,
+            burst_velocity: *burst_velocity,
+        }
     }
 }
 
@@ -174,14 +179,15 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let mut numbering = Numbering { level_objects: level.objects.len(), pieces: HashMap::new() };
     let (mut anything_broke, mut unsolved) = (false, BTreeSet::new());
     for (index, frame) in level.frames.iter().enumerate() {
-        anything_broke |= !frame.step(&mut world)?.is_empty();
-        numbering.add_pieces(world.changes());
-        for event in numbering.records(world.changes()) {
+        let changes = frame.step(&mut world)?;
+        anything_broke |= !changes.is_empty();
+        numbering.add_pieces(changes);
+        for event in numbering.records(changes) {
             let line = Line { frame: index, event };
             serde_json::to_writer(&mut out, &line).map_err(io::Error::from)?;
             writeln!(out)?;
         }
-        for &(object, solved) in world.changes().solved() {
+        for &(object, solved) in changes.solved() {
             if let Some(reason) = solved.err().filter(|_| unsolved.insert(object)) {
                 let object = numbering.of(object);
                 output::note(format_args!("warning: object {object} cannot collapse: {reason}"));
