@@ -1,6 +1,6 @@
 //! Works out the tests' golden hashes on every host backend, and fails if one differs.
 //!
-//! `.ci/platforms` runs it under qemu and under node.
+//! `.ci/full platforms` runs it under qemu and under node.
 
 #[path = "../../../tests/author/golden.rs"]
 mod fracture;

@@ -42,7 +42,9 @@ fn compile(web: &Path, is_release: bool) -> Result<PathBuf> {
         .context("cannot run cargo")?;
     ensure!(output.status.success(), "the build for {TARGET} failed");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let mut own = messages.map_while(Result::ok).filter(|own| own["target"]["name"] == "web");
-    own.find_map(|message| message["filenames"][0].as_str().map(PathBuf::from))
+    messages
+        .map_while(Result::ok)
+        .filter(|message| message["target"]["name"] == "web")
+        .find_map(|message| message["filenames"][0].as_str().map(PathBuf::from))
         .context("cargo named no module")
 }
