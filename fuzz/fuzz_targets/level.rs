@@ -12,8 +12,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         backends_agree(&mut world, &frame.queries);
         frame.step(&mut world).unwrap();
         assert_eq!(world.engine_mut().take_incidents(), []);
-        let mut pushes = world.changes().pushes().iter().flat_map(|own| [own.linear, own.angular]);
-        assert!(pushes.all(|own| own.iter().all(|part| part.is_finite())));
+        let mut pushes =
+            world.changes().pushes().iter().flat_map(|push| [push.linear, push.angular]);
+        assert!(pushes.all(|vector| vector.iter().all(|part| part.is_finite())));
     }
     save_reads_back(&mut world);
 });

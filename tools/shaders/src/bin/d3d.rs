@@ -50,7 +50,7 @@ fn main() -> Result<()> {
         let dxc = driver.measure(Compiler::Dxc, shader)?;
         let (name, unfenced) = (shader.name, fxc.unfenced + dxc.unfenced);
         println!("| {name} | {:.1} | {:.1} | {unfenced} |", fxc.seconds, dxc.seconds);
-        let is_last_resort = LAST_RESORTS.iter().any(|own| own.name == name);
+        let is_last_resort = LAST_RESORTS.iter().any(|shader| shader.name == name);
         let most = if is_last_resort { MAX_FXC_SECONDS_IN_LAST_RESORT } else { MAX_FXC_SECONDS };
         if fxc.seconds > most {
             failures.push(format!("FXC takes over {most} s on {name}"));
