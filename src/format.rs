@@ -48,8 +48,9 @@ impl Format {
         let head = decode_text(&bytes[..bytes.len().min(HEAD_BYTES)]).0;
         let head = head.trim_start();
         let starts = |marks: &[&str]| marks.iter().any(|mark| head.starts_with(mark));
-        let mut keywords = head.lines().filter_map(|line| line.split_whitespace().next());
-        let statement = keywords.find(|word| !word.starts_with('#'));
+        let mut lines = head.lines().map(str::trim);
+        let statement = lines.find(|line| !line.is_empty() && !line.starts_with('#'));
+        let keyword = statement.and_then(|line| Some(line.split_once([' ', '\t'])?.0));
         if let [1..128, 0, 1..128, 0, ..] | [0, 1..128, 0, 1..128, ..] = head.as_bytes() {
             Self::WideText
         } else if starts(&["version https://git-lfs", "version https://hawser"]) {
@@ -63,7 +64,7 @@ impl Format {
             Self::Blend
         } else if starts(&["Kaydara FBX", "; FBX", "FBXHeaderExtension"]) || extension == "fbx" {
             Self::Fbx
-        } else if extension == "obj" || matches!(statement, Some("v" | "o" | "g" | "mtllib")) {
+        } else if extension == "obj" || matches!(keyword, Some("v" | "o" | "g" | "mtllib")) {
             Self::Obj
         } else if extension == "glb" || extension == "gltf" {
             Self::Gltf
