@@ -14,10 +14,9 @@ use crate::{ObjectId, Placement, Scene};
 
 /// An object is no occluder for lines that start further than this from its origin, in its own units.
 const FURTHEST: f32 = (1 << 30) as f32;
-/// The least span, which keeps its shares below from vanishing.
+/// The span is the largest coordinate of the lines' origin plus that of the solids.
 const MIN_SPAN: f32 = 1.0 / (1 << 19) as f32;
-// The next three are shares of the span, which is the largest coordinate of the lines' origin plus
-// that of the solids.
+// The next three are shares of the span.
 const WIDENING: f32 = 1.0 / (1 << 20) as f32;
 const ON_PLANE: f32 = 1.0 / (1 << 21) as f32;
 /// A plane is within 2^-17 of where its face's corners are, and a corner moves at most 32 times as far.

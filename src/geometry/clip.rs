@@ -46,6 +46,7 @@ impl Clipper {
         let Self { corners, spare } = self;
         corners.clear();
         corners.extend_from_slice(polygon);
+        // Stops at the first plane that leaves nothing.
         planes.into_iter().any(|plane| {
             spare.clear();
             let height = |point| plane.height(point);

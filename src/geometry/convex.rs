@@ -9,7 +9,7 @@ use super::polygon::fan;
 use crate::Result;
 use crate::math::wide::{Wide, cross, dot, sub, widen};
 
-/// The plane of a face. Authoring keeps its planes in f64, and cover rounds its own to f32.
+/// The plane of a face. Authoring keeps planes in f64, and cover rounds them to f32.
 pub(crate) trait FacePlane: Copy {
     type Point: Copy + From<Wide> + Into<Wide>;
 
@@ -59,6 +59,7 @@ impl<P: FacePlane> Convex<P> {
     pub fn hull(points: &[[f32; 3]]) -> Result<Self> {
         let triangles = hull::triangles(points)?;
         let (mut hull, mut ids) = (Self::new(Vec::new(), 0.0), vec![None; points.len()]);
+        // Marks the points that are corners, and then numbers them.
         triangles.as_flattened().iter().for_each(|&corner| ids[corner] = Some(0));
         for (id, &point) in ids.iter_mut().zip(points).filter(|(id, _)| id.is_some()) {
             *id = Some(hull.points.len() as u32);

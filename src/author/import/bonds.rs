@@ -43,16 +43,14 @@ pub(super) fn all(
     })?;
 
     let mut islands = Sets::new(pieces.len());
-    bonded
-        .iter()
-        .filter(|found| found.has_faces)
-        .for_each(|found| islands.join(found.pair.0, found.pair.1));
+    let with_faces = bonded.iter().filter(|found| found.has_faces);
+    with_faces.for_each(|found| islands.join(found.pair.0, found.pair.1));
     let (mut bonds, mut later) = (Vec::new(), Vec::new());
-    for PairBonds { pair: (a, b), bonds: of_pair, has_faces } in &bonded {
+    for PairBonds { pair: (a, b), bonds: found, has_faces } in &bonded {
         // Without a face, a pair comes first only if it holds the model together.
         let early = usize::from(*has_faces || !islands.are_joined(*a, *b));
-        bonds.extend(&of_pair[..early]);
-        later.extend(&of_pair[early..]);
+        bonds.extend(&found[..early]);
+        later.extend(&found[early..]);
     }
     // A bond at every touch would tie each piece to all those that merely share a corner with it.
     bonded.iter().for_each(|found| islands.join(found.pair.0, found.pair.1));

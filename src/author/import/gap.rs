@@ -10,7 +10,7 @@ use crate::author::bond::Pair;
 use crate::author::workers;
 use crate::geometry::{Bounds, Contact};
 
-/// Blender's Cell Fracture leaves 0.002 between pieces whatever their size. This is half as much again.
+/// Blender's Cell Fracture leaves 0.002 between pieces whatever their size. This is 1.5 times that.
 const BLENDER_GAP: f64 = 0.003;
 const SAMPLED_PAIRS: usize = 48;
 

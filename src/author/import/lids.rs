@@ -67,9 +67,8 @@ fn lids(surface: &Surface, closure: &Closure) -> Option<Vec<[DVec3; 3]>> {
             patches.extend(edges(&rim).map(|(from, to)| [rim_plane.point, from, to]));
         }
     }
-    if patches.iter().map(|patch| vector_area(patch).length()).sum::<f64>()
-        > SMALL_HOLES * closure.area
-    {
+    let patched: f64 = patches.iter().map(|patch| vector_area(patch).length()).sum();
+    if patched > SMALL_HOLES * closure.area {
         return None;
     }
     let lids = holes.iter().map(|(plane, rims)| tiles::fill(rims, *plane));

@@ -78,7 +78,7 @@ impl Import {
             Error::invalid(format!("meshes {:?} and {:?}", name(a), name(b)), cause)
         })?;
 
-        // An intact mesh gets no solids, or it would go on shielding where the pieces were blown away.
+        // An intact mesh gets no solids, or it would still shield where the pieces were blown away.
         let ids = (0..pieces.len()).into_par_iter().filter(|&id| !intact[id]);
         let hulls_of = |id: usize| (id, hulls::of(id as u32, &pieces[id], gap_of(id)));
         let hulls: Vec<_> = ids.inspect(workers::check).map(hulls_of).collect();

@@ -63,8 +63,8 @@ fn inside_out(sheets: &[Closure]) -> Vec<usize> {
     let volumes = sheets.iter().map(Closure::volume);
     let largest = volumes.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
     let is_against = |sheet: &Closure| sheet.is_solid() && sheet.volume() * largest < 0.0;
-    let others =
-        Bounds::around(sheets.iter().filter(|sheet| !is_against(sheet)).map(|sheet| sheet.bounds));
+    let others = sheets.iter().filter(|sheet| !is_against(sheet));
+    let others = Bounds::around(others.map(|sheet| sheet.bounds));
     (0..sheets.len())
         .filter(|&id| is_against(&sheets[id]) && !others.holds(sheets[id].bounds))
         .collect()
