@@ -82,7 +82,7 @@ pub use engine::{Backend, Config, Engine, FrameStats, Incident, Ticket};
 pub use error::{Error, PacketError, Result, Unsolved};
 pub use graph::{Bond, Graph, Solid};
 pub use handles::{GraphId, LinkId, ObjectId};
-pub use hits::{FragmentHit, Hit, Hits, Mismatch, Quantity, RayHit, Reach, ShotPath};
+pub use hits::{Element, FragmentHit, Hit, Hits, Mismatch, Quantity, RayHit, Reach, ShotPath};
 pub use limits::Limits;
 pub use material::{Material, Toughness};
 pub use math::SimdLevel;

@@ -9,8 +9,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(level) = Level::from_json(bytes) else { return };
     let mut world = level.world(engine(Backend::Cpu)).unwrap();
     for frame in &level.frames {
-        backends_agree(&mut world, &frame.queries);
-        frame.step(&mut world).unwrap();
+        let queries = frame.prepare(&mut world).unwrap();
+        backends_agree(&mut world, &queries);
+        world.step(&queries).unwrap();
         assert_eq!(world.engine_mut().take_incidents(), []);
         let mut pushes =
             world.changes().pushes().iter().flat_map(|push| [push.linear, push.angular]);

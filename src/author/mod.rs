@@ -43,6 +43,3 @@ pub use fracture::Fracture;
 pub use fractured::Fractured;
 pub use import::{Import, Imported, Mesh, Source, Split, Up, Warning, WiderGap};
 pub use scale::scaled;
-
-#[cfg(feature = "gltf")]
-use crate::geometry::{self, bounds};

@@ -111,11 +111,13 @@ pub(crate) trait Device: Any + Debug + Portable {
 
     /// The device keeps each solve that is still running for as long as its problem lives, to go on
     /// from there.
-    fn start_stress(&mut self, tasks: &[stress::Task]) -> Result<(), Fault>;
+    fn start_stress(&mut self, tasks: &[stress::SolveTask]) -> Result<(), Fault>;
 
     /// Waits for an answer to each task: `None` for one that the device leaves to the host.
-    fn take_stress(&mut self, tasks: &[stress::Task])
-    -> Result<Vec<Option<stress::Answer>>, Fault>;
+    fn take_stress(
+        &mut self,
+        tasks: &[stress::SolveTask],
+    ) -> Result<Vec<Option<stress::Answer>>, Fault>;
 
     /// Frees a family's sums, if it has them.
     fn evict(&mut self, family: FamilyId);

@@ -9,9 +9,9 @@ pub(crate) mod reference;
 mod shielded;
 mod stats;
 
-pub(crate) use device::{
-    Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, has_occluders,
-};
+#[cfg(any(feature = "gpu", test))]
+pub(crate) use device::HostSums;
+pub(crate) use device::{Blocking, Break, Delivery, Device, FamilySums, Lane, has_occluders};
 pub use fault::Fault;
 use shielded::Shielded;
 pub use stats::DeviceStats;

@@ -1,4 +1,4 @@
-use crate::cover::{Lines, Occluders, units_a_length};
+use crate::cover::{Lines, Occluders, units_per_length};
 use crate::graph::GraphLayout;
 use crate::{ObjectId, Placement, Query, Region};
 
@@ -26,7 +26,7 @@ impl<'a> Shielded<'a> {
         Some(Self {
             occluders: occluders?,
             lines: Lines::new(&query.region, local, placement)?,
-            units_per_length: units_a_length(query.penetration?),
+            units_per_length: units_per_length(query.penetration?),
             graph,
             centres_of: None,
         })

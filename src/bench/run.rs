@@ -1,12 +1,13 @@
 //! Times a level's frames. The caller drives the loop, so that in a browser it can poll each one.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use super::measurement::Record;
 use super::turns::Schedule;
 use super::{Harness, Measurement};
 use crate::level::{Frame, Level};
-use crate::{Backend, Config, Engine, Result, Scene, Snapshot, Ticket, World};
+use crate::{Backend, Config, Engine, Query, Result, Scene, Snapshot, Ticket, World};
 
 /// Bounds the memory for times, however long a turn is.
 const MAX_FRAMES: usize = 1_000_000;
@@ -160,22 +161,22 @@ impl<'a> LevelRun<'a> {
 
     /// Plays the pass's next frame and waits for it. Returns whether there was one.
     pub fn play_frame(&mut self) -> Result<bool> {
-        let Some(frame) = self.begin_frame()? else { return Ok(false) };
+        let Some(queries) = self.begin_frame()? else { return Ok(false) };
         match &mut self.subject {
-            Subject::Scene { engine, scene, .. } => _ = engine.evaluate(scene, &frame.queries)?,
-            Subject::World { world, .. } => _ = world.step(&frame.queries)?,
+            Subject::Scene { engine, scene, .. } => _ = engine.evaluate(scene, &queries)?,
+            Subject::World { world, .. } => _ = world.step(&queries)?,
         }
         self.end_frame().map(|()| true)
     }
 
     /// Starts the pass's next frame without waiting for it. Returns whether there was one.
     pub fn submit_frame(&mut self) -> Result<bool> {
-        let Some(frame) = self.begin_frame()? else { return Ok(false) };
+        let Some(queries) = self.begin_frame()? else { return Ok(false) };
         match &mut self.subject {
             Subject::Scene { engine, scene, .. } => {
-                self.ticket = Some(engine.submit(scene, &frame.queries)?);
+                self.ticket = Some(engine.submit(scene, &queries)?);
             }
-            Subject::World { world, .. } => world.submit_step(&frame.queries)?,
+            Subject::World { world, .. } => world.submit_step(&queries)?,
         }
         Ok(true)
     }
@@ -200,24 +201,26 @@ impl<'a> LevelRun<'a> {
         self.end_frame()
     }
 
-    /// Makes the next frame's moves and forces, and starts its time.
-    fn begin_frame(&mut self) -> Result<Option<&'a Frame>> {
+    /// Makes the next frame's moves and forces, starts its time, and returns its queries.
+    fn begin_frame(&mut self) -> Result<Option<Cow<'a, [Query]>>> {
         let Some(pass) = &mut self.pass else { return Ok(None) };
         let Some(frame) = pass.frames_left.split_off_first() else { return Ok(None) };
-        match &mut self.subject {
+        let queries = match &mut self.subject {
             Subject::Scene { scene, .. } => {
                 frame.moves.iter().try_for_each(|&(object, to)| scene.move_object(object, to))?;
+                Cow::Borrowed(&frame.queries[..])
             }
             Subject::World { world, .. } => {
-                frame.prepare(world)?;
+                let queries = frame.prepare(world)?;
                 if pass.is_warm_up {
-                    let hits = self.counter.evaluate(world.scene(), &frame.queries)?;
+                    let hits = self.counter.evaluate(world.scene(), &queries)?;
                     self.record.count_hits(hits, world.scene())?;
                 }
+                queries
             }
-        }
+        };
         self.frame_began = (self.clock)();
-        Ok(Some(frame))
+        Ok(Some(queries))
     }
 
     fn end_frame(&mut self) -> Result<()> {

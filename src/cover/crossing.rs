@@ -59,7 +59,7 @@ impl Line {
         &self,
         simd: Level,
         occluder: &Occluder,
-        units_a_length: f32,
+        units_per_length: f32,
         crossings: &mut Vec<Crossing>,
     ) {
         let local = occluder.to_local.times(self.offset);
@@ -68,7 +68,7 @@ impl Line {
             occluder.search(simd, &Aabb::point(local), |hull| near.push(*hull));
             for &hull in &near {
                 if let Some((enter, leave, normal)) = stretch(simd, occluder, &hull, local) {
-                    let weight = self.length * occluder.units_inside(hull.fragment, units_a_length);
+                    let weight = self.length * occluder.units_inside(hull.fragment, units_per_length);
                     crossings.push(Crossing { object: occluder.id, hull, enter, leave, normal, weight });
                 }
             }

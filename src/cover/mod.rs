@@ -23,7 +23,7 @@ pub(crate) const SPENT: u32 = 1 << 24;
 
 /// The units of depth in a unit of length of resistance 1.
 #[inline]
-pub(crate) fn units_a_length(penetration: f32) -> f32 {
+pub(crate) fn units_per_length(penetration: f32) -> f32 {
     bounded(SPENT as f32 / penetration)
 }
 

@@ -79,10 +79,10 @@ impl Occluder {
 
     /// The units of depth in a unit of length inside one of its fragments.
     #[inline]
-    pub(crate) fn units_inside(&self, fragment: u32, units_a_length: f32) -> f32 {
+    pub(crate) fn units_inside(&self, fragment: u32, units_per_length: f32) -> f32 {
         let given = self.materials.as_ref().and_then(|all| all.resistances.get(fragment as usize));
         let resistance = given.copied().filter(|&given| given >= 0.0).unwrap_or(self.resistance);
-        bounded(bounded(resistance) * units_a_length)
+        bounded(bounded(resistance) * units_per_length)
     }
 
     /// The squared distance from where the lines start to its box.

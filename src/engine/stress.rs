@@ -14,7 +14,7 @@ use crate::clock::Instant;
 use crate::graph::BLOCK;
 use crate::hits::Element;
 use crate::math::stamp::next_stamp;
-use crate::stress::{Answer, Carried, Kernels, Problem, Scratch, Solve, Task};
+use crate::stress::{Answer, Carried, Kernels, Problem, Scratch, Solve, SolveTask};
 use crate::{Backend, Incident, Mismatch, ObjectId, Quantity, Threads, Unsolved};
 
 /// Waking a thread takes about as long as this much work.
@@ -40,7 +40,7 @@ pub(crate) struct StressBatch {
     work: u64,
     pub wants_forces: bool,
     /// What a device has been given.
-    awaited: Option<(Claim, Vec<Task>)>,
+    awaited: Option<(Claim, Vec<SolveTask>)>,
     settings: Option<BatchSettings>,
     scratch: Vec<Scratch>,
     cost: Duration,
@@ -139,10 +139,10 @@ impl BatchSettings {
 
 impl SolveRequest {
     /// `None` if its problem cannot be set up.
-    fn task(&self, settings: &BatchSettings, wants_forces: bool) -> Option<Task> {
+    fn task(&self, settings: &BatchSettings, wants_forces: bool) -> Option<SolveTask> {
         let problem = Arc::clone(self.solve.problem(settings.simd).ok()?);
         let wants_forces = wants_forces || settings.is_checked;
-        Some(Task { problem, iterations: self.iterations, wants_forces })
+        Some(SolveTask { problem, iterations: self.iterations, wants_forces })
     }
 }
 

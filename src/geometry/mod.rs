@@ -4,7 +4,7 @@
 //! needs only hulls and their faces, so those build without the `author` feature and its glam.
 
 #[cfg(feature = "author")]
-pub(crate) mod bounds;
+mod bounds;
 #[cfg(feature = "author")]
 mod clip;
 #[cfg(feature = "author")]

@@ -6,7 +6,7 @@ use fearless_simd::Level;
 
 use super::reach;
 use crate::cover::{
-    Cover, Crossing, Line, Occluder, is_spent_before, origin_of, trace_shot, units_a_length,
+    Cover, Crossing, Line, Occluder, is_spent_before, origin_of, trace_shot, units_per_length,
 };
 use crate::limits::require_within;
 use crate::math::bounds::Bound;
@@ -43,7 +43,7 @@ impl BodySearch {
                 require_within("pairs", found, scene.limits().pairs)
                     .inspect_err(|_| self.occluders.clear())?;
                 if let Region::Shot { a, b } = query.region {
-                    let (line, units) = (Line::new(a, b), units_a_length(penetration));
+                    let (line, units) = (Line::new(a, b), units_per_length(penetration));
                     self.crossings.clear();
                     self.occluders
                         .sort_unstable_by_key(|occluder| occluder.squared_distance().to_bits());

@@ -35,4 +35,4 @@ pub(crate) use progress::{MAX_ITERATIONS, Progress, Status};
 pub(crate) use solve::Solve;
 pub(crate) use solver::{Kernels, Scratch, Solver};
 pub(crate) use structure::Structure;
-pub(crate) use task::{Answer, Task};
+pub(crate) use task::{Answer, SolveTask};

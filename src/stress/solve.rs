@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use fearless_simd::Level;
 
 use super::{
-    Answer, Kernels, Loading, Model, Problem, Scratch, Slivers, Solver, Status, Structure, Task,
+    Answer, Kernels, Loading, Model, Problem, Scratch, Slivers, SolveTask, Solver, Status,
+    Structure,
 };
 use crate::Unsolved;
 use crate::threads::lock;
@@ -57,7 +58,7 @@ impl Solve {
     /// Runs a task of its problem on the host, from where that last left off.
     pub(crate) fn resume(
         &self,
-        task: &Task,
+        task: &SolveTask,
         kernels: &dyn Kernels,
         scratch: &mut Scratch,
     ) -> Answer {

@@ -9,7 +9,7 @@ use super::layout::Block;
 use super::{Kernels, Overloads, Problem, Scratch, Solver, Status};
 
 #[derive(Debug, Clone)]
-pub(crate) struct Task {
+pub(crate) struct SolveTask {
     pub problem: Arc<Problem>,
     /// The most in all, counted from the start of the solve.
     pub iterations: u32,
@@ -26,7 +26,7 @@ pub(crate) struct Answer {
     pub forces: Vec<Block<6>>,
 }
 
-impl Task {
+impl SolveTask {
     /// Goes on from `solver`, which must not be past the task's iterations, or else from the start.
     /// It is left there while the solve is running.
     pub(crate) fn run(

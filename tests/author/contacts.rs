@@ -106,7 +106,7 @@ fn pieces_that_touch_in_several_places_have_a_bond_at_each() {
 fn wide_joints_are_reported_with_a_gap_that_closes_them() {
     let imported = file("margin_5mm.glb");
     assert!(matches!(&imported.warnings[..], [Warning::Islands(_)]));
-    assert!(imported.messages().all(|text| text.ends_with("`--gap 0.012` gives one island")));
+    assert!(imported.messages().all(|text| text.ends_with("a gap of 0.012 gives one island")));
     let joined = Import::new().with_gap(imported.wider_gap.unwrap().gap);
     assert_eq!(joined.file(path("margin_5mm.glb")).unwrap().graph.islands().len(), 1);
     assert_eq!(import(&[cube_mesh("", [0.0; 3]), cube_mesh("", [5.0; 3])]).wider_gap, None);

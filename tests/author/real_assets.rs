@@ -1,4 +1,4 @@
-//! Checks on assets that are not ours to ship. `.ci/models` runs them.
+//! Checks on assets that are not ours to ship. `.ci/run library` runs them.
 
 use std::path::PathBuf;
 

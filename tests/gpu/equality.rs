@@ -142,7 +142,7 @@ fn graphs_of_three_bonds_and_of_a_million_share_a_frame() {
     assert!(assert_equal_to_reference(&mut [turn.engine()], &scene, &queries) > 10_000);
 }
 
-/// `.ci/gpu` also runs this with every driver hidden.
+/// `.ci/full drivers` also runs this with every driver hidden.
 #[test]
 fn the_gpu_backend_starts_or_says_why_and_auto_always_starts() {
     let turn = turn();

@@ -1,4 +1,4 @@
-//! The GPU backend through the public API. `.ci/gpu` runs these on several drivers.
+//! The GPU backend through the public API. `.ci/full drivers` runs these on several drivers.
 
 mod callbacks;
 mod cover;

@@ -31,6 +31,8 @@ impl Found {
             rest = match (word(first).as_str(), following) {
                 ("#", [bang, attribute, ..]) if word(bang) == "!" && is_for_tests(attribute) => &[],
                 ("#", [attribute, item @ ..]) if is_for_tests(attribute) => self.skip(item, module),
+                // The path in a visibility names who may use an item, and not what it uses.
+                ("pub", [TokenTree::Group(_), after @ ..]) => after,
                 ("mod", [name, TokenTree::Group(body), after @ ..]) => {
                     self.scan(body.stream(), &[module, &[word(name)]].concat());
                     after

@@ -139,6 +139,6 @@ fn a_mismatch_names_the_first_difference_and_both_values() {
         (Mismatch::between(&all, &strong).unwrap(), Mismatch::between(&strong, &all).unwrap());
     assert_eq!((lost.element, lost.expected, lost.actual), (extra.element, 0.25, 0.0));
     assert_eq!((extra.expected, extra.actual), (0.0, 0.25));
-    assert_eq!(format!("{:?}", extra.element), "Bond(3)");
+    assert_eq!(extra.element, shockfront::Element::Bond(3));
     assert_ne!(all.hash(), strong.hash());
 }

@@ -9,11 +9,11 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{container, schema};
-use crate::author::bounds::Bounds;
 use crate::author::face::faces_of;
-use crate::author::geometry::{narrow, widen};
 use crate::author::model::FRACTURE_SLOTS;
 use crate::author::{Cell, Fractured};
+use crate::geometry::Bounds;
+use crate::geometry::{narrow, widen};
 
 /// A position, a normal and texture coordinates.
 const VERTEX_BYTES: usize = 32;

@@ -2,7 +2,7 @@
 
 use super::accessor::Reader;
 use super::schema::{self, Primitive};
-use crate::author::geometry::fan;
+use crate::geometry::fan;
 use crate::{Error, Result};
 
 /// A vertex's joints come in sets of four, heaviest first. Only this many sets are read.

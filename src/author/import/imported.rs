@@ -74,10 +74,10 @@ impl Imported {
     pub fn messages(&self) -> impl Iterator<Item = String> {
         self.warnings.iter().map(|warning| match (warning, self.wider_gap) {
             (Warning::Islands(_), Some(WiderGap { gap, islands: 1 })) => {
-                format!("{warning}: `--gap {gap}` gives one island")
+                format!("{warning}: a gap of {gap} gives one island")
             }
             (Warning::Islands(_), Some(WiderGap { gap, islands })) => {
-                format!("{warning}: `--gap {gap}` gives at most {islands} islands")
+                format!("{warning}: a gap of {gap} gives at most {islands} islands")
             }
             _ => warning.to_string(),
         })

@@ -6,11 +6,11 @@
 use glam::DVec3;
 
 use crate::author::Mesh;
-use crate::author::bounds::{Bounds, BoundsTree};
-use crate::author::geometry::vector_area;
 use crate::author::import::closure::Closure;
 use crate::author::import::surface::{Edge, Surface, by_edge};
 use crate::author::sets::Sets;
+use crate::geometry::vector_area;
+use crate::geometry::{Bounds, BoundsTree};
 
 /// Cracks narrower than this share of the mesh's diagonal come from quantised positions.
 const CRACK: f64 = 1.5e-4;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::pieces::Piece;
 use super::{Model, names};
 use crate::Material;
-use crate::author::geometry::vector_area;
+use crate::geometry::vector_area;
 
 /// What `fracture` calls the slots of its files. They say nothing of a material.
 pub(in crate::author) const FRACTURE_SLOTS: [&str; 2] = ["outer", "inner"];

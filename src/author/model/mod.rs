@@ -14,8 +14,8 @@ use glam::{DAffine3, DMat3, DVec3};
 pub(super) use materials::FRACTURE_SLOTS;
 pub(super) use properties::Properties;
 
-use super::geometry::narrow;
 use super::{Import, MAX_PIECES, Up};
+use crate::geometry::narrow;
 use crate::{Error, Result};
 
 /// The most vertices or corners in a scene, whichever each mesh has more of, counted at each use.

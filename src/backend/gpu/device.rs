@@ -12,7 +12,7 @@ use crate::backend::{
 use crate::cover::Cover;
 use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
-use crate::stress::{Answer, Task};
+use crate::stress::{Answer, SolveTask};
 use crate::{DeviceStats, Fault, Hits, ObjectId};
 
 /// Some of a frame's hits, on the device. A frame has several of these, in order, only if it tests
@@ -154,13 +154,13 @@ impl Device for GpuDevice {
         self.release(Lane::Damage, Blocking::No).map(|_| sums)
     }
 
-    fn start_stress(&mut self, tasks: &[Task]) -> Result<(), Fault> {
+    fn start_stress(&mut self, tasks: &[SolveTask]) -> Result<(), Fault> {
         let stage = self.gpu.lazy.stress_stage(&self.gpu.compiled)?;
         let (runner, flight) = self.begin(Lane::Stress, None)?;
         runner.start_stress(tasks, stage, flight)
     }
 
-    fn take_stress(&mut self, tasks: &[Task]) -> Result<Vec<Option<Answer>>, Fault> {
+    fn take_stress(&mut self, tasks: &[SolveTask]) -> Result<Vec<Option<Answer>>, Fault> {
         let (runner, flight) = self.latest(Lane::Stress)?;
         runner.take_stress(tasks, flight).map(|(answers, _)| answers)
     }

@@ -7,7 +7,9 @@ mod skip;
 pub(crate) mod spread;
 pub(crate) mod stress;
 
-use crate::cover::{Crossing, Line, Lines, SPENT, left_at, origin_of, trace_shot, units_a_length};
+use crate::cover::{
+    Crossing, Line, Lines, SPENT, left_at, origin_of, trace_shot, units_per_length,
+};
 use crate::limits::require_within;
 use crate::math::vector::wide_distance;
 use crate::plan::validate;
@@ -111,7 +113,13 @@ impl Traced {
         let longest = (skipping == Skipping::Yes).then(|| skip::longest_line(&query.region));
         let solids =
             query.penetration.zip(origin_of(&query.region)).map(|(penetration, origin)| {
-                Surroundings::new(scene, origin, query.layers, units_a_length(penetration), longest)
+                Surroundings::new(
+                    scene,
+                    origin,
+                    query.layers,
+                    units_per_length(penetration),
+                    longest,
+                )
             });
         let crossings = match (query.region, &solids) {
             (Region::Shot { a, b }, Some(solids)) => solids.crossings(&Line::new(a, b)).collect(),

@@ -11,7 +11,7 @@ use crate::damage::Families;
 use crate::graph::GraphLayout;
 use crate::handles::FamilyId;
 use crate::plan::Job;
-use crate::stress::{Answer, Scratch, Task};
+use crate::stress::{Answer, Scratch, SolveTask};
 use crate::threads::lock;
 use crate::{Backend, Config, DeviceStats, Engine, Fault, Hits, Result, Threads};
 
@@ -227,15 +227,15 @@ impl Device for Fake {
         Ok(self.sums_of(families))
     }
 
-    fn start_stress(&mut self, _: &[Task]) -> Result<(), Fault> {
+    fn start_stress(&mut self, _: &[SolveTask]) -> Result<(), Fault> {
         let latency = self.call()?.latency;
         self.polls_left.insert(Lane::Stress, latency);
         Ok(())
     }
 
-    fn take_stress(&mut self, tasks: &[Task]) -> Result<Vec<Option<Answer>>, Fault> {
+    fn take_stress(&mut self, tasks: &[SolveTask]) -> Result<Vec<Option<Answer>>, Fault> {
         let (script, kernels) = (self.call()?, SimdKernels(self.cpu.simd.level));
-        let answer = |(at, task): (usize, &Task)| {
+        let answer = |(at, task): (usize, &SolveTask)| {
             let mut answer = task.run(&kernels, &mut None, &mut Scratch::default());
             if let Some([_, down, ..]) = answer.forces.first_mut().filter(|_| script.bends_a_force)
             {

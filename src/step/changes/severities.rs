@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use crate::Graph;
 use crate::Region;
 use crate::backend::reference::{severity, spread};
-use crate::cover::{Crossing, Line, Lines, Occluder, SPENT, left_at, units_a_length};
+use crate::cover::{Crossing, Line, Lines, Occluder, SPENT, left_at, units_per_length};
 use crate::plan::{DamageTarget, Job, Shard};
 use crate::query::LocalQuery;
 
@@ -24,7 +24,7 @@ pub(super) enum Severities<'a> {
 pub(super) struct Shielding<'a> {
     occluders: &'a [Occluder],
     lines: Lines,
-    units_a_length: f32,
+    units_per_length: f32,
     crossings: Vec<Crossing>,
 }
 
@@ -57,7 +57,7 @@ impl<'a> Severities<'a> {
             Some(Shielding {
                 occluders: cover.occluders(number)?.occluders,
                 lines: Lines::new(&query.region, &local.region, &target.placement)?,
-                units_a_length: units_a_length(query.penetration?),
+                units_per_length: units_per_length(query.penetration?),
                 crossings: Vec::new(),
             })
         });
@@ -85,7 +85,7 @@ impl Shielding<'_> {
     fn left_at(&mut self, point: [f32; 3]) -> f32 {
         let (line, simd) = (Line::new([0.0; 3], self.lines.to(point)), Level::new());
         for occluder in self.occluders {
-            line.cross(simd, occluder, self.units_a_length, &mut self.crossings);
+            line.cross(simd, occluder, self.units_per_length, &mut self.crossings);
         }
         let depths = self.crossings.drain(..).map(|crossing| crossing.depth_before(1.0));
         left_at(depths.fold(0, |depth, units| (depth + units).min(SPENT)))

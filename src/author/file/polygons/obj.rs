@@ -3,10 +3,10 @@
 use ufbx::{FileFormat, LoadOpts};
 
 use crate::author::Import;
-use crate::author::geometry::widen;
 use crate::author::import::closure::Closure;
 use crate::author::model::{Model, PlacedMesh};
 use crate::format::decode_text;
+use crate::geometry::widen;
 use crate::{Error, Result};
 
 /// Maya and others name the unit in a comment within this many bytes of the start.

@@ -15,7 +15,7 @@ use crate::graph::Resolver;
 use crate::handles::FamilyId;
 use crate::math::random::Random;
 use crate::plan::{Job, Planner};
-use crate::stress::{Loading, Problem, Scratch, Slivers, Structure, Task};
+use crate::stress::{Loading, Problem, Scratch, Slivers, SolveTask, Structure};
 use crate::{
     Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, SimdLevel, Solid,
 };
@@ -180,7 +180,7 @@ fn frame_with_cover() -> crate::Result<(Job, Hits)> {
 }
 
 /// An overloaded block, with enough springs for several workgroups and levels.
-fn stress_task() -> Option<Task> {
+fn stress_task() -> Option<SolveTask> {
     const SIDE: u32 = 7;
     let (mut random, strides) = (Random::new(3), [1, SIDE, SIDE * SIDE]);
     let cell = |id: u32| strides.map(|stride| id / stride % SIDE);
@@ -207,7 +207,7 @@ fn stress_task() -> Option<Task> {
     let model = Arc::new(structure.model(SimdLevel::default().level, Slivers::AsGiven).ok()?);
     let loading = Loading { gravity: [0.3, -1.0, 0.1], scale: 1.0, ..Loading::default() };
     let problem = Arc::new(Problem::new(model, &loading).ok()?);
-    Some(Task { problem, iterations: 99, wants_forces: true })
+    Some(SolveTask { problem, iterations: 99, wants_forces: true })
 }
 
 fn planned(scene: &Scene, queries: &[Query]) -> crate::Result<(Job, Hits)> {

@@ -8,7 +8,7 @@ use crate::backend::Blocking;
 use crate::backend::gpu::layout::{NONE, Solve, StressResult};
 use crate::backend::gpu::passes::{Goal, ROW_WORDS, StressStage};
 use crate::stress::layout::{blocks_for, set_item};
-use crate::stress::{Answer, Failure, Overload, Status, Task};
+use crate::stress::{Answer, Failure, Overload, SolveTask, Status};
 use crate::{DeviceStats, Fault};
 
 /// By the number that the shaders give them. The last stands for a number out of their range.
@@ -19,7 +19,7 @@ impl Runner {
     /// Starts the tasks that fit, gives up any earlier ones, and does not wait.
     pub fn start_stress(
         &mut self,
-        tasks: &[Task],
+        tasks: &[SolveTask],
         stage: StressStage,
         flight: &mut Flight,
     ) -> Result<(), Fault> {
@@ -41,7 +41,7 @@ impl Runner {
     /// Waits for the tasks. Those with no answer are left to the host.
     pub fn take_stress(
         &mut self,
-        tasks: &[Task],
+        tasks: &[SolveTask],
         flight: &mut Flight,
     ) -> Result<(Vec<Option<Answer>>, DeviceStats), Fault> {
         self.advance(flight, Blocking::Yes)?;

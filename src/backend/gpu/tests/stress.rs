@@ -10,7 +10,9 @@ use crate::backend::gpu::passes::StressStage;
 use crate::backend::gpu::submit::{Flight, Runner};
 use crate::backend::reference::stress::PlainKernels;
 use crate::graph::Resolver;
-use crate::stress::{Answer, Load, Loading, Problem, Scratch, Slivers, Status, Structure, Task};
+use crate::stress::{
+    Answer, Load, Loading, Problem, Scratch, Slivers, SolveTask, Status, Structure,
+};
 use crate::{DeviceStats, Graph, Material, SimdLevel};
 
 const GRAVITY: [f32; 3] = [0.4, -9.8, 0.0];
@@ -31,7 +33,7 @@ impl Bench {
     }
 
     /// Requires the reference's answer wherever the device gives one.
-    fn attempt(&mut self, tasks: &[Task]) -> (Vec<Option<Answer>>, DeviceStats) {
+    fn attempt(&mut self, tasks: &[SolveTask]) -> (Vec<Option<Answer>>, DeviceStats) {
         let (Self { runner, stage }, flight) = (self, &mut Flight::default());
         runner.start_stress(tasks, stage.clone(), flight).unwrap();
         let (answers, stats) = runner.take_stress(tasks, flight).unwrap();
@@ -48,7 +50,7 @@ impl Bench {
         (answers, stats)
     }
 
-    fn solve(&mut self, tasks: &[Task]) -> (Vec<Answer>, DeviceStats) {
+    fn solve(&mut self, tasks: &[SolveTask]) -> (Vec<Answer>, DeviceStats) {
         let (answers, stats) = self.attempt(tasks);
         (
             answers.into_iter().map(|answer| answer.expect("it was left to the host")).collect(),
@@ -57,7 +59,13 @@ impl Bench {
     }
 }
 
-fn task(graph: Graph, anchors: &[u32], strength: f32, gravity: [f32; 3], loads: &[Load]) -> Task {
+fn task(
+    graph: Graph,
+    anchors: &[u32],
+    strength: f32,
+    gravity: [f32; 3],
+    loads: &[Load],
+) -> SolveTask {
     let volumes = vec![0.125; graph.fragments().len()];
     let material = Material::default().with_compression(2.0 * strength).with_tension(strength);
     let structure = Structure {
@@ -70,17 +78,17 @@ fn task(graph: Graph, anchors: &[u32], strength: f32, gravity: [f32; 3], loads: 
     let problem = Arc::new(
         Problem::new(model, &Loading { gravity, scale: 1.0, loads: loads.into() }).unwrap(),
     );
-    Task { problem, iterations: 200, wants_forces: true }
+    SolveTask { problem, iterations: 200, wants_forces: true }
 }
 
 /// Anchored along one edge.
-fn block(seed: u64, size: [u32; 3], strength: f32) -> Task {
+fn block(seed: u64, size: [u32; 3], strength: f32) -> SolveTask {
     let anchors: Vec<_> = (0..size[0]).collect();
     task(lattice(&mut Dice::new(seed), size, 0.1), &anchors, strength, GRAVITY, &[])
 }
 
-fn without_forces(task: Task) -> Task {
-    Task { wants_forces: false, ..task }
+fn without_forces(task: SolveTask) -> SolveTask {
+    SolveTask { wants_forces: false, ..task }
 }
 
 #[test]
@@ -114,7 +122,7 @@ fn structures_of_every_shape_are_solved_together_to_the_bit() {
 fn a_solve_goes_on_where_it_stopped_or_starts_again() {
     let Some(turn) = turn() else { return };
     let (mut bench, whole) = (Bench::new(&turn.gpu), block(4, [7, 9, 5], 1.0));
-    let up_to = |iterations| Task { iterations, ..whole.clone() };
+    let up_to = |iterations| SolveTask { iterations, ..whole.clone() };
     let loads = size_of_val(&whole.problem.loads[..]) as u64;
     bench.solve(&[up_to(2)]);
     assert!(bench.solve(&[up_to(4)]).1.bytes_uploaded < 256);
@@ -149,7 +157,7 @@ fn memory_is_freed_with_its_problems_and_models() {
     let Some(turn) = turn() else { return };
     let mut bench = Bench::new(&turn.gpu);
     let held = [0; 6].map(|_| {
-        let tasks = [2, 200].map(|iterations| Task { iterations, ..block(6, [5, 5, 5], 1e9) });
+        let tasks = [2, 200].map(|iterations| SolveTask { iterations, ..block(6, [5, 5, 5], 1e9) });
         bench.solve(&tasks);
         let solves = &bench.runner.shared.solves;
         solves.models.used() + solves.states.used()

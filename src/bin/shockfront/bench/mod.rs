@@ -224,15 +224,6 @@ impl Timing {
     }
 }
 
-/// Times a level's queries.
-pub fn measure(
-    (name, level): (&str, &Level),
-    (backend, engine): (Backend, &mut Engine),
-    budget: Duration,
-) -> Outcome<Measurement> {
-    Timing { timed: Timed::Queries, budget }.measure(name, level, backend, engine)
-}
-
 fn takes_minutes(level: &Level, engine: &Engine, timed: Timed) -> bool {
     if engine.backend() == Backend::Reference {
         return bond_tests(level, timed) > MAX_BRUTE_FORCE;

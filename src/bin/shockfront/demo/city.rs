@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use shockfront::bench::Timed;
 use shockfront::level::{Level, Standard};
 use shockfront::{Backend, Engine, Event, Material, World};
 
-use crate::bench::measure;
+use crate::bench::Timing;
 use crate::failure::{Failure, Outcome};
 use crate::options::Options;
 use crate::output::{self, grouped};
@@ -36,7 +37,12 @@ pub fn play(out: &mut impl Write, options: &Options) -> Outcome {
     })?;
     progress.inc(1);
     let mut engine = Engine::new(options.config(backend))?;
-    let timing = measure(("city", &level), (backend, &mut engine), Duration::from_millis(300))?;
+    let timing = Timing { timed: Timed::Queries, budget: Duration::from_millis(300) }.measure(
+        "city",
+        &level,
+        backend,
+        &mut engine,
+    )?;
     progress.inc(1);
 
     let (wreckage, step_time) = wreck(&level, level.world(engine)?, backend)?;

@@ -10,7 +10,7 @@ use crate::backend::gpu::layout::{Solve, bytes_of};
 use crate::backend::gpu::memory::{Allocation, Heap, Transfers};
 use crate::backend::gpu::passes::Pipelines;
 use crate::stress::layout::Row;
-use crate::stress::{Model, Problem, Task};
+use crate::stress::{Model, Problem, SolveTask};
 
 /// Past this, models that are not needed now are dropped, and then tasks are left to the host.
 const MAX_BYTES: u64 = 1 << 30;
@@ -82,7 +82,7 @@ impl Solves {
     }
 
     /// Gives up the last flight's tasks, and puts on the device what these need.
-    pub fn begin(&mut self, context: &Context, transfers: &mut Transfers, tasks: &[Task]) {
+    pub fn begin(&mut self, context: &Context, transfers: &mut Transfers, tasks: &[SolveTask]) {
         for started in self.started.drain(..).flatten() {
             self.states.free(&started.state);
         }
@@ -151,9 +151,9 @@ impl Solves {
         context: &Context,
         transfers: &mut Transfers,
         index: u32,
-        task: &Task,
+        task: &SolveTask,
     ) -> Option<Started> {
-        let Task { problem, iterations, .. } = task;
+        let SolveTask { problem, iterations, .. } = task;
         let paused = self.by_problem.get(&problem.stamp).map(|paused| paused.state.is_some());
         if paused == Some(false) || (paused.is_none() && !self.has_room()) {
             return None;
