@@ -74,7 +74,7 @@ impl DestructibleBody {
     pub(crate) fn fragment_at(&self, collider: &Collider, point: Vec3) -> Option<u32> {
         let compound = collider.shape_scaled().as_compound();
         let part =
-            compound.map_or(0, |own| CompositeShapeRef(own).project_local_point(point, true).0);
+            compound.map_or(0, |shape| CompositeShapeRef(shape).project_local_point(point, true).0);
         self.owners.get(part as usize).copied()
     }
 }
@@ -107,8 +107,8 @@ pub(crate) struct Velocity {
 impl Velocity {
     pub fn of(world: &World, body: Entity) -> Self {
         Self {
-            linear: world.get::<LinearVelocity>(body).map_or(Vec3::ZERO, |own| own.0),
-            angular: world.get::<AngularVelocity>(body).map_or(Vec3::ZERO, |own| own.0),
+            linear: world.get::<LinearVelocity>(body).map_or(Vec3::ZERO, |velocity| velocity.0),
+            angular: world.get::<AngularVelocity>(body).map_or(Vec3::ZERO, |velocity| velocity.0),
         }
     }
 
@@ -155,12 +155,13 @@ pub(crate) fn rebuild(world: &mut World, destructible: Entity, entity: Entity, o
         return;
     };
     let (collider, owners) = collider(instance, &contents, placement);
-    let mut mass = collider.as_ref().map_or(default(), |own| own.mass_properties(1.0));
+    let mut mass = collider.as_ref().map_or(default(), |shape| shape.mass_properties(1.0));
     let volume = instance.graph.volumes().map_or(mass.mass, |all| {
-        let own = contents.fragments().iter().map(|&id| all[id as usize]);
-        own.sum::<f32>() * placement.scale.powi(3)
+        let volumes = contents.fragments().iter().map(|&id| all[id as usize]);
+        volumes.sum::<f32>() * placement.scale.powi(3)
     });
-    let density = destruction.material(object).ok().and_then(|own| own.density).unwrap_or(1.0);
+    let density =
+        destruction.material(object).ok().and_then(|material| material.density).unwrap_or(1.0);
     // The collider knows nothing of densities, so it gives only the inertia.
     mass.set_mass(contents.mass.unwrap_or(volume * density), true);
     let inertia = AngularInertia {
@@ -181,7 +182,7 @@ pub(crate) fn rebuild(world: &mut World, destructible: Entity, entity: Entity, o
     }
     match collider {
         Some(collider) => insert(world, entity, collider),
-        None => _ = world.get_entity_mut(entity).map(|mut own| _ = own.remove::<Collider>()),
+        None => _ = world.get_entity_mut(entity).map(|mut found| _ = found.remove::<Collider>()),
     }
     insert(world, entity, body);
 }
@@ -206,7 +207,7 @@ fn collider(
 
 fn kind(instance: &Instance, is_destructible: bool, is_anchored: bool) -> RigidBody {
     match instance.own_kind.filter(|_| is_destructible) {
-        Some(own) if !own.is_dynamic() && (is_anchored || !instance.began_anchored) => own,
+        Some(kind) if !kind.is_dynamic() && (is_anchored || !instance.began_anchored) => kind,
         _ if is_anchored => RigidBody::Static,
         _ => RigidBody::Dynamic,
     }

@@ -66,8 +66,8 @@ pub(crate) fn apply_loads(
                 continue;
             }
             let points = pair.manifolds.iter().flat_map(|manifold| {
-                let pushed = manifold.points.iter().filter(|own| own.normal_impulse > 0.0);
-                pushed.map(|own| (own.point, manifold.normal * own.normal_impulse))
+                let pushed = manifold.points.iter().filter(|point| point.normal_impulse > 0.0);
+                pushed.map(|point| (point.point, manifold.normal * point.normal_impulse))
             });
             for (point, impulse) in points {
                 let local = rotation.0.inverse() * (point - position.0);

@@ -19,7 +19,9 @@ pub struct Debris {
 pub(crate) fn qualifies(world: &World, entity: Entity) -> bool {
     let most = world.resource::<DestructionSettings>().debris_volume;
     let body = world.get::<DestructibleBody>(entity);
-    body.is_some_and(|own| own.destructible() != entity && !own.is_anchored() && own.volume < most)
+    body.is_some_and(|body| {
+        body.destructible() != entity && !body.is_anchored() && body.volume < most
+    })
 }
 
 pub(crate) fn mark(world: &mut World, entity: Entity) {
@@ -37,18 +39,19 @@ pub(crate) fn clear(
     moved: Query<(Entity, &Position, &DestructibleBody), (With<PieceOf>, Changed<Position>)>,
 ) {
     let mut all = Vec::new();
-    for (entity, mut own) in &mut debris {
-        own.remaining = own.remaining.saturating_sub(time.delta());
-        all.push((own.remaining, entity));
+    for (entity, mut piece) in &mut debris {
+        piece.remaining = piece.remaining.saturating_sub(time.delta());
+        all.push((piece.remaining, entity));
     }
     let excess = all.len().saturating_sub(settings.max_debris);
     if excess > 0 {
         all.select_nth_unstable(excess - 1);
     }
-    let expired = all.iter().enumerate().filter(|(rank, own)| *rank < excess || own.0.is_zero());
+    let expired =
+        all.iter().enumerate().filter(|(rank, entry)| *rank < excess || entry.0.is_zero());
     let fallen =
         moved.iter().filter(|(_, at, body)| at.y < settings.min_height && !body.is_anchored());
-    for entity in expired.map(|(_, own)| own.1).chain(fallen.map(|own| own.0)) {
+    for entity in expired.map(|(_, entry)| entry.1).chain(fallen.map(|entry| entry.0)) {
         commands.entity(entity).try_despawn();
     }
 }

@@ -48,7 +48,7 @@ impl Destruction {
     /// Handles change when a save is loaded, so a graph is looked up by what it holds.
     pub(crate) fn find_graph(&self, graph: &Graph) -> Option<GraphId> {
         let scene = self.world.scene();
-        scene.graphs().find(|&id| scene.graph(id).is_ok_and(|own| own == graph))
+        scene.graphs().find(|&id| scene.graph(id).is_ok_and(|known| known == graph))
     }
 
     pub(crate) fn remove_abandoned(&mut self) {

@@ -32,14 +32,16 @@ pub(crate) fn show(world: &mut World, destructible: Entity, body: Entity, fragme
         if meshes.is_empty() {
             for part in model.meshes.parts.get(fragment as usize).into_iter().flatten() {
                 let template = templates.get(part.template).copied();
-                let Some(template) = template.filter(|&own| world.get_entity(own).is_ok()) else {
+                let Some(template) =
+                    template.filter(|&original| world.get_entity(original).is_ok())
+                else {
                     continue;
                 };
                 let transform = transform_within(world, template, Some(destructible));
                 let cloner = cloner.get_or_insert_with(|| mesh_cloner(world));
                 let mesh = cloner.spawn_clone(world, template);
-                let own = (FragmentMesh(fragment), Mesh3d(part.mesh.clone()));
-                insert(world, mesh, (own, transform.compute_transform(), Visibility::Inherited));
+                let drawn = (FragmentMesh(fragment), Mesh3d(part.mesh.clone()));
+                insert(world, mesh, (drawn, transform.compute_transform(), Visibility::Inherited));
                 meshes.push(mesh);
             }
         }

@@ -66,8 +66,8 @@ pub(crate) fn transform_within(
     entity: Entity,
     ancestor: Option<Entity>,
 ) -> GlobalTransform {
-    let chain = std::iter::successors(Some(entity), |&own| Some(world.get::<ChildOf>(own)?.0));
+    let chain = std::iter::successors(Some(entity), |&link| Some(world.get::<ChildOf>(link)?.0));
     let transforms =
-        chain.take_while(|&own| Some(own) != ancestor).filter_map(|own| world.get(own));
+        chain.take_while(|&link| Some(link) != ancestor).filter_map(|link| world.get(link));
     transforms.fold(GlobalTransform::IDENTITY, |inner, &outer: &Transform| outer * inner)
 }

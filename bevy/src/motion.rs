@@ -39,10 +39,11 @@ pub(crate) fn carry_anchored_pieces(
         With<PieceOf>,
     >,
 ) {
-    for (_, own, position, rotation, global) in moved.iter().filter(|own| own.0.is_anchored()) {
+    for (_, children, position, rotation, global) in moved.iter().filter(|row| row.0.is_anchored())
+    {
         let (translation, scale) = (position.0, global.scale());
-        let mut own = pieces.iter_many_mut(own.iter());
-        while let Some((body, mut at, mut turn, mut transform)) = own.fetch_next() {
+        let mut children = pieces.iter_many_mut(children.iter());
+        while let Some((body, mut at, mut turn, mut transform)) = children.fetch_next() {
             if body.is_anchored() {
                 at.set_if_neq(*position);
                 turn.set_if_neq(*rotation);

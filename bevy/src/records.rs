@@ -40,7 +40,7 @@ pub(crate) fn of(world: &mut World) -> Vec<Record> {
         let body = world.get::<DestructibleBody>(entity);
         let destructible = body.map_or(entity, DestructibleBody::destructible);
         let Velocity { linear, angular } = Velocity::of(world, entity);
-        let finite = |own: Vec3| if own.is_finite() { own.into() } else { [0.0; 3] };
+        let finite = |vector: Vec3| if vector.is_finite() { vector.into() } else { [0.0; 3] };
         Some(Record {
             key: world.get::<Instance>(destructible)?.key,
             is_piece: destructible != entity,
@@ -68,7 +68,7 @@ struct Matches<'a> {
 fn matches<'a>(world: &mut World, records: &'a [Record]) -> Matches<'a> {
     let mut instances = world.query::<(Entity, &Instance)>();
     let destruction = world.resource::<Destruction>();
-    let all: HashMap<u64, _> = instances.iter(world).map(|own| (own.1.key, own)).collect();
+    let all: HashMap<u64, _> = instances.iter(world).map(|row| (row.1.key, row)).collect();
     let graph_of =
         |object| destruction.scene().graph(destruction.scene().graph_of(object).ok()?).ok();
     // Comparing graphs reads them whole, so it is done once for a destructible and its pieces.
@@ -86,13 +86,13 @@ fn matches<'a>(world: &mut World, records: &'a [Record]) -> Matches<'a> {
         match (owner(record).filter(|entity| known.contains(entity)), record.object()) {
             (Some(destructible), Some(object)) => owned.push((object, destructible, record)),
             (None, Some(object)) => {
-                orphans.extend(graph_of(object).map(|own| (object, own.clone())))
+                orphans.extend(graph_of(object).map(|graph| (object, graph.clone())))
             }
             (_, None) => {}
         }
     }
     let mut unknown =
-        Vec::from_iter(all.values().map(|own| own.0).filter(|own| !known.contains(own)));
+        Vec::from_iter(all.values().map(|item| item.0).filter(|item| !known.contains(item)));
     unknown.sort();
     Matches { owned, orphans, unknown }
 }
@@ -118,7 +118,7 @@ pub(crate) fn adopt(world: &mut World, records: &[Record]) {
 }
 
 fn remove_changed_bodies(world: &mut World, owned: &[(ObjectId, Entity, &Record)]) {
-    let owners: HashMap<_, _> = owned.iter().map(|own| (own.0, (own.1, own.2.is_piece))).collect();
+    let owners: HashMap<_, _> = owned.iter().map(|row| (row.0, (row.1, row.2.is_piece))).collect();
     let mut bodies = world.query::<(Entity, &DestructibleBody)>();
     let destruction = world.resource::<Destruction>();
     let has_changed = |&(entity, body): &(Entity, &DestructibleBody)| {
@@ -126,7 +126,7 @@ fn remove_changed_bodies(world: &mut World, owned: &[(ObjectId, Entity, &Record)
         owners.get(&body.object()) != Some(&owner)
             || destruction.contents(body.object()).ok().as_ref() != Some(&body.contents)
     };
-    let changed: Vec<Entity> = bodies.iter(world).filter(has_changed).map(|own| own.0).collect();
+    let changed: Vec<Entity> = bodies.iter(world).filter(has_changed).map(|row| row.0).collect();
     for entity in changed {
         body::remove(world, entity);
     }
@@ -142,7 +142,8 @@ fn place(world: &mut World, object: ObjectId, destructible: Entity, record: &Rec
         None if record.is_piece => body::spawn_piece(world, destructible, destructible, object)?,
         None => destructible,
     };
-    let parent = world.get::<ChildOf>(entity).map(|own| transform_within(world, own.0, None));
+    let parent =
+        world.get::<ChildOf>(entity).map(|child_of| transform_within(world, child_of.0, None));
     let local =
         parent.map_or(global, |parent| GlobalTransform::from(global).reparented_to(&parent));
     insert(world, entity, (local, Position(global.translation), Rotation(global.rotation)));

@@ -46,7 +46,7 @@ pub(crate) fn release(world: &mut World, entity: Entity) {
             world.despawn(template);
         }
     }
-    _ = world.get_entity_mut(entity).map(|mut own| _ = own.remove::<Instance>());
+    _ = world.get_entity_mut(entity).map(|mut found| _ = found.remove::<Instance>());
     if let Some(kind) = own_kind {
         draw::insert(world, entity, kind);
     }
@@ -61,7 +61,7 @@ pub(crate) fn register(world: &mut World) {
             None => Some(Ok(())),
         };
         let Some(result) = added else { continue };
-        _ = world.get_entity_mut(entity).map(|mut own| _ = own.remove::<Waiting>());
+        _ = world.get_entity_mut(entity).map(|mut found| _ = found.remove::<Waiting>());
         if let Err(error) = result {
             world.write_message(logged(Some(entity), error));
         }

@@ -37,17 +37,17 @@ fn faces_of_solids(graph: &Graph) -> Result<Vec<Vec<Face>>, Error> {
     let cells = graph.solids().iter().map(|solid| Cell::hull(solid.points.iter().copied()));
     let cells = Fractured::from_cells(cells.collect::<Result<Vec<_>, _>>()?)?;
     let mut faces = vec![Vec::new(); graph.fragments().len()];
-    for (solid, own) in graph.solids().iter().zip(cells.faces()) {
-        faces[solid.fragment as usize].extend(own);
+    for (solid, of_solid) in graph.solids().iter().zip(cells.faces()) {
+        faces[solid.fragment as usize].extend(of_solid);
     }
     Ok(faces)
 }
 
 fn meshes(graph: &Graph, faces: &[Vec<Face>], assets: &mut Assets<Mesh>) -> Meshes {
     let mut surfaces = BTreeMap::<Surface, BTreeMap<u32, Vec<&Face>>>::new();
-    for (fragment, own) in (0..).zip(faces) {
+    for (fragment, of_fragment) in (0..).zip(faces) {
         let material_id = graph.fragment_material(fragment).and_then(|material| material.id);
-        for face in own.iter().filter(|face| face.normal != [0.0; 3]) {
+        for face in of_fragment.iter().filter(|face| face.normal != [0.0; 3]) {
             let surface = surfaces.entry(Surface { material_id, is_inner: face.is_inner });
             surface.or_default().entry(fragment).or_default().push(face);
         }
@@ -56,8 +56,8 @@ fn meshes(graph: &Graph, faces: &[Vec<Face>], assets: &mut Assets<Mesh>) -> Mesh
     let mut meshes = Meshes { whole: Vec::new(), parts };
     for (template, (&surface, fragments)) in surfaces.iter().enumerate() {
         meshes.whole.push((surface, assets.add(mesh(fragments.values().flatten()))));
-        for (&fragment, own) in fragments {
-            let mesh = assets.add(mesh(own.iter()));
+        for (&fragment, of_fragment) in fragments {
+            let mesh = assets.add(mesh(of_fragment.iter()));
             meshes.parts[fragment as usize].push(Part { template, mesh });
         }
     }

@@ -55,11 +55,11 @@ impl SubgraphBuilder {
         let size = counts.size().next_power_of_two().max(MIN_PIECE_SIZE).min(graph.whole.size());
         fill(graph, (size, stamps.take()), spares, |subgraph| {
             let lists = subgraph.lay_out(counts);
-            fragments.drain().zip(lists.fragments).for_each(|(word, own)| *own = word);
-            places.drain().zip(lists.places).for_each(|(word, own)| *own = word);
-            for (word, own) in bonds.drain().zip(lists.bonds) {
+            fragments.drain().zip(lists.fragments).for_each(|(word, slot)| *slot = word);
+            places.drain().zip(lists.places).for_each(|(word, slot)| *slot = word);
+            for (word, slot) in bonds.drain().zip(lists.bonds) {
                 let (index, members) = (word.index, word.members);
-                *own = BondWord { index, members, intact: members & intact(index) };
+                *slot = BondWord { index, members, intact: members & intact(index) };
             }
         })
     }

@@ -188,7 +188,7 @@ impl Masks {
         let rivals = lone.iter().take(if is_plain { 1 } else { usize::MAX });
         let claims = rivals
             .map(|&id| (id, of_lone(id)))
-            .chain(self.order.iter().map(|own| (own.0, of_group(own))));
+            .chain(self.order.iter().map(|group| (group.0, of_group(group))));
         claims.clone().for_each(|(id, _)| self.best[graph.island_of(id) as usize] = 0);
         for (id, claim) in claims {
             let best = &mut self.best[graph.island_of(id) as usize];

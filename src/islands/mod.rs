@@ -82,7 +82,7 @@ impl Islands {
         let graph = subject.graph;
         let labels: BTreeSet<u32> = fragments.iter().map(|&id| graph.island_of(id)).collect();
         let gone: BTreeSet<u32> =
-            self.loose.iter().flat_map(|own| self.fragments(own)).copied().collect();
+            self.loose.iter().flat_map(|island| self.fragments(island)).copied().collect();
         let staying = subject.subgraph.fragment_ids().filter(|id| !gone.contains(id));
         let (mut leaving, rest): (Vec<u32>, Vec<u32>) =
             staying.partition(|&id| labels.contains(&graph.island_of(id)));
@@ -100,9 +100,10 @@ impl Islands {
     fn push(&mut self, subject: &Subject, fragments: impl IntoIterator<Item = u32>) {
         let first = self.fragments.len();
         self.fragments.extend(fragments);
-        let own = &self.fragments[first..];
-        let anchored = !subject.anchors.is_empty() && own.iter().any(|&id| subject.is_anchor(id));
-        self.loose.push(Loose { first: first as u32, len: own.len() as u32, anchored });
+        let members = &self.fragments[first..];
+        let anchored =
+            !subject.anchors.is_empty() && members.iter().any(|&id| subject.is_anchor(id));
+        self.loose.push(Loose { first: first as u32, len: members.len() as u32, anchored });
     }
 
     #[inline(always)]

@@ -42,9 +42,9 @@ impl Network {
         let mut coarser = self.pair();
         for _ in 1..pairings {
             let next = coarser.network.pair();
-            coarser.parents.iter_mut().for_each(|own| *own = next.parents[*own as usize]);
-            let onward = |own: u32| next.edges.get(own as usize).copied().unwrap_or(NONE);
-            coarser.edges.iter_mut().for_each(|own| *own = onward(*own));
+            coarser.parents.iter_mut().for_each(|parent| *parent = next.parents[*parent as usize]);
+            let onward = |edge: u32| next.edges.get(edge as usize).copied().unwrap_or(NONE);
+            coarser.edges.iter_mut().for_each(|edge| *edge = onward(*edge));
             coarser.network = next.network;
         }
         coarser
@@ -100,7 +100,7 @@ impl Network {
         let (mut numbers, mut count) = (vec![NONE; self.nodes()], 0);
         let parents = (0..self.nodes()).map(|node| {
             let adopted = leaders.get(nearest[node] as usize).copied().unwrap_or(NONE);
-            let leader = [leaders[node], adopted].into_iter().find(|&own| own != NONE);
+            let leader = [leaders[node], adopted].into_iter().find(|&found| found != NONE);
             let number = &mut numbers[leader.map_or(node, |leader| leader as usize)];
             if *number == NONE {
                 (*number, count) = (count, count + 1);

@@ -39,7 +39,7 @@ struct Adjacency {
 impl Adjacency {
     fn new(fragments: usize, members: &[Member]) -> Self {
         let mut starts = vec![0; fragments + 1];
-        members.iter().flat_map(|own| own.ends).for_each(|end| starts[end as usize] += 1);
+        members.iter().flat_map(|member| member.ends).for_each(|end| starts[end as usize] += 1);
         (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
         let mut edges = vec![[0; 2]; 2 * members.len()];
         for (member, &Member { ends: [a, b], .. }) in members.iter().enumerate().rev() {
@@ -71,9 +71,9 @@ impl Forest {
         let adjacency = Adjacency::new(fragments.len(), members);
         // 0 for an anchor, and one more than its position in the order for the rest.
         let mut numbers: Vec<u32> =
-            fragments.iter().map(|own| if own.is_anchor { 0 } else { NONE }).collect();
+            fragments.iter().map(|fragment| if fragment.is_anchor { 0 } else { NONE }).collect();
         let (mut forest, mut stack) = (Self::default(), Vec::new());
-        for (anchor, _) in (0..).zip(fragments).filter(|(_, own)| own.is_anchor) {
+        for (anchor, _) in (0..).zip(fragments).filter(|(_, fragment)| fragment.is_anchor) {
             forest.search(anchor, &adjacency, &mut numbers, &mut stack);
         }
         for root in 0..fragments.len() as u32 {
@@ -101,25 +101,26 @@ impl Forest {
             rest: adjacency.of(fragment).iter(),
             lowest: NONE,
         };
-        let mut own = visit(root, NONE);
+        let mut current = visit(root, NONE);
         loop {
-            while let Some(&[neighbour, member]) = own.rest.next() {
+            while let Some(&[neighbour, member]) = current.rest.next() {
                 let number = numbers[neighbour as usize];
                 if number == NONE {
                     self.order.push(neighbour);
                     numbers[neighbour as usize] = self.order.len() as u32;
-                    stack.push(std::mem::replace(&mut own, visit(neighbour, member)));
+                    stack.push(std::mem::replace(&mut current, visit(neighbour, member)));
                 } else {
-                    own.lowest = own.lowest.min(if member == own.entry { NONE } else { number });
+                    current.lowest =
+                        current.lowest.min(if member == current.entry { NONE } else { number });
                 }
             }
             let Some(parent) = stack.pop() else { return };
-            let number = numbers[own.fragment as usize];
-            if own.lowest >= number {
+            let number = numbers[current.fragment as usize];
+            if current.lowest >= number {
                 let held = number - 1..self.order.len() as u32;
-                self.bridges.push(Bridge { member: own.entry, holder: parent.fragment, held });
+                self.bridges.push(Bridge { member: current.entry, holder: parent.fragment, held });
             }
-            own = Visit { lowest: parent.lowest.min(own.lowest), ..parent };
+            current = Visit { lowest: parent.lowest.min(current.lowest), ..parent };
         }
     }
 
@@ -129,11 +130,11 @@ impl Forest {
         for (index, bridge) in (0..).zip(&self.bridges) {
             let mut at = bridge.held.start;
             while at < bridge.held.end {
-                let own = &mut nearest[self.order[at as usize] as usize];
-                at = match self.bridges.get(*own as usize) {
+                let bridge_of = &mut nearest[self.order[at as usize] as usize];
+                at = match self.bridges.get(*bridge_of as usize) {
                     Some(inner) => inner.held.end,
                     None => {
-                        *own = index;
+                        *bridge_of = index;
                         at + 1
                     }
                 };

@@ -52,8 +52,8 @@ impl<'a> Fill<'a> {
         let mut ranks = vec![u32::MAX; ordering.neighbours.len()];
         (0..).zip(&ordering.pivots).for_each(|(rank, &node)| ranks[node as usize] = rank);
         let mut starts = vec![0];
-        for (node, own) in ordering.neighbours.iter().enumerate() {
-            starts.push(starts[node] + own.len());
+        for (node, adjacent) in ordering.neighbours.iter().enumerate() {
+            starts.push(starts[node] + adjacent.len());
         }
         Self { ordering, blocks: vec![Square::default(); starts[ranks.len()]], ranks, starts }
     }
@@ -64,7 +64,8 @@ impl<'a> Fill<'a> {
 
     fn add_edge(&mut self, [a, b]: [u32; 2], stiffness: &Symmetric) {
         let (first, second) = if self.goes_first(a, b) { (a, b) } else { (b, a) };
-        let at = self.ordering.neighbours[first as usize].partition_point(|&own| own < second);
+        let at = self.ordering.neighbours[first as usize]
+            .partition_point(|&neighbour| neighbour < second);
         add_square(&mut self.blocks[self.starts[first as usize] + at], &matrix::square(stiffness));
     }
 
@@ -127,11 +128,12 @@ impl Factor {
             entries.fold(0.0, |sum, (a, b)| sum + a * b)
         };
         let shares = edges.clone().map(|(&other, scaled)| (share(scaled), other));
-        let base = shares.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(GROUND, |own| own.1);
+        let base =
+            shares.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(GROUND, |share| share.1);
         let first = self.transfers.len() as u32;
         self.transfers.extend(
             edges
-                .filter(|own| *own.0 != base)
+                .filter(|share| *share.0 != base)
                 .map(|(&node, scaled)| Transfer { node, matrix: matrix::narrowed(scaled, 1.0) }),
         );
         let inverse = bytemuck::cast(matrix::narrowed(&inverse.map(|entry| [entry]), 1.0));

@@ -46,7 +46,8 @@ impl Hierarchy {
                 false => Stiffnesses::Sums(&coarse),
             };
             if let Some(ordering) = Ordering::new(&network, allowed) {
-                let edges = network.ends.iter().enumerate().map(|(at, &own)| (own, source.of(at)));
+                let edges =
+                    network.ends.iter().enumerate().map(|(at, &ends)| (ends, source.of(at)));
                 return Self { levels, factor: Factor::new(simd, &ordering, edges) };
             }
             let coarser = network.coarsen(PAIRINGS[levels.len().min(1)]);
@@ -123,9 +124,9 @@ impl Level {
             smoother.push(matrix::narrowed(&inverses, DAMPING_ROOT).map(Row));
         }
         let mut couplings = Edges::default();
-        if let Stiffnesses::Sums(own) = source {
-            let mut blocks = Vec::with_capacity(own.len().div_ceil(LANES));
-            for eight in own.chunks(LANES) {
+        if let Stiffnesses::Sums(sums) = source {
+            let mut blocks = Vec::with_capacity(sums.len().div_ceil(LANES));
+            for eight in sums.chunks(LANES) {
                 let (factors, _) = matrix::cholesky(&side_by_side(eight));
                 blocks.push(matrix::narrowed(&factors, 1.0).map(Row));
             }

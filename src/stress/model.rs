@@ -88,7 +88,7 @@ pub(super) struct Units {
 
 impl Units {
     fn of(Parts { fragments, members }: &Parts) -> Result<Self, Unsolved> {
-        let points = fragments.iter().map(|own| own.centre);
+        let points = fragments.iter().map(|fragment| fragment.centre);
         let mut bounds = points.map(Aabb::point).fold(Aabb::EMPTY, Aabb::union);
         let (mut softest, mut stiffest, mut widest) = (u32::MAX, 0, 0);
         for member in members {
@@ -175,7 +175,10 @@ impl Model {
         let ends_of = |member: &Member| member.ends.map(|end| nodes[end as usize]);
         let mut solved: Vec<&Member> = Vec::with_capacity(members.len());
         let all = members.iter().zip(is_bridge);
-        solved.extend(all.filter(|own| !own.1 && ends_of(own.0) != [GROUND; 2]).map(|own| own.0));
+        solved.extend(
+            all.filter(|flagged| !flagged.1 && ends_of(flagged.0) != [GROUND; 2])
+                .map(|flagged| flagged.0),
+        );
         spread_out(&mut solved);
         let (mut blocks, mut weakness) = (blocks_for(solved.len()), blocks_for(solved.len()));
         let mut weights = vec![0.0; solved.len()];
@@ -222,8 +225,9 @@ impl Model {
 /// By fragment, its node; and how many nodes there are. The ground stands for the anchors, for the
 /// first fragment behind each bridge, and for one of each free island.
 fn number_nodes(fragments: &[Fragment], forest: &Forest) -> (Vec<u32>, usize) {
-    let mut nodes: Vec<u32> = fragments.iter().map(|own| u32::from(!own.is_anchor)).collect();
-    for held in forest.bridges.iter().map(|own| &own.held).chain(&forest.free) {
+    let mut nodes: Vec<u32> =
+        fragments.iter().map(|fragment| u32::from(!fragment.is_anchor)).collect();
+    for held in forest.bridges.iter().map(|bridge| &bridge.held).chain(&forest.free) {
         nodes[forest.order[held.start as usize] as usize] = GROUND;
     }
     let mut count = 1;
@@ -244,9 +248,10 @@ fn require_areas(fragments: &[Fragment], all: &[Member], forest: &Forest) -> Res
         return Ok(());
     }
     let mut islands = vec![0; fragments.len()];
-    for (island, own) in (1..).zip(&without.free) {
-        own.clone().for_each(|at| islands[without.order[at as usize] as usize] = island);
+    for (island, span) in (1..).zip(&without.free) {
+        span.clone().for_each(|at| islands[without.order[at as usize] as usize] = island);
     }
-    let joins = |own: &&Member| islands[own.ends[0] as usize] != islands[own.ends[1] as usize];
+    let joins =
+        |member: &&Member| islands[member.ends[0] as usize] != islands[member.ends[1] as usize];
     all.iter().find(joins).map_or(Ok(()), |member| Err(Unsolved::ZeroArea(member.id)))
 }

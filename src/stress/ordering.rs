@@ -31,9 +31,9 @@ impl Ordering {
             neighbours[a as usize].push(b);
             neighbours[b as usize].push(a);
         }
-        for own in &mut neighbours {
-            own.sort_unstable();
-            own.dedup();
+        for adjacent in &mut neighbours {
+            adjacent.sort_unstable();
+            adjacent.dedup();
         }
         let (mut pivots, mut left) = (Vec::with_capacity(nodes), Vec::from_iter(1..nodes as u32));
         let (mut touched_in, mut is_marked, mut spent) = (vec![0; nodes], vec![false; nodes], 0);
@@ -48,20 +48,22 @@ impl Ordering {
                 if touched_in[node as usize] == round || !is_due {
                     return true;
                 }
-                let mut own = std::mem::take(&mut neighbours[node as usize]);
-                own.sort_unstable();
-                own.iter().chain([&node]).for_each(|&other| is_marked[other as usize] = true);
-                for (at, &other) in own.iter().enumerate().filter(|own| *own.1 != GROUND) {
+                let mut adjacent = std::mem::take(&mut neighbours[node as usize]);
+                adjacent.sort_unstable();
+                adjacent.iter().chain([&node]).for_each(|&other| is_marked[other as usize] = true);
+                for (at, &other) in
+                    adjacent.iter().enumerate().filter(|adjacent| *adjacent.1 != GROUND)
+                {
                     let theirs = &mut neighbours[other as usize];
                     drop_marked(theirs, &is_marked);
                     let kept = theirs.len();
-                    theirs.extend_from_slice(&own);
+                    theirs.extend_from_slice(&adjacent);
                     theirs.swap_remove(kept + at);
                     touched_in[other as usize] = round;
                 }
-                own.iter().for_each(|&other| is_marked[other as usize] = false);
-                spent += products(own.len());
-                neighbours[node as usize] = own;
+                adjacent.iter().for_each(|&other| is_marked[other as usize] = false);
+                spent += products(adjacent.len());
+                neighbours[node as usize] = adjacent;
                 pivots.push(node);
                 false
             });

@@ -62,8 +62,10 @@ impl Problem {
         kernels.utilisations(self, forces, &mut rows);
         let all: &[f32] = &bytemuck::cast_slice(&rows)[..self.model.spring_count()];
         // None is negative or NaN, so they sort as their bits do.
-        let worst = f32::from_bits(all.iter().map(|own| own.to_bits()).max().unwrap_or(0));
-        let found = all.iter().enumerate().filter(|(_, own)| may_break(**own, worst));
+        let worst =
+            f32::from_bits(all.iter().map(|utilisation| utilisation.to_bits()).max().unwrap_or(0));
+        let found =
+            all.iter().enumerate().filter(|(_, utilisation)| may_break(**utilisation, worst));
         let springs = found.map(|(at, &utilisation)| {
             let stresses = stresses(item(&self.model.springs.blocks, at), item(forces, at));
             let ratios = ratios(stresses, self.stress_unit, item(&self.model.weakness, at));
@@ -76,8 +78,12 @@ impl Problem {
     /// bridges in a row only the worse breaks, since that relieves or frees the other.
     pub(crate) fn choose(&self, found: &Overloads, most: usize) -> (f32, Vec<Overload>) {
         let model = &*self.model;
-        let by_id = |own: &Overload| Overload { index: model.bonds[own.index as usize], ..*own };
-        let mut all: Vec<_> = found.springs.iter().map(|own| (by_id(own), None)).collect();
+        let by_id = |overload: &Overload| Overload {
+            index: model.bonds[overload.index as usize],
+            ..*overload
+        };
+        let mut all: Vec<_> =
+            found.springs.iter().map(|overload| (by_id(overload), None)).collect();
         let mut worst = found.worst;
         let bridges = model.bridges.iter().zip(&model.forest.bridges);
         for ((bond, bridge), &force) in bridges.zip(&self.bridge_forces) {
@@ -88,19 +94,19 @@ impl Problem {
                 all.push((Overload { index: bond.id, utilisation, failure }, Some(&bridge.held)));
             }
         }
-        all.retain(|(own, _)| may_break(own.utilisation, worst));
+        all.retain(|(overload, _)| may_break(overload.utilisation, worst));
         all.sort_unstable_by(|(a, _), (b, _)| {
             b.utilisation.total_cmp(&a.utilisation).then(a.index.cmp(&b.index))
         });
         let mut freed: Vec<&Range<u32>> = Vec::new();
-        let chosen = all.into_iter().filter_map(|(own, held)| {
+        let chosen = all.into_iter().filter_map(|(overload, held)| {
             if let Some(held) = held {
                 if freed.iter().any(|other| held.start < other.end && other.start < held.end) {
                     return None;
                 }
                 freed.push(held);
             }
-            Some(Overload { utilisation: own.utilisation.min(f32::MAX), ..own })
+            Some(Overload { utilisation: overload.utilisation.min(f32::MAX), ..overload })
         });
         (worst.min(f32::MAX), chosen.take(most).collect())
     }

@@ -94,7 +94,7 @@ impl Problem {
         let bridge_forces = model.carry_by_bridges(&mut wrenches).map(narrow).collect();
         let count = model.hierarchy.node_counts().next().unwrap_or(1);
         let mut loads = vec![Row::default(); count.next_multiple_of(LANES)];
-        for (&node, &wrench) in model.nodes.iter().zip(&wrenches).filter(|own| *own.0 != GROUND) {
+        for (&node, &wrench) in model.nodes.iter().zip(&wrenches).filter(|pair| *pair.0 != GROUND) {
             loads[node as usize] = Row::of(narrow(wrench));
         }
         let stamp = next_stamp();
@@ -109,21 +109,23 @@ impl Problem {
             self.describe(bond, (spring, item(&model.weakness, at)), item(forces, at))
         });
         let bridges = model.bridges.iter().zip(&self.bridge_forces);
-        let bridges =
-            bridges.map(|(own, &force)| self.describe(own.id, (own.spring, own.weakness), force));
+        let bridges = bridges.map(|(bridge, &force)| {
+            self.describe(bridge.id, (bridge.spring, bridge.weakness), force)
+        });
         springs.chain(bridges)
     }
 
-    fn describe(&self, bond: u32, own: (Spring<f32>, [f32; 3]), force: [f32; 6]) -> Carried {
+    fn describe(&self, bond: u32, member: (Spring<f32>, [f32; 3]), force: [f32; 6]) -> Carried {
         let ([linear, angular], stresses): ([Vec3; 2], _) =
-            (bytemuck::cast(force), stresses(own.0, force));
+            (bytemuck::cast(force), stresses(member.0, force));
         let times = |parts: Vec3, unit: f64| parts.map(|part| (f64::from(part) * unit) as f32);
-        let ratios = ratios(stresses, self.stress_unit, own.1);
+        let ratios = ratios(stresses, self.stress_unit, member.1);
         Carried {
             bond,
             force: times(linear, self.force_unit),
             moment: times(angular, self.force_unit * self.length_unit),
-            stresses: stresses.map(|own| if own > 0.0 { own * self.stress_unit } else { 0.0 }),
+            stresses: stresses
+                .map(|stress| if stress > 0.0 { stress * self.stress_unit } else { 0.0 }),
             utilisation: utilisation(0.0, ratios).min(f32::MAX),
         }
     }
@@ -138,13 +140,13 @@ impl Model {
     fn wrenches(&self, gravity: Wide, loads: &[Load]) -> Vec<[f64; 6]> {
         let mut wrenches = vec![[0.0; 6]; self.fragments.len()];
         let order = &self.forest.order;
-        let supported = self.forest.free.first().map_or(order.len(), |own| own.start as usize);
+        let supported = self.forest.free.first().map_or(order.len(), |span| span.start as usize);
         for &fragment in &order[..supported] {
             let weight = gravity.map(|part| part * self.fragments[fragment as usize].mass);
             wrenches[fragment as usize] = wrench(self.centre(fragment), weight);
         }
         for load in loads {
-            let found = self.fragments.binary_search_by_key(&load.fragment, |own| own.id);
+            let found = self.fragments.binary_search_by_key(&load.fragment, |fragment| fragment.id);
             if let Some(at) = found.ok().filter(|&at| !self.fragments[at].is_anchor) {
                 let point = widen(self.units.point(load.point));
                 matrix::add(&mut wrenches[at], &wrench(point, widen(load.force)));
@@ -159,7 +161,7 @@ impl Model {
     /// Takes from each fragment of a free island the load that goes into accelerating it. A
     /// fragment turns as a cube would whose face is its largest bond.
     fn balance(&self, island: &[u32], wrenches: &mut [[f64; 6]]) {
-        let has_mass = island.iter().any(|&own| self.fragments[own as usize].mass > 0.0);
+        let has_mass = island.iter().any(|&at| self.fragments[at as usize].mass > 0.0);
         let inertia = |fragment: u32| {
             let mass = if has_mass { self.fragments[fragment as usize].mass } else { 1.0 };
             let turn = mass * f64::from(self.faces[fragment as usize]) / 6.0;
@@ -174,8 +176,8 @@ impl Model {
         let braking = matrix::times(&inverse, load.map(|part| -part));
         let braking = matrix::times(&matrix::transposed(&inverse), braking);
         for &fragment in island {
-            let own = matrix::times(&matrix::square(&inertia(fragment)), braking);
-            matrix::add(&mut wrenches[fragment as usize], &own);
+            let torque = matrix::times(&matrix::square(&inertia(fragment)), braking);
+            matrix::add(&mut wrenches[fragment as usize], &torque);
         }
     }
 
@@ -185,21 +187,24 @@ impl Model {
         if !held.is_empty() {
             let nearest = self.forest.nearest_bridges(self.fragments.len());
             for (wrench, &bridge) in wrenches.iter().zip(&nearest) {
-                held.get_mut(bridge as usize).into_iter().for_each(|sum| matrix::add(sum, wrench));
+                if let Some(sum) = held.get_mut(bridge as usize) {
+                    matrix::add(sum, wrench);
+                }
             }
             for (at, bridge) in self.forest.bridges.iter().enumerate() {
-                let (own, holder) = (held[at], bridge.holder as usize);
-                matrix::add(&mut wrenches[holder], &own);
-                let outer = held.get_mut(nearest[holder] as usize);
-                outer.into_iter().for_each(|sum| matrix::add(sum, &own));
+                let (carried, holder) = (held[at], bridge.holder as usize);
+                matrix::add(&mut wrenches[holder], &carried);
+                if let Some(outer) = held.get_mut(nearest[holder] as usize) {
+                    matrix::add(outer, &carried);
+                }
             }
         }
         held.into_iter().zip(&self.bridges).map(|(held, bond)| {
             let ([force, moment], [x, y, z, ..]): ([Wide; 2], _) =
                 (bytemuck::cast(held), bond.spring);
-            let own: [f64; 6] =
+            let wrench: [f64; 6] =
                 bytemuck::cast([force, sub(moment, cross(widen([x, y, z]), force))]);
-            if bond.holds_second { own } else { own.map(|part| -part) }
+            if bond.holds_second { wrench } else { wrench.map(|part| -part) }
         })
     }
 }

@@ -31,7 +31,7 @@ impl Solve {
         loading: Loading,
         earlier: Option<&Self>,
     ) -> Self {
-        let model = earlier.map(|own| own.model.clone()).unwrap_or_default();
+        let model = earlier.map(|solve| solve.model.clone()).unwrap_or_default();
         Self {
             structure,
             slivers,
@@ -64,7 +64,7 @@ impl Solve {
     ) -> Answer {
         let mut solver = lock(&self.solver);
         // After a rollback it may be ahead, and so is known not to end in this task.
-        if solver.as_ref().is_some_and(|own| own.progress.iterations >= task.iterations) {
+        if solver.as_ref().is_some_and(|running| running.progress.iterations >= task.iterations) {
             return Answer {
                 status: Status::Running,
                 iterations: task.iterations,

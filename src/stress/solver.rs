@@ -95,8 +95,8 @@ impl Solver {
     ) {
         let depth = model.hierarchy.levels.len() + 1;
         scratch.levels.resize_with(depth.max(scratch.levels.len()), LevelScratch::default);
-        for (own, nodes) in scratch.levels.iter_mut().zip(model.hierarchy.node_counts()) {
-            for rows in [&mut own.loads, &mut own.motions, &mut own.residual] {
+        for (level, nodes) in scratch.levels.iter_mut().zip(model.hierarchy.node_counts()) {
+            for rows in [&mut level.loads, &mut level.motions, &mut level.residual] {
                 rows.resize(nodes.next_multiple_of(LANES), Row::default());
             }
         }
@@ -162,12 +162,12 @@ fn cycle(kernels: &dyn Kernels, model: &Model, depth: usize, scratch: &mut [Leve
     find_residual(motions, residual);
 
     coarser[0].loads.fill(Row::default());
-    for (&parent, own) in level.parents.iter().zip(&*residual) {
-        coarser[0].loads[parent as usize].add(own);
+    for (&parent, row) in level.parents.iter().zip(&*residual) {
+        coarser[0].loads[parent as usize].add(row);
     }
     cycle(kernels, model, depth + 1, coarser);
-    for (&parent, own) in level.parents.iter().zip(&mut *motions) {
-        own.add(&coarser[0].motions[parent as usize]);
+    for (&parent, motion) in level.parents.iter().zip(&mut *motions) {
+        motion.add(&coarser[0].motions[parent as usize]);
     }
 
     find_residual(motions, residual);

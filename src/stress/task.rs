@@ -35,15 +35,15 @@ impl SolveTask {
         solver: &mut Option<Solver>,
         scratch: &mut Scratch,
     ) -> Answer {
-        let mut own = solver.take().unwrap_or_else(|| Solver::new(&self.problem));
-        own.run(kernels, &self.problem.model, self.iterations, scratch);
-        let (status, iterations) = (own.progress.status, own.progress.iterations);
+        let mut running = solver.take().unwrap_or_else(|| Solver::new(&self.problem));
+        running.run(kernels, &self.problem.model, self.iterations, scratch);
+        let (status, iterations) = (running.progress.status, running.progress.iterations);
         let mut answer = Answer { status, iterations, ..Answer::default() };
         match status {
-            Status::Running => *solver = Some(own),
+            Status::Running => *solver = Some(running),
             Status::Converged => {
-                answer.overloads = self.problem.overloads(kernels, &own.forces);
-                answer.forces = if self.wants_forces { own.forces } else { Vec::new() };
+                answer.overloads = self.problem.overloads(kernels, &running.forces);
+                answer.forces = if self.wants_forces { running.forces } else { Vec::new() };
             }
             Status::Failed => {}
         }

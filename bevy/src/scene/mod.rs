@@ -44,16 +44,17 @@ fn start_again(
     mut commands: Commands,
     destructibles: Query<&Destructible, With<Instance>>,
 ) {
-    if let Ok(own @ Destructible { source: Source::Scene(_), .. }) = destructibles.get(ready.entity)
+    if let Ok(destructible @ Destructible { source: Source::Scene(_), .. }) =
+        destructibles.get(ready.entity)
     {
-        commands.entity(ready.entity).try_insert(own.clone());
+        commands.entity(ready.entity).try_insert(destructible.clone());
     }
 }
 
 fn forget_stale(mut events: MessageReader<AssetEvent<WorldAsset>>, mut imports: ResMut<Imports>) {
     for event in events.read() {
         if let AssetEvent::Modified { id } | AssetEvent::Unused { id } = event {
-            imports.0.retain(|(own, _), _| own != id);
+            imports.0.retain(|(asset, _), _| asset != id);
         }
     }
 }
@@ -80,7 +81,8 @@ pub(crate) fn model(
     };
     let spawner = world.get_resource::<WorldInstanceSpawner>();
     let instance = world.get::<WorldInstance>(entity).zip(spawner);
-    let Some((instance, spawner)) = instance.filter(|own| own.1.instance_is_ready(**own.0)) else {
+    let Some((instance, spawner)) = instance.filter(|pair| pair.1.instance_is_ready(**pair.0))
+    else {
         return Ok(None);
     };
     let primitives = nodes::primitives(world, spawner.iter_instance_entities(**instance));

@@ -62,7 +62,8 @@ pub(super) fn primitives(world: &World, scene: impl Iterator<Item = Entity>) -> 
 /// Whether Bevy has given the whole scene a half turn, as `GltfConvertCoordinates` can.
 pub(super) fn is_turned(world: &World, root: Entity, primitives: &[Primitive]) -> bool {
     let first = primitives.first().map(|primitive| primitive.entity);
-    let chain = std::iter::successors(first, |&own| Some(world.get::<ChildOf>(own)?.0));
-    let top = chain.take_while(|&own| own != root).last();
-    top.and_then(|top| world.get::<Transform>(top)).is_some_and(|own| own.rotation.w.abs() < 0.5)
+    let chain = std::iter::successors(first, |&node| Some(world.get::<ChildOf>(node)?.0));
+    let top = chain.take_while(|&node| node != root).last();
+    top.and_then(|top| world.get::<Transform>(top))
+        .is_some_and(|transform| transform.rotation.w.abs() < 0.5)
 }

@@ -14,7 +14,8 @@ pub(super) fn meshes(
     sources: &[Source],
     primitives: &[Primitive],
 ) -> Result<Meshes, Error> {
-    let is_skinned = primitives.iter().any(|own| world.get::<SkinnedMesh>(own.entity).is_some());
+    let is_skinned =
+        primitives.iter().any(|primitive| world.get::<SkinnedMesh>(primitive.entity).is_some());
     if is_skinned || sources.iter().any(|source| source.instance.is_some()) {
         return Err(Error::Scene("it has a skin or instances: export plain meshes".into()));
     }
@@ -23,7 +24,7 @@ pub(super) fn meshes(
 }
 
 fn parts(world: &mut World, source: &Source, primitives: &[Primitive]) -> Result<Vec<Part>, Error> {
-    let start_of = |node| primitives.partition_point(|own| own.node < node);
+    let start_of = |node| primitives.partition_point(|primitive| primitive.node < node);
     let templates = source.nodes.iter().flat_map(|&node| start_of(node)..start_of(node + 1));
     let Some(triangles) = &source.triangles else {
         let whole = |template: usize| Part { template, mesh: primitives[template].mesh.clone() };
@@ -36,11 +37,11 @@ fn parts(world: &mut World, source: &Source, primitives: &[Primitive]) -> Result
     for template in templates {
         let whole = assets.get(&primitives[template].mesh).ok_or_else(unreadable)?;
         let count = triangle_count(whole).ok_or_else(unreadable)?;
-        let own = triangles.iter().filter_map(|&id| (id as usize).checked_sub(first));
-        let own: Vec<usize> = own.filter(|&id| id < count).collect();
+        let chosen = triangles.iter().filter_map(|&id| (id as usize).checked_sub(first));
+        let chosen: Vec<usize> = chosen.filter(|&id| id < count).collect();
         first += count;
-        if !own.is_empty() {
-            let mesh = submesh(whole, &own).ok_or_else(unreadable)?;
+        if !chosen.is_empty() {
+            let mesh = submesh(whole, &chosen).ok_or_else(unreadable)?;
             parts.push(Part { template, mesh: assets.add(mesh) });
         }
     }
@@ -52,7 +53,7 @@ fn triangle_count(mesh: &Mesh) -> Option<usize> {
     let indices = mesh.try_indices_option().ok()?;
     match mesh.primitive_topology() {
         PrimitiveTopology::TriangleList => {
-            Some(indices.map_or_else(|| mesh.count_vertices(), |own| own.len()) / 3)
+            Some(indices.map_or_else(|| mesh.count_vertices(), |indices| indices.len()) / 3)
         }
         PrimitiveTopology::TriangleStrip => None,
         _ => Some(0),
@@ -71,18 +72,18 @@ fn submesh(whole: &Mesh, triangles: &[usize]) -> Option<Mesh> {
     let corners: Vec<usize> = triangles.iter().flat_map(|id| 3 * id..3 * id + 3).collect();
     let vertices = match whole.try_indices_option().ok()? {
         Some(U16(all)) => pick(all, &corners)?.into_iter().map(usize::from).collect(),
-        Some(U32(all)) => pick(all, &corners)?.into_iter().map(|own| own as usize).collect(),
+        Some(U32(all)) => pick(all, &corners)?.into_iter().map(|index| index as usize).collect(),
         None => corners,
     };
     let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, whole.asset_usage);
     for (&attribute, values) in whole.try_attributes().ok()? {
-        let own = match values {
+        let picked = match values {
             Float32x2(all) => Float32x2(pick(all, &vertices)?),
             Float32x3(all) => Float32x3(pick(all, &vertices)?),
             Float32x4(all) => Float32x4(pick(all, &vertices)?),
             _ => continue,
         };
-        mesh.insert_attribute(attribute, own);
+        mesh.insert_attribute(attribute, picked);
     }
     Some(mesh)
 }

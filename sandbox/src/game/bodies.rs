@@ -125,7 +125,8 @@ impl Bodies {
         parent: ObjectId,
         pieces: impl IntoIterator<Item = ObjectId>,
     ) -> Result<()> {
-        let whole = self.by_object.remove(&parent).and_then(|own| physics.remove_body(own.handle));
+        let whole =
+            self.by_object.remove(&parent).and_then(|body| physics.remove_body(body.handle));
         let whole = whole.context("the body is gone")?;
         let left = world.scene().contains(parent).then_some(parent);
         for object in pieces.into_iter().chain(left) {

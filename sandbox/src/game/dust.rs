@@ -19,5 +19,5 @@ pub(super) fn follow(puffs: &mut Vec<Dust>, world: &World) {
     puffs.iter_mut().for_each(|dust| dust.age += 1);
     puffs.retain(|dust| dust.age < Dust::LIFE);
     let removed = world.changes().removed_fragments().iter();
-    puffs.extend(removed.map(|own| Dust { center: own.position.into(), age: 0 }));
+    puffs.extend(removed.map(|fragment| Dust { center: fragment.position.into(), age: 0 }));
 }

@@ -102,7 +102,8 @@ fn substeps(physics: &PhysicsWorld, ends: [RigidBodyHandle; 2]) -> usize {
         additional = additional.max(body.additional_solver_iterations());
         pending
             .extend(physics.impulse_joints.attached_joints(handle).flat_map(|(a, b, ..)| [a, b]));
-        let pairs = body.colliders().iter().flat_map(|&own| physics.contact_pairs_with(own));
+        let pairs =
+            body.colliders().iter().flat_map(|&collider| physics.contact_pairs_with(collider));
         let touching = pairs.filter(|pair| pair.has_any_active_contact());
         let colliders = touching.flat_map(|pair| [pair.collider1, pair.collider2]);
         pending.extend(colliders.filter_map(|collider| physics.colliders.get(collider)?.parent()));

@@ -18,7 +18,7 @@ pub(super) fn report(world: &mut World, bodies: &Bodies, physics: &PhysicsWorld)
         let [Some(a), Some(b)] = owners else { continue };
         for manifold in pair.solver_manifolds() {
             let points = manifold.points.iter();
-            for contact in points.filter(|own| own.data.impulse > MIN_FORCE * STEP) {
+            for contact in points.filter(|contact| contact.data.impulse > MIN_FORCE * STEP) {
                 let Some([of_a, of_b]) = parts_at(pair, contact.local_p1) else { continue };
                 let point = a.position().transform_point(contact.local_p1);
                 let force = manifold.data.normal * contact.data.impulse / STEP;
@@ -40,7 +40,10 @@ pub(super) fn report(world: &mut World, bodies: &Bodies, physics: &PhysicsWorld)
 /// manifolds are merged from those of many parts, and do not say.
 fn parts_at(pair: &ContactPair, point: Vector) -> Option<[u32; 2]> {
     let contacts = pair.manifolds().iter().flat_map(|manifold| {
-        manifold.points.iter().map(move |own| (own.local_p1.distance_squared(point), manifold))
+        manifold
+            .points
+            .iter()
+            .map(move |contact| (contact.local_p1.distance_squared(point), manifold))
     });
     let (_, nearest) = contacts.min_by(|a, b| a.0.total_cmp(&b.0))?;
     Some([nearest.subshape1, nearest.subshape2])

@@ -56,7 +56,7 @@ impl Blast {
         let Self { center, radius, .. } = *self;
         let wave = Query::radial(center, 0.4 * radius, radius).with_impulse(IMPULSE);
         let core = Query::radial(center, 0.1 * radius, 0.3 * radius).with_fragments();
-        [wave, core].map(|own| own.with_damage(DAMAGE).with_penetration(BLAST_PENETRATION))
+        [wave, core].map(|blast| blast.with_damage(DAMAGE).with_penetration(BLAST_PENETRATION))
     }
 }
 
