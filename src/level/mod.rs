@@ -53,6 +53,7 @@ pub use write::imported_to_json;
 pub mod cli {
     pub use super::input::InputFile;
     pub use super::json::printable;
+    pub use super::write::graph_entry;
     pub use crate::format::Format;
 }
 

@@ -55,6 +55,11 @@ fn all_unset(materials: &[Option<Spelling>]) -> bool {
 /// A graph as one entry of a level's `graphs`, with its solids and materials. Every number reads
 /// back to the same bits.
 pub fn graph_to_json(name: &str, graph: &Graph) -> String {
+    to_json(&graph_entry(name, graph))
+}
+
+/// What [`graph_to_json`] writes, for a caller that streams it.
+pub fn graph_entry<'a>(name: &'a str, graph: &'a Graph) -> impl Serialize + 'a {
     // Presets are spelled out too, since a level may give their names to something else.
     let (mut materials, mut names) = (BTreeMap::new(), BTreeMap::new());
     let mut spell = |material: Material| {
@@ -74,7 +79,7 @@ pub fn graph_to_json(name: &str, graph: &Graph) -> String {
         .map(|fragment| graph.fragment_material(fragment).map(&mut spell))
         .collect();
     let bond_materials = bond_materials(graph, spell);
-    write(name, graph, WrittenMaterials { materials, fragment_materials, bond_materials })
+    entry(name, graph, WrittenMaterials { materials, fragment_materials, bond_materials })
 }
 
 /// As [`graph_to_json`], but each fragment's material is as its
@@ -99,7 +104,8 @@ pub fn imported_to_json(name: &str, imported: &crate::author::Imported) -> crate
         base => Some(spell(base.clone(), source.fields)),
     }));
     let bond_materials = bond_materials(graph, |material| spell(None, material));
-    Ok(write(name, graph, WrittenMaterials { materials, fragment_materials, bond_materials }))
+    let materials = WrittenMaterials { materials, fragment_materials, bond_materials };
+    Ok(to_json(&entry(name, graph, materials)))
 }
 
 fn bond_materials(graph: &Graph, mut spell: impl FnMut(Material) -> Spelling) -> Vec<BondMaterial> {
@@ -108,8 +114,8 @@ fn bond_materials(graph: &Graph, mut spell: impl FnMut(Material) -> Spelling) ->
         .collect()
 }
 
-fn write(name: &str, graph: &Graph, materials: WrittenMaterials) -> String {
-    let written = WrittenGraph {
+fn entry<'a>(name: &'a str, graph: &'a Graph, materials: WrittenMaterials) -> WrittenGraph<'a> {
+    WrittenGraph {
         name,
         fragments: graph.fragments(),
         bonds: graph.bonds(),
@@ -118,6 +124,9 @@ fn write(name: &str, graph: &Graph, materials: WrittenMaterials) -> String {
         anchors: graph.anchors(),
         materials,
         solids: graph.solids(),
-    };
-    serde_json::to_string(&written).expect("strings and numbers always serialise")
+    }
+}
+
+fn to_json(entry: &impl Serialize) -> String {
+    serde_json::to_string(entry).expect("strings and numbers always serialise")
 }

@@ -6,8 +6,8 @@ use shockfront::Graph;
 use shockfront::author::{
     self, Cell, Fractured, Import, Imported, Mesh, Split, Up, Warning, WiderGap,
 };
-use shockfront::level::cli::{Format, InputFile};
-use shockfront::level::{graph_to_json, imported_to_json};
+use shockfront::level::cli::{Format, InputFile, graph_entry};
+use shockfront::level::imported_to_json;
 
 use crate::draft::{Draft, cannot_write};
 use crate::failure::{Failure, Outcome};
@@ -76,7 +76,8 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     if let Some(path) = &args.pieces {
         write_pieces(path, &imported).map_err(cannot_write(path))?;
     }
-    print(&imported.graph, &imported_to_json(&name, &imported)?)
+    let json = imported_to_json(&name, &imported)?;
+    print(&imported.graph, |out| out.write_all(json.as_bytes()))
 }
 
 impl Args {
@@ -101,13 +102,15 @@ fn read_cells(path: &Path, options: &Options) -> Outcome<Option<Vec<Cell>>> {
 
 /// Prints the graph, with a summary on standard error.
 pub fn print_graph(name: &str, graph: &Graph) -> Outcome {
-    print(graph, &graph_to_json(name, graph))
+    // A large graph's text would take more memory than the graph.
+    print(graph, |out| Ok(serde_json::to_writer(out, &graph_entry(name, graph))?))
 }
 
-fn print(graph: &Graph, json: &str) -> Outcome {
+fn print(graph: &Graph, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Outcome {
     note(summary(graph.fragments().len(), graph.bonds().len(), graph.islands().len()));
     let mut out = output::stdout();
-    writeln!(out, "{json}")?;
+    write(&mut out)?;
+    writeln!(out)?;
     Ok(out.flush()?)
 }
 
