@@ -9,7 +9,7 @@ impl World {
     /// Adds a graph for objects to share.
     ///
     /// # Errors
-    /// As for [`Scene::add_graph`].
+    /// As for [`Scene::add_graph`](crate::Scene::add_graph).
     pub fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
         self.state.add_graph(graph)
     }
@@ -17,7 +17,7 @@ impl World {
     /// Removes a graph and hands it back.
     ///
     /// # Errors
-    /// As for [`Scene::remove_graph`].
+    /// As for [`Scene::remove_graph`](crate::Scene::remove_graph).
     pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
         self.complete_step()?;
         self.state.remove_graph(id)
@@ -26,7 +26,7 @@ impl World {
     /// Places a graph in the world, whole and undamaged.
     ///
     /// # Errors
-    /// As for [`Scene::add_object`].
+    /// As for [`Scene::add_object`](crate::Scene::add_object).
     pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
         self.complete_step()?;
         let object = self.state.add_object(graph, placement)?;
@@ -46,7 +46,7 @@ impl World {
     /// Gives an object or a piece a new placement. A piece keeps its graph's origin.
     ///
     /// # Errors
-    /// As for [`Scene::move_object`].
+    /// As for [`Scene::move_object`](crate::Scene::move_object).
     pub fn move_object(&mut self, id: ObjectId, placement: Placement) -> Result<()> {
         let (before, after) = (self.state.move_object(id, placement)?, self.scene().placement(id)?);
         let is_scaled = after.scale != before.scale;
