@@ -14,7 +14,7 @@ use super::{Arena, Key, Slot};
 pub(crate) struct Vacancies<'a, T> {
     /// The start of the slots that exist. Only those in `reused` may be touched.
     slots: *mut Slot<T>,
-    /// The last comes first.
+    /// The empty slots to reuse, taken from the end.
     reused: &'a [u32],
     new: &'a mut [MaybeUninit<Slot<T>>],
     first_new: u32,
@@ -30,7 +30,7 @@ impl<T> Arena<T> {
     /// Lets `fill` make `count` insertions, in any number of parts.
     ///
     /// # Panics
-    /// If it makes fewer.
+    /// If `fill` makes fewer.
     pub(crate) fn insert_many(&mut self, count: usize, fill: impl FnOnce(Vacancies<T>)) {
         let (len, still_free) = (self.slots.len(), self.free.len().saturating_sub(count));
         let new = count - (self.free.len() - still_free);
@@ -54,7 +54,7 @@ impl<T> Arena<T> {
 }
 
 impl<T> Vacancies<'_, T> {
-    /// Splits off the next `count`.
+    /// Splits off the next `count` vacancies.
     pub(crate) fn take(&mut self, count: usize) -> Self {
         let (rest, reused) = self.reused.split_at(self.reused.len().saturating_sub(count));
         let (new, later) = std::mem::take(&mut self.new).split_at_mut(count - reused.len());

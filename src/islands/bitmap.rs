@@ -25,13 +25,13 @@ pub(super) fn unset(bitmap: &mut [u32], id: u32) {
     bitmap[id as usize / 32] &= !(1 << (id % 32));
 }
 
-/// The ids of these words, which have at most `most`. `room` only ever grows.
+/// The ids of these words, which have at most `limit`. `scratch` holds them, and only ever grows.
 #[inline(always)]
-pub(super) fn list_ids<'a>(words: &[Word], most: usize, room: &'a mut Vec<u32>) -> &'a [u32] {
-    // Eight at a time, whether or not there are so many: how many cannot be guessed.
+pub(super) fn list_ids<'a>(words: &[Word], limit: usize, scratch: &'a mut Vec<u32>) -> &'a [u32] {
+    // Ids are written eight at a time, even past the last: a branch on their count mispredicts.
     const RUN: usize = 8;
-    grow(room, most + RUN);
-    let (ids, mut len) = (&mut room[..], 0);
+    grow(scratch, limit + RUN);
+    let (ids, mut len) = (&mut scratch[..], 0);
     for &Word { index, mut members } in words {
         let (mut at, end) = (len, len + members.count_ones() as usize);
         while at < end {

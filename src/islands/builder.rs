@@ -53,7 +53,7 @@ impl SubgraphBuilder {
             places: places.word_count(),
         };
         let size = counts.size().next_power_of_two().max(MIN_PIECE_SIZE).min(graph.whole.size());
-        fill(graph, (size, stamps.take()), spares, |subgraph| {
+        fill(graph, size, stamps.take(), spares, |subgraph| {
             let lists = subgraph.lay_out(counts);
             fragments.drain().zip(lists.fragments).for_each(|(word, slot)| *slot = word);
             places.drain().zip(lists.places).for_each(|(word, slot)| *slot = word);
@@ -67,17 +67,19 @@ impl SubgraphBuilder {
     /// A subgraph as large as `like`, whose lists `write` fills.
     pub(super) fn rebuild(
         &mut self,
-        (graph, like): (&GraphLayout, &Subgraph),
+        graph: &GraphLayout,
+        like: &Subgraph,
         spares: &SpareSubgraphs,
         write: impl FnOnce(&mut Subgraph),
     ) -> FragmentSet {
-        fill(graph, (like.size(), self.stamps.take()), spares, write)
+        fill(graph, like.size(), self.stamps.take(), spares, write)
     }
 }
 
 fn fill(
     graph: &GraphLayout,
-    (size, stamp): (usize, u64),
+    size: usize,
+    stamp: u64,
     spares: &SpareSubgraphs,
     write: impl FnOnce(&mut Subgraph),
 ) -> FragmentSet {
@@ -88,7 +90,7 @@ fn fill(
     FragmentSet::Subgraph(shared)
 }
 
-/// It depends on the fragments alone, so a world finds the same pairs however it came by them.
+/// The box depends on the fragments alone, so a world finds the same pairs whatever its history.
 fn bounds_of(graph: &GraphLayout, subgraph: &Subgraph) -> Aabb {
     // A chip off a large object would seldom shrink its box, and finding out is costly.
     if 2 * subgraph.fragment_count() > graph.fragments.len() {

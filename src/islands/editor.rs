@@ -15,11 +15,11 @@ use crate::scene::FragmentSet;
 pub(crate) struct SubgraphEditor {
     members: Vec<u32>,
     intact: Vec<u32>,
-    /// A byte each, so that one mark need not wait for the last.
+    /// A byte for each bond, since writes to the bits of one word would wait for each other.
     reported: Vec<[u8; 32]>,
     lost_fragments: Vec<u32>,
     lost_places: Vec<u32>,
-    /// Room for lists.
+    /// Scratch space for listing the newly broken bonds.
     fresh: Vec<Word>,
     ids: Vec<u32>,
     builder: SubgraphBuilder,
@@ -66,7 +66,7 @@ impl SubgraphEditor {
         }
     }
 
-    /// Returns whether it was intact.
+    /// Returns whether the bond was intact.
     pub(crate) fn break_bond(&mut self, bond: u32) -> bool {
         let was_intact = is_set(&self.intact, bond);
         unset(&mut self.intact, bond);
@@ -139,7 +139,7 @@ impl SubgraphEditor {
                 }
             }
         }
-        let fragment_set = self.builder.rebuild((graph, old), spares, |new| {
+        let fragment_set = self.builder.rebuild(graph, old, spares, |new| {
             let lists = new.lay_out(old.counts());
             lists.fragments.iter_mut().zip(old.fragments()).for_each(|(new, old)| *new = keep(old));
             for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {

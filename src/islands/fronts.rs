@@ -9,7 +9,7 @@ use super::holes::root;
 use super::{Islands, Subject};
 
 const UNSEEN: u32 = u32::MAX;
-/// As a front's count of open fragments: it has been made an island.
+/// In [`Fronts::open`], marks a front that has been made an island.
 const COLLECTED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,9 +31,10 @@ pub(super) struct Fronts {
     open: Vec<u32>,
     /// By hole, the fronts that are growing.
     growing: Vec<u32>,
-    /// The fronts that are growing, and the holes that have any.
-    totals: (usize, usize),
-    /// Every fragment seen, in the order of expansion, and then room.
+    growing_fronts: usize,
+    /// The holes that have a growing front.
+    growing_holes: usize,
+    /// Every fragment seen, in the order of expansion, and then unused entries.
     queue: Vec<u32>,
     seen: usize,
     expanded: usize,
@@ -52,7 +53,8 @@ impl Fronts {
         [&mut self.parents, &mut self.holes, &mut self.open, &mut self.growing]
             .into_iter()
             .for_each(Vec::clear);
-        (self.totals, self.seen, self.expanded) = ((starts.len(), 0), starts.len(), 0);
+        (self.growing_fronts, self.growing_holes) = (starts.len(), 0);
+        (self.seen, self.expanded) = (starts.len(), 0);
         for (front, &(start, hole)) in (0..).zip(starts) {
             (self.front_of[start as usize], self.queue[front as usize]) = (front, start);
             self.parents.push(front);
@@ -60,14 +62,14 @@ impl Fronts {
             self.open.push(1);
             self.growing.push(0);
             self.growing[hole as usize] += 1;
-            self.totals.1 += usize::from(hole == front);
+            self.growing_holes += usize::from(hole == front);
         }
     }
 
     /// Expands fragments in turn, and adds the fronts that finish to `islands`.
     pub(super) fn grow(&mut self, subject: &Subject, until: Until, islands: &mut Islands) {
         let mut has_finished = false;
-        while self.totals.0 > if until == Until::Settled { self.totals.1 } else { 0 } {
+        while self.growing_fronts > if until == Until::Settled { self.growing_holes } else { 0 } {
             let fragment = self.queue[self.expanded];
             let (front, before) =
                 (root(&mut self.parents, self.front_of[fragment as usize]), self.seen);
@@ -102,7 +104,7 @@ impl Fronts {
     }
 
     pub(super) fn is_growing(&self) -> bool {
-        self.totals.0 > 0
+        self.growing_fronts > 0
     }
 
     #[cfg(test)]
@@ -124,7 +126,7 @@ impl Fronts {
         if ours != other {
             self.holes[other as usize] = ours;
             self.growing[ours as usize] += self.growing[other as usize];
-            self.totals.1 -= 1;
+            self.growing_holes -= 1;
         }
         self.stop(theirs);
     }
@@ -132,7 +134,8 @@ impl Fronts {
     fn stop(&mut self, front: u32) {
         let growing = &mut self.growing[root(&mut self.holes, front) as usize];
         *growing -= 1;
-        self.totals = (self.totals.0 - 1, self.totals.1 - usize::from(*growing == 0));
+        self.growing_fronts -= 1;
+        self.growing_holes -= usize::from(*growing == 0);
     }
 
     fn collect(&mut self, subject: &Subject, islands: &mut Islands) {

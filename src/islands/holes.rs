@@ -1,4 +1,6 @@
-//! Sorts a step's breaks into holes: seeds that broken bonds and groups tie together.
+//! Sorts a step's breaks into holes. A hole is a set of [seeds](super::search) that are tied
+//! together by broken bonds, or by being in one group. A group is open if it has an intact bond to
+//! a fragment that is not a seed.
 //!
 //! Any path that crossed a hole can go round it if the hole's open groups are still joined. So a
 //! hole with one open group cuts nothing off, however far it is from the others.
@@ -8,20 +10,20 @@ use crate::graph::GraphLayout;
 
 #[derive(Debug, Default)]
 pub(super) struct Holes {
-    /// By fragment, a forest over the seeds.
+    /// By fragment, a union-find forest over the seeds.
     parents: Vec<u32>,
 }
 
 impl Holes {
-    /// For the caller to make each seed point at one of its group.
+    /// The forest, in which the caller points each seed at the first of its group.
     #[inline]
     pub(super) fn parents(&mut self, graph: &GraphLayout) -> &mut [u32] {
         grow(&mut self.parents, graph.fragments.len());
         &mut self.parents
     }
 
-    /// Of the (seed, hole) of the open groups, keeps those that share a hole, or else one. Holes are
-    /// then numbered by their first position in the list.
+    /// `open` has a (seed, hole) for each open group. Keeps the groups that share a hole, since they
+    /// may be cut apart, or else one group. Holes are then numbered by their first position in `open`.
     #[inline]
     pub(super) fn keep_doubtful(
         &mut self,
@@ -51,7 +53,7 @@ impl Holes {
     }
 }
 
-/// The root of a forest's node. It shortens the way there.
+/// The root of a node in a union-find forest, with path compression.
 #[inline(always)]
 pub(super) fn root(parents: &mut [u32], node: u32) -> u32 {
     // Two steps nearly always get there, and take no branch.

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use super::bitmap::{grow, list_ids};
 use super::set::{Set, insert};
-use super::{Islands, Subject, claim};
+use super::{Islands, Subject, priority};
 use crate::graph::{BondWord, Subgraph, Word};
 
 #[derive(Debug, Default)]
@@ -12,7 +12,7 @@ pub(super) struct Masks {
     /// The neighbours that each cut fragment has left. All zero between searches, as `flags` are.
     rows: Vec<u64>,
     flags: Vec<[u8; 32]>,
-    /// Room for lists.
+    /// Scratch space for lists of bonds and fragments.
     words: Vec<Word>,
     ids: Vec<u32>,
     cut: Vec<u32>,
@@ -20,14 +20,15 @@ pub(super) struct Masks {
     /// The islands of several fragments, a row each, and each one's (lowest id, position).
     groups: Vec<u64>,
     order: Vec<(u32, usize)>,
-    /// By the graph's own island, the greatest claim. They were never joined, so one of each stays.
+    /// By graph island, the highest priority among its parts. That part stays with the object.
     best: Vec<u64>,
 }
 
-/// The fragments that have a row of their own, and those that have just lost a bond.
+/// The fragments whose neighbours are in [`Masks::rows`], as they differ from the graph's.
 #[derive(Clone, Copy)]
 struct Cut<const WIDTH: usize> {
     all: Set<WIDTH>,
+    /// Those that have just lost a bond.
     seeds: Set<WIDTH>,
 }
 
@@ -36,7 +37,8 @@ impl Masks {
     pub(super) fn find<S: Simd, const WIDTH: usize>(
         &mut self,
         simd: S,
-        (subject, broken): (&Subject, &[u32]),
+        subject: &Subject,
+        broken: &[u32],
         neighbours: &[u64],
         islands: &mut Islands,
     ) {
@@ -44,16 +46,19 @@ impl Masks {
         let members = Set::<WIDTH>::from_words(subject.subgraph.fragments());
         grow(&mut self.rows, neighbours.len() * WIDTH);
         grow(&mut self.lone, 64 * WIDTH + 1);
-        let is_ruined = 2 * broken.len() > 32 * subject.subgraph.counts().bonds;
-        let cut =
-            if is_ruined { self.join(subject, members) } else { self.sever(simd, subject, broken) };
+        let is_mostly_broken = 2 * broken.len() > 32 * subject.subgraph.counts().bonds;
+        let cut = if is_mostly_broken {
+            self.join(subject, members)
+        } else {
+            self.sever(simd, subject, broken)
+        };
 
-        let (mut cut_room, mut lone_count) = (std::mem::take(&mut self.cut), 0);
-        let cut_ids = cut.all.list(&mut cut_room);
+        let (mut cut_list, mut lone_count) = (std::mem::take(&mut self.cut), 0);
+        let cut_ids = cut.all.list(&mut cut_list);
         let rows = self.rows.as_chunks_mut::<WIDTH>().0;
         for &id in cut_ids {
             let row = &mut rows[id as usize];
-            if !is_ruined {
+            if !is_mostly_broken {
                 *row = Set(neighbours[id as usize]).without(Set(*row)).and(members).0;
             }
             self.lone[lone_count] = id;
@@ -65,7 +70,7 @@ impl Masks {
         self.group(subject, neighbours, cut, members.without(lone));
         let rows = self.rows.as_chunks_mut::<WIDTH>().0;
         cut_ids.iter().for_each(|&id| rows[id as usize] = [0; WIDTH]);
-        self.cut = cut_room;
+        self.cut = cut_list;
         self.list_loose::<WIDTH>(subject, lone_count, islands);
     }
 
@@ -81,16 +86,17 @@ impl Masks {
         grow(&mut self.flags, 2 * WIDTH);
         let rows = self.rows.as_chunks_mut::<WIDTH>().0;
         let flags = &mut self.flags[..2 * WIDTH];
-        let seeds = note_losses(simd, (&graph.ends, broken), rows, flags);
+        let seeds = note_losses(simd, &graph.ends, broken, rows, flags);
         if std::ptr::eq(subgraph, &graph.whole) {
             return Cut { all: seeds, seeds };
         }
         let earlier = list_bonds(
             subgraph,
             |word| word.members & !word.intact,
-            (&mut self.words, &mut self.ids),
+            &mut self.words,
+            &mut self.ids,
         );
-        Cut { all: seeds.or(note_losses(simd, (&graph.ends, earlier), rows, flags)), seeds }
+        Cut { all: seeds.or(note_losses(simd, &graph.ends, earlier, rows, flags)), seeds }
     }
 
     /// Fills the rows with the neighbours that are left, which is quicker when most are lost.
@@ -98,7 +104,7 @@ impl Masks {
     fn join<const WIDTH: usize>(&mut self, subject: &Subject, members: Set<WIDTH>) -> Cut<WIDTH> {
         let intact = |word: &BondWord| subject.intact[word.index as usize];
         let rows = self.rows.as_chunks_mut::<WIDTH>().0;
-        for &bond in list_bonds(subject.subgraph, intact, (&mut self.words, &mut self.ids)) {
+        for &bond in list_bonds(subject.subgraph, intact, &mut self.words, &mut self.ids) {
             let [a, b] = subject.graph.ends[bond as usize];
             insert(&mut rows[a as usize], b);
             insert(&mut rows[b as usize], a);
@@ -118,7 +124,8 @@ impl Masks {
         self.groups.clear();
         self.order.clear();
         let is_connected = subject.graph.islands.is_none();
-        // First among the cut fragments alone. That finds the chips, and mostly one rim.
+        // Flood the cut fragments alone first. That finds the small pieces, and mostly one rim: a
+        // group that goes on into uncut fragments.
         let (mut unvisited, mut rims) = (cut.and(unseen), 0);
         while let Some(start) = { seeds.and(unvisited).ids().next() } {
             let (mut open, mut reached, before) = (Set::EMPTY, Set::EMPTY, unvisited);
@@ -178,24 +185,24 @@ impl Masks {
         let (graph, groups) = (subject.graph, self.groups.as_chunks::<WIDTH>().0);
         let (mut lone, mut anchors) = (&self.lone[..lone_count], Set::<WIDTH>::EMPTY);
         subject.anchors.iter().for_each(|&anchor| insert(&mut anchors.0, anchor));
-        let of_lone = |id: u32| claim(anchors.contains(id), 1, id);
+        let of_lone = |id: u32| priority(anchors.contains(id), 1, id);
         let of_group = |&(lowest, at): &(u32, usize)| {
-            claim(!Set(groups[at]).and(anchors).is_empty(), Set(groups[at]).len(), lowest)
+            priority(!Set(groups[at]).and(anchors).is_empty(), Set(groups[at]).len(), lowest)
         };
         grow(&mut self.best, graph.fragments.len());
         // Of lone fragments that are all free and in one island of the graph, only the first can stay.
         let is_plain = subject.anchors.is_empty() && graph.islands.is_none();
         let rivals = lone.iter().take(if is_plain { 1 } else { usize::MAX });
-        let claims = rivals
+        let ranks = rivals
             .map(|&id| (id, of_lone(id)))
             .chain(self.order.iter().map(|group| (group.0, of_group(group))));
-        claims.clone().for_each(|(id, _)| self.best[graph.island_of(id) as usize] = 0);
-        for (id, claim) in claims {
+        ranks.clone().for_each(|(id, _)| self.best[graph.island_of(id) as usize] = 0);
+        for (id, rank) in ranks {
             let best = &mut self.best[graph.island_of(id) as usize];
-            *best = claim.max(*best);
+            *best = rank.max(*best);
         }
 
-        let leaves = |id: u32, claim: u64| claim != self.best[graph.island_of(id) as usize];
+        let leaves = |id: u32, rank: u64| rank != self.best[graph.island_of(id) as usize];
         if is_plain && lone.first().is_some_and(|&first| !leaves(first, of_lone(first))) {
             lone = &lone[1..];
         }
@@ -218,7 +225,8 @@ impl Masks {
 #[inline(always)]
 fn note_losses<S: Simd, const WIDTH: usize>(
     simd: S,
-    (ends, bonds): (&[[u32; 2]], &[u32]),
+    ends: &[[u32; 2]],
+    bonds: &[u32],
     rows: &mut [[u64; WIDTH]],
     flags: &mut [[u8; 32]],
 ) -> Set<WIDTH> {
@@ -235,7 +243,8 @@ fn note_losses<S: Simd, const WIDTH: usize>(
 fn list_bonds<'a>(
     subgraph: &Subgraph,
     lanes: impl Fn(&BondWord) -> u32,
-    (words, ids): (&mut Vec<Word>, &'a mut Vec<u32>),
+    words: &mut Vec<Word>,
+    ids: &'a mut Vec<u32>,
 ) -> &'a [u32] {
     grow(words, subgraph.counts().bonds + 1);
     let mut len = 0;

@@ -1,4 +1,7 @@
-//! What comes loose when bonds break.
+//! Finds the islands that come loose when bonds break.
+//!
+//! A graph can be authored as several islands. An object keeps one part of each of those *graph
+//! islands*, since no break parted them.
 
 mod bitmap;
 mod builder;
@@ -21,11 +24,11 @@ use crate::graph::{GraphLayout, Subgraph};
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     pub graph: &'a GraphLayout,
-    /// As it was before the step.
+    /// The object's fragments and bonds before the step.
     pub subgraph: &'a Subgraph,
     /// One bit for each bond of the graph that the object has and that is still unbroken.
     pub intact: &'a [u32],
-    /// Ascending. They may include fragments that the object does not have.
+    /// The anchored fragments, ascending. They may include fragments that the object does not have.
     pub anchors: &'a [u32],
 }
 
@@ -47,7 +50,7 @@ pub(crate) struct Loose {
 
 #[derive(Debug, Default)]
 pub(crate) struct Islands {
-    /// By lowest fragment id.
+    /// Ordered by their lowest fragment ids.
     pub loose: Vec<Loose>,
     fragments: Vec<u32>,
 }
@@ -63,8 +66,9 @@ impl Islands {
         self.fragments.clear();
     }
 
-    /// Leaves out these ascending fragments, which have no bond and no anchor. Where one of them was
-    /// to stay, its rivals are all free lone fragments too, and the lowest stays in its place.
+    /// Drops the islands of these removed fragments, which ascend and have no bond or anchor. If one
+    /// was to stay with the object, the rest of its graph island is all free single fragments, and
+    /// the lowest of them stays instead.
     pub(crate) fn leave_out(&mut self, graph: &GraphLayout, removed: &[u32]) {
         let lowest = |island: &Loose| self.fragments[island.first as usize];
         let staying =
@@ -76,8 +80,8 @@ impl Islands {
         });
     }
 
-    /// Adds what was to stay of the graph's own islands that have these fragments, unless the object
-    /// would be left with nothing.
+    /// Also makes loose what the object would keep of each graph island that has one of these
+    /// fragments, unless the object would be left with nothing.
     pub(crate) fn detach_graph_islands(&mut self, subject: &Subject, fragments: &[u32]) {
         let graph = subject.graph;
         let labels: BTreeSet<u32> = fragments.iter().map(|&id| graph.island_of(id)).collect();
@@ -91,8 +95,13 @@ impl Islands {
             for island in leaving.chunk_by(|&a, &b| graph.island_of(a) == graph.island_of(b)) {
                 self.push(subject, island.iter().copied());
             }
-            self.loose.sort_unstable_by_key(|island| self.fragments[island.first as usize]);
+            self.sort();
         }
+    }
+
+    #[inline]
+    fn sort(&mut self) {
+        self.loose.sort_unstable_by_key(|island| self.fragments[island.first as usize]);
     }
 
     /// Adds an island of ascending fragments.
@@ -100,10 +109,9 @@ impl Islands {
     fn push(&mut self, subject: &Subject, fragments: impl IntoIterator<Item = u32>) {
         let first = self.fragments.len();
         self.fragments.extend(fragments);
-        let members = &self.fragments[first..];
-        let anchored =
-            !subject.anchors.is_empty() && members.iter().any(|&id| subject.is_anchor(id));
-        self.loose.push(Loose { first: first as u32, len: members.len() as u32, anchored });
+        let ids = &self.fragments[first..];
+        let anchored = !subject.anchors.is_empty() && ids.iter().any(|&id| subject.is_anchor(id));
+        self.loose.push(Loose { first: first as u32, len: ids.len() as u32, anchored });
     }
 
     #[inline(always)]
@@ -112,7 +120,7 @@ impl Islands {
         self.fragments.push(fragment);
     }
 
-    /// Adds lone fragments that are no anchors.
+    /// Adds an island for each of these unanchored fragments.
     #[inline(always)]
     pub(crate) fn extend_free(&mut self, ids: &[u32]) {
         let firsts = self.fragments.len() as u32..(self.fragments.len() + ids.len()) as u32;
@@ -120,27 +128,27 @@ impl Islands {
         self.fragments.extend_from_slice(ids);
     }
 
-    /// Every fragment that [`Loose::first`] counts in.
+    /// The list that [`Loose::first`] points into.
     #[inline]
     pub(crate) fn all_fragments(&self) -> &[u32] {
         &self.fragments
     }
 
-    /// The greatest claim keeps the object's handle: anchored before free, then larger before
-    /// smaller, then by lowest id.
     #[inline]
-    fn claim(&self, island: &Loose) -> u64 {
-        claim(island.anchored, island.len, self.fragments[island.first as usize])
+    fn priority(&self, island: &Loose) -> u64 {
+        priority(island.anchored, island.len, self.fragments[island.first as usize])
     }
 }
 
+/// The island of highest priority keeps the object's handle: anchored before free, then larger
+/// before smaller, then by lowest id.
 #[inline]
-fn claim(anchored: bool, len: u32, lowest: u32) -> u64 {
+fn priority(anchored: bool, len: u32, lowest: u32) -> u64 {
     u64::from(anchored) << 63 | u64::from(len) << 32 | u64::from(!lowest)
 }
 
-/// The first fragment of each of these pieces that leaves an object none of one of its graph's own
-/// islands. Only [`Islands::detach_graph_islands`] makes such a piece.
+/// The first fragment of each piece that takes all that an object with these `fragments` had left
+/// of a graph island. Only [`Islands::detach_graph_islands`] makes such a piece.
 pub(crate) fn detached_islands<'a>(
     graph: &GraphLayout,
     fragments: impl Iterator<Item = u32>,

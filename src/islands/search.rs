@@ -35,9 +35,9 @@ pub(crate) struct Search {
     masks: Masks,
     holes: Holes,
     fronts: Fronts,
-    /// The broken bonds by the graph's own island.
+    /// The broken bonds, sorted by graph island.
     sorted: Vec<u32>,
-    /// By the graph's own island: the object's fragments and anchors in it.
+    /// By graph island: the object's fragments and anchors in it.
     tallies: Vec<Tally>,
 }
 
@@ -58,9 +58,9 @@ impl Search {
         if let Some(Neighbours { width, rows }) = &subject.graph.neighbours {
             let (masks, islands) = (&mut self.masks, &mut self.islands);
             return match width {
-                1 => masks.find::<S, 1>(simd, (subject, broken), rows, islands),
-                4 => masks.find::<S, 4>(simd, (subject, broken), rows, islands),
-                _ => masks.find::<S, 12>(simd, (subject, broken), rows, islands),
+                1 => masks.find::<S, 1>(simd, subject, broken, rows, islands),
+                4 => masks.find::<S, 4>(simd, subject, broken, rows, islands),
+                _ => masks.find::<S, 12>(simd, subject, broken, rows, islands),
             };
         }
         let mut seeds = take(&mut self.seeds);
@@ -81,17 +81,16 @@ impl Search {
             sorted.sort_unstable_by_key(of_bond);
             let bonds = sorted.chunk_by(|a, b| of_bond(a) == of_bond(b));
             for (seeds, broken) in seeds.chunk_by(|a, b| label(a) == label(b)).zip(bonds) {
-                self.divide(subject, (seeds, broken), self.tallies[label(&seeds[0])]);
+                self.divide(subject, seeds, broken, self.tallies[label(&seeds[0])]);
             }
             self.sorted = sorted;
         } else {
             let tally = Tally { fragments: subgraph.fragment_count(), anchors: held.count() };
-            self.divide(subject, (&seeds, broken), tally);
+            self.divide(subject, &seeds, broken, tally);
         }
         seeds.drain(..).for_each(|seed| self.marks[seed as usize] = 0);
         self.seeds = seeds;
-        let Islands { loose, fragments } = &mut self.islands;
-        loose.sort_unstable_by_key(|island| fragments[island.first as usize]);
+        self.islands.sort();
     }
 
     /// Lists the seeds, ascending.
@@ -114,7 +113,7 @@ impl Search {
 
     /// Adds all but one of the islands that one connected piece, of this tally, has become.
     #[inline(always)]
-    fn divide(&mut self, subject: &Subject, (seeds, broken): (&[u32], &[u32]), whole: Tally) {
+    fn divide(&mut self, subject: &Subject, seeds: &[u32], broken: &[u32], whole: Tally) {
         let (first_island, first_fragment) =
             (self.islands.loose.len(), self.islands.fragments.len());
         self.group_seeds(subject, seeds);
@@ -124,7 +123,8 @@ impl Search {
 
         let islands = &mut self.islands;
         let best = |islands: &Islands| {
-            (first_island..islands.loose.len()).max_by_key(|&at| islands.claim(&islands.loose[at]))
+            (first_island..islands.loose.len())
+                .max_by_key(|&at| islands.priority(&islands.loose[at]))
         };
         let Some(mut stays) = best(islands) else { return };
         if self.fronts.is_growing() {

@@ -72,7 +72,7 @@ impl<const WIDTH: usize> Set<WIDTH> {
         self.0[id as usize / 64] >> (id % 64) & 1 != 0
     }
 
-    /// Ascending.
+    /// The fragments, ascending.
     #[inline(always)]
     pub(super) fn ids(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.0).flat_map(|(at, &word)| ones(word).map(move |bit| 64 * at + bit))
@@ -93,15 +93,15 @@ impl<const WIDTH: usize> Set<WIDTH> {
         union
     }
 
-    /// [`Self::ids`] with few branches. `room` only ever grows.
+    /// [`Self::ids`] with few branches. `scratch` only ever grows.
     #[inline(always)]
-    pub(super) fn list<'a>(&self, room: &'a mut Vec<u32>) -> &'a [u32] {
+    pub(super) fn list<'a>(&self, scratch: &'a mut Vec<u32>) -> &'a [u32] {
         let (mut words, mut len) = ([Word::default(); 2 * MAX_WIDTH + 1], 0);
         for index in 0..2 * WIDTH {
             let members = (self.0[index / 2] >> (index % 2 * 32)) as u32;
             words[len] = Word { index: index as u32, members };
             len += usize::from(members != 0);
         }
-        list_ids(&words[..len], 64 * WIDTH, room)
+        list_ids(&words[..len], 64 * WIDTH, scratch)
     }
 }

@@ -1,3 +1,5 @@
+//! Queries in an object's space, and their bounds.
+
 use crate::graph::NORMAL_TOLERANCE;
 use crate::math::bounds::{Aabb, Bound};
 use crate::math::vector::{self, Vec3};
@@ -89,9 +91,9 @@ impl LocalQuery {
         if !(width > 1e-30 && width.is_finite()) || self.floor < 0.05 {
             return outer;
         }
-        let least_fall = (self.floor / (weight * (1.0 + 2.0 * NORMAL_TOLERANCE))).min(1.0);
+        let min_fall = (self.floor / (weight * (1.0 + 2.0 * NORMAL_TOLERANCE))).min(1.0);
         let rounding = (min_radius.abs() + max_radius.abs()) * 1e-5;
-        (max_radius - least_fall * width + rounding).clamp(0.0, outer)
+        (max_radius - min_fall * width + rounding).clamp(0.0, outer)
     }
 }
 

@@ -216,13 +216,13 @@ impl Query {
         self.fragments | (self.impulse > 0.0) | self.is_shot()
     }
 
-    /// Whether it needs more than the bonds' own geometry.
+    /// Whether it needs fragments or solids, and not only bonds.
     #[inline]
     pub(crate) fn needs_bodies(&self) -> bool {
         self.penetration.is_some() | self.reaches_fragments()
     }
 
-    /// The query as fragments meet it: they face no way, so a direction weighs nothing.
+    /// The query to apply to fragments. They have no normal, so a directional query becomes radial.
     pub(crate) fn for_fragments(mut self) -> Self {
         if let Region::Directional { origin, falloff, .. } = self.region {
             self.region = Region::Radial { center: origin, falloff };

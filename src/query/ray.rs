@@ -1,3 +1,5 @@
+//! Rays, which find solids and damage nothing.
+
 use crate::error::require_finite;
 use crate::{ObjectId, Result};
 

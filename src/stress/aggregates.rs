@@ -3,8 +3,8 @@
 use super::bridges::NONE;
 use super::layout::GROUND;
 
-/// An edge joins two groups only if it has this share of the stiffest in one of them. Two stiff
-/// groups on a soft joint move apart, and no coarser level could show it.
+/// An edge joins two groups only if it has this share of the stiffest edge's weight in one.
+/// Two stiff groups on a soft joint move apart, and no coarser level could show it.
 const STRONG: f32 = 1.0 / 16.0;
 
 /// Nodes and weighted edges. Node 0 is the ground, which joins no group.
@@ -60,7 +60,7 @@ impl Network {
         self.contract(parents, count)
     }
 
-    /// The edges that are off the ground, sorted to within an eighth of their weights.
+    /// The edges that do not touch the ground, sorted to within an eighth of their weights.
     fn stiffest_first(&self) -> Vec<u32> {
         const BUCKETS: usize = 256;
         let rank = |weight: f32| weight.to_bits() >> 20;
@@ -78,7 +78,7 @@ impl Network {
     /// Each node's group, numbered by lowest node, and how many there are.
     fn groups(&self, order: &[u32], strong: f32) -> (Vec<u32>, usize) {
         let mut leaders = vec![NONE; self.nodes()];
-        // For a node left over, its stiffest neighbour.
+        // By node, its stiffest neighbour, whose group it joins if it finds no partner.
         let mut nearest = vec![NONE; self.nodes()];
         for &edge in order {
             let [a, b] = self.ends[edge as usize].map(|end| end as usize);
@@ -100,7 +100,7 @@ impl Network {
         let (mut numbers, mut count) = (vec![NONE; self.nodes()], 0);
         let parents = (0..self.nodes()).map(|node| {
             let adopted = leaders.get(nearest[node] as usize).copied().unwrap_or(NONE);
-            let leader = [leaders[node], adopted].into_iter().find(|&found| found != NONE);
+            let leader = [leaders[node], adopted].into_iter().find(|&leader| leader != NONE);
             let number = &mut numbers[leader.map_or(node, |leader| leader as usize)];
             if *number == NONE {
                 (*number, count) = (count, count + 1);

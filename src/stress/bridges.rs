@@ -24,7 +24,7 @@ pub(super) struct Bridge {
 pub(super) struct Forest {
     /// The fragments that are no anchors, as they were found.
     pub order: Vec<u32>,
-    /// Each comes after all those behind it.
+    /// Each bridge comes after all the bridges behind it.
     pub bridges: Vec<Bridge>,
     /// The islands with no anchor, as positions in `order`. They are at its end.
     pub free: Vec<Range<u32>>,
@@ -57,19 +57,20 @@ impl Adjacency {
     }
 }
 
+/// A fragment on the search's stack.
 struct Visit<'a> {
     fragment: u32,
-    /// The member that it was reached by.
-    entry: u32,
+    /// The member that the search came by.
+    via: u32,
     rest: std::slice::Iter<'a, [u32; 2]>,
-    /// The lowest number that it or anything found from it has a bond to, besides `entry`.
+    /// The lowest number that this fragment, or any found from it, has a bond to, besides `via`.
     lowest: u32,
 }
 
 impl Forest {
     pub(super) fn new(fragments: &[Fragment], members: &[Member]) -> Self {
         let adjacency = Adjacency::new(fragments.len(), members);
-        // 0 for an anchor, and one more than its position in the order for the rest.
+        // By fragment: 0 for an anchor, and otherwise one more than its position in the order.
         let mut numbers: Vec<u32> =
             fragments.iter().map(|fragment| if fragment.is_anchor { 0 } else { NONE }).collect();
         let (mut forest, mut stack) = (Self::default(), Vec::new());
@@ -95,9 +96,9 @@ impl Forest {
         numbers: &mut [u32],
         stack: &mut Vec<Visit<'a>>,
     ) {
-        let visit = |fragment, entry| Visit {
+        let visit = |fragment, via| Visit {
             fragment,
-            entry,
+            via,
             rest: adjacency.of(fragment).iter(),
             lowest: NONE,
         };
@@ -111,14 +112,14 @@ impl Forest {
                     stack.push(std::mem::replace(&mut current, visit(neighbour, member)));
                 } else {
                     current.lowest =
-                        current.lowest.min(if member == current.entry { NONE } else { number });
+                        current.lowest.min(if member == current.via { NONE } else { number });
                 }
             }
             let Some(parent) = stack.pop() else { return };
             let number = numbers[current.fragment as usize];
             if current.lowest >= number {
                 let held = number - 1..self.order.len() as u32;
-                self.bridges.push(Bridge { member: current.entry, holder: parent.fragment, held });
+                self.bridges.push(Bridge { member: current.via, holder: parent.fragment, held });
             }
             current = Visit { lowest: parent.lowest.min(current.lowest), ..parent };
         }
@@ -130,11 +131,11 @@ impl Forest {
         for (index, bridge) in (0..).zip(&self.bridges) {
             let mut at = bridge.held.start;
             while at < bridge.held.end {
-                let bridge_of = &mut nearest[self.order[at as usize] as usize];
-                at = match self.bridges.get(*bridge_of as usize) {
+                let holding = &mut nearest[self.order[at as usize] as usize];
+                at = match self.bridges.get(*holding as usize) {
                     Some(inner) => inner.held.end,
                     None => {
-                        *bridge_of = index;
+                        *holding = index;
                         at + 1
                     }
                 };

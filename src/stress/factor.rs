@@ -21,7 +21,7 @@ pub(crate) struct Pivot {
     pub base: u32,
     /// The inverse of its diagonal's Cholesky factor.
     pub inverse: Triangle<f32>,
-    /// Its other neighbours.
+    /// Its other neighbours, as positions in [`Factor::transfers`].
     pub transfers: Range<u32>,
 }
 
@@ -52,8 +52,8 @@ impl<'a> Fill<'a> {
         let mut ranks = vec![u32::MAX; ordering.neighbours.len()];
         (0..).zip(&ordering.pivots).for_each(|(rank, &node)| ranks[node as usize] = rank);
         let mut starts = vec![0];
-        for (node, adjacent) in ordering.neighbours.iter().enumerate() {
-            starts.push(starts[node] + adjacent.len());
+        for (node, neighbours) in ordering.neighbours.iter().enumerate() {
+            starts.push(starts[node] + neighbours.len());
         }
         Self { ordering, blocks: vec![Square::default(); starts[ranks.len()]], ranks, starts }
     }
@@ -64,8 +64,7 @@ impl<'a> Fill<'a> {
 
     fn add_edge(&mut self, [a, b]: [u32; 2], stiffness: &Symmetric) {
         let (first, second) = if self.goes_first(a, b) { (a, b) } else { (b, a) };
-        let at = self.ordering.neighbours[first as usize]
-            .partition_point(|&neighbour| neighbour < second);
+        let at = self.ordering.neighbours[first as usize].partition_point(|&other| other < second);
         add_square(&mut self.blocks[self.starts[first as usize] + at], &matrix::square(stiffness));
     }
 
@@ -115,13 +114,13 @@ impl Factor {
         factor.transfers.reserve(fill.blocks.len());
         for &node in &ordering.pivots {
             let inverse = dispatch!(simd, _ => fill.eliminate(node, &mut scaled));
-            factor.push(node, &inverse, (&ordering.neighbours[node as usize], &scaled));
+            factor.push(node, &inverse, &ordering.neighbours[node as usize], &scaled);
         }
         factor
     }
 
-    fn push(&mut self, node: u32, inverse: &Triangle<f64>, edges: (&[u32], &[Square])) {
-        let (padded, edges) = (matrix::padded(inverse), edges.0.iter().zip(edges.1));
+    fn push(&mut self, node: u32, inverse: &Triangle<f64>, neighbours: &[u32], scaled: &[Square]) {
+        let (padded, edges) = (matrix::padded(inverse), neighbours.iter().zip(scaled));
         // The trace of the share of a load that an edge takes.
         let share = |scaled: &Square| {
             let entries = padded.as_flattened().iter().zip(scaled.as_flattened());
@@ -129,11 +128,11 @@ impl Factor {
         };
         let shares = edges.clone().map(|(&other, scaled)| (share(scaled), other));
         let base =
-            shares.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(GROUND, |share| share.1);
+            shares.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(GROUND, |(_, other)| other);
         let first = self.transfers.len() as u32;
         self.transfers.extend(
             edges
-                .filter(|share| *share.0 != base)
+                .filter(|&(&other, _)| other != base)
                 .map(|(&node, scaled)| Transfer { node, matrix: matrix::narrowed(scaled, 1.0) }),
         );
         let inverse = bytemuck::cast(matrix::narrowed(&inverse.map(|entry| [entry]), 1.0));

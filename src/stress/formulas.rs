@@ -4,9 +4,9 @@ use std::ops::{Add, Div, Mul, Sub};
 
 /// The shear modulus over Young's.
 pub(crate) const SHEAR: f32 = 1.0 / 2.4;
-/// A square section's stiffness in bending, over that along its normal and over its area.
+/// A square section's bending stiffness is this, times its area and its stiffness along the normal.
 pub(crate) const BENDING: f32 = 1.0 / 12.0;
-/// The same in twist, less [`BENDING`].
+/// The same factor for twisting, less [`BENDING`], which is applied about every axis.
 pub(crate) const TWIST: f32 = SHEAR / 6.0 - BENDING;
 
 /// An `f32`, or several.

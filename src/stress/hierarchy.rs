@@ -12,9 +12,10 @@ use super::ordering::Ordering;
 const DAMPING_ROOT: f64 = 0.894;
 /// Aggregates are rigid, so the edges between them are too stiff without this.
 const SOFTENING: f64 = 0.8;
-/// Each about halves the nodes: from the finest level, and from the others.
+/// The pairings that coarsen the finest level, and each other level. One about halves the nodes.
 const PAIRINGS: [usize; 2] = [2, 3];
-/// The first level whose factor takes no more products of blocks than this is the last.
+/// Coarsening stops at a level whose factor takes no more products of blocks than this for each
+/// spring, plus `FREE_PRODUCTS`.
 const PRODUCTS_PER_SPRING: usize = 4;
 const FREE_PRODUCTS: usize = 512;
 
@@ -41,17 +42,18 @@ impl Hierarchy {
         let allowed = PRODUCTS_PER_SPRING * network.ends.len() + FREE_PRODUCTS;
         let (mut levels, mut coarse) = (Vec::new(), Vec::new());
         loop {
-            let source = match levels.is_empty() {
+            let stiffnesses = match levels.is_empty() {
                 true => Stiffnesses::Springs(springs),
                 false => Stiffnesses::Sums(&coarse),
             };
             if let Some(ordering) = Ordering::new(&network, allowed) {
                 let edges =
-                    network.ends.iter().enumerate().map(|(at, &ends)| (ends, source.of(at)));
+                    network.ends.iter().enumerate().map(|(at, &ends)| (ends, stiffnesses.of(at)));
                 return Self { levels, factor: Factor::new(simd, &ordering, edges) };
             }
             let coarser = network.coarsen(PAIRINGS[levels.len().min(1)]);
-            let (level, sums) = dispatch!(simd, _ => Level::new(network.ends, source, &coarser));
+            let (level, sums) =
+                dispatch!(simd, _ => Level::new(network.ends, stiffnesses, &coarser));
             levels.push(level);
             (network, coarse) = (coarser.network, sums);
         }
@@ -63,6 +65,7 @@ impl Hierarchy {
     }
 }
 
+/// The stiffnesses of a level's edges: springs at the finest, and sums of them above.
 #[derive(Clone, Copy)]
 enum Stiffnesses<'a> {
     Springs(&'a [Block<8>]),
@@ -98,17 +101,21 @@ impl<'a> Stiffnesses<'a> {
 impl Level {
     /// Also returns the stiffness of each of the coarser network's edges.
     #[inline(always)]
-    fn new(ends: Vec<[u32; 2]>, source: Stiffnesses, coarser: &Coarser) -> (Self, Vec<Symmetric>) {
+    fn new(
+        ends: Vec<[u32; 2]>,
+        stiffnesses: Stiffnesses,
+        coarser: &Coarser,
+    ) -> (Self, Vec<Symmetric>) {
         let mut diagonals = vec![[0.0; 21]; coarser.parents.len()];
-        // The last takes the edges that are inside an aggregate.
+        // The last sum is a dummy, for the edges that are inside an aggregate.
         let mut sums = vec![[0.0; 21]; coarser.network.ends.len() + 1];
         let inside = sums.len() - 1;
-        // Eight are worked out before any is read back, which would otherwise stall.
+        // Eight stiffnesses are worked out before any is read back, which would otherwise stall.
         let mut eight = [[0.0; 21]; LANES];
         let blocks = ends.chunks(LANES).zip(coarser.edges.chunks(LANES));
         for (block, (ends, merged)) in blocks.enumerate() {
-            let stiffnesses = source.of_block(block, &mut eight);
-            for ((&[a, b], &merged), stiffness) in ends.iter().zip(merged).zip(stiffnesses) {
+            let of_block = stiffnesses.of_block(block, &mut eight);
+            for ((&[a, b], &merged), stiffness) in ends.iter().zip(merged).zip(of_block) {
                 matrix::add(&mut diagonals[a as usize], stiffness);
                 matrix::add(&mut diagonals[b as usize], stiffness);
                 matrix::add(&mut sums[inside.min(merged as usize)], stiffness);
@@ -124,9 +131,9 @@ impl Level {
             smoother.push(matrix::narrowed(&inverses, DAMPING_ROOT).map(Row));
         }
         let mut couplings = Edges::default();
-        if let Stiffnesses::Sums(sums) = source {
-            let mut blocks = Vec::with_capacity(sums.len().div_ceil(LANES));
-            for eight in sums.chunks(LANES) {
+        if let Stiffnesses::Sums(finer) = stiffnesses {
+            let mut blocks = Vec::with_capacity(finer.len().div_ceil(LANES));
+            for eight in finer.chunks(LANES) {
                 let (factors, _) = matrix::cholesky(&side_by_side(eight));
                 blocks.push(matrix::narrowed(&factors, 1.0).map(Row));
             }

@@ -50,8 +50,8 @@ pub(crate) fn blocks_for<const N: usize>(items: usize) -> Vec<Block<N>> {
     vec![[Row::default(); N]; items.div_ceil(LANES)]
 }
 
-/// Things that join two nodes, with `N` numbers each. Those that fill the last block join the
-/// ground to itself.
+/// Edges between nodes, with `N` numbers each. The edges that pad the last block join the ground
+/// to itself.
 #[derive(Debug, Default)]
 pub(crate) struct Edges<const N: usize> {
     pub ends: Vec<[u32; 2]>,

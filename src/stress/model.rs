@@ -17,7 +17,7 @@ use crate::math::vector::{Vec3, dot, per_axis, sub};
 /// Lengths are scaled by a power of two, so that the structure's longest side is at least this and
 /// under twice it.
 const SPAN: f64 = 16.0;
-/// In those lengths. With no area or no distance, a bond behaves as one of very little.
+/// The least side of a bond, in scaled lengths, so that one with no area acts as a very small one.
 const MIN_LENGTH: f32 = 1.0 / (1 << 16) as f32;
 /// The least ratio of the distance between a bond's centres to its side.
 const MIN_DISTANCE: f32 = 1.0 / (1 << 10) as f32;
@@ -37,7 +37,7 @@ pub(crate) enum Slivers {
 
 impl Slivers {
     /// The least ratio of a bond's area to the squared distance between its centres.
-    fn least_area(self) -> f32 {
+    fn min_area(self) -> f32 {
         match self {
             Self::AsGiven => 1.0 / (1 << 30) as f32,
             Self::Widened => 1.0 / (1 << 12) as f32,
@@ -55,10 +55,10 @@ pub(crate) struct Model {
     /// By spring, one over each strength.
     pub weakness: Vec<Block<3>>,
     pub hierarchy: Hierarchy,
-    /// By spring.
+    /// By spring, its bond's id.
     pub(super) bonds: Vec<u32>,
     pub(super) fragments: Vec<Fragment>,
-    /// By fragment.
+    /// By fragment, its node.
     pub(super) nodes: Vec<u32>,
     pub(super) forest: Forest,
     /// By bridge of the forest.
@@ -127,7 +127,7 @@ impl Units {
         let turn = if dot(span, member.normal) < 0.0 { -1.0 } else { 1.0 };
         let [nx, ny, nz] = member.normal.map(|part| flushed(part * turn));
         let [x, y, z] = self.point(member.centroid);
-        let area = at_least(self.area(member.area), dot(span, span) * slivers.least_area());
+        let area = at_least(self.area(member.area), dot(span, span) * slivers.min_area());
         let distance = at_least(dot(span, span), area * (MIN_DISTANCE * MIN_DISTANCE)).sqrt();
         [x, y, z, nx, ny, nz, member.modulus * self.per_modulus * area / distance, area]
     }
@@ -174,11 +174,11 @@ impl Model {
 
         let ends_of = |member: &Member| member.ends.map(|end| nodes[end as usize]);
         let mut solved: Vec<&Member> = Vec::with_capacity(members.len());
-        let all = members.iter().zip(is_bridge);
-        solved.extend(
-            all.filter(|flagged| !flagged.1 && ends_of(flagged.0) != [GROUND; 2])
-                .map(|flagged| flagged.0),
-        );
+        let others = members
+            .iter()
+            .zip(is_bridge)
+            .filter_map(|(member, is_bridge)| (!is_bridge).then_some(member));
+        solved.extend(others.filter(|member| ends_of(member) != [GROUND; 2]));
         spread_out(&mut solved);
         let (mut blocks, mut weakness) = (blocks_for(solved.len()), blocks_for(solved.len()));
         let mut weights = vec![0.0; solved.len()];
@@ -216,7 +216,7 @@ impl Model {
         })
     }
 
-    /// Without those that fill the last block.
+    /// The springs that are bonds, and not padding in the last block.
     pub(crate) fn spring_count(&self) -> usize {
         self.bonds.len()
     }
@@ -237,7 +237,8 @@ fn number_nodes(fragments: &[Fragment], forest: &Forest) -> (Vec<u32>, usize) {
     (nodes, count as usize)
 }
 
-/// Areas that were left out must not bring a building down.
+/// Refuses a structure that hangs together only by bonds with no area. An author who left areas
+/// out should get an error, and not a collapse.
 fn require_areas(fragments: &[Fragment], all: &[Member], forest: &Forest) -> Result<(), Unsolved> {
     if all.iter().all(|member| member.area > 0.0) {
         return Ok(());
@@ -248,8 +249,8 @@ fn require_areas(fragments: &[Fragment], all: &[Member], forest: &Forest) -> Res
         return Ok(());
     }
     let mut islands = vec![0; fragments.len()];
-    for (island, span) in (1..).zip(&without.free) {
-        span.clone().for_each(|at| islands[without.order[at as usize] as usize] = island);
+    for (island, positions) in (1..).zip(&without.free) {
+        positions.clone().for_each(|at| islands[without.order[at as usize] as usize] = island);
     }
     let joins =
         |member: &&Member| islands[member.ends[0] as usize] != islands[member.ends[1] as usize];

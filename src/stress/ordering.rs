@@ -31,39 +31,39 @@ impl Ordering {
             neighbours[a as usize].push(b);
             neighbours[b as usize].push(a);
         }
-        for adjacent in &mut neighbours {
-            adjacent.sort_unstable();
-            adjacent.dedup();
+        for list in &mut neighbours {
+            list.sort_unstable();
+            list.dedup();
         }
         let (mut pivots, mut left) = (Vec::with_capacity(nodes), Vec::from_iter(1..nodes as u32));
         let (mut touched_in, mut is_marked, mut spent) = (vec![0; nodes], vec![false; nodes], 0);
         for round in 1.. {
             let degrees = left.iter().map(|&node| neighbours[node as usize].len());
-            let Some(least) = degrees.min() else { break };
-            if spent + left.len() * products(least) / 3 > allowed {
+            let Some(min_degree) = degrees.min() else { break };
+            if spent + left.len() * products(min_degree) / 3 > allowed {
                 return None;
             }
             left.retain(|&node| {
-                let is_due = neighbours[node as usize].len() <= least + 1 + least / 8;
+                let is_due = neighbours[node as usize].len() <= min_degree + 1 + min_degree / 8;
                 if touched_in[node as usize] == round || !is_due {
                     return true;
                 }
-                let mut adjacent = std::mem::take(&mut neighbours[node as usize]);
-                adjacent.sort_unstable();
-                adjacent.iter().chain([&node]).for_each(|&other| is_marked[other as usize] = true);
-                for (at, &other) in
-                    adjacent.iter().enumerate().filter(|adjacent| *adjacent.1 != GROUND)
+                // Eliminating a node joins all its neighbours to each other.
+                let mut clique = std::mem::take(&mut neighbours[node as usize]);
+                clique.sort_unstable();
+                clique.iter().chain([&node]).for_each(|&other| is_marked[other as usize] = true);
+                for (at, &other) in clique.iter().enumerate().filter(|&(_, &other)| other != GROUND)
                 {
                     let theirs = &mut neighbours[other as usize];
                     drop_marked(theirs, &is_marked);
                     let kept = theirs.len();
-                    theirs.extend_from_slice(&adjacent);
+                    theirs.extend_from_slice(&clique);
                     theirs.swap_remove(kept + at);
                     touched_in[other as usize] = round;
                 }
-                adjacent.iter().for_each(|&other| is_marked[other as usize] = false);
-                spent += products(adjacent.len());
-                neighbours[node as usize] = adjacent;
+                clique.iter().for_each(|&other| is_marked[other as usize] = false);
+                spent += products(clique.len());
+                neighbours[node as usize] = clique;
                 pivots.push(node);
                 false
             });

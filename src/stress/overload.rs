@@ -28,7 +28,7 @@ pub enum Failure {
 impl Failure {
     pub(crate) const ALL: [Self; 3] = [Self::Compression, Self::Tension, Self::Shear];
 
-    /// The first with the greatest ratio.
+    /// The failure with the greatest ratio of stress to strength, or the first of equals.
     fn of(ratios: [f32; 3]) -> Self {
         let worst = utilisation(0.0, ratios);
         Self::ALL[ratios.iter().position(|&ratio| ratio == worst).unwrap_or(0)]
@@ -61,7 +61,7 @@ impl Problem {
         let mut rows = vec![Row::default(); forces.len()];
         kernels.utilisations(self, forces, &mut rows);
         let all: &[f32] = &bytemuck::cast_slice(&rows)[..self.model.spring_count()];
-        // None is negative or NaN, so they sort as their bits do.
+        // No utilisation is negative or NaN, so they sort as their bits do.
         let worst =
             f32::from_bits(all.iter().map(|utilisation| utilisation.to_bits()).max().unwrap_or(0));
         let found =
@@ -74,16 +74,13 @@ impl Problem {
         Overloads { worst, springs: springs.collect() }
     }
 
-    /// The worst utilisation of any bond, and up to `most` bonds to break, the worst first. Of two
+    /// The worst utilisation of any bond, and up to `limit` bonds to break, the worst first. Of two
     /// bridges in a row only the worse breaks, since that relieves or frees the other.
-    pub(crate) fn choose(&self, found: &Overloads, most: usize) -> (f32, Vec<Overload>) {
+    pub(crate) fn choose(&self, found: &Overloads, limit: usize) -> (f32, Vec<Overload>) {
         let model = &*self.model;
-        let by_id = |overload: &Overload| Overload {
-            index: model.bonds[overload.index as usize],
-            ..*overload
-        };
-        let mut all: Vec<_> =
-            found.springs.iter().map(|overload| (by_id(overload), None)).collect();
+        let by_id =
+            |spring: &Overload| Overload { index: model.bonds[spring.index as usize], ..*spring };
+        let mut all: Vec<_> = found.springs.iter().map(|spring| (by_id(spring), None)).collect();
         let mut worst = found.worst;
         let bridges = model.bridges.iter().zip(&model.forest.bridges);
         for ((bond, bridge), &force) in bridges.zip(&self.bridge_forces) {
@@ -108,6 +105,6 @@ impl Problem {
             }
             Some(Overload { utilisation: overload.utilisation.min(f32::MAX), ..overload })
         });
-        (worst.min(f32::MAX), chosen.take(most).collect())
+        (worst.min(f32::MAX), chosen.take(limit).collect())
     }
 }

@@ -4,10 +4,10 @@ use crate::math::vector::Vec3;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Fragment {
-    /// In the graph.
+    /// Its id in the graph.
     pub id: u32,
     pub centre: Vec3,
-    /// At a scale of 1.
+    /// Its mass when the object's scale is 1.
     pub mass: f64,
     pub is_anchor: bool,
 }
@@ -15,7 +15,7 @@ pub(super) struct Fragment {
 /// An intact bond.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Member {
-    /// In the graph.
+    /// Its id in the graph.
     pub id: u32,
     /// Positions among the fragments.
     pub ends: [u32; 2],

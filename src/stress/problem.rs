@@ -14,7 +14,7 @@ use crate::math::wide::{Wide, cross, length, sub, widen};
 /// Forces are scaled by a power of two, so that the sum of their sizes is about this. It leaves
 /// room above for a soft support, and below for the products of small residuals.
 const TOTAL_LOAD: f64 = (1 << 24) as f64;
-/// In those forces, a smaller load is rounding error.
+/// After that scaling, a smaller load is rounding error.
 const NEGLIGIBLE: f64 = 1.0 / (1 << 24) as f64;
 
 /// A force on one fragment. Its point is in the graph's space, and it has the graph's axes.
@@ -26,7 +26,7 @@ pub(crate) struct Load {
 }
 
 impl Load {
-    /// The sum of their sizes.
+    /// The sum of the forces' magnitudes.
     pub(crate) fn total<'a>(loads: impl IntoIterator<Item = &'a Self>) -> f64 {
         loads.into_iter().fold(0.0, |sum, load| sum + length(widen(load.force)))
     }
@@ -35,9 +35,9 @@ impl Load {
 /// All that acts on a structure.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Loading {
-    /// With the graph's axes.
+    /// The acceleration, in the graph's axes.
     pub gravity: Vec3,
-    /// Of the object.
+    /// The object's scale.
     pub scale: f32,
     pub loads: Arc<[Load]>,
 }
@@ -48,11 +48,11 @@ pub(crate) struct Problem {
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub stamp: u64,
     pub model: Arc<Model>,
-    /// By node, to a whole number of blocks.
+    /// By node, padded to a whole number of blocks.
     pub loads: Vec<Row>,
-    /// A stress of 1 in the model, in the world.
+    /// What a stress of 1 in the model is in the world's units.
     pub stress_unit: f32,
-    /// The same for a force, and for a length.
+    /// What a force of 1 and a length of 1 are in the world's units.
     force_unit: f64,
     length_unit: f64,
     /// By bridge, what its second end exerts on its first, at its centroid.
@@ -94,8 +94,10 @@ impl Problem {
         let bridge_forces = model.carry_by_bridges(&mut wrenches).map(narrow).collect();
         let count = model.hierarchy.node_counts().next().unwrap_or(1);
         let mut loads = vec![Row::default(); count.next_multiple_of(LANES)];
-        for (&node, &wrench) in model.nodes.iter().zip(&wrenches).filter(|pair| *pair.0 != GROUND) {
-            loads[node as usize] = Row::of(narrow(wrench));
+        for (&node, &wrench) in model.nodes.iter().zip(&wrenches) {
+            if node != GROUND {
+                loads[node as usize] = Row::of(narrow(wrench));
+            }
         }
         let stamp = next_stamp();
         Ok(Self { stamp, model, loads, stress_unit, force_unit, length_unit, bridge_forces })
@@ -106,20 +108,25 @@ impl Problem {
         let model = &*self.model;
         let springs = model.bonds.iter().enumerate().map(|(at, &bond)| {
             let spring = item(&model.springs.blocks, at);
-            self.describe(bond, (spring, item(&model.weakness, at)), item(forces, at))
+            self.describe(bond, spring, item(&model.weakness, at), item(forces, at))
         });
         let bridges = model.bridges.iter().zip(&self.bridge_forces);
-        let bridges = bridges.map(|(bridge, &force)| {
-            self.describe(bridge.id, (bridge.spring, bridge.weakness), force)
-        });
+        let bridges =
+            bridges.map(|(bond, &force)| self.describe(bond.id, bond.spring, bond.weakness, force));
         springs.chain(bridges)
     }
 
-    fn describe(&self, bond: u32, member: (Spring<f32>, [f32; 3]), force: [f32; 6]) -> Carried {
+    fn describe(
+        &self,
+        bond: u32,
+        spring: Spring<f32>,
+        weakness: [f32; 3],
+        force: [f32; 6],
+    ) -> Carried {
         let ([linear, angular], stresses): ([Vec3; 2], _) =
-            (bytemuck::cast(force), stresses(member.0, force));
+            (bytemuck::cast(force), stresses(spring, force));
         let times = |parts: Vec3, unit: f64| parts.map(|part| (f64::from(part) * unit) as f32);
-        let ratios = ratios(stresses, self.stress_unit, member.1);
+        let ratios = ratios(stresses, self.stress_unit, weakness);
         Carried {
             bond,
             force: times(linear, self.force_unit),
@@ -140,7 +147,8 @@ impl Model {
     fn wrenches(&self, gravity: Wide, loads: &[Load]) -> Vec<[f64; 6]> {
         let mut wrenches = vec![[0.0; 6]; self.fragments.len()];
         let order = &self.forest.order;
-        let supported = self.forest.free.first().map_or(order.len(), |span| span.start as usize);
+        let supported =
+            self.forest.free.first().map_or(order.len(), |island| island.start as usize);
         for &fragment in &order[..supported] {
             let weight = gravity.map(|part| part * self.fragments[fragment as usize].mass);
             wrenches[fragment as usize] = wrench(self.centre(fragment), weight);
@@ -161,7 +169,7 @@ impl Model {
     /// Takes from each fragment of a free island the load that goes into accelerating it. A
     /// fragment turns as a cube would whose face is its largest bond.
     fn balance(&self, island: &[u32], wrenches: &mut [[f64; 6]]) {
-        let has_mass = island.iter().any(|&at| self.fragments[at as usize].mass > 0.0);
+        let has_mass = island.iter().any(|&fragment| self.fragments[fragment as usize].mass > 0.0);
         let inertia = |fragment: u32| {
             let mass = if has_mass { self.fragments[fragment as usize].mass } else { 1.0 };
             let turn = mass * f64::from(self.faces[fragment as usize]) / 6.0;
@@ -176,8 +184,8 @@ impl Model {
         let braking = matrix::times(&inverse, load.map(|part| -part));
         let braking = matrix::times(&matrix::transposed(&inverse), braking);
         for &fragment in island {
-            let torque = matrix::times(&matrix::square(&inertia(fragment)), braking);
-            matrix::add(&mut wrenches[fragment as usize], &torque);
+            let inertial = matrix::times(&matrix::square(&inertia(fragment)), braking);
+            matrix::add(&mut wrenches[fragment as usize], &inertial);
         }
     }
 
@@ -192,19 +200,19 @@ impl Model {
                 }
             }
             for (at, bridge) in self.forest.bridges.iter().enumerate() {
-                let (carried, holder) = (held[at], bridge.holder as usize);
-                matrix::add(&mut wrenches[holder], &carried);
+                let (load, holder) = (held[at], bridge.holder as usize);
+                matrix::add(&mut wrenches[holder], &load);
                 if let Some(outer) = held.get_mut(nearest[holder] as usize) {
-                    matrix::add(outer, &carried);
+                    matrix::add(outer, &load);
                 }
             }
         }
         held.into_iter().zip(&self.bridges).map(|(held, bond)| {
             let ([force, moment], [x, y, z, ..]): ([Wide; 2], _) =
                 (bytemuck::cast(held), bond.spring);
-            let wrench: [f64; 6] =
+            let at_centroid: [f64; 6] =
                 bytemuck::cast([force, sub(moment, cross(widen([x, y, z]), force))]);
-            if bond.holds_second { wrench } else { wrench.map(|part| -part) }
+            if bond.holds_second { at_centroid } else { at_centroid.map(|part| -part) }
         })
     }
 }

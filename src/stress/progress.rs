@@ -8,7 +8,7 @@
 /// The most that the latest gain, or the squared change in the forces, may be as a share of the
 /// whole, when multiplied by the square of the iterations.
 pub(crate) const MAX_CHANGE: f32 = 1.0 / 256.0;
-/// The squared forces left on the nodes, over those in the springs.
+/// The most that the squared forces left on the nodes may be, as a share of those in the springs.
 pub(crate) const MAX_IMBALANCE: f32 = 1.0 / 8192.0;
 /// An earlier gain fades by `iterations / (iterations + MEMORY)`, so that one poor step ends nothing.
 pub(crate) const MEMORY: f32 = 32.0;
@@ -33,10 +33,11 @@ pub(crate) struct Progress {
 
 /// Sums of squared forces.
 pub(super) struct Norms {
-    /// In the springs, and what the latest iteration added to them.
+    /// Of the forces in the springs.
     pub held: f32,
+    /// Of what the latest iteration added to those.
     pub change: f32,
-    /// On the nodes.
+    /// Of the forces left on the nodes.
     pub unbalanced: f32,
 }
 
@@ -45,7 +46,7 @@ impl Progress {
         self.iterations += 1;
         let count = self.iterations as f32;
         self.total_gain += gain;
-        // The first gain is nearly all, and after a direct solve it is all.
+        // The first gain is nearly all of the energy, so remembering it would delay every solve.
         let fading = if self.iterations > 2 { count / (count + MEMORY) } else { 0.0 };
         let remembered = self.recent_gain * fading;
         self.recent_gain = if gain > remembered { gain } else { remembered };

@@ -19,7 +19,7 @@ pub(crate) struct Solve {
     loading: Loading,
     model: OnceLock<Result<Arc<Model>, Unsolved>>,
     problem: OnceLock<Result<Arc<Problem>, Unsolved>>,
-    /// Where the host left off.
+    /// The host's solver, paused between steps.
     solver: Mutex<Option<Solver>>,
 }
 
@@ -63,8 +63,8 @@ impl Solve {
         scratch: &mut Scratch,
     ) -> Answer {
         let mut solver = lock(&self.solver);
-        // After a rollback it may be ahead, and so is known not to end in this task.
-        if solver.as_ref().is_some_and(|running| running.progress.iterations >= task.iterations) {
+        // After a rollback the solver may be ahead, so the solve is known not to end in this task.
+        if solver.as_ref().is_some_and(|solver| solver.progress.iterations >= task.iterations) {
             return Answer {
                 status: Status::Running,
                 iterations: task.iterations,

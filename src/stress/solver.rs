@@ -10,13 +10,13 @@ use super::layout::{Block, Edges, GROUND, LANES, Row, blocks_for, sum};
 use super::progress::Norms;
 use super::{Model, Problem, Progress, Status};
 
-/// Where the time goes. Edges add to their nodes in ascending order: what the second end exerts
+/// The inner loops. Edges add to their nodes in ascending order: what the second end exerts
 /// is added to the first, and then taken from the second. Long sums are in [one order](sum).
 pub(crate) trait Kernels {
     /// Adds what the springs exert under these motions to `loads`.
     fn springs(&self, springs: &Edges<8>, motions: &[Row], loads: &mut [Row]);
 
-    /// The same, and also writes each spring's force and returns the sum of their energies.
+    /// [`Self::springs`], which also writes each spring's force and returns their total energy.
     fn springs_with_forces(
         &self,
         springs: &Edges<8>,
@@ -31,7 +31,7 @@ pub(crate) trait Kernels {
     /// Adds `upper(inverse, lower(inverse, load))` to each motion.
     fn smooth(&self, inverses: &[Block<21>], loads: &[Row], motions: &mut [Row]);
 
-    /// Over all eight numbers of each row.
+    /// The dot product, over all eight numbers of each row.
     fn dot(&self, first: &[Row], second: &[Row]) -> f32;
 
     /// The sum over the springs of each force's [`dot`] with itself, without the moments.
@@ -58,7 +58,7 @@ pub(crate) struct Solver {
     energy: f32,
 }
 
-/// One thread's memory.
+/// The buffers that one thread reuses from solve to solve.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     levels: Vec<LevelScratch>,
@@ -85,7 +85,7 @@ impl Solver {
         }
     }
 
-    /// Iterates until it ends, or has done this many iterations in all.
+    /// Iterates until the solve ends, or has done this many iterations in all.
     pub(crate) fn run(
         &mut self,
         kernels: &dyn Kernels,
@@ -162,8 +162,8 @@ fn cycle(kernels: &dyn Kernels, model: &Model, depth: usize, scratch: &mut [Leve
     find_residual(motions, residual);
 
     coarser[0].loads.fill(Row::default());
-    for (&parent, row) in level.parents.iter().zip(&*residual) {
-        coarser[0].loads[parent as usize].add(row);
+    for (&parent, load) in level.parents.iter().zip(&*residual) {
+        coarser[0].loads[parent as usize].add(load);
     }
     cycle(kernels, model, depth + 1, coarser);
     for (&parent, motion) in level.parents.iter().zip(&mut *motions) {

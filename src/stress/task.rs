@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::layout::Block;
 use super::{Kernels, Overloads, Problem, Scratch, Solver, Status};
 
+/// A request to iterate on one problem.
 #[derive(Debug, Clone)]
 pub(crate) struct SolveTask {
     pub problem: Arc<Problem>,
-    /// The most in all, counted from the start of the solve.
+    /// The limit on iterations, counted from the start of the solve.
     pub iterations: u32,
     pub wants_forces: bool,
 }
@@ -20,30 +21,30 @@ pub(crate) struct SolveTask {
 pub(crate) struct Answer {
     pub status: Status,
     pub iterations: u32,
-    /// Empty unless it converged.
+    /// Empty unless the solve converged.
     pub overloads: Overloads,
-    /// Empty unless it converged and they were wanted.
+    /// Empty unless the solve converged and the task wanted forces.
     pub forces: Vec<Block<6>>,
 }
 
 impl SolveTask {
-    /// Goes on from `solver`, which must not be past the task's iterations, or else from the start.
-    /// It is left there while the solve is running.
+    /// Goes on from the `paused` solver, which must not be past the task's iterations, or else from
+    /// the start. A solve that has not ended is left in `paused`.
     pub(crate) fn run(
         &self,
         kernels: &dyn Kernels,
-        solver: &mut Option<Solver>,
+        paused: &mut Option<Solver>,
         scratch: &mut Scratch,
     ) -> Answer {
-        let mut running = solver.take().unwrap_or_else(|| Solver::new(&self.problem));
-        running.run(kernels, &self.problem.model, self.iterations, scratch);
-        let (status, iterations) = (running.progress.status, running.progress.iterations);
+        let mut solver = paused.take().unwrap_or_else(|| Solver::new(&self.problem));
+        solver.run(kernels, &self.problem.model, self.iterations, scratch);
+        let (status, iterations) = (solver.progress.status, solver.progress.iterations);
         let mut answer = Answer { status, iterations, ..Answer::default() };
         match status {
-            Status::Running => *solver = Some(running),
+            Status::Running => *paused = Some(solver),
             Status::Converged => {
-                answer.overloads = self.problem.overloads(kernels, &running.forces);
-                answer.forces = if self.wants_forces { running.forces } else { Vec::new() };
+                answer.overloads = self.problem.overloads(kernels, &solver.forces);
+                answer.forces = if self.wants_forces { solver.forces } else { Vec::new() };
             }
             Status::Failed => {}
         }
