@@ -199,17 +199,16 @@ fn follow_fragments(links: &mut Links, changes: &Changes) -> Vec<LinkId> {
         let is_lost = |&id: &LinkId| links.get(id).is_some_and(|link| link.ends().any(is_gone));
         lost.extend(links.on(removed[0].object).filter(is_lost));
     }
-    for split in changes.splits() {
-        let attached: Vec<_> = links.on(split.object).collect();
-        takers.clear();
-        for piece in split.pieces().filter(|_| !attached.is_empty()) {
-            takers.extend(piece.fragments.iter().map(|&fragment| (fragment, piece.object)));
+    for broken in changes.broken().filter(|broken| !broken.object.pieces.is_empty()) {
+        let parent = broken.object.id;
+        let attached: Vec<_> = links.on(parent).collect();
+        if !attached.is_empty() {
+            broken.list_takers(&mut takers);
         }
-        takers.sort_unstable();
         for id in attached {
             let Some(mut link) = links.get(id) else { continue };
             let ends = std::iter::once(&mut link.a).chain(&mut link.b);
-            for end in ends.filter(|end| end.object == split.object) {
+            for end in ends.filter(|end| end.object == parent) {
                 match takers
                     .binary_search_by_key(&end.fragment, |taker| taker.0)
                     .map(|at| takers[at].1)

@@ -270,4 +270,13 @@ impl<'a> Broken<'a> {
         let pieces = self.out.pieces[self.object.pieces.clone()].iter();
         pieces.map(move |piece| (piece, piece.fragments(&self.out.fragments)))
     }
+
+    /// Lists each fragment that left, ascending, with the object that took it: `None` for debris.
+    pub(super) fn list_takers(self, takers: &mut Vec<(u32, Option<ObjectId>)>) {
+        takers.clear();
+        for (piece, fragments) in self.pieces() {
+            takers.extend(fragments.iter().map(|&fragment| (fragment, piece.object)));
+        }
+        takers.sort_unstable();
+    }
 }

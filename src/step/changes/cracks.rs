@@ -45,10 +45,9 @@ impl Changes {
     ) {
         let (parent, first) = (target.id, cracks.len());
         let (broken, mut takers) = (self.find(parent), Vec::new());
-        for (piece, fragments) in broken.into_iter().flat_map(|broken| broken.pieces()) {
-            takers.extend(fragments.iter().map(|&id| (id, piece.object)));
+        if let Some(broken) = broken {
+            broken.list_takers(&mut takers);
         }
-        takers.sort_unstable();
         let broken = broken.map_or(&[][..], |broken| broken.bonds());
         for (bond, dealt) in dealt.filter(|(bond, _)| broken.binary_search(bond).is_err()) {
             let face = &shard.graph_of(target).bonds()[bond as usize];
