@@ -5,7 +5,6 @@ use std::fmt::Debug;
 
 use super::{DeviceStats, Fault};
 use crate::Hits;
-use crate::cover::Cover;
 use crate::handles::FamilyId;
 use crate::plan::Job;
 use crate::stress;
@@ -34,11 +33,6 @@ pub(crate) enum Lane {
     Hits(usize),
     Damage,
     Stress,
-}
-
-/// Whether a job with this cover has lines to trace.
-pub(crate) fn has_occluders(cover: Option<&Cover>) -> bool {
-    cover.is_some_and(|cover| !cover.occluders.is_empty())
 }
 
 /// A bond whose sum reached its capacity, and its object's position among the job's targets.

@@ -54,6 +54,11 @@ pub(crate) struct Occluders<'a> {
     pub boxes: &'a [EightBoxes],
 }
 
+/// Whether a job with this cover has lines to trace.
+pub(crate) fn has_occluders(cover: Option<&Cover>) -> bool {
+    cover.is_some_and(|cover| !cover.occluders.is_empty())
+}
+
 impl Cover {
     /// Adds the next query's occluders. One without cover has none, and nor has a shot.
     pub(crate) fn push(&mut self, occluders: impl Iterator<Item = Occluder>) {

@@ -5,8 +5,7 @@
 
 use std::time::Duration;
 
-use crate::backend::has_occluders;
-use crate::cover::Cover;
+use crate::cover::{Cover, has_occluders};
 use crate::plan::Job;
 
 /// Trying the slower side again may take this share of the time.

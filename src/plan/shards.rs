@@ -9,7 +9,7 @@ use fearless_simd::Level;
 
 use super::broadphase::{Broadphase, queries_at_once, validate};
 use super::job::{COVER_COST, PAIR_COST};
-use crate::cover::Cover;
+use crate::cover::{Cover, has_occluders};
 use crate::limits::require_within;
 use crate::threads::Threads;
 use crate::{Query, Result, Scene};
@@ -152,8 +152,7 @@ impl Sharding {
 
     /// Chooses each shard's range of slots.
     pub(super) fn divide(&mut self, threads: usize, scene: &Scene, cover: Option<&Cover>) {
-        let cost =
-            if cover.is_some_and(|cover| !cover.occluders.is_empty()) { COVER_COST } else { 1 };
+        let cost = if has_occluders(cover) { COVER_COST } else { 1 };
         let Self { searches, used, samples, starts, .. } = self;
         let entries = || searches[..*used].iter().flat_map(|search| &search.found);
         let count: usize = searches[..*used].iter().map(|search| search.found.len()).sum();

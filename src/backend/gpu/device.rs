@@ -6,10 +6,8 @@ use super::guard::discard;
 use super::memory::CAN_WAIT;
 use super::open::Gpu;
 use super::submit::{Batch, Flight, Runner};
-use crate::backend::{
-    Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, has_occluders,
-};
-use crate::cover::Cover;
+use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane};
+use crate::cover::{Cover, has_occluders};
 use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
 use crate::stress::{Answer, SolveTask};

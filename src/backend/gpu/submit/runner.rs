@@ -8,11 +8,11 @@ use super::flight::Flight;
 use super::readback::Readback;
 use super::reads::HeapRead;
 use super::shared::{Compiled, Shared};
+use crate::backend::Blocking;
 use crate::backend::gpu::layout::BondDamage;
 use crate::backend::gpu::memory::{Allocation, Residence};
 use crate::backend::gpu::passes::{Goal, PairInput};
-use crate::backend::{Blocking, has_occluders};
-use crate::cover::Cover;
+use crate::cover::{Cover, has_occluders};
 use crate::{DeviceStats, Fault};
 
 /// After any fault but [`Fault::TooLarge`] and [`Fault::WouldBlock`], a runner must not be used
