@@ -80,7 +80,7 @@ mod world;
 pub use backend::{DeviceStats, Fault};
 pub use engine::{Backend, Config, Engine, FrameStats, Incident, Ticket};
 pub use error::{Error, PacketError, Result, Unsolved};
-pub use graph::{Bond, Graph, Solid};
+pub use graph::{Bond, Graph, Section, Solid};
 pub use handles::{GraphId, LinkId, ObjectId};
 pub use hits::{Element, FragmentHit, Hit, Hits, Mismatch, Quantity, RayHit, Reach, ShotPath};
 pub use limits::Limits;

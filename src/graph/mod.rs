@@ -7,6 +7,7 @@ mod layout;
 mod materials;
 mod neighbours;
 mod resolver;
+mod section;
 mod solids;
 mod subgraph;
 
@@ -20,6 +21,7 @@ pub(crate) use layout::GraphLayout;
 pub(crate) use materials::{GraphMaterials, StoredStrength, StrengthBlock};
 pub(crate) use neighbours::Neighbours;
 pub(crate) use resolver::{Overrides, Resolver};
+pub use section::Section;
 pub use solids::Solid;
 pub(crate) use solids::{EightPlanes, Hull, Solids};
 pub(crate) use subgraph::{BondWord, NewlyBroken, SpareSubgraphs, Subgraph, Word, WordCounts};
@@ -83,6 +85,7 @@ impl Bond {
 pub struct Graph {
     pub(crate) layout: Arc<GraphLayout>,
     volumes: Option<Arc<[f32]>>,
+    pub(crate) sections: Option<Arc<[Option<Section>]>>,
     anchors: Arc<[u32]>,
     names: Option<Arc<[String]>>,
     pub(crate) materials: Option<Arc<GraphMaterials>>,
@@ -119,6 +122,7 @@ impl Graph {
         Self {
             layout,
             volumes: None,
+            sections: None,
             anchors: Arc::default(),
             names: None,
             materials: None,
@@ -138,6 +142,31 @@ impl Graph {
                 .map_err(|e| e.within(format!("fragment {id}")))?;
         }
         self.volumes = Some(volumes.into());
+        Ok(self)
+    }
+
+    /// Gives each bond the shape of its face, for stress. A bond with none is a square of its area.
+    ///
+    /// # Errors
+    /// There is not one entry for each bond, an axis is not a unit vector in its face, or the sides
+    /// are negative, not finite or in the wrong order.
+    pub fn with_sections(
+        mut self,
+        sections: impl IntoIterator<Item = impl Into<Option<Section>>>,
+    ) -> Result<Self> {
+        let sections: Arc<[_]> = sections.into_iter().map(Into::into).collect();
+        let (count, bonds) = (sections.len(), self.bonds().len());
+        if count != bonds {
+            return Err(Error::invalid(
+                "sections",
+                format!("there are {count}, for {bonds} bonds"),
+            ));
+        }
+        for (id, (section, bond)) in sections.iter().zip(self.bonds()).enumerate() {
+            let checked = section.map_or(Ok(()), |section| section.validate(bond.normal));
+            checked.map_err(|e| e.within("section").within(format!("bond {id}")))?;
+        }
+        self.sections = sections.iter().any(Option::is_some).then_some(sections);
         Ok(self)
     }
 
@@ -174,6 +203,11 @@ impl Graph {
     /// Each fragment's volume, if known.
     pub fn volumes(&self) -> Option<&[f32]> {
         self.volumes.as_deref()
+    }
+
+    /// Each bond's section, if any bond has one.
+    pub fn sections(&self) -> Option<&[Option<Section>]> {
+        self.sections.as_deref()
     }
 
     /// The anchored fragments, ascending.
@@ -242,7 +276,8 @@ impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
         (self.fragments(), self.bonds(), self.volumes(), self.anchors(), self.names())
             == (other.fragments(), other.bonds(), other.volumes(), other.anchors(), other.names())
-            && (&self.materials, self.solids()) == (&other.materials, other.solids())
+            && (&self.materials, self.solids(), self.sections())
+                == (&other.materials, other.solids(), other.sections())
     }
 }
 
