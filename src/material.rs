@@ -38,7 +38,7 @@ pub struct Material {
     /// Mass for each unit of volume: 1 where none sets it. A bond's is ignored.
     pub density: Option<f32>,
     /// The depth that a unit of world length inside a [solid](crate::Solid) adds to a line: 1 where
-    /// none sets it. A bond's is ignored.
+    /// none sets it, and infinity stops everything. A bond's is ignored.
     pub resistance: Option<f32>,
     /// One hit of at least this damage crushes a fragment. A bond's is ignored.
     pub crush: Option<f32>,
@@ -57,6 +57,8 @@ pub struct Material {
     /// Multiplies `compression`, `tension` and `shear` throughout an object: 1 where none sets it. A
     /// fragment's or a bond's is ignored.
     pub strength_scale: Option<f32>,
+    /// The shear strength that each unit of pressure on a bond adds: 0 where none sets it.
+    pub friction: Option<f32>,
 }
 
 /// A material, or the part of one that some work needs, as the [resolver](crate::graph::Resolver)
@@ -89,6 +91,7 @@ impl Property for Material {
             compression: lower(a.compression, b.compression),
             tension: lower(a.tension, b.tension),
             shear: lower(a.shear, b.shear),
+            friction: a.friction.zip(b.friction).map(|(a, b)| a.min(b)),
             ..less_tough([a, b], area)
         }
     }
@@ -125,6 +128,7 @@ impl Material {
         tension: Some(f32::INFINITY),
         shear: Some(f32::INFINITY),
         strength_scale: None,
+        friction: None,
     };
 
     /// Sets [`Toughness::PerBond`] and nothing else.
@@ -203,6 +207,12 @@ impl Material {
         Self { strength_scale: Some(scale), ..self }
     }
 
+    /// Sets [`Self::friction`].
+    #[must_use]
+    pub fn with_friction(self, friction: f32) -> Self {
+        Self { friction: Some(friction), ..self }
+    }
+
     /// The toughness of a bond of this area, if it sets one.
     pub(crate) fn toughness_at(&self, area: f32) -> Option<f32> {
         self.toughness.map(|toughness| match toughness {
@@ -229,20 +239,24 @@ impl Material {
             let (Self { toughness, .. }, area) = if toughness(&b) < toughness(&a) { b } else { a };
             (Self { toughness, ..weaker(a.0, b.0) }, area)
         });
-        let Self { toughness, threshold, max_force, compression, tension, shear, .. } =
-            bond.map_or(fragment, |(bond, _)| bond);
-        Some(Self { toughness, threshold, max_force, compression, tension, shear, ..fragment })
+        let Self { density, resistance, crush, id, stiffness, strength_scale, .. } = fragment;
+        let bond = bond.map_or(fragment, |(bond, _)| bond);
+        Some(Self { density, resistance, crush, id, stiffness, strength_scale, ..bond })
     }
 
     /// Equal for materials that are the same to the bit.
     pub(crate) fn key(&self) -> impl Ord + use<> {
-        let Self { toughness, threshold, max_force, density, resistance, crush, id, .. } = *self;
+        let Self { toughness, threshold, max_force, resistance, crush, id, .. } = *self;
         let per_area = matches!(toughness, Some(Toughness::PerArea(_)));
-        let numbers = [self.toughness_at(1.0), threshold, max_force, density, resistance, crush];
-        let structural =
-            [self.stiffness, self.compression, self.tension, self.shear, self.strength_scale];
-        let bits = |number: Option<f32>| number.map(f32::to_bits);
-        (per_area, numbers.map(bits), structural.map(bits), id)
+        let numbers = [self.toughness_at(1.0), threshold, max_force, resistance, crush];
+        (per_area, numbers.map(|number| number.map(f32::to_bits)), self.stress_key(), id)
+    }
+
+    /// The bits of the fields that the stress solver reads.
+    pub(crate) fn stress_key(&self) -> [Option<u32>; 7] {
+        let Self { density, stiffness, compression, tension, shear, .. } = *self;
+        [density, stiffness, compression, tension, shear, self.strength_scale, self.friction]
+            .map(|number| number.map(f32::to_bits))
     }
 
     /// Fills the unset fields from a wider level.
@@ -261,6 +275,7 @@ impl Material {
             tension: self.tension.or(wider.tension),
             shear: self.shear.or(wider.shear),
             strength_scale: self.strength_scale.or(wider.strength_scale),
+            friction: self.friction.or(wider.friction),
         }
     }
 
@@ -275,7 +290,8 @@ impl Material {
         require_rating("shear", self.shear.unwrap_or(0.0))?;
         require_positive("stiffness", self.stiffness.unwrap_or(1.0))?;
         require_positive("strength_scale", self.strength_scale.unwrap_or(1.0))?;
-        require_non_negative("resistance", self.resistance.unwrap_or(0.0))?;
+        require_rating("resistance", self.resistance.unwrap_or(0.0))?;
+        require_non_negative("friction", self.friction.unwrap_or(0.0))?;
         require_non_negative("density", self.density.unwrap_or(0.0))?;
         require_non_negative("threshold", self.threshold.unwrap_or(0.0))
     }

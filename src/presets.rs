@@ -14,13 +14,15 @@ struct Properties {
     stiffness: f32,
     compression: f32,
     tension: f32,
+    /// With `friction`, enough that no slanted bond slides before the material is crushed.
     shear: f32,
+    friction: f32,
     /// The millimetres over which a crack is taken to hold. It is chosen for play.
     opening: f32,
 }
 
 const fn preset(properties: Properties) -> Material {
-    let Properties { number, density, stiffness, compression, tension, shear, opening } =
+    let Properties { number, density, stiffness, compression, tension, shear, friction, opening } =
         properties;
     let toughness = tension * opening / 1000.0;
     Material {
@@ -37,10 +39,11 @@ const fn preset(properties: Properties) -> Material {
         tension: Some(tension),
         shear: Some(shear),
         strength_scale: None,
+        friction: Some(friction),
     }
 }
 
-/// Presets in metres, kilograms and pascals. Density, stiffness and the three strengths are physical.
+/// Presets in metres, kilograms and pascals. Density, stiffness, friction and the strengths are physical.
 /// The rest is scaled for play, so that a bullet deals about 100 and a grenade about 2,000, and a
 /// query's penetration is in metres of concrete. Each has an [`id`](Self::id) of its own.
 impl Material {
@@ -51,7 +54,8 @@ impl Material {
         stiffness: 33e9,
         compression: 30e6,
         tension: 2.9e6,
-        shear: 0.9e6,
+        shear: 4.66e6,
+        friction: 1.45,
         opening: 10.0,
     });
     /// Clay brickwork, its joints included: 1,800 kg/m³.
@@ -61,7 +65,8 @@ impl Material {
         stiffness: 4e9,
         compression: 10e6,
         tension: 2e6,
-        shear: 0.3e6,
+        shear: 2.6e6,
+        friction: 0.7,
         opening: 3.0,
     });
     /// Cement mortar, for the seams between brickwork and a frame: 2,000 kg/m³.
@@ -72,6 +77,7 @@ impl Material {
         compression: 10e6,
         tension: 0.3e6,
         shear: 0.3e6,
+        friction: 0.7,
         opening: 10.0,
     });
     /// Softwood, class C24: 420 kg/m³.
@@ -81,7 +87,8 @@ impl Material {
         stiffness: 11e9,
         compression: 21e6,
         tension: 14e6,
-        shear: 2e6,
+        shear: 8.6e6,
+        friction: 0.2,
         opening: 1.0,
     });
     /// Annealed float glass: 2,500 kg/m³.
@@ -91,7 +98,8 @@ impl Material {
         stiffness: 70e9,
         compression: 1000e6,
         tension: 45e6,
-        shear: 45e6,
+        shear: 106e6,
+        friction: 2.25,
         opening: 0.1,
     });
     /// Structural steel, grade S235: 7,850 kg/m³.
@@ -102,6 +110,7 @@ impl Material {
         compression: 360e6,
         tension: 360e6,
         shear: 208e6,
+        friction: 0.0,
         opening: 10.0,
     });
 

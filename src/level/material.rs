@@ -93,7 +93,7 @@ macro_rules! material_fields {
 
 material_fields! {
     threshold, max_force, density, resistance, crush, stiffness, compression, tension, shear,
-    strength_scale
+    strength_scale, friction
 }
 
 /// A field that may be infinite.
@@ -103,6 +103,7 @@ enum Rating {
     Toughness,
     ToughnessPerArea,
     MaxForce,
+    Resistance,
     Crush,
     Compression,
     Tension,
@@ -124,11 +125,12 @@ impl MaterialFields {
         Self { base, infinite, ..fields }
     }
 
-    fn ratings(&mut self) -> [(Rating, &mut Option<f32>); 7] {
+    fn ratings(&mut self) -> [(Rating, &mut Option<f32>); 8] {
         [
             (Rating::Toughness, &mut self.toughness),
             (Rating::ToughnessPerArea, &mut self.toughness_per_area),
             (Rating::MaxForce, &mut self.max_force),
+            (Rating::Resistance, &mut self.resistance),
             (Rating::Crush, &mut self.crush),
             (Rating::Compression, &mut self.compression),
             (Rating::Tension, &mut self.tension),

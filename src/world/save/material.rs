@@ -43,6 +43,7 @@ fn later_fields(material: &mut Material) -> impl Iterator<Item = Field<'_>> {
         tension,
         shear,
         strength_scale,
+        friction,
     } = material;
     [
         Field::Number(resistance),
@@ -53,6 +54,7 @@ fn later_fields(material: &mut Material) -> impl Iterator<Item = Field<'_>> {
         Field::Number(tension),
         Field::Number(shear),
         Field::Number(strength_scale),
+        Field::Number(friction),
     ]
     .into_iter()
 }
