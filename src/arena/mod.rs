@@ -118,7 +118,7 @@ impl<T> Arena<T> {
     }
 
     /// In ascending key order.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Key, &T)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Key, &T)> + Clone {
         (0..self.slots.len() as u32).filter_map(|index| self.at(index))
     }
 }

@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
+use super::bond::MeasuredBond;
 use super::import::between_overlapping;
 use super::{Cell, bond, solids, workers};
 use crate::error::require_finite;
 use crate::geometry::{Contact, ContactFinder, Convex, Plane, meeting_pairs, widen};
-use crate::{Bond, Graph, Result};
+use crate::{Graph, Result};
 
 /// The pairs that cells from elsewhere may have besides those for each cell.
 const SPARE_PAIRS: usize = 1_000_000;
@@ -50,7 +51,7 @@ impl Fractured {
         let centres: Vec<[f32; 3]> = cells.iter().map(Cell::center).collect();
         let volumes: Vec<f32> = cells.iter().map(Cell::volume).collect();
         let solid = |(id, cell): (u32, &Cell)| solids::solid_of(id, cell.points().to_vec());
-        let graph = Graph::new(centres, bonds)?.with_volumes(volumes)?;
+        let graph = bond::graph(centres, &bonds)?.with_volumes(volumes)?;
         Ok(Self { graph: graph.with_solids((0..).zip(&cells).filter_map(solid))?, cells })
     }
 
@@ -65,7 +66,7 @@ impl Fractured {
         Ok(Self { graph: self.graph.with_anchors(anchors)?, ..self })
     }
 
-    /// The bond graph, with volumes and solids, and with each fragment at its cell's centre of mass.
+    /// The bond graph, with sections, volumes and solids, and with each fragment at its cell's centre of mass.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -76,7 +77,7 @@ impl Fractured {
     }
 }
 
-fn bonds(cells: &[Cell], may_overlap: bool) -> Result<Vec<Bond>> {
+fn bonds(cells: &[Cell], may_overlap: bool) -> Result<Vec<MeasuredBond>> {
     let measured = cells.par_iter().inspect(workers::check);
     let (solids, bounds): (Vec<_>, Vec<_>) =
         measured.map(|cell| (cell.to_convex(), cell.bounds())).unzip();

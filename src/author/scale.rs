@@ -1,14 +1,15 @@
 //! Baking a graph at a non-uniform scale.
 
+use super::bond;
 use super::solids::solid_of;
 use crate::error::require_finite;
-use crate::geometry::{narrow, widen};
-use crate::{Bond, Error, Graph, Result, Solid};
+use crate::geometry::{Rectangle, narrow, widen};
+use crate::{Bond, Error, Graph, Result, Section, Solid};
 
 /// A copy of `graph` stretched along each axis, which an object's uniform scale cannot do.
 ///
-/// Normals, areas, volumes and solids are those of the stretched pieces. Ids, names, anchors and
-/// materials are kept. A negative factor mirrors. A solid that would reach past
+/// Normals, areas, sections, volumes and solids are those of the stretched pieces. Ids, names,
+/// anchors and materials are kept. A negative factor mirrors. A solid that would reach past
 /// [`Solid::MAX_COORDINATE`] is left out.
 ///
 /// # Errors
@@ -31,6 +32,15 @@ pub fn scaled(graph: &Graph, scale: impl Into<[f32; 3]>) -> Result<Graph> {
     let bonds: Vec<Bond> = graph.bonds().iter().map(stretched).collect();
     let mut copy = Graph::new(graph.fragments().iter().copied().map(moved), bonds)?
         .with_anchors(graph.anchors().iter().copied())?;
+    let section = |(id, bond): (u32, &Bond)| {
+        let Section { axis, sides } = graph.section(id)?;
+        let normal = widen(bond.normal).normalize();
+        let across = normal.cross(widen(axis)).normalize();
+        let edges = [across.cross(normal) * f64::from(sides[0]), across * f64::from(sides[1])];
+        let (edges, normal) = (edges.map(|edge| edge * scale), (normal / scale).normalize());
+        Some(bond::section(Rectangle::of_parallelogram(edges, normal)))
+    };
+    copy = copy.with_sections((0..).zip(graph.bonds()).map(section))?;
     if let Some(volumes) = graph.volumes() {
         let grown = volumes.iter().map(|&volume| (f64::from(volume) * growth) as f32);
         copy = copy.with_volumes(grown.collect::<Vec<_>>())?;

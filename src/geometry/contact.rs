@@ -6,10 +6,14 @@
 use glam::DVec3;
 use smallvec::SmallVec;
 
-use super::{Bounds, Clipper, Convex, Plane, Polygon, edges, fan, mean, vector_area};
+use super::{
+    Bounds, Clipper, Convex, Moments, Plane, Polygon, Rectangle, edges, fan, mean, vector_area,
+};
 
 /// Faces whose normals have a dot product below this may be shared. Distance then decides.
 const OPPOSED: f64 = -0.99;
+/// No flat face has a smaller rectangle than this share of its area: a disc's is 3 / π.
+const MIN_RECTANGLE: f64 = 0.95;
 
 /// A convex polygon of a contact.
 pub(crate) struct Patch {
@@ -107,6 +111,7 @@ pub(crate) struct Contact {
     /// The volume between the two surfaces; negative where they overlap.
     clearance: f64,
     bounds: Bounds,
+    moments: Moments,
 }
 
 impl Contact {
@@ -127,6 +132,7 @@ impl Contact {
                 self.vector_area += plane.normal * area;
                 self.clearance += height * area;
                 self.bounds = self.bounds.with(a).with(b).with(c);
+                self.moments.add_triangle([a, b, c], area);
             }
         }
     }
@@ -140,6 +146,12 @@ impl Contact {
     /// they do round a peg in a hole.
     pub fn direction(&self) -> Option<DVec3> {
         (self.vector_area.length() >= 0.01 * self.area).then_some(self.vector_area)
+    }
+
+    /// The rectangle with its second moments across the unit `normal`. A folded contact, such as a
+    /// tongue in a groove, may look like a mere line from there, so it is spread out to its area.
+    pub fn rectangle(&self, normal: DVec3) -> Rectangle {
+        self.moments.rectangle(normal).covering(MIN_RECTANGLE * self.area)
     }
 
     /// The mean distance between the surfaces; negative if they overlap.

@@ -17,6 +17,8 @@ mod cut;
 mod hull;
 #[cfg(feature = "author")]
 mod measure;
+#[cfg(feature = "author")]
+mod moments;
 mod polygon;
 #[cfg(all(test, feature = "author"))]
 mod tests;
@@ -30,5 +32,6 @@ pub(crate) use {
     coarse::{THINNEST, widest_triangle},
     contact::{Contact, ContactFinder, Patch, smaller_surface, walls},
     measure::{Plane, Polygon, cone_volume, mass, mean, narrow, vector_area, widen},
+    moments::{Moments, Rectangle},
     polygon::{edges, fan},
 };

@@ -170,6 +170,12 @@ impl Graph {
         Ok(self)
     }
 
+    /// The graph with every bond a square of its area.
+    #[must_use]
+    pub fn without_sections(self) -> Self {
+        Self { sections: None, ..self }
+    }
+
     /// Fixes these fragments to the world in every object of this graph.
     ///
     /// # Errors
@@ -208,6 +214,11 @@ impl Graph {
     /// Each bond's section, if any bond has one.
     pub fn sections(&self) -> Option<&[Option<Section>]> {
         self.sections.as_deref()
+    }
+
+    /// One bond's section, if the bond exists and has one.
+    pub fn section(&self, bond: u32) -> Option<Section> {
+        *self.sections()?.get(bond as usize)?
     }
 
     /// The anchored fragments, ascending.

@@ -14,7 +14,7 @@ use super::whole::{Whole, ids};
 use super::{LevelGraph, LevelPart, each, model};
 use crate::error::require_id;
 use crate::math::vector::Vec3;
-use crate::{Bond, Error, Graph, Limits, Material, Result, Solid};
+use crate::{Bond, Error, Graph, Limits, Material, Result, Section, Solid};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,6 +55,7 @@ struct BondEntry {
     centroid: Vec3,
     normal: Vec3,
     area: f32,
+    section: Option<Section>,
 }
 
 #[derive(Deserialize)]
@@ -95,17 +96,7 @@ impl<'a> GraphReader<'a> {
         let has_options = options != ImportFields::default();
         let built = match (entry.fragments, entry.bonds, entry.model, has_options, entry.assembly) {
             (Some(fragments), Some(bonds), None, false, None) => {
-                let bond = |BondEntry { a, b, centroid, normal, area }| Bond {
-                    a: a.0,
-                    b: b.0,
-                    centroid,
-                    normal,
-                    area,
-                };
-                plain(
-                    Graph::new(fragments, Vec::from_iter(bonds.into_iter().map(bond)))?,
-                    Vec::new(),
-                )
+                plain(listed_graph(fragments, &bonds)?, Vec::new())
             }
             (None, None, Some(path), _, None) => {
                 let (graph, warnings) = model::import(self.access, &path, options, &names)?;
@@ -145,6 +136,18 @@ impl<'a> GraphReader<'a> {
         self.graphs.push(LevelGraph { name: entry.name, graph, material, parts });
         Ok(())
     }
+}
+
+fn listed_graph(fragments: Vec<Vec3>, entries: &[BondEntry]) -> Result<Graph> {
+    let bond = |&BondEntry { a, b, centroid, normal, area, .. }| Bond {
+        a: a.0,
+        b: b.0,
+        centroid,
+        normal,
+        area,
+    };
+    Graph::new(fragments, Vec::from_iter(entries.iter().map(bond)))?
+        .with_sections(entries.iter().map(|entry| entry.section))
 }
 
 pub(super) fn bond_materials(

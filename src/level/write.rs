@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::material::{MAX_NAMES, MaterialFields};
 use crate::math::vector::Vec3;
-use crate::{Bond, Graph, Material, Solid};
+use crate::{Bond, Graph, Material, Section, Solid};
 
 #[derive(Serialize)]
 struct WrittenGraph<'a> {
     name: &'a str,
     fragments: &'a [Vec3],
-    bonds: &'a [Bond],
+    #[serde(serialize_with = "write_bonds")]
+    bonds: &'a Graph,
     #[serde(skip_serializing_if = "Option::is_none")]
     volumes: Option<&'a [f32]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,6 +24,19 @@ struct WrittenGraph<'a> {
     materials: WrittenMaterials,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     solids: &'a [Solid],
+}
+
+#[derive(Serialize)]
+struct WrittenBond<'a> {
+    #[serde(flatten)]
+    bond: &'a Bond,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<Section>,
+}
+
+fn write_bonds<S: Serializer>(graph: &Graph, out: S) -> Result<S::Ok, S::Error> {
+    let written = |(id, bond)| WrittenBond { bond, section: graph.section(id) };
+    out.collect_seq((0..).zip(graph.bonds()).map(written))
 }
 
 #[derive(Serialize)]
@@ -118,7 +132,7 @@ fn entry<'a>(name: &'a str, graph: &'a Graph, materials: WrittenMaterials) -> Wr
     WrittenGraph {
         name,
         fragments: graph.fragments(),
-        bonds: graph.bonds(),
+        bonds: graph,
         volumes: graph.volumes(),
         names: graph.names(),
         anchors: graph.anchors(),

@@ -1,7 +1,7 @@
 //! One seeded fracture and one assembly, which `tools/golden` repeats on other platforms.
 
-use shockfront::author::{Assembly, Cell, Fracture, Part};
-use shockfront::{Material, Placement};
+use shockfront::author::{Assembly, Cell, Fracture, Part, scaled};
+use shockfront::{Graph, Material, Placement};
 
 /// What [`fracture_hash`] gives for seed 7 on every machine. Games ship seeds instead of graphs, so
 /// a change to this number breaks them.
@@ -19,8 +19,11 @@ pub fn fracture_hash(seed: u64) -> u64 {
 /// What [`assembly_hash`] gives on every machine.
 pub const GOLDEN_ASSEMBLY_HASH: u64 = 3_833_343_379_418_902_861;
 
+/// What [`section_hash`] gives on every machine.
+pub const GOLDEN_SECTION_HASH: u64 = 8_810_065_665_422_839_122;
+
 /// Tilted posts that are sunk into a slab, and a beam that stands just clear of it.
-pub fn assembly_hash() -> u64 {
+fn posts_in_a_slab() -> Graph {
     let block = |half, pieces| Part::block(half, pieces, Material::CONCRETE).unwrap();
     let mut assembly = Assembly::new().with_tolerance(0.01);
     assembly.add(&block([2.0, 0.2, 2.0], 40), Placement::IDENTITY);
@@ -29,7 +32,18 @@ pub fn assembly_hash() -> u64 {
         let placement = Placement::at([x, 1.0, -1.0]).with_rotation([0.1, x, 0.2, 1.0]);
         assembly.add(&block([0.2, 1.0, 0.3], 12), placement.with_scale(1.1));
     }
-    let graph = assembly.weld().unwrap().graph;
+    assembly.weld().unwrap().graph
+}
+
+pub fn section_hash() -> u64 {
+    let graph = scaled(&posts_in_a_slab(), [1.5, -0.7, 1.0]).unwrap();
+    let sections = graph.sections().unwrap().iter().flatten();
+    let numbers = sections.flat_map(|section| section.axis.into_iter().chain(section.sides));
+    xxhash_rust::xxh3::xxh3_64(&numbers.flat_map(f32::to_le_bytes).collect::<Vec<_>>())
+}
+
+pub fn assembly_hash() -> u64 {
+    let graph = posts_in_a_slab();
     let bonds = graph.bonds().iter().flat_map(|b| [b.centroid, b.normal, [b.area; 3]]);
     let corners = graph.solids().iter().flat_map(|solid| &solid.points).chain(graph.fragments());
     let numbers = bonds.chain(corners.copied()).flatten();

@@ -21,6 +21,7 @@ mod repairs;
 mod round_trip;
 mod scale;
 mod scenes;
+mod sections;
 mod solids;
 #[path = "../support/mod.rs"]
 mod support;

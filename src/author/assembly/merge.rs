@@ -5,9 +5,10 @@ use super::anchor::Anchor;
 use super::layout::Layout;
 use super::seams::Seam;
 use super::solid::Transform;
+use crate::author::bond::{self, MeasuredBond};
 use crate::author::solids::solid_of;
-use crate::geometry::{narrow, widen};
-use crate::{Bond, Error, Graph, Material, Result, Solid};
+use crate::geometry::{Rectangle, narrow, widen};
+use crate::{Bond, Error, Graph, Material, Result, Section, Solid};
 
 /// The lists that a graph is made from.
 #[derive(Default)]
@@ -17,6 +18,7 @@ pub(super) struct Merged {
     names: Vec<String>,
     fragment_materials: Vec<Option<Material>>,
     bonds: Vec<Bond>,
+    sections: Vec<Option<Section>>,
     bond_materials: Vec<(u32, Material)>,
     solids: Vec<Solid>,
     anchors: Vec<u32>,
@@ -54,7 +56,11 @@ impl Merged {
                 normal: narrow(rotation * widen(bond.normal)),
                 area: (f64::from(bond.area) * (scale * scale)) as f32,
             };
-            self.add_bond(bond, graph.bond_material(id));
+            let section = graph.section(id).map(|Section { axis, sides }| {
+                let sides = sides.map(|side| f64::from(side) * scale);
+                bond::section(Rectangle { axis: rotation * widen(axis), sides })
+            });
+            self.add_bond(bond, section, graph.bond_material(id));
         }
         for (id, Solid { fragment, points }) in graph.solids().iter().enumerate() {
             let cause = "it is too far from the origin, or too small for its distance from it";
@@ -65,12 +71,15 @@ impl Merged {
     }
 
     pub fn add_seam(&mut self, seam: Seam, material: Option<Material>) {
-        seam.bonds.into_iter().for_each(|bond| self.add_bond(bond, material));
+        for MeasuredBond { bond, section } in seam.bonds {
+            self.add_bond(bond, Some(section), material);
+        }
     }
 
-    fn add_bond(&mut self, bond: Bond, material: Option<Material>) {
+    fn add_bond(&mut self, bond: Bond, section: Option<Section>, material: Option<Material>) {
         self.bond_materials.extend(material.map(|material| (self.bonds.len() as u32, material)));
         self.bonds.push(bond);
+        self.sections.push(section);
     }
 
     pub fn add_anchors(&mut self, anchor: &Anchor, layout: &Layout) {
@@ -92,6 +101,7 @@ impl Merged {
         let has_names = !self.names.is_empty();
         self.names.resize(self.fragments.len(), String::new());
         Graph::new(self.fragments, self.bonds)?
+            .with_sections(self.sections)?
             .with_optional(Some(self.volumes), has_names.then_some(self.names))?
             .with_anchors(self.anchors)?
             .with_solids(self.solids)?

@@ -6,8 +6,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::layout::{Layout, PARALLEL};
-use crate::Bond;
-use crate::author::bond::{self, Pair};
+use crate::author::bond::{self, MeasuredBond, Pair};
 use crate::author::workers;
 use crate::geometry::{Contact, ContactFinder, Patch, Plane, smaller_surface};
 
@@ -17,7 +16,7 @@ const FACING: f64 = 0.5;
 /// The bonds between two parts, from the earlier to the later, ascending by fragment.
 pub(super) struct Seam {
     pub parts: [usize; 2],
-    pub bonds: Vec<Bond>,
+    pub bonds: Vec<MeasuredBond>,
 }
 
 /// By pair of fragments: their contact, and the way from the first to the second.
@@ -52,7 +51,7 @@ fn with_later_parts(layout: &Layout, part: usize) -> impl Iterator<Item = Seam> 
             |(_, (contact, _)): &(_, (Contact, _))| contact.is_wider_than(layout.rounding);
         let surfaces = surfaces.map(|contacts| contacts.into_iter().filter(is_face).collect());
         let contacts = smaller_surface(surfaces, |(_, (contact, _))| contact.area).into_iter();
-        let bonds: Vec<Bond> =
+        let bonds: Vec<MeasuredBond> =
             contacts.map(|(pair, (contact, way))| bond::of_contact(pair, &contact, way)).collect();
         (!bonds.is_empty()).then_some(Seam { parts: [part, other], bonds })
     })

@@ -8,11 +8,10 @@ use super::gap::Gap;
 use super::pairs::Neighbours;
 use super::piece::{Piece, Tangled};
 use super::{places, sunk, touch};
-use crate::Bond;
-use crate::author::bond::{self, Pair};
+use crate::author::bond::{self, MeasuredBond, Pair};
 use crate::author::sets::Sets;
 use crate::author::workers;
-use crate::geometry::{Contact, Patch};
+use crate::geometry::{Contact, Moments, Patch};
 
 /// Two pieces only share an edge or a corner when others hold this share of their overlap.
 const BURIED: f64 = 0.9;
@@ -21,7 +20,7 @@ const BURIED_SAMPLES: usize = 64;
 /// The bonds of one pair, the largest first.
 struct PairBonds {
     pair: Pair,
-    bonds: SmallVec<[Bond; 1]>,
+    bonds: SmallVec<[MeasuredBond; 1]>,
     has_faces: bool,
 }
 
@@ -34,7 +33,7 @@ pub(super) fn all(
     pairs: &[Pair],
     overlaps: &[Pair],
     gap: &Gap,
-) -> Result<Vec<Bond>, Pair> {
+) -> Result<Vec<MeasuredBond>, Pair> {
     let neighbours = Neighbours::new(pieces.len(), pairs);
     let gap_of = |(a, b): Pair| gap.between(&pieces[a], &pieces[b]);
     let bonded = each(pairs, |pair| {
@@ -57,7 +56,7 @@ pub(super) fn all(
     let apart: Vec<Pair> =
         pairs.iter().copied().filter(|&(a, b)| !islands.are_joined(a, b)).collect();
     bonds.extend(each(&apart, |pair| touch::bond(pieces, pair, gap_of(pair)))?);
-    bonds.sort_by_key(|bond| (bond.a, bond.b));
+    bonds.sort_by_key(|MeasuredBond { bond, .. }| (bond.a, bond.b));
     bonds.append(&mut later);
     Ok(bonds)
 }
@@ -110,8 +109,9 @@ fn is_buried(patches: &[Patch], others: &[&Piece]) -> bool {
 }
 
 /// Two pieces that fill the same space have no surface between them. A cube's side stands in.
-fn between_copies(pieces: &[Piece], (a, b): Pair) -> Bond {
+fn between_copies(pieces: &[Piece], (a, b): Pair) -> MeasuredBond {
     let (first, second) = (&pieces[a], &pieces[b]);
     let (middle, area) = (first.centre.midpoint(second.centre), first.area.min(second.area) / 6.0);
-    bond::new((a, b), middle, second.centre - first.centre, area)
+    let square = |normal| Moments::default().rectangle(normal).covering(area);
+    bond::new((a, b), middle, second.centre - first.centre, area, square)
 }

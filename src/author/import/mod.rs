@@ -36,12 +36,12 @@ use repair::Repaired;
 pub use warning::Warning;
 pub use wider::WiderGap;
 
-use super::bond::{self, Pair};
+use super::bond::{self, MeasuredBond, Pair};
 use super::checks::require_piece_count;
 use super::{Cell, workers};
 use crate::error::require_non_negative;
 use crate::geometry::{Contact, narrow};
-use crate::{Bond, Error, Graph, Result};
+use crate::{Error, Result};
 
 /// How far a broken parent's surface may be from its children's, as a share of its diagonal.
 #[cfg(feature = "gltf")]
@@ -88,7 +88,7 @@ impl Import {
         let loose: Vec<usize> = loose.map(|&(id, _)| id).collect();
 
         let ids = || 0..pieces.len();
-        let graph = Graph::new(pieces.iter().map(|piece| narrow(piece.centre)), bonds)?
+        let graph = bond::graph(pieces.iter().map(|piece| narrow(piece.centre)), &bonds)?
             .with_volumes(Vec::from_iter(ids().map(|id| pieces[id].volume(gap_of(id)))))?
             .with_names(Vec::from_iter(ids().map(name)))?
             .with_solids(hulls.into_iter().flat_map(|(_, hulls)| hulls.solids))?;
@@ -118,7 +118,11 @@ impl Import {
 }
 
 /// The bond between two cells that overlap by more than `tolerance`.
-pub(super) fn between_overlapping(cells: &[Cell], pair: Pair, tolerance: f64) -> Option<Bond> {
+pub(super) fn between_overlapping(
+    cells: &[Cell],
+    pair: Pair,
+    tolerance: f64,
+) -> Option<MeasuredBond> {
     let [first, second] =
         [pair.0, pair.1].map(|id| repair::piece(&Mesh::from_cell("", &cells[id])).0);
     let contact = Contact::of(&sunk::patches(&first, &second, tolerance).ok()?);

@@ -5,23 +5,27 @@ use glam::DVec3;
 use super::faces;
 use super::piece::{Piece, Tangled};
 use super::search::{Region, Triangle, nearest_on};
-use crate::Bond;
-use crate::author::bond::{self, Pair};
-use crate::geometry::{Bounds, Contact, edges};
+use crate::author::bond::{self, MeasuredBond, Pair};
+use crate::geometry::{Bounds, Contact, Moments, Rectangle, edges};
 
 /// Normals with a dot product below this are exactly opposed, but for rounding.
 const OPPOSED: f64 = -0.9999;
 
 /// A bond as long as the line of contact and `gap` wide, whose normal runs from centre to centre.
-pub(super) fn bond(pieces: &[Piece], (a, b): Pair, gap: f64) -> Result<Option<Bond>, Tangled> {
+pub(super) fn bond(
+    pieces: &[Piece],
+    (a, b): Pair,
+    gap: f64,
+) -> Result<Option<MeasuredBond>, Tangled> {
     let (first, second) = (&pieces[a], &pieces[b]);
     let (mut extent, mut sum, mut count) = (Bounds::EMPTY, DVec3::ZERO, 0_usize);
-    let mut has_opposed_faces = false;
+    let (mut moments, mut has_opposed_faces) = (Moments::default(), false);
     let region = |ours: &Triangle| Region::prism(ours, 0.0, gap + first.slack());
     first.near(second, gap, region, |ours, near| {
         for theirs in near {
             for (p, q) in approaches(ours, theirs).filter(|(p, q)| p.distance(*q) <= gap) {
                 (extent, sum, count) = (extent.with(p.midpoint(q)), sum + p.midpoint(q), count + 1);
+                moments.add_point(p.midpoint(q), 1.0);
                 has_opposed_faces |= ours.normal.dot(theirs.normal) < OPPOSED;
             }
         }
@@ -33,8 +37,14 @@ pub(super) fn bond(pieces: &[Piece], (a, b): Pair, gap: f64) -> Result<Option<Bo
             return Ok(None);
         }
     }
-    let (heading, area) = (second.centre - first.centre, extent.diagonal().max(gap) * gap);
-    Ok((count > 0).then(|| bond::new((a, b), sum / count as f64, heading, area)))
+    let length = extent.diagonal().max(gap);
+    let (heading, area) = (second.centre - first.centre, length * gap);
+    let rectangle = |normal| {
+        // The points crowd at the ends of a line, and would make it seem longer than it is.
+        let Rectangle { axis, sides } = moments.rectangle(normal);
+        Rectangle { axis, sides: sides.map(|side| side.min(length)) }.covering(area)
+    };
+    Ok((count > 0).then(|| bond::new((a, b), sum / count as f64, heading, area, rectangle)))
 }
 
 /// Pairs of points, one on each triangle, among which is the closest pair.

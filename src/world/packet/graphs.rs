@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::scene::SharedGraph;
 use crate::state::State;
-use crate::world::save::graph::hash_of;
+use crate::world::save::graph::{by_hash, hash_of};
 use crate::{Error, GraphId, Result, Scene};
 
 #[derive(Debug, Default)]
@@ -35,8 +35,7 @@ impl CopyGraphs {
             Some(found) => found,
             None => {
                 let all = scene.graphs.iter().map(|(_, graph)| graph).chain(&self.library);
-                let same =
-                    { all }.find(|graph| hash_of(graph) == hash).map(|same| same.graph.clone());
+                let same = by_hash(all).find_map(|(found, graph)| (found == hash).then_some(graph));
                 state.add_graph(same.ok_or(Error::MissingGraph(hash))?)?
             }
         };

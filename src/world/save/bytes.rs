@@ -5,7 +5,7 @@ use crate::state::BondDamage;
 use crate::stress::Load;
 use crate::{
     Attachment, Bond, Budget, Error, Force, GraphId, Joint, Link, LinkId, ObjectId, Placement,
-    Result, StressSettings,
+    Result, Section, StressSettings,
 };
 
 #[derive(Default)]
@@ -127,6 +127,7 @@ records! {
     ObjectId { 0 }
     LinkId { 0 }
     Bond { a b centroid normal area }
+    Section { axis sides }
     Placement { translation rotation scale }
     Budget { pieces_per_split pieces_per_frame pieces_alive min_fragments min_volume }
     StressSettings { budget push_time }

@@ -8,7 +8,7 @@ use super::bytes::{Reader, Writer, corrupt};
 use super::sections;
 use crate::limits::require_within;
 use crate::scene::SharedGraph;
-use crate::{Bond, Graph, Limits, Material, Result, Solid};
+use crate::{Bond, Graph, Limits, Material, Result, Section, Solid};
 
 impl Graph {
     /// A hash of all that the graph holds, which saves and packets name it by. It is the same on every
@@ -24,6 +24,18 @@ impl Graph {
 /// A graph's content hash, worked out once.
 pub(in crate::world) fn hash_of(shared: &SharedGraph) -> u64 {
     *shared.hash.get_or_init(|| shared.graph.content_hash())
+}
+
+/// The graphs that a save or a packet may name, each with its hash, which is worked out only when it
+/// is reached. Last come those with sections, without them: earlier releases made the same graph from
+/// a seed or a model, but gave it none.
+pub(in crate::world) fn by_hash<'a>(
+    known: impl Iterator<Item = &'a SharedGraph> + Clone,
+) -> impl Iterator<Item = (u64, Graph)> {
+    let with_sections = known.clone().filter(|shared| shared.graph.sections().is_some());
+    let squares = with_sections.map(|shared| shared.graph.clone().without_sections());
+    let as_given = known.map(|shared| (hash_of(shared), shared.graph.clone()));
+    as_given.chain(squares.map(|graph| (graph.content_hash(), graph)))
 }
 
 /// What version 1 has of a graph.
@@ -42,6 +54,9 @@ pub(in crate::world) fn write_sections(out: &mut Writer, graph: &Graph) {
         let fragments = (0..graph.fragments().len() as u32).map(|id| graph.fragment_material(id));
         sections::write(out, sections::FRAGMENT_MATERIALS, &palette(fragments));
     }
+    let mut of_bonds = Writer::default();
+    graph.sections().into_iter().flatten().for_each(|&section| of_bonds.put(section));
+    sections::write(out, sections::BOND_SECTIONS, &of_bonds.0);
     let mut solids = Writer(Vec::new());
     for solid in graph.solids() {
         solids.put(solid.fragment);
@@ -94,6 +109,10 @@ pub(super) fn read_sections(input: Reader, mut graph: Graph) -> Result<Graph> {
             }
             sections::FRAGMENT_MATERIALS => {
                 old.with_fragment_materials(read_palette(body, graph.fragments().len())?)?
+            }
+            sections::BOND_SECTIONS => {
+                let by_id = graph.bonds().iter().map(|_| body.take::<Option<Section>>());
+                old.with_sections(by_id.collect::<Result<Vec<_>>>()?)?
             }
             sections::SOLIDS => {
                 let mut solids = Vec::new();

@@ -119,7 +119,7 @@ impl World {
             // Graphs are hashed only until the one that is wanted turns up.
             let in_scene = self.scene().graphs.iter().map(|(_, shared)| shared);
             let all = in_scene.chain(given).chain(&self.copy_graphs.library);
-            let mut unseen = all.map(|shared| (hash_of(shared), shared.graph.clone()));
+            let mut unseen = graph::by_hash(all);
             let mut seen = HashMap::new();
             let library = &mut |wanted| {
                 while !seen.contains_key(&wanted) {

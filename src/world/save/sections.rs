@@ -22,6 +22,7 @@ pub(super) const STATICS: Tag = *b"STAT";
 /// Those of one graph.
 pub(super) const BOND_MATERIALS: Tag = *b"BMAT";
 pub(super) const FRAGMENT_MATERIALS: Tag = *b"FMAT";
+pub(super) const BOND_SECTIONS: Tag = *b"SECT";
 pub(super) const SOLIDS: Tag = *b"SOLI";
 
 /// Adds a section, unless `body` is empty. Tags must ascend.
