@@ -3,6 +3,12 @@
 const MAX_UNITS = 0x40000000u;
 // A toughness's significand is shifted by this much to make its capacity.
 const CAPACITY_SHIFT = 6u;
+const MIN_NORMAL = HIDDEN_BIT;
+const MAX_FINITE = INFINITE - 1u;
+// 2^-36 and 2^36.
+const MIN_WEIGHT = 0x2d800000u;
+const MAX_WEIGHT = 0x51800000u;
+const WEIGHT_ULPS = 2u;
 
 // How one object takes damage.
 struct DamageTarget {
@@ -10,13 +16,25 @@ struct DamageTarget {
     page: u32,
     sums: u32,
     toughness: Float,
-    per_area: u32,
+    flags: u32,
     threshold: Float,
     // In `tables`: each bond's toughness and threshold from the graph's materials, or `NONE`.
     strengths: u32,
     // `BondMaterial`s in `tables`, ascending by bond.
     materials: u32,
     material_count: u32,
+}
+
+// The flags of a `DamageTarget`: its toughness is per area, and a `Scaling` follows it.
+const PER_AREA = 1u;
+const SCALED = 2u;
+const TARGET_WORDS = 9u;
+
+struct Scaling {
+    // The square of the object's scale.
+    area_scale: Float,
+    // In `tables`: each bond's toughness per area and per bond from the graph's materials, or `NONE`.
+    toughness_kinds: u32,
 }
 
 // A toughness or threshold of `NONE` is inherited.
@@ -32,6 +50,7 @@ struct PairDamage {
     damage: Float,
     areas: u32,
     object: DamageTarget,
+    scaling: Scaling,
 }
 
 // `batch.pair_damage` lists (damage, place of the target) for each pair.
@@ -45,7 +64,13 @@ fn target_of(pair: u32) -> DamageTarget {
 
 fn damage_of(pair: u32) -> PairDamage {
     let areas = graph_at(pairs[pair].graph).areas;
-    return PairDamage(words[batch.pair_damage + 2u * pair], areas, target_of(pair));
+    let object = target_of(pair);
+    var scaling = Scaling(ONE, NONE);
+    if (object.flags & SCALED) != 0u {
+        let at = words[batch.pair_damage + 2u * pair + 1u] + TARGET_WORDS;
+        scaling = Scaling(words[at], words[at + 1u]);
+    }
+    return PairDamage(words[batch.pair_damage + 2u * pair], areas, object, scaling);
 }
 
 // The object's material for one bond.
@@ -68,22 +93,59 @@ fn resolve(stored: Float, wider: Float) -> Float {
     return select(stored, min(absolute(stored), absolute(wider)), stored >= SIGN);
 }
 
-// The whole bond's toughness, and its threshold.
-fn strength_of(pair: PairDamage, bond: u32) -> vec2<Float> {
-    let object = pair.object;
-    let material = material_of(object, bond);
+// The whole toughness of a bond of this area, for which the graph's materials give `stored`.
+fn toughness_at(object: DamageTarget, material: BondMaterial, area: Float, stored: Float) -> Float {
     let inherits = material.toughness == NONE;
     var toughness = select(material.toughness, object.toughness, inherits);
+    if select(material.per_area, object.flags & PER_AREA, inherits) != 0u {
+        toughness = mul(toughness, area);
+    }
+    return absolute(select(toughness, resolve(stored, toughness), inherits));
+}
+
+fn held(x: Float) -> Float {
+    return clamp(absolute(x), MIN_NORMAL, MAX_FINITE);
+}
+
+// How one bond takes damage.
+struct BondStrength {
+    // At a scale of 1.
+    toughness: Float,
+    threshold: Float,
+    // What a hit counts for at the object's scale. src/damage/scale.rs says why.
+    weight: Float,
+}
+
+fn strength_of(pair: PairDamage, bond: u32) -> BondStrength {
+    let object = pair.object;
+    let material = material_of(object, bond);
+    // Minus infinity gives way to anything.
+    var stored = SIGN | INFINITE;
     var threshold = object.threshold;
-    if select(material.per_area, object.per_area, inherits) != 0u {
-        toughness = mul(toughness, graphs[pair.areas + bond]);
-    }
     if object.strengths != NONE {
-        let at = object.strengths + 2u * bond;
-        toughness = select(toughness, resolve(tables[at], toughness), inherits);
-        threshold = resolve(tables[at + 1u], threshold);
+        stored = tables[object.strengths + 2u * bond];
+        threshold = resolve(tables[object.strengths + 2u * bond + 1u], threshold);
     }
-    return vec2(toughness, select(material.threshold, threshold, material.threshold == NONE));
+    threshold = select(material.threshold, threshold, material.threshold == NONE);
+    let area = graphs[pair.areas + bond];
+    let toughness = toughness_at(object, material, area, stored);
+    if pair.scaling.area_scale == ONE {
+        return BondStrength(toughness, threshold, ONE);
+    }
+    let scaled_area = held(mul(area, pair.scaling.area_scale));
+    if pair.scaling.toughness_kinds != NONE {
+        let at = pair.scaling.toughness_kinds + 2u * bond;
+        stored = min(mul(tables[at], scaled_area), tables[at + 1u]) | (stored & SIGN);
+    }
+    let scaled = toughness_at(object, material, scaled_area, stored);
+    let weight = clamp(div(held(toughness), held(scaled)), MIN_WEIGHT, MAX_WEIGHT);
+    return BondStrength(toughness, threshold, weight + select(WEIGHT_ULPS, 0u, (weight & FRACTION) == 0u));
+}
+
+// The rounded product. The exponent is kept apart, so that it can neither overflow nor be subnormal.
+fn weighted(amount: Unpacked, weight: Float) -> Unpacked {
+    let product = split(mul(ONE | (amount.significand & FRACTION), weight));
+    return Unpacked(product.significand, product.exponent + amount.exponent - 127);
 }
 
 // `amount` in the units that make `toughness` a 30-bit number, rounded down.
@@ -98,13 +160,17 @@ fn units_of(amount: Unpacked, toughness: Unpacked) -> u32 {
 // Whether the hit breaks its bond.
 fn deal(pair: PairDamage, bond: u32, severity: Float) -> bool {
     let strength = strength_of(pair, bond);
-    let amount = sub(mul(pair.damage, severity), strength.y);
-    if !less(ZERO, amount) || absolute(strength.x) >= INFINITE {
+    let amount = sub(mul(pair.damage, severity), strength.threshold);
+    if !less(ZERO, amount) || strength.toughness >= INFINITE {
         return false;
     }
     // A toughness of zero counts as the least above zero.
-    let toughness = normalised(max(absolute(strength.x), 1u));
-    let units = units_of(normalised(amount), toughness);
+    let toughness = normalised(max(strength.toughness, 1u));
+    var counted = normalised(amount);
+    if strength.weight != ONE {
+        counted = weighted(counted, strength.weight);
+    }
+    let units = units_of(counted, toughness);
     let capacity = toughness.significand << CAPACITY_SHIFT;
     return units != 0u && add_to_sum(pair.object.sums + bond, units, capacity);
 }

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 pub enum Toughness {
     /// The same for every bond.
     PerBond(f32),
-    /// Multiplied by the bond's area in its graph, whatever the object's scale.
+    /// Multiplied by the bond's area in the world, which goes with the square of the object's scale.
     PerArea(f32),
 }
 

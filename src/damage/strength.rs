@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*};
 
-use super::scale::{FixedScale, LaneScales};
+use super::scale::{FixedScale, LaneScales, clamp};
 use crate::graph::{
     BLOCK, BondMaterials, GraphLayout, GraphMaterials, MaterialBlock, Resolver, StoredStrength,
-    StrengthBlock,
+    StrengthBlock, ToughnessKinds,
 };
 use crate::{Graph, Material, Toughness};
 
@@ -20,7 +20,12 @@ pub(crate) struct Strength {
     pub stored: Option<Arc<GraphMaterials>>,
     /// Their unset fields come from the other two.
     pub bond_materials: Option<Arc<BondMaterials>>,
+    /// The square of the object's scale, or 1 if no toughness is per area.
+    pub area_scale: f32,
 }
+
+/// The bounds on a scaled area, which keep its product with any toughness a number.
+const SCALED_AREAS: [f32; 2] = [f32::MIN_POSITIVE, f32::MAX];
 
 /// What a material says of damage.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -45,17 +50,17 @@ impl BondStrength {
         Self { toughness, per_area, threshold: material.threshold.unwrap_or(self.threshold) }
     }
 
-    /// As the graph's materials make it for one lane, whose bond has this area.
+    /// As the graph's materials make it for a bond of this area.
     #[inline]
-    fn under(self, stored: &StrengthBlock, lane: usize, area: f32) -> Self {
+    fn under(self, [toughness, threshold]: [StoredStrength; 2], area: f32) -> Self {
         let resolve = |value: StoredStrength, wider: f32| match value.is_sign_negative() {
             true => value.abs().min(wider),
             false => value,
         };
         Self {
-            toughness: resolve(stored.toughness[lane], self.toughness_of(area)),
+            toughness: resolve(toughness, self.toughness_of(area)),
             per_area: false,
-            threshold: resolve(stored.threshold[lane], self.threshold),
+            threshold: resolve(threshold, self.threshold),
         }
     }
 
@@ -69,7 +74,8 @@ impl BondStrength {
 impl Strength {
     #[inline]
     pub(crate) fn new(material: Material) -> Self {
-        Self { base: BondStrength::UNBREAKABLE.with(&material), stored: None, bond_materials: None }
+        let base = BondStrength::UNBREAKABLE.with(&material);
+        Self { base, stored: None, bond_materials: None, area_scale: 1.0 }
     }
 
     /// Invulnerability is left out, since such an object keeps its sums and is dealt nothing.
@@ -78,7 +84,21 @@ impl Strength {
         let stored =
             graph.materials.as_ref().filter(|stored| !stored.strengths.is_empty()).cloned();
         let bond_materials = materials.bond_materials.clone();
-        Self { stored, bond_materials, ..Self::new(materials.object) }
+        let new = Self { stored, bond_materials, ..Self::new(materials.object) };
+        let follows_area =
+            new.base.per_area || new.bond_materials.is_some() || new.kinds().is_some();
+        Self { area_scale: if follows_area { materials.area_scale } else { 1.0 }, ..new }
+    }
+
+    #[inline]
+    pub(crate) fn is_scaled(&self) -> bool {
+        self.area_scale != 1.0
+    }
+
+    /// The graph's materials, if they have [kinds of toughness](GraphMaterials::toughness_kinds).
+    #[inline]
+    pub(crate) fn kinds(&self) -> Option<&GraphMaterials> {
+        self.stored.as_deref().filter(|stored| !stored.toughness_kinds.is_empty())
     }
 
     #[inline]
@@ -102,13 +122,30 @@ impl Strength {
     #[inline]
     pub(crate) fn scale(&self, graph: &GraphLayout, bond: u32) -> Option<FixedScale> {
         let overridden = self.bond_materials.as_ref().and_then(|table| table.get(graph, bond));
-        let area = graph.bonds[bond as usize].area;
-        let wider = self.stored.as_ref().map_or(self.base, |stored| {
-            let place = graph.place_of(bond) as usize;
-            self.base.under(&stored.strengths[place / BLOCK], place % BLOCK, area)
+        let strength_at = |area, stored: Option<[StoredStrength; 2]>| {
+            let wider = stored.map_or(self.base, |stored| self.base.under(stored, area));
+            let strength = overridden.map_or(wider, |material| wider.with(material));
+            (strength.toughness_of(area), strength.threshold)
+        };
+        let place =
+            || (graph.place_of(bond) as usize / BLOCK, graph.place_of(bond) as usize % BLOCK);
+        let mut stored = self.stored.as_ref().map(|stored| {
+            let (block, lane) = place();
+            [stored.strengths[block].toughness[lane], stored.strengths[block].threshold[lane]]
         });
-        let strength = overridden.map_or(wider, |material| wider.with(material));
-        FixedScale::new(strength.toughness_of(area), strength.threshold)
+        let area = graph.bonds[bond as usize].area;
+        let (toughness, threshold) = strength_at(area, stored);
+        let scale = FixedScale::new(toughness, threshold)?;
+        if !self.is_scaled() {
+            return Some(scale);
+        }
+        let area = (area * self.area_scale).clamp(SCALED_AREAS[0], SCALED_AREAS[1]);
+        if let (Some([stored, _]), Some(materials)) = (&mut stored, self.kinds()) {
+            let (block, lane) = place();
+            let ToughnessKinds { per_area, per_bond } = &materials.toughness_kinds[block];
+            *stored = (per_area[lane] * area).min(per_bond[lane]).copysign(*stored);
+        }
+        Some(scale.weighted(toughness, strength_at(area, stored).0))
     }
 
     /// What the scales of one block of places follow from.
@@ -123,6 +160,28 @@ impl Strength {
             areas: &graph.sorted.areas[block as usize],
         }
     }
+
+    /// The scales of one block of places of a [scaled](Self::is_scaled) object, from the lane `first` on.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub(crate) fn weighted_scales<S: Simd>(
+        &self,
+        simd: S,
+        graph: &GraphLayout,
+        block: u32,
+        first: usize,
+    ) -> LaneScales<S> {
+        let of_block = self.of_block(graph, block);
+        let (areas, mut stored) = of_block.load(simd, first);
+        let (toughness, threshold) = of_block.strengths(simd, first, areas, stored);
+        let areas = clamp(simd, areas * self.area_scale, SCALED_AREAS);
+        if let (Some(stored), Some(materials)) = (&mut stored, self.kinds()) {
+            let kinds = &materials.toughness_kinds[block as usize];
+            let per_area = eight(simd, &kinds.per_area, first) * areas;
+            *stored = per_area.min(eight(simd, &kinds.per_bond, first)).copysign(*stored);
+        }
+        let (scaled, _) = of_block.strengths(simd, first, areas, stored);
+        LaneScales::new(simd, toughness, threshold).weighted(simd, toughness, scaled)
+    }
 }
 
 pub(crate) struct BlockStrength<'a> {
@@ -133,31 +192,58 @@ pub(crate) struct BlockStrength<'a> {
 }
 
 impl BlockStrength<'_> {
-    /// The scales of the eight lanes from `first` on.
+    /// The scales of the eight lanes from `first` on, at a scale of 1.
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn scales<S: Simd>(&self, simd: S, first: usize) -> LaneScales<S> {
-        let areas = f32x8::from_slice(simd, &self.areas[first..][..8]);
+        let (areas, stored) = self.load(simd, first);
+        let (toughness, threshold) = self.strengths(simd, first, areas, stored);
+        LaneScales::new(simd, toughness, threshold)
+    }
+
+    /// The areas of eight lanes, and their stored toughness.
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, first: usize) -> (f32x8<S>, Option<f32x8<S>>) {
+        let areas = eight(simd, self.areas, first);
+        match self.stored {
+            Some(stored) => (areas, Some(eight(simd, &stored.toughness, first))),
+            None => (areas, None),
+        }
+    }
+
+    /// The toughness and the threshold of eight lanes that have these areas and this stored toughness.
+    #[inline(always)]
+    fn strengths<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        areas: f32x8<S>,
+        stored_toughness: Option<f32x8<S>>,
+    ) -> (f32x8<S>, f32x8<S>) {
         let base = f32x8::splat(simd, self.base.toughness);
         let mut toughness = if self.base.per_area { base * areas } else { base };
         let mut threshold = f32x8::splat(simd, self.base.threshold);
-        if let Some(stored) = self.stored {
-            toughness = resolve(simd, &stored.toughness[first..][..8], toughness);
-            threshold = resolve(simd, &stored.threshold[first..][..8], threshold);
+        if let (Some(stored), Some(stored_toughness)) = (self.stored, stored_toughness) {
+            toughness = resolve(stored_toughness, toughness);
+            threshold = resolve(eight(simd, &stored.threshold, first), threshold);
         }
         if let Some(overridden) = self.overridden {
-            let bond_toughness = f32x8::from_slice(simd, &overridden.toughness[first..][..8]);
-            let bond_threshold = f32x8::from_slice(simd, &overridden.threshold[first..][..8]);
+            let bond_toughness = eight(simd, &overridden.toughness, first);
+            let bond_threshold = eight(simd, &overridden.threshold, first);
             let per_area = mask32x8::from_bitmask(simd, (overridden.per_area >> first).into());
             let whole = per_area.select(bond_toughness * areas, bond_toughness);
             toughness = bond_toughness.is_nan().select(toughness, whole);
             threshold = bond_threshold.is_nan().select(threshold, bond_threshold);
         }
-        LaneScales::new(simd, toughness, threshold)
+        (toughness, threshold)
     }
 }
 
 #[inline(always)]
-fn resolve<S: Simd>(simd: S, stored: &[StoredStrength], wider: f32x8<S>) -> f32x8<S> {
-    let values = f32x8::from_slice(simd, stored);
-    values.bitcast::<i32x8<S>>().simd_lt(0).select(values.abs().min(wider), values)
+fn eight<S: Simd>(simd: S, lanes: &[f32; BLOCK], first: usize) -> f32x8<S> {
+    f32x8::from_slice(simd, &lanes[first..][..8])
+}
+
+#[inline(always)]
+fn resolve<S: Simd>(stored: f32x8<S>, wider: f32x8<S>) -> f32x8<S> {
+    stored.bitcast::<i32x8<S>>().simd_lt(0).select(stored.abs().min(wider), stored)
 }

@@ -1,5 +1,6 @@
 //! The materials that a graph carries for all its objects and their pieces.
 
+use std::array::from_fn;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::{BLOCK, Graph, GraphLayout};
 use crate::error::require_id;
 use crate::material::Property;
 use crate::math::stamp::next_stamp;
-use crate::{Material, Result};
+use crate::{Material, Result, Toughness};
 
 /// A toughness or a threshold as the graph's materials give it. With its sign set, some of the bond
 /// has none of its own, and the object's applies if that is lower.
@@ -22,18 +23,29 @@ pub(crate) struct GraphMaterials {
     bonds: Palette,
     /// By block of places; empty if no material says anything of damage.
     pub strengths: Vec<StrengthBlock>,
+    /// By block of places; empty if no toughness is per area. Only scaled objects read it.
+    pub toughness_kinds: Vec<ToughnessKinds>,
     /// By fragment, negative where unset; empty if all are.
     pub resistances: Vec<f32>,
     pub has_densities: bool,
     pub has_crush: bool,
 }
 
-/// Toughness here is for the whole bond, never per area.
+/// Toughness here is for the whole bond at a scale of 1, never per area.
 #[derive(Debug, Clone, Copy)]
 #[repr(C, align(32))]
 pub(crate) struct StrengthBlock {
     pub toughness: [StoredStrength; BLOCK],
     pub threshold: [StoredStrength; BLOCK],
+}
+
+/// Each bond's lowest toughness of either kind, infinite where it has none. Which of the two is less
+/// depends on the object's scale.
+#[derive(Debug, Clone, Copy)]
+#[repr(C, align(32))]
+pub(crate) struct ToughnessKinds {
+    pub per_area: [f32; BLOCK],
+    pub per_bond: [f32; BLOCK],
 }
 
 /// A material, or none, for each id.
@@ -79,6 +91,7 @@ impl GraphMaterials {
         let mut new = Self {
             stamp: next_stamp(),
             strengths: Vec::new(),
+            toughness_kinds: Vec::new(),
             resistances: Vec::new(),
             has_densities: fragments.sets(|material| material.density.is_some()),
             has_crush: fragments.sets(|material| material.crush.is_some()),
@@ -88,14 +101,7 @@ impl GraphMaterials {
         let has_strength =
             |material: &Material| material.toughness.is_some() || material.threshold.is_some();
         if new.fragments.sets(has_strength) || new.bonds.sets(has_strength) {
-            let block = |ids: &[u32; BLOCK]| {
-                let rows = ids.map(|bond| new.strength(graph, bond).values);
-                StrengthBlock {
-                    toughness: rows.map(|row| row[0]),
-                    threshold: rows.map(|row| row[1]),
-                }
-            };
-            new.strengths = graph.sorted.ids.iter().map(block).collect();
+            new.fill_strengths(graph);
         }
         if new.fragments.sets(|material| material.resistance.is_some()) {
             let of = |id| {
@@ -120,30 +126,53 @@ impl GraphMaterials {
         self.fragments.sets(&holds) || self.bonds.sets(&holds)
     }
 
-    /// One bond's row of [`Self::strengths`].
+    fn fill_strengths(&mut self, graph: &GraphLayout) {
+        let has_per_area = self.any(|set| matches!(set.toughness, Some(Toughness::PerArea(_))));
+        self.strengths.reserve_exact(graph.sorted.ids.len());
+        self.toughness_kinds.reserve_exact(if has_per_area { graph.sorted.ids.len() } else { 0 });
+        for ids in &graph.sorted.ids {
+            let rows = ids.map(|bond| self.strength(graph, bond).values);
+            let [toughness, threshold, per_area, per_bond] =
+                [0, 1, 2, 3].map(|column| rows.map(|row| row[column]));
+            self.strengths.push(StrengthBlock { toughness, threshold });
+            if has_per_area {
+                let [per_area, per_bond] = [per_area, per_bond].map(|kind| kind.map(f32::abs));
+                self.toughness_kinds.push(ToughnessKinds { per_area, per_bond });
+            }
+        }
+    }
+
+    /// One bond's row of [`Self::strengths`] and [`Self::toughness_kinds`].
     fn strength(&self, graph: &GraphLayout, id: u32) -> PartialStrength {
         let bond = &graph.bonds[id as usize];
-        let unset = PartialStrength { values: [f32::NEG_INFINITY; 2], area: bond.area };
-        self.resolve_bond([bond.a, bond.b].map(|end| self.resolve_fragment(unset, end)), id, bond)
+        let unset = PartialStrength { values: [f32::NEG_INFINITY; 4], area: bond.area };
+        let ends = [bond.a, bond.b].map(|end| self.resolve_fragment(unset, end));
+        self.resolve_bond(ends, id, bond.area)
     }
 }
 
-/// The toughness and the threshold of a bond of this area, resolved without its object's material.
+/// The strength of a bond of this area, resolved without its object's material.
 #[derive(Clone, Copy)]
 struct PartialStrength {
-    values: [StoredStrength; 2],
+    /// The toughness, the threshold, and then the toughness per area and per bond.
+    values: [StoredStrength; 4],
     area: f32,
 }
 
 impl Property for PartialStrength {
     fn with(self, narrower: &Material) -> Self {
-        let set = [narrower.toughness_at(self.area), narrower.threshold];
-        Self { values: [0, 1].map(|at| set[at].map_or(self.values[at], f32::abs)), ..self }
+        let (per_area, per_bond) = match narrower.toughness {
+            Some(Toughness::PerArea(toughness)) => (Some(toughness), Some(f32::INFINITY)),
+            Some(Toughness::PerBond(toughness)) => (Some(f32::INFINITY), Some(toughness)),
+            None => (None, None),
+        };
+        let set = [narrower.toughness_at(self.area), narrower.threshold, per_area, per_bond];
+        Self { values: from_fn(|at| set[at].map_or(self.values[at], f32::abs)), ..self }
     }
 
     fn between([a, b]: [Self; 2], area: f32) -> Self {
         let lower = |a: f32, b: f32| a.abs().min(b.abs()).copysign(a.signum().min(b.signum()));
-        Self { values: [0, 1].map(|at| lower(a.values[at], b.values[at])), area }
+        Self { values: from_fn(|at| lower(a.values[at], b.values[at])), area }
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use adjacency::Adjacency;
 pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
 pub(crate) use bond_materials::{BondMaterials, MaterialBlock};
 pub(crate) use layout::GraphLayout;
-pub(crate) use materials::{GraphMaterials, StoredStrength, StrengthBlock};
+pub(crate) use materials::{GraphMaterials, StoredStrength, StrengthBlock, ToughnessKinds};
 pub(crate) use neighbours::Neighbours;
 pub(crate) use resolver::{Overrides, Resolver};
 pub use section::Section;

@@ -25,6 +25,8 @@ pub(crate) struct Resolver {
     pub object: Material,
     pub bond_materials: Option<Arc<BondMaterials>>,
     pub is_invulnerable: bool,
+    /// The square of the object's scale, held finite.
+    pub area_scale: f32,
 }
 
 impl GraphMaterials {
@@ -35,25 +37,31 @@ impl GraphMaterials {
 
     /// `ends` are the bond's two fragments, resolved.
     #[inline]
-    pub(super) fn resolve_bond<P: Property>(&self, ends: [P; 2], id: u32, bond: &Bond) -> P {
-        P::between(ends, bond.area).under(self.of_bond(id))
+    pub(super) fn resolve_bond<P: Property>(&self, ends: [P; 2], id: u32, area: f32) -> P {
+        P::between(ends, area).under(self.of_bond(id))
     }
 }
 
 impl Resolver {
     #[inline]
-    pub(crate) fn new(world: &Material, graph: &Material, object: Option<&Overrides>) -> Self {
+    pub(crate) fn new(
+        world: &Material,
+        graph: &Material,
+        object: Option<&Overrides>,
+        scale: f32,
+    ) -> Self {
         Self {
             object: world.under(Some(graph)).under(object.map(|set| &set.material)),
             bond_materials: object.and_then(|set| set.bond_materials.clone()),
             is_invulnerable: object.is_some_and(|set| set.is_invulnerable),
+            area_scale: (scale * scale).min(f32::MAX),
         }
     }
 
-    /// That of an object with this material, in a world and a graph with none.
+    /// That of an unscaled object with this material, in a world and a graph with none.
     #[cfg_attr(not(any(feature = "gpu", feature = "author")), allow(dead_code))]
     pub(crate) fn of(object: Material) -> Self {
-        Self { object, bond_materials: None, is_invulnerable: false }
+        Self { object, bond_materials: None, is_invulnerable: false, area_scale: 1.0 }
     }
 
     #[inline]
@@ -77,9 +85,9 @@ impl Resolver {
     /// [`Self::bond`] for a part of the material, given that part of the bond's two fragments.
     #[inline]
     pub(crate) fn bond_property<P: Property>(&self, graph: &Graph, ends: [P; 2], id: u32) -> P {
-        let bond = &graph.bonds()[id as usize];
+        let area = self.area(graph, id);
         let stored = graph.materials.as_ref();
-        let wider = stored.map_or(ends[0], |stored| stored.resolve_bond(ends, id, bond));
+        let wider = stored.map_or(ends[0], |stored| stored.resolve_bond(ends, id, area));
         let table = self.bond_materials.as_ref();
         self.shielded(wider.under(table.and_then(|table| table.get(&graph.layout, id))))
     }
@@ -95,12 +103,18 @@ impl Resolver {
             return self.shielded(self.object);
         }
         let bonds = subgraph.into_iter().flat_map(Subgraph::intact_bond_ids);
-        let bonds = bonds.map(|id| (self.bond(graph, id), graph.bonds()[id as usize].area));
+        let bonds = bonds.map(|id| (self.bond(graph, id), self.area(graph, id)));
         let fragments = fragments.map(|id| self.fragment(graph, id));
         Material {
             strength_scale: self.object.strength_scale,
             ..Material::weakest(fragments, bonds).unwrap_or(self.object)
         }
+    }
+
+    /// A bond's area in the world.
+    #[inline]
+    fn area(&self, graph: &Graph, bond: u32) -> f32 {
+        (graph.bonds()[bond as usize].area * self.area_scale).min(f32::MAX)
     }
 
     #[inline]

@@ -35,7 +35,7 @@ impl Scene {
     #[inline]
     pub(crate) fn resolver(&self, object: &Object) -> Resolver {
         let graph = self.graphs.get(object.graph.0).map_or(&self.material, |graph| &graph.material);
-        Resolver::new(&self.material, graph, self.overrides(object))
+        Resolver::new(&self.material, graph, self.overrides(object), object.placement.scale)
     }
 
     /// Ascending. They may include fragments that the object has lost.

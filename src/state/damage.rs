@@ -13,7 +13,8 @@ impl State {
         sum: u32,
         scale: Option<FixedScale>,
     ) -> f64 {
-        let excess = self.pending.over_toughness.get(&bond).copied();
+        let excess = self.pending.over_toughness.get(&bond);
+        let excess = excess.map(|weighted| weighted / weight_of(scale));
         excess.or(scale.map(|scale| scale.damage(sum))).unwrap_or(0.0)
     }
 
@@ -36,7 +37,9 @@ impl State {
                 let (units, most) =
                     scale.map_or((0, 0), |scale| (scale.units_of_sum(damage), scale.capacity - 1));
                 match units > most {
-                    true => self.pending.over_toughness.insert((id, bond), damage),
+                    true => {
+                        self.pending.over_toughness.insert((id, bond), damage * weight_of(scale))
+                    }
                     false => self.pending.over_toughness.remove(&(id, bond)),
                 };
                 sums.set(graph, bond, units.min(most));
@@ -45,4 +48,9 @@ impl State {
         self.mark_damage(std::iter::once(id));
         Ok(())
     }
+}
+
+/// Damage past a bond's toughness is kept times this, so that it follows the scale as a sum does.
+fn weight_of(scale: Option<FixedScale>) -> f64 {
+    scale.map_or(1.0, |scale| scale.weight.into())
 }

@@ -21,6 +21,8 @@ fn a_level_with_every_field_of_the_first_release_opens_whole() {
         (Some(144.0), Ok(3))
     );
     assert_eq!((level.seed, level.budget.pieces_alive), (7, 4));
+    // In the first release, toughness per area did not follow this object's scale of 2.
+    world.set_object_material(second, Material::toughness_per_area(2.0 / 4.0)).unwrap();
     let events = level.frames.iter().map(|frame| frame.step(&mut world).unwrap().len());
     // The second frame's force snaps a bond that the first left in a piece.
     assert_eq!(Vec::from_iter(events), [6, 6]);

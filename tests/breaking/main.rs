@@ -16,6 +16,7 @@ mod pieces;
 mod pushes;
 mod remote;
 mod saves;
+mod scale;
 mod strength;
 #[path = "../support/mod.rs"]
 mod support;

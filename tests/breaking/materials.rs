@@ -1,9 +1,9 @@
 //! Materials that a graph gives its fragments and bonds.
 
-use shockfront::{Backend, Material, Placement, Query, Toughness, World};
+use shockfront::{Backend, Material, Placement, Query, Toughness};
 
-use crate::support::scenes::{Dice, chain, lattice};
-use crate::support::{cpu_engines, engine};
+use crate::support::scenes::chain;
+use crate::support::{cpu_engines, engine, worlds};
 use crate::{broken_bonds, cut, world_of};
 
 fn everywhere(damage: f32) -> [Query; 1] {
@@ -46,29 +46,8 @@ fn mass_and_its_centre_follow_each_fragment_s_density() {
 
 #[test]
 fn every_simd_level_deals_the_reference_s_damage_to_mixed_materials() {
-    let dice = &mut Dice::new(6);
-    let palette = [
-        None,
-        Some(Material::toughness(0.0)),
-        Some(Material::toughness(3.0).with_threshold(0.5)),
-        Some(Material::toughness_per_area(7.0)),
-        Some(Material::toughness(f32::INFINITY).with_threshold(0.0)),
-        Some(Material::default().with_threshold(0.25)),
-    ];
-    let graph = lattice(dice, [9, 7, 5], 0.1);
-    let fragments = Vec::from_iter(graph.fragments().iter().map(|_| dice.pick(&palette)));
-    let bonds = (0..graph.bonds().len() as u32).step_by(5);
-    let bonds = Vec::from_iter(bonds.filter_map(|bond| Some((bond, dice.pick(&palette)?))));
-    let graph = graph.with_fragment_materials(fragments).unwrap().with_bond_materials(bonds);
-    let (mut start, object) = world_of(graph.unwrap());
-    start
-        .set_object_material(object, Material::toughness_per_area(4.0).with_threshold(0.1))
-        .unwrap();
-    let blasts =
-        [(); 6].map(|()| Query::radial(dice.near([0.0; 3], 2.0), 0.5, 3.0).with_damage(2.0));
-    let mut play = |engine| {
-        let mut world = World::new(engine);
-        world.restore(&start.snapshot().unwrap());
+    let play = |engine| {
+        let (mut world, blasts) = worlds::mixed_materials(engine);
         (blasts.map(|blast| world.step(&[blast]).unwrap().to_vec()), world.state_hash())
     };
     let expected = play(engine(Backend::Reference));

@@ -43,7 +43,7 @@ fn queries_on_broken_objects_and_pieces_match() {
 fn extreme_toughness_thresholds_and_damage_give_the_same_sums() {
     let Some(turn) = turn() else { return };
     let dice = &mut Dice::new(3);
-    let (scene, _) = alone(scenes::lattice(dice, [4, 4, 4], 0.1));
+    let (scene, object) = alone(scenes::lattice(dice, [4, 4, 4], 0.1));
     let mut twins = Twins::of_scene(turn.engine(), &scene, Material::default());
     let fresh = [&mut twins.on_gpu, &mut twins.on_cpu].map(|world| world.snapshot().unwrap());
     let (mut events, mut hashes) = (0, std::collections::HashSet::new());
@@ -59,10 +59,22 @@ fn extreme_toughness_thresholds_and_damage_give_the_same_sums() {
         twins.on_gpu.restore(&fresh[0]);
         twins.on_cpu.restore(&fresh[1]);
         twins.both(|world| world.set_material(material).unwrap());
+        let placement = Placement::IDENTITY.with_scale(dice.pick(&[1.0, 1.0, 0.6, 1e-9]));
+        twins.both(|world| world.move_object(object, placement).unwrap());
         events += twins.step(&queries);
         hashes.insert(twins.both(|world| world.state_hash().unwrap()));
     }
     assert!(events > 1000 && hashes.len() > 100);
+    assert_eq!(twins.finish(), []);
+}
+
+#[test]
+fn mixed_materials_at_any_scale_give_the_same_sums() {
+    let Some(turn) = turn() else { return };
+    let mut twins = Twins::new(turn.engine(), |engine| worlds::mixed_materials(engine).0);
+    for blast in worlds::mixed_materials(engine(Backend::Cpu)).1 {
+        assert!(twins.step(&[blast]) > 0);
+    }
     assert_eq!(twins.finish(), []);
 }
 

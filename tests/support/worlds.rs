@@ -1,8 +1,42 @@
 //! A seeded run of destruction that uses every feature of a world.
 
-use shockfront::{Budget, Engine, Event, Joint, Material, ObjectId, Query, World};
+use shockfront::{Budget, Engine, Event, Joint, Material, ObjectId, Placement, Query, World};
 
 use super::scenes::{self, Dice};
+
+/// Both kinds of toughness at every level, in objects of several scales, and a blast for each step.
+pub fn mixed_materials(engine: Engine) -> (World, [Query; 6]) {
+    let dice = &mut Dice::new(6);
+    let palette = [
+        None,
+        Some(Material::toughness(0.0)),
+        Some(Material::toughness(3.0).with_threshold(0.5)),
+        Some(Material::toughness_per_area(7.0)),
+        Some(Material::toughness_per_area(0.0)),
+        Some(Material::toughness_per_area(f32::INFINITY)),
+        Some(Material::toughness(f32::INFINITY).with_threshold(0.0)),
+        Some(Material::default().with_threshold(0.25)),
+    ];
+    let graph = scenes::lattice(dice, [9, 7, 5], 0.1);
+    let fragments = Vec::from_iter(graph.fragments().iter().map(|_| dice.pick(&palette)));
+    let bonds = (0..graph.bonds().len() as u32).step_by(5);
+    let bonds = Vec::from_iter(bonds.filter_map(|bond| Some((bond, dice.pick(&palette)?))));
+    let graph = graph.with_fragment_materials(fragments).unwrap().with_bond_materials(bonds);
+    let mut world = World::new(engine);
+    let graph = world.add_graph(graph.unwrap()).unwrap();
+    world.set_material(Material::toughness(10.0)).unwrap();
+    for (index, scale) in [1.0, 0.3, 0.7, 1.9, 1e-7, 1e-25].into_iter().enumerate() {
+        let object = world.add_object(graph, Placement::IDENTITY.with_scale(scale)).unwrap();
+        if index % 3 != 2 {
+            let material = Material::toughness_per_area(4.0).with_threshold(0.1);
+            world.set_object_material(object, material).unwrap();
+        }
+        for bond in (3..700).step_by(7) {
+            world.set_bond_material(object, bond, dice.pick(&palette).unwrap_or_default()).unwrap();
+        }
+    }
+    (world, [(); 6].map(|()| Query::radial(dice.near([0.0; 3], 2.0), 0.5, 3.0).with_damage(2.0)))
+}
 
 /// A town with materials at every level, and some anchors.
 pub fn town(engine: Engine, seed: u64) -> World {
@@ -69,4 +103,4 @@ pub fn play(world: &mut World, seed: u64, frames: usize) -> Vec<Vec<Event>> {
 }
 
 /// The state hash after 12 frames of town 1, on every backend and machine.
-pub const GOLDEN_STATE_HASH: u64 = 0xdc67_f1b6_3f5b_ca9f;
+pub const GOLDEN_STATE_HASH: u64 = 0x1337_43b8_d680_2b12;

@@ -96,6 +96,24 @@ impl<'a> TargetAccumulator<'a> {
                     );
                 },
             ),
+            None if strength.is_scaled() => simd.vectorize(
+                #[inline(always)]
+                || {
+                    self.add_scaled(
+                        simd,
+                        dealt,
+                        #[inline(always)]
+                        |block| {
+                            [
+                                strength.weighted_scales(simd, graph, block, 0),
+                                strength.weighted_scales(simd, graph, block, LANES),
+                                strength.weighted_scales(simd, graph, block, 2 * LANES),
+                                strength.weighted_scales(simd, graph, block, 3 * LANES),
+                            ]
+                        },
+                    );
+                },
+            ),
             None => simd.vectorize(
                 #[inline(always)]
                 || {

@@ -26,6 +26,9 @@ pub(super) const STEP_ITERATIONS: u32 = 16;
 pub(super) const ROUND_ITERATIONS: u32 = 48;
 /// In [`Status::unfinished`]: some lines went over that budget.
 pub(super) const GAVE_UP: u32 = 2;
+/// In [`DamageTarget::flags`]: its toughness is per area, and a [`Scaling`] follows it.
+pub(super) const PER_AREA: u32 = 1;
+pub(super) const SCALED: u32 = 2;
 /// Mesa 22 silently ends an invocation's loops after 65,535 iterations in all.
 pub(super) const LOOP_BUDGET: u32 = 50_000;
 /// The invocations in a workgroup of the stress solver.
@@ -174,11 +177,16 @@ shared_structs! {
         page: u32,
         sums: u32,
         toughness: f32,
-        per_area: u32,
+        flags: u32,
         threshold: f32,
         strengths: u32,
         materials: u32,
         material_count: u32,
+    }
+
+    struct Scaling {
+        area_scale: f32,
+        toughness_kinds: u32,
     }
 
     struct BondMaterial {

@@ -36,7 +36,7 @@ pub struct Object {
     pub material: Material,
     pub bond_materials: BTreeMap<u32, Material>,
     pub fragments: BTreeSet<u32>,
-    /// Each intact bond's damage.
+    /// Each intact bond's damage, times its [weight](Model::weight).
     pub intact: BTreeMap<u32, f64>,
     pub is_piece: bool,
     /// The object that the caller added, and that this one is or came from.
@@ -155,27 +155,52 @@ impl Model {
     }
 
     fn unshielded_bond(&self, id: ObjectId, bond: u32) -> Material {
+        self.bond_at_scale(id, bond, self.objects[&id].placement.scale)
+    }
+
+    fn bond_at_scale(&self, id: ObjectId, bond: u32, scale: f32) -> Material {
         let Object { bond_materials, intact, .. } = &self.objects[&id];
         let own = intact.get(&bond).and(bond_materials.get(&bond)).copied().unwrap_or_default();
         let (graph, face) = (self.graph_of(id), self.graph_of(id).bonds()[bond as usize]);
         let [a, b] = [face.a, face.b].map(|end| self.unshielded_fragment(id, end));
         let stored = graph.bond_material(bond).unwrap_or_default();
-        narrowest(own, narrowest(stored, between(a, b, face.area)))
+        narrowest(own, narrowest(stored, between(a, b, face.area * (scale * scale))))
     }
 
-    /// `None` if the bond cannot break, even when its object is vulnerable.
+    fn toughness_at_scale(&self, id: ObjectId, bond: u32, scale: f32) -> f32 {
+        let area = self.graph_of(id).bonds()[bond as usize].area * (scale * scale);
+        toughness_at(&self.bond_at_scale(id, bond, scale), area)
+    }
+
+    /// At a scale of 1. `None` if the bond cannot break, even when its object is vulnerable.
     pub fn toughness(&self, id: ObjectId, bond: u32) -> Option<f64> {
-        let area = self.graph_of(id).bonds()[bond as usize].area;
-        let toughness = toughness_at(&self.unshielded_bond(id, bond), area);
+        let toughness = self.toughness_at_scale(id, bond, 1.0);
         toughness.is_finite().then_some(toughness.max(f32::from_bits(1)).into())
     }
 
-    /// After a change of material: an unbreakable bond is mended, and any other keeps its damage.
-    pub fn convert_damage(&mut self) {
-        for (id, bond, damage) in self.damaged_bonds() {
+    /// What a hit counts for at the object's scale.
+    pub fn weight(&self, id: ObjectId, bond: u32) -> f64 {
+        let [unscaled, scaled] = [1.0, self.objects[&id].placement.scale]
+            .map(|scale| self.toughness_at_scale(id, bond, scale));
+        let ratio = if unscaled == scaled { 1.0 } else { unscaled / scaled };
+        f64::from(if ratio.to_bits() << 9 == 0 { ratio } else { ratio.next_up().next_up() })
+    }
+
+    /// Changes a material: an unbreakable bond is mended, and any other keeps its damage.
+    pub fn change(&mut self, set_material: impl FnOnce(&mut Self)) {
+        let damaged = self.damaged_bonds();
+        let weights = Vec::from_iter(damaged.iter().map(|&(id, bond, _)| self.weight(id, bond)));
+        set_material(self);
+        for ((id, bond, damage), before) in damaged.into_iter().zip(weights) {
+            let damage = damage * self.weight(id, bond) / before;
             let kept = self.toughness(id, bond).map_or(0.0, |new| in_whole_units(damage, new));
             self.object(id).intact.insert(bond, kept);
         }
+    }
+
+    /// The damage of an intact bond.
+    pub fn damage(&self, id: ObjectId, bond: u32) -> Option<f32> {
+        self.objects[&id].intact.get(&bond).map(|sum| (sum / self.weight(id, bond)) as f32)
     }
 
     pub fn damaged_bonds(&self) -> Vec<(ObjectId, u32, f64)> {
@@ -265,7 +290,8 @@ impl Model {
     pub fn assert_damage_is(&self, id: ObjectId, actual: &[DamagedBond]) {
         let damaged = self.objects[&id].intact.iter().filter(|(_, damage)| **damage > 0.0);
         let expected = damaged.map(|(&bond, &damage)| {
-            (bond, damage as f32, (damage / self.toughness(id, bond).unwrap()).min(1.0) as f32)
+            let fraction = (damage / self.toughness(id, bond).unwrap()).min(1.0);
+            (bond, self.damage(id, bond).unwrap(), fraction as f32)
         });
         let actual = actual.iter().map(|own| (own.bond, own.damage, own.fraction));
         assert_eq!(Vec::from_iter(actual), Vec::from_iter(expected), "the damage of {id}");
@@ -273,11 +299,11 @@ impl Model {
 
     /// Compares every fragment and bond, and every sum of damage.
     pub fn assert_detail_of(&self, world: &mut World) {
-        for (&id, object) in &self.objects {
+        for &id in self.objects.keys() {
             assert_eq!(summary(&world.contents(id).unwrap()), self.contents(id), "{id}");
             self.assert_damage_is(id, &world.damaged_bonds(id).unwrap());
             for bond in 0..self.graph_of(id).bonds().len() as u32 {
-                let damage = object.intact.get(&bond).map(|&damage| damage as f32);
+                let damage = self.damage(id, bond);
                 assert_eq!(world.damage(id, bond), Ok(damage), "the damage of {id}, bond {bond}");
             }
         }

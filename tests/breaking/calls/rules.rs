@@ -19,14 +19,12 @@ pub fn is_material(material: &Material) -> bool {
         Some(Toughness::PerBond(value) | Toughness::PerArea(value)) => value,
         _ => 0.0,
     };
-    [Some(toughness), material.max_force, material.crush, material.tension, material.shear]
+    let Material { max_force, crush, tension, shear, resistance, .. } = *material;
+    [Some(toughness), max_force, crush, tension, shear, resistance]
         .iter()
         .flatten()
         .all(|&own| own >= 0.0)
-        && [material.threshold, material.density, material.resistance]
-            .into_iter()
-            .flatten()
-            .all(is_amount)
+        && [material.threshold, material.density].into_iter().flatten().all(is_amount)
 }
 
 fn is_placement(placement: &Placement) -> bool {
@@ -218,7 +216,7 @@ impl Model {
                 assert_eq!(is_intact, self.objects[id].intact.contains_key(bond));
             }
             (Call::Damage(id, bond), &Answer::Damage(damage)) => {
-                assert_eq!(damage, self.objects[id].intact.get(bond).map(|&sum| sum as f32));
+                assert_eq!(damage, self.damage(*id, *bond));
             }
             (&Call::Contents(id), Answer::Islands(all)) => {
                 assert_eq!(summary(&all[0]), self.contents(id))
@@ -254,11 +252,6 @@ impl Model {
             (Call::SetStressSettings(_) | Call::ApplyForce(..) | Call::Utilisation(_), _) => {}
             _ => panic!("the model has no rule for this call"),
         }
-    }
-
-    fn change(&mut self, set_material: impl FnOnce(&mut Self)) {
-        set_material(self);
-        self.convert_damage();
     }
 
     fn report_force(&mut self, mut joint: Joint, force: f32) {

@@ -197,10 +197,11 @@ impl Model {
         }
         let above = damage - self.material_of_bond(id, bond).threshold.unwrap_or(0.0);
         let Some(toughness) = self.toughness(id, bond).filter(|_| above > 0.0) else { return };
-        let added = in_whole_units(above.into(), toughness);
+        let weight = self.weight(id, bond);
+        let added = in_whole_units((above * weight as f32).into(), toughness);
         *self.object(id).intact.get_mut(&bond).unwrap() += added;
         let dealt = self.effects.dealt.entry((id, bond)).or_default();
-        dealt.total += added;
+        dealt.total += added / weight;
         match query {
             Some(query) if dealt.hardest.is_none_or(|own| damage > own.0) => {
                 dealt.hardest = Some((damage, query));

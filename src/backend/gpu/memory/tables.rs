@@ -29,6 +29,7 @@ enum Form {
     Mask(MaskForm),
     Materials,
     Strengths,
+    ToughnessKinds,
     Resistances,
     Hulls,
     Places,
@@ -117,13 +118,17 @@ impl Tables {
 
     /// Where each bond's stored toughness and threshold are, by id.
     pub fn strengths(&mut self, graph: &GraphLayout, materials: &GraphMaterials) -> u32 {
-        let of_bond = |bond| {
-            let place = graph.place_of(bond) as usize;
-            let block = &materials.strengths[place / BLOCK];
-            [block.toughness[place % BLOCK], block.threshold[place % BLOCK]]
-        };
         self.place(materials.stamp, Form::Strengths, |words| {
-            append(words, (0..graph.bonds.len() as u32).map(of_bond));
+            write_by_id(words, graph, &materials.strengths, |of| [&of.toughness, &of.threshold]);
+        })
+    }
+
+    /// Where each bond's toughness per area and per bond are, by id.
+    pub fn toughness_kinds(&mut self, graph: &GraphLayout, materials: &GraphMaterials) -> u32 {
+        self.place(materials.stamp, Form::ToughnessKinds, |words| {
+            write_by_id(words, graph, &materials.toughness_kinds, |of| {
+                [&of.per_area, &of.per_bond]
+            });
         })
     }
 
@@ -202,6 +207,20 @@ impl Tables {
         }
         place.start
     }
+}
+
+/// Appends two numbers for each bond, from blocks of places.
+fn write_by_id<T>(
+    words: &mut Vec<u32>,
+    graph: &GraphLayout,
+    blocks: &[T],
+    columns: impl Fn(&T) -> [&[f32; BLOCK]; 2],
+) {
+    let of_bond = |bond| {
+        let place = graph.place_of(bond) as usize;
+        columns(&blocks[place / BLOCK]).map(|column| column[place % BLOCK])
+    };
+    append(words, (0..graph.bonds.len() as u32).map(of_bond));
 }
 
 /// What a material leaves unset comes from the object in the shader, so that pieces can share the

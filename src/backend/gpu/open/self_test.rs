@@ -83,8 +83,8 @@ async fn damage_agrees(
     graph: &Graph,
     hits: &Hits,
 ) -> Result<bool, Fault> {
-    let strength =
-        Strength::of(graph, &Resolver::of(Material::toughness_per_area(6.1).with_threshold(0.07)));
+    let materials = Resolver::of(Material::toughness_per_area(6.1).with_threshold(0.07));
+    let strength = Strength::of(graph, &Resolver { area_scale: 0.9, ..materials });
     let graph = &graph.layout;
     let direct: Vec<_> = (0..graph.bonds.len() as u32).step_by(3).map(|id| (0, id, 0.3)).collect();
     let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], Vec::new());

@@ -19,7 +19,7 @@ use crate::{Fault, Region};
 /// Keeps a submission far too short for a watchdog, and the scratch memory to 128 MiB.
 const MAX_BLOCKS: u32 = 1 << 20;
 /// The most that one pair adds to `words` besides its fragment runs: a quad, and a damage target.
-const PAIR_WORDS: u64 = 13 + size_of::<layout::DamageTarget>() as u64 / 4;
+const PAIR_WORDS: u64 = 13 + size_of::<(layout::DamageTarget, layout::Scaling)>() as u64 / 4;
 
 /// What a batch is for, and so the type of its results.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -310,7 +310,8 @@ impl Input {
                 page: sums.page,
                 sums: sums.words.start,
                 toughness: strength.base.toughness,
-                per_area: strength.base.per_area.into(),
+                flags: (u32::from(strength.base.per_area) * layout::PER_AREA)
+                    | (u32::from(strength.is_scaled()) * layout::SCALED),
                 threshold: strength.base.threshold,
                 strengths: (strength.stored.as_deref())
                     .map_or(layout::NONE, |stored| tables.strengths(entry.shape.graph, stored)),
@@ -318,7 +319,15 @@ impl Input {
                     .map_or(0, |materials| tables.materials(entry.shape.graph, materials)),
                 material_count: materials.map_or(0, |materials| materials.len() as u32),
             };
-            append(&mut self.words, [target])
+            let at = append(&mut self.words, [target]);
+            if strength.is_scaled() {
+                let kinds =
+                    strength.kinds().map(|of| tables.toughness_kinds(entry.shape.graph, of));
+                let (area_scale, toughness_kinds) =
+                    (strength.area_scale, kinds.unwrap_or(layout::NONE));
+                append(&mut self.words, [layout::Scaling { area_scale, toughness_kinds }]);
+            }
+            at
         })
     }
 }
@@ -337,8 +346,9 @@ fn table_words(PairInput { shape, damage, .. }: &PairInput) -> usize {
     let masks = shape.subgraph.map_or(0, |_| max_mask_words(shape.graph));
     let materials = damage.and_then(|damage| damage.strength.bond_materials.as_deref());
     let stored = damage.and_then(|damage| damage.strength.stored.as_ref());
+    let is_scaled = damage.is_some_and(|damage| damage.strength.is_scaled());
     masks
-        + stored.map_or(0, |_| 2 * shape.graph.bonds.len())
+        + stored.map_or(0, |_| if is_scaled { 4 } else { 2 } * shape.graph.bonds.len())
         + materials.map_or(0, |materials| materials.len() * size_of::<layout::BondMaterial>() / 4)
 }
 
