@@ -17,7 +17,7 @@ pub fn fracture_hash(seed: u64) -> u64 {
 }
 
 /// What [`assembly_hash`] gives on every machine.
-pub const GOLDEN_ASSEMBLY_HASH: u64 = 3_833_343_379_418_902_861;
+pub const GOLDEN_ASSEMBLY_HASH: u64 = 11_125_686_175_103_060_773;
 
 /// What [`section_hash`] gives on every machine.
 pub const GOLDEN_SECTION_HASH: u64 = 8_810_065_665_422_839_122;

@@ -10,6 +10,7 @@ mod district;
 mod drums;
 mod formats;
 mod fracture;
+mod gaps;
 mod gltf_files;
 mod golden;
 mod growth;

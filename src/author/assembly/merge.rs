@@ -2,6 +2,7 @@
 
 use super::PlacedPart;
 use super::anchor::Anchor;
+use super::gaps::{FaceId, new_corners};
 use super::layout::Layout;
 use super::seams::Seam;
 use super::solid::Transform;
@@ -68,6 +69,24 @@ impl Merged {
             self.solids.push(solid.ok_or_else(|| Error::invalid(format!("solid {id}"), cause))?);
         }
         Ok(())
+    }
+
+    /// Moves each (face, distance) out.
+    pub fn close_gaps<'a>(
+        &mut self,
+        moves: impl Iterator<Item = &'a (FaceId, f64)>,
+        layout: &Layout,
+    ) {
+        let mut moves: Vec<_> = moves.copied().collect();
+        moves.sort_by_key(|&(face, _)| face);
+        for of_solid in moves.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let ((id, _), _) = of_solid[0];
+            let solid = &mut self.solids[id];
+            let points = [&solid.points[..], &new_corners(&layout.solids[id], of_solid)].concat();
+            if let Some(extended) = solid_of(solid.fragment, points) {
+                *solid = extended;
+            }
+        }
     }
 
     pub fn add_seam(&mut self, seam: Seam, material: Option<Material>) {

@@ -1,6 +1,7 @@
 //! One graph from kit parts, bonded wherever they meet.
 
 mod anchor;
+mod gaps;
 mod layout;
 mod merge;
 mod part;
@@ -55,7 +56,7 @@ impl Assembly {
         Self::default()
     }
 
-    /// Welds surfaces that are up to this far apart. The default is 1/1000 of the median part's diagonal.
+    /// Welds surfaces that are up to this far apart, and extends solids across the gap. The default is 1/1000 of the median part's diagonal.
     pub fn with_tolerance(self, tolerance: f32) -> Self {
         Self { tolerance: Some(tolerance), ..self }
     }
@@ -158,6 +159,7 @@ impl Assembly {
         let first_seam = parts.last().map_or(0, |placed| placed.bonds.end);
         let bonds = first_seam as usize + seams.iter().map(|seam| seam.bonds.len()).sum::<usize>();
         require_within("bonds", bonds, self.limits.bonds)?;
+        merged.close_gaps(seams.iter().flat_map(|seam| &seam.gaps), &layout);
         for seam in seams {
             let [earlier, later] = seam.parts.map(|index| parts[index].part.seam);
             merged.add_seam(seam, later.or(earlier).or(self.seam));

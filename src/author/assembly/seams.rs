@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::gaps::{FaceId, Gaps};
 use super::layout::{Layout, PARALLEL};
 use crate::author::bond::{self, MeasuredBond, Pair};
 use crate::author::workers;
@@ -17,6 +18,8 @@ const FACING: f64 = 0.5;
 pub(super) struct Seam {
     pub parts: [usize; 2],
     pub bonds: Vec<MeasuredBond>,
+    /// The faces to move out so that the parts touch, and how far.
+    pub gaps: Vec<(FaceId, f64)>,
 }
 
 /// By pair of fragments: their contact, and the way from the first to the second.
@@ -30,7 +33,7 @@ pub(super) fn find(layout: &Layout) -> Vec<Seam> {
 
 fn with_later_parts(layout: &Layout, part: usize) -> impl Iterator<Item = Seam> {
     let (mut surfaces, finder) =
-        (BTreeMap::<usize, [Contacts; 2]>::new(), &mut ContactFinder::default());
+        (BTreeMap::<usize, ([Contacts; 2], [Gaps; 2])>::new(), &mut ContactFinder::default());
     for a in layout.ranges[part].clone() {
         for b in layout.foreign(a).filter(|&b| b > a) {
             let (first, second) = (&layout.solids[a], &layout.solids[b]);
@@ -39,38 +42,44 @@ fn with_later_parts(layout: &Layout, part: usize) -> impl Iterator<Item = Seam> 
                 let none = (Contact::default(), second.centre - first.centre);
                 contacts.entry(fragments).or_insert(none).0.add(&patch);
             };
-            let [ours, theirs] = surfaces.entry(layout.part_of[b]).or_default();
-            visit_patches(layout, a, b, finder, |patch| add(ours, patch));
-            visit_patches(layout, b, a, finder, |patch| {
+            let ([ours, theirs], [our_gaps, their_gaps]) =
+                surfaces.entry(layout.part_of[b]).or_default();
+            visit_patches(layout, [a, b], finder, our_gaps, |patch| add(ours, patch));
+            visit_patches(layout, [b, a], finder, their_gaps, |patch| {
                 add(theirs, Patch { plane: patch.plane.flipped(), ..patch });
             });
         }
     }
-    surfaces.into_iter().filter_map(move |(other, surfaces)| {
+    surfaces.into_iter().filter_map(move |(other, (surfaces, gaps))| {
         let is_face =
             |(_, (contact, _)): &(_, (Contact, _))| contact.is_wider_than(layout.rounding);
         let surfaces = surfaces.map(|contacts| contacts.into_iter().filter(is_face).collect());
         let contacts = smaller_surface(surfaces, |(_, (contact, _))| contact.area).into_iter();
         let bonds: Vec<MeasuredBond> =
             contacts.map(|(pair, (contact, way))| bond::of_contact(pair, &contact, way)).collect();
-        (!bonds.is_empty()).then_some(Seam { parts: [part, other], bonds })
+        (!bonds.is_empty()).then(|| Seam {
+            parts: [part, other],
+            bonds,
+            gaps: Gaps::closed(gaps, layout),
+        })
     })
 }
 
 /// Visits each patch of a solid's outer faces that lies against or inside the other solid. The
-/// patch's plane is on the other's surface if that is within the tolerance.
+/// patch's plane is on the other's surface if that is within the tolerance. Those that stand short of it
+/// are added to `gaps`.
 fn visit_patches(
     layout: &Layout,
-    solid: usize,
-    other: usize,
+    [solid, other]: [usize; 2],
     finder: &mut ContactFinder,
+    gaps: &mut Gaps,
     mut visit: impl FnMut(Patch),
 ) {
     let outer_faces = |id: usize| {
-        let faces = layout.solids[id].hull.faces.iter().zip(&layout.is_outer[id]);
-        faces.filter_map(|(face, &is_outer)| is_outer.then_some(face))
+        let faces = layout.solids[id].hull.faces.iter().enumerate();
+        faces.filter(move |&(at, _)| layout.is_outer[id][at])
     };
-    for face in outer_faces(solid) {
+    for (at, face) in outer_faces(solid) {
         let normal = face.plane.normal;
         for triangle in layout.solids[solid].hull.triangles(face) {
             let patch = finder.patch(face.plane, &triangle, limits(layout, other, normal));
@@ -79,8 +88,19 @@ fn visit_patches(
             if layout.is_hidden(solid, middle, normal) {
                 continue;
             }
-            let opposed = outer_faces(other).filter(|far| far.plane.normal.dot(normal) < -PARALLEL);
-            let gap = opposed.map(|far| far.plane.height(middle)).reduce(f64::max);
+            let opposed = || {
+                let planes = outer_faces(other).map(|(_, far)| far.plane);
+                planes.filter(|far| far.normal.dot(normal) < -PARALLEL)
+            };
+            let widest = |far: Plane| {
+                let heights = patch.corners.iter().map(|&corner| far.height(corner));
+                heights.fold(0.0, f64::max) / -far.normal.dot(normal)
+            };
+            let widest = opposed().map(widest).fold(0.0, f64::max);
+            if widest > layout.rounding {
+                gaps.add((solid, at), &patch, widest);
+            }
+            let gap = opposed().map(|far| far.height(middle)).reduce(f64::max);
             let gap = gap.filter(|&gap| gap >= -layout.tolerance).unwrap_or(0.0);
             visit(Patch { plane: Plane { normal, point: middle }.raised(gap), ..patch });
         }
