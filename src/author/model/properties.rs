@@ -21,7 +21,7 @@ pub(in crate::author) struct Properties {
 
 type Setter = fn(Material, f32) -> Material;
 
-const NUMBERS: [(&str, Setter); 11] = [
+const NUMBERS: [(&str, Setter); 12] = [
     ("toughness", |rest, x| Material::toughness(x).or(rest)),
     ("toughness_per_area", |rest, x| Material::toughness_per_area(x).or(rest)),
     ("threshold", Material::with_threshold),
@@ -33,6 +33,7 @@ const NUMBERS: [(&str, Setter); 11] = [
     ("compression", Material::with_compression),
     ("tension", Material::with_tension),
     ("shear", Material::with_shear),
+    ("friction", Material::with_friction),
 ];
 const OTHERS: [&str; 5] = ["anchor", "anchored", "material", "material_id", "unbreakable"];
 
