@@ -2,9 +2,10 @@
 
 mod support;
 
+use shockfront::author::Fracture;
 use shockfront::bench::{Harness, Times, timed};
 use shockfront::level::{Level, LevelObject, Standard};
-use shockfront::{Placement, Query, Ray, Region, World};
+use shockfront::{Placement, Query, Ray, Region, Scene, World};
 use support::{cpu, print_ratio};
 
 const HARNESS: Harness = Harness::passes(15);
@@ -67,6 +68,24 @@ fn shots(level: &Level, shots: &[Query]) {
     print_ratio("a shot's hits / a ray along it", "µs", micros_each(times, rays.len()));
 }
 
+/// The first shot at a tower that no line has come near, against preparing all of its solids.
+fn first_shot(pieces: usize) {
+    let tower = Fracture::cuboid([2.0, 12.0, 2.0]).with_pieces(pieces).build().unwrap();
+    let (graph, shot) = (tower.graph(), Query::shot([0.3, 1.0, 9.0], [-0.3, 0.0, -9.0], 0.1));
+    let times = Harness::passes(3).compare_cases([false, true], |&mut is_all| {
+        let fresh = graph.clone().with_solids(graph.solids().to_vec()).unwrap();
+        let (mut scene, mut engine) = (Scene::new(), cpu(1));
+        let id = scene.add_graph(fresh.clone()).unwrap();
+        scene.add_object(id, Placement::IDENTITY).unwrap();
+        match is_all {
+            false => timed(|| engine.evaluate(&scene, &[shot]).map(drop).unwrap()),
+            true => timed(|| fresh.prepare_cover().unwrap()),
+        }
+    });
+    let title = format!("{pieces} fragments: `prepare_cover` / the first shot without it");
+    print_ratio(&title, "ms", times.map(|times| times.median_ms()));
+}
+
 fn main() {
     let level = Standard::District.generate(1).unwrap();
     let queries = level.frames.iter().flat_map(|frame| frame.queries.iter().copied());
@@ -76,4 +95,6 @@ fn main() {
     println!("{:68} {:9.4} ms", "`prepare_cover` for the building", preparing.as_secs_f64() * 1e3);
     grenades(&level, &blasts);
     shots(&level, &bullets);
+    first_shot(4000);
+    first_shot(40_000);
 }

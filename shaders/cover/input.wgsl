@@ -39,7 +39,8 @@ struct Occluder {
     root_count: u32,
 }
 
-// A hull and its planes, or if its fragment is `NONE` up to `BRANCHES` other nodes.
+// A hull and its planes, or if its fragment is `NONE` up to `BRANCHES` other nodes. The word before a
+// hull's planes is its thinness.
 struct Node {
     low: Vector,
     first: u32,

@@ -34,12 +34,26 @@ fn spend(count: u32) {
     }
 }
 
-fn units_inside(occluder: Occluder, fragment: u32, units_per_length: Float) -> Float {
+// 2^80: the units of depth in a unit of length of infinite resistance.
+const IMPASSABLE = 0x67800000u;
+// 1/64: a hull that widening thickens by more has its resistance lowered to match.
+const MAX_THICKENING = 0x3c800000u;
+
+fn units_within(occluder: Occluder, hull: Node, fragment: u32, units_per_length: Float) -> Float {
     var resistance = NONE;
     if occluder.resistances != NONE {
         resistance = tables[occluder.resistances + fragment];
     }
-    return bounded(mul(select(resistance, occluder.resistance, resistance == NONE), units_per_length));
+    resistance = select(resistance, occluder.resistance, resistance == NONE);
+    if resistance == INFINITE {
+        return IMPASSABLE;
+    }
+    let units = bounded(mul(resistance, units_per_length));
+    let thickening = mul(occluder.widening, tables[hull.first - 1u]);
+    if thickening > MAX_THICKENING {
+        return bounded(div(units, add(ONE, thickening)));
+    }
+    return units;
 }
 
 fn visit(at: u32, level: u32, ends: Box, occluder: Occluder, units_per_length: Float) {
@@ -55,7 +69,7 @@ fn visit(at: u32, level: u32, ends: Box, occluder: Occluder, units_per_length: F
         let position = atomicAdd(&waiting_counts[level], 1u);
         waiting[level * COVER_THREADS + position] = (node.first << 4u) | node.count;
     } else if (occluder.only == NONE || occluder.only == fragment) && has_member(occluder.fragments, fragment) {
-        add_hull(node, fragment, units_inside(occluder, fragment, units_per_length));
+        add_hull(node, fragment, units_within(occluder, node, fragment, units_per_length));
     }
 }
 

@@ -6,6 +6,9 @@ use crate::{ObjectId, Placement, Query, Region};
 #[derive(Clone, Copy)]
 pub(crate) struct Shielded<'a> {
     pub occluders: Occluders<'a>,
+    /// The query's, in world space.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+    pub region: &'a Region,
     pub lines: Lines,
     pub units_per_length: f32,
     pub graph: &'a GraphLayout,
@@ -18,13 +21,14 @@ impl<'a> Shielded<'a> {
     #[inline]
     pub(crate) fn new(
         occluders: Option<Occluders<'a>>,
-        query: &Query,
+        query: &'a Query,
         local: &Region,
         graph: &'a GraphLayout,
         placement: &Placement,
     ) -> Option<Self> {
         Some(Self {
             occluders: occluders?,
+            region: &query.region,
             lines: Lines::new(&query.region, local, placement)?,
             units_per_length: units_per_length(query.penetration?),
             graph,

@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use smallvec::SmallVec;
 
 use super::{Occluder, SPENT, bounded_vector};
-use crate::graph::Hull;
+use crate::graph::{Hull, HullPlanes};
 use crate::math::bounds::Aabb;
 use crate::math::vector::{self, Vec3, dot};
 use crate::{ObjectId, RayHit, Scene};
@@ -67,8 +67,9 @@ impl Line {
             let mut near = SmallVec::<[Hull; 32]>::new();
             occluder.search(simd, &Aabb::point(local), |hull| near.push(*hull));
             for &hull in &near {
-                if let Some((enter, leave, normal)) = stretch(simd, occluder, &hull, local) {
-                    let weight = self.length * occluder.units_inside(hull.fragment, units_per_length);
+                let planes = occluder.solids.hulls().planes(&hull);
+                if let Some((enter, leave, normal)) = stretch(simd, occluder, planes, local) {
+                    let weight = self.length * occluder.units_within(&hull, planes, units_per_length);
                     crossings.push(Crossing { object: occluder.id, hull, enter, leave, normal, weight });
                 }
             }
@@ -104,11 +105,11 @@ impl Line {
 fn stretch<S: Simd>(
     simd: S,
     occluder: &Occluder,
-    hull: &Hull,
+    hull: &HullPlanes,
     line: Vec3,
 ) -> Option<(f32, f32, Option<Vec3>)> {
     let (mut entry, mut exit, mut face) = (NEVER_ENTERS, 1.0_f32, None);
-    for planes in occluder.solids.hulls().planes(hull) {
+    for planes in &hull.eights {
         let ([x, y, z], facing) = occluder.slopes(simd, planes);
         let inverses = (x * line[0] + y * line[1]) + z * line[2];
         let entries = facing.select(inverses, f32x8::splat(simd, NEVER_ENTERS));

@@ -18,6 +18,12 @@ pub(crate) fn bounded(x: f32) -> f32 {
     if x.abs() < SMALLEST { 0.0 } else { x.clamp(-LARGEST, LARGEST) }
 }
 
+/// [`bounded`], but an infinite resistance stays so.
+#[cfg(feature = "gpu")]
+pub(crate) fn bounded_resistance(resistance: f32) -> f32 {
+    if resistance == f32::INFINITY { resistance } else { bounded(resistance) }
+}
+
 /// [`bounded`] for each component. A vector that is too long, or is not a number, becomes zero:
 /// nothing shields such a line.
 #[inline]

@@ -9,6 +9,8 @@ mod shot;
 use std::ops::Range;
 
 pub(crate) use crossing::{Crossing, Line, NEVER_ENTERS};
+#[cfg(feature = "gpu")]
+pub(crate) use lines::bounded_resistance;
 pub(crate) use lines::{LARGEST, Lines, Matrix, SMALLEST, bounded, bounded_vector, origin_of};
 pub(crate) use occluder::Occluder;
 pub(crate) use shaft::Shaft;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 
 use super::{Matrix, Shaft, bounded, bounded_vector};
-use crate::graph::{EightPlanes, GraphMaterials, Hull, Solids};
+use crate::graph::{EightPlanes, GraphMaterials, Hull, HullPlanes, Solids};
 use crate::math::bounds::Aabb;
 use crate::math::vector::{self, Vec3, largest_magnitude, per_axis};
 use crate::scene::{FEW_FRAGMENTS, FragmentSet, Object};
@@ -21,6 +21,11 @@ const WIDENING: f32 = 1.0 / (1 << 20) as f32;
 const ON_PLANE: f32 = 1.0 / (1 << 21) as f32;
 /// A plane is within 2^-17 of where its face's corners are, and a corner moves at most 32 times as far.
 const CULLING_MARGIN: f32 = 1.0 / (1 << 12) as f32;
+/// The units of depth in a unit of length of infinite resistance, whatever the penetration. The least
+/// length spends a line, and the greatest still has a finite depth.
+const IMPASSABLE: f32 = (1_u128 << 80) as f32;
+/// A solid that widening thickens by more than this share has its resistance lowered to match.
+const MAX_THICKENING: f32 = 1.0 / 64.0;
 
 /// One object that may shield one query. Every backend starts from these bits.
 #[derive(Debug, Clone)]
@@ -82,7 +87,27 @@ impl Occluder {
     pub(crate) fn units_inside(&self, fragment: u32, units_per_length: f32) -> f32 {
         let given = self.materials.as_ref().and_then(|all| all.resistances.get(fragment as usize));
         let resistance = given.copied().filter(|&given| given >= 0.0).unwrap_or(self.resistance);
+        if resistance == f32::INFINITY {
+            return IMPASSABLE;
+        }
         bounded(bounded(resistance) * units_per_length)
+    }
+
+    /// [`Self::units_inside`] for a solid as widened. A thin sheet far away is then no deeper than it is,
+    /// and yet rounding cannot lose it.
+    #[inline]
+    pub(crate) fn units_within(
+        &self,
+        hull: &Hull,
+        planes: &HullPlanes,
+        units_per_length: f32,
+    ) -> f32 {
+        let units = self.units_inside(hull.fragment, units_per_length);
+        let thickening = self.widening * planes.thinness;
+        if thickening > MAX_THICKENING && units != IMPASSABLE {
+            return bounded(units / (1.0 + thickening));
+        }
+        units
     }
 
     /// The squared distance from where the lines start to its box.
@@ -118,7 +143,7 @@ impl Occluder {
         let (hulls, shaft) = (self.solids.hulls(), Shaft::new(self.origin, ends, self.margin));
         let mut of_fragment = |fragment: u32| {
             if shaft.touches(&self.solids.fragment_bounds[fragment as usize]) {
-                hulls.of_fragment(fragment).iter().for_each(|&at| found(&hulls.hulls[at as usize]));
+                hulls.of_fragment(fragment).iter().for_each(|&at| found(hulls.at(at)));
             }
         };
         match &self.fragment_set {
@@ -131,12 +156,12 @@ impl Occluder {
                 subgraph.fragment_ids().for_each(of_fragment);
             }
             fragment_set => {
-                _ = hulls.search(
+                _ = hulls.tree.search(
                     #[inline(always)]
                     |boxes| shaft.touches_each(simd, boxes),
                     #[inline(always)]
                     |at| {
-                        let hull = &hulls.hulls[at as usize];
+                        let hull = hulls.at(at);
                         if fragment_set.has_fragment(hull.fragment) {
                             found(hull);
                         }

@@ -22,8 +22,10 @@ pub(crate) use materials::{GraphMaterials, StoredStrength, StrengthBlock, Toughn
 pub(crate) use neighbours::Neighbours;
 pub(crate) use resolver::{Overrides, Resolver};
 pub use section::Section;
+#[cfg(feature = "gpu")]
+pub(crate) use solids::Hulls;
 pub use solids::Solid;
-pub(crate) use solids::{EightPlanes, Hull, Solids};
+pub(crate) use solids::{EightPlanes, Hull, HullPlanes, Solids};
 pub(crate) use subgraph::{BondWord, NewlyBroken, SpareSubgraphs, Subgraph, Word, WordCounts};
 
 use crate::error::{require_finite, require_id, require_non_negative};

@@ -1,8 +1,8 @@
 //! What is in effect on an object: its materials and its anchors.
 
 use super::{Object, Scene};
-use crate::error::require_non_negative;
 use crate::graph::{Overrides, Resolver};
+use crate::material::require_rating;
 use crate::{Graph, ObjectId, Result};
 
 impl Scene {
@@ -10,10 +10,10 @@ impl Scene {
     /// fragments have none of their own: 1 by default. In a world, its materials set this.
     ///
     /// # Errors
-    /// The handle is stale, or the resistance is negative or not finite.
+    /// The handle is stale, or the resistance is negative or NaN.
     pub fn set_resistance(&mut self, id: ObjectId, resistance: Option<f32>) -> Result<()> {
         self.object(id)?;
-        require_non_negative("resistance", resistance.unwrap_or(0.0)).map_err(|e| e.within(id))?;
+        require_rating("resistance", resistance.unwrap_or(0.0)).map_err(|e| e.within(id))?;
         self.edit_overrides(id, |set| set.material.resistance = resistance)
     }
 

@@ -11,7 +11,7 @@ impl World {
     /// breaks in the next step, and one that is now unbreakable is mended.
     ///
     /// # Errors
-    /// A field is negative or NaN, or the threshold, the density or the resistance is infinite.
+    /// A field is negative or NaN, or the threshold or the density is infinite.
     pub fn set_material(&mut self, material: Material) -> Result<()> {
         self.set(Setting::Material(material))
     }

@@ -1,7 +1,7 @@
 //! Level files, as each version wrote them, open whole.
 
-use shockfront::level::Level;
-use shockfront::{Backend, Material, Toughness};
+use shockfront::level::{Level, graph_to_json};
+use shockfront::{Backend, Hits, Material, Query, Toughness};
 
 use crate::support::engine;
 
@@ -47,4 +47,27 @@ fn a_level_with_solids_materials_and_an_assembly_opens_whole() {
     assert!((changes.pushes()[0].linear[0] - 4.0).abs() < 1e-2);
     level.frames[1].step(&mut world).unwrap();
     assert!(world.changes().pushes().iter().any(|own| own.parent == stack && own.linear[2] > 0.0));
+}
+
+#[test]
+fn an_infinite_resistance_survives_a_level_a_save_and_a_packet() {
+    let wall = crate::cubes(1)
+        .with_fragment_materials([Material::default().with_resistance(f32::INFINITY)]);
+    let graphs = [wall.unwrap(), crate::cubes(1)].map(|graph| graph_to_json("", &graph)).join(",");
+    let objects = r#"{"graph": 0}, {"graph": 1, "translation": [0, 5, 0], "material": {"infinite": ["resistance"]}},
+        {"graph": 1, "translation": [0, 10, 0]}"#;
+    let text = format!(r#"{{"version": 1, "graphs": [{graphs}], "objects": [{objects}]}}"#);
+    let level = Level::from_json(text.as_bytes()).unwrap();
+    let shots = [0.0, 5.0, 10.0].map(|y| Query::shot([-3.0, y, 0.0], [3.0, y, 0.0], 1e30));
+    let stopped = |hits: &Hits| hits.shots().iter().filter(|path| path.stop.is_some()).count();
+    assert_eq!(stopped(engine(Backend::Cpu).evaluate(&level.scene().unwrap(), &shots).unwrap()), 2);
+
+    let (mut owner, mut copy) = (level.world(engine(Backend::Cpu)).unwrap(), crate::empty_world());
+    owner.record_packets(true).unwrap();
+    copy.load(&owner.save().unwrap()).unwrap();
+    assert_eq!(stopped(copy.evaluate(&shots).unwrap()), 2);
+    owner.set_material(Material::default().with_resistance(f32::INFINITY)).unwrap();
+    owner.step(&[]).unwrap();
+    copy.apply_packet(&owner.packet().unwrap()).unwrap();
+    assert_eq!(stopped(copy.evaluate(&shots).unwrap()), 3);
 }

@@ -10,6 +10,7 @@ mod limits;
 mod memory;
 mod opening;
 mod shared;
+mod solids;
 mod steady;
 mod stress;
 #[path = "../support/mod.rs"]

@@ -6,5 +6,6 @@ mod equality;
 mod input;
 #[cfg(feature = "level")]
 mod level;
+mod sheets;
 #[path = "../support/mod.rs"]
 mod support;

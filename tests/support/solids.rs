@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use shockfront::{Engine, Graph, Material, ObjectId, Placement, Query, Ray, Scene, Solid};
 
-use super::scenes::{Dice, Vec3, lattice};
+use super::scenes::{Dice, Vec3, chain, lattice};
 
 /// A lattice whose cells are solid: cubes that touch, or else hulls of every shape that overlap,
 /// slivers among them. Some fragments have two solids, some none, and some a material.
@@ -81,7 +81,7 @@ pub fn covered_batch(dice: &mut Dice, scene: &Scene, count: usize) -> Vec<Query>
 }
 
 /// What [`golden_cover_hash`] gives on every backend, SIMD level, thread count and machine.
-pub const GOLDEN_COVER_HASH: u64 = 0x5f5d_70a6_c8a5_a510;
+pub const GOLDEN_COVER_HASH: u64 = 0x45c3_013f_1671_4c3f;
 
 pub fn golden_cover_hash(engine: &mut Engine) -> u64 {
     let (scene, queries, rays) = golden_cover_frame();
@@ -102,4 +102,30 @@ pub fn hash_with_rays(hash: u64, engine: &mut Engine, scene: &Scene, rays: &[Ray
     let met = engine.cast_rays(scene, rays).unwrap().iter().flatten();
     let numbers = met.flat_map(|hit| hit.point.into_iter().chain(hit.normal));
     numbers.fold(hash, |hash, number| hash.rotate_left(7) ^ u64::from(number.to_bits()))
+}
+
+/// A sheet of this material, 1 mm thick, at this distance, and a bond with no solid just behind it.
+/// Gives a shot, a beam and a blast from near the origin, and the length of their line in the sheet.
+pub fn distant_sheet(
+    dice: &mut Dice,
+    distance: f32,
+    material: Material,
+) -> (Scene, [Query; 3], f32) {
+    let sheet = Graph::new([[0.0; 3]], []).unwrap();
+    let sheet = sheet.with_solids([Solid::cuboid(0, [0.0, -2.0, -2.0], [0.001, 2.0, 2.0])]);
+    let sheet = sheet.unwrap().with_fragment_materials([material]).unwrap();
+    let [x, y, z] = dice.near([0.0; 3], 0.3);
+    let placement = Placement::at(dice.near([distance, 0.0, 0.0], 0.3));
+    let placement = placement.with_rotation([x, y, z, 1.0]);
+    let (mut scene, behind) = (Scene::new(), [distance + 1.5, 0.0, 0.0]);
+    let graphs = [sheet, chain(2)].map(|graph| scene.add_graph(graph).unwrap());
+    let object = scene.add_object(graphs[0], placement).unwrap();
+    scene.add_object(graphs[1], Placement::at([behind[0] - 0.5, 0.0, 0.0])).unwrap();
+    let turned = Placement { translation: [0.0; 3], ..scene.placement(object).unwrap() };
+    let queries = [
+        Query::shot([0.0; 3], behind, 1.0),
+        Query::capsule([0.0; 3], behind, 0.1, 0.1),
+        Query::radial([0.0; 3], 2.0 * distance, 2.0 * distance),
+    ];
+    (scene, queries, 0.001 / turned.to_world([1.0, 0.0, 0.0])[0])
 }

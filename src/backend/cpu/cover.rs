@@ -109,8 +109,9 @@ impl<S: Simd> Packet<S> {
     ) {
         let one = f32x8::splat(simd, 1.0);
         let (mut entries, mut exits) = ([f32x8::splat(simd, NEVER_ENTERS); GROUPS], [one; GROUPS]);
-        let (mut inside, mut unused) = (self.live & !except, hull.plane_count);
-        for planes in occluder.solids.hulls().planes(hull) {
+        let all_planes = occluder.solids.hulls().planes(hull);
+        let (mut inside, mut unused) = (self.live & !except, all_planes.count);
+        for planes in &all_planes.eights {
             let ([x, y, z], facing) = occluder.slopes(simd, planes);
             let slopes = [x.to_array(), y.to_array(), z.to_array()];
             let facing = facing.to_bitmask() as u32;
@@ -137,7 +138,8 @@ impl<S: Simd> Packet<S> {
                 return;
             }
         }
-        let (units, spent) = (occluder.units_inside(hull.fragment, units_per_length), SPENT as i32);
+        let (units, spent) =
+            (occluder.units_within(hull, all_planes, units_per_length), SPENT as i32);
         for (group, inside) in inside.to_le_bytes().into_iter().enumerate() {
             let share = one / exits[group] - one / entries[group];
             let depth = share * (self.lengths[group] * units);

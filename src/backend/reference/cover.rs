@@ -1,7 +1,9 @@
 //! Depth, shots and rays by going through every solid.
 
+use std::sync::OnceLock;
+
 use crate::cover::{Crossing, Line, NEVER_ENTERS, Occluder, SPENT, left_at};
-use crate::graph::Hull;
+use crate::graph::{Hull, HullPlanes};
 use crate::math::vector::{Vec3, dot, scale};
 use crate::math::wide::{self, widen};
 use crate::{Graph, ObjectId, Scene, Solid};
@@ -16,7 +18,8 @@ pub(super) struct Surroundings {
 struct Body {
     hull: Hull,
     sphere: Sphere,
-    faces: Vec<Face>,
+    /// Worked out for the first line that meets the sphere.
+    faces: OnceLock<Vec<Face>>,
 }
 
 /// A plane as seen from where the lines start.
@@ -74,7 +77,8 @@ impl Surroundings {
             let bodies = if sphere.meets(local) { &bodies[..] } else { &[] };
             bodies.iter().filter(move |body| body.sphere.meets(local)).filter_map(move |body| {
                 let (mut entry, mut exit, mut normal) = (NEVER_ENTERS, 1.0_f32, None);
-                for face in &body.faces {
+                let planes = occluder.solids.hulls().planes(&body.hull);
+                for face in body.faces.get_or_init(|| faces(occluder, planes)) {
                     let inverse = dot(face.slope, local);
                     if !face.is_facing {
                         exit = exit.max(inverse);
@@ -89,7 +93,7 @@ impl Surroundings {
                     leave: 1.0 / exit,
                     normal,
                     weight: line.length
-                        * occluder.units_inside(body.hull.fragment, self.units_per_length),
+                        * occluder.units_within(&body.hull, planes, self.units_per_length),
                 })
             })
         })
@@ -97,30 +101,30 @@ impl Surroundings {
 }
 
 fn bodies(graph: &Graph, occluder: &Occluder, reach: Option<f64>) -> Vec<Body> {
-    let hulls = occluder.solids.hulls();
     let body = |hull: &Hull| {
         let Solid { points, .. } = &graph.solids()[hull.solid as usize];
         let sphere = Some(Sphere::round(points, occluder, reach))
             .filter(|sphere| sphere.is_within(reach))?;
-        let planes =
-            hulls.planes(hull).iter().flat_map(|eight| (0..8).map(move |lane| (eight, lane)));
-        let faces = planes.take(hull.plane_count as usize).map(|(planes, lane)| {
-            let normal = planes.normal(lane);
-            let mut height = dot(normal, occluder.origin) + planes.offsets[lane];
-            height -= planes.widened[lane] * occluder.widening;
-            if height.abs() <= occluder.on_plane {
-                height = -occluder.on_plane;
-            }
-            Face { normal, is_facing: height > 0.0, slope: scale(normal, -1.0 / height) }
-        });
-        Some(Body { hull: *hull, sphere, faces: faces.collect() })
+        Some(Body { hull: *hull, sphere, faces: OnceLock::new() })
     };
+    let hulls = occluder.solids.hulls().all();
     hulls
-        .hulls
-        .iter()
         .filter(|hull| occluder.fragment_set.has_fragment(hull.fragment))
         .filter_map(body)
         .collect()
+}
+
+fn faces(occluder: &Occluder, hull: &HullPlanes) -> Vec<Face> {
+    let faces = hull.lanes().map(|(planes, lane)| {
+        let normal = planes.normal(lane);
+        let mut height = dot(normal, occluder.origin) + planes.offsets[lane];
+        height -= planes.widened[lane] * occluder.widening;
+        if height.abs() <= occluder.on_plane {
+            height = -occluder.on_plane;
+        }
+        Face { normal, is_facing: height > 0.0, slope: scale(normal, -1.0 / height) }
+    });
+    faces.collect()
 }
 
 /// A bound that lets verification skip a solid, measured from where the lines start.

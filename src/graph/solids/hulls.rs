@@ -1,20 +1,23 @@
-//! A graph's solids as planes, under a tree of boxes.
+//! A graph's solids as planes. Each solid's are worked out when a line first comes near it.
 
-use std::ops::ControlFlow;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Solid;
-use super::joints::{MAX_NEIGHBOURS, share_planes};
-use super::planes::{RoundedPlane, blunt, fitted_hull};
+use super::joints::Joints;
+use super::planes::{RoundedPlane, blunt, thinness};
+use super::shapes::{FaceId, KnownShapes, Shapes};
+use super::tree::SolidTree;
 use crate::geometry::Face;
-use crate::math::bits::ones;
-use crate::math::bounds::{Aabb, Bound, EightBoxes, sort_by_place};
 use crate::math::stamp::next_stamp;
+use crate::threads::lock;
 
-/// The levels of a tree over 2^32 solids.
-const MAX_LEVELS: usize = 11;
+/// A graph forgets its solids' own shapes, of a few kilobytes each, once it has this many.
+const MAX_KNOWN_SHAPES: usize = 4096;
 
 /// Planes by component: the points `p` with `dot(normal, p) + offset <= 0`.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[repr(C, align(32))]
 pub(crate) struct EightPlanes {
     pub normals: [[f32; 8]; 3],
@@ -24,124 +27,130 @@ pub(crate) struct EightPlanes {
     pub widened: [f32; 8],
 }
 
-/// Where to find the planes of one solid.
+/// The planes of one solid.
+#[derive(Debug, PartialEq)]
+pub(crate) struct HullPlanes {
+    /// The lanes past `count` cut nothing off.
+    pub eights: Box<[EightPlanes]>,
+    pub count: u32,
+    /// The share by which the solid gets thicker, where it is thinnest, for each unit of widening.
+    pub thinness: f32,
+}
+
+/// One solid.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Hull {
     pub fragment: u32,
     /// Its position among the graph's solids as given.
     pub solid: u32,
-    /// A position in [`Hulls::planes`].
-    first: u32,
-    pub plane_count: u32,
+    /// Its place in the tree.
+    place: u32,
 }
 
-#[derive(Debug)]
+/// A hull and its planes, side by side so that a search brings both into the cache.
+struct Slot {
+    hull: Hull,
+    planes: OnceLock<HullPlanes>,
+}
+
+/// What the solids that have their planes leave for their neighbours.
+#[derive(Default)]
+struct Progress {
+    shapes: KnownShapes,
+    joint_planes: HashMap<FaceId, RoundedPlane>,
+    prepared: usize,
+}
+
 pub(crate) struct Hulls {
     /// Unique in this process: the key of the copy on a device.
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub stamp: u64,
-    /// The solids, in an order that makes every aligned run of 8, 64, ... compact in space.
-    pub hulls: Vec<Hull>,
-    planes: Vec<EightPlanes>,
-    /// The tree of boxes, leaves first. Hull `i` is in lane `i % 8` of entry `i / 8`. Each further
-    /// level holds the entries of the one before in the same way, and the last has a single entry.
-    pub levels: Vec<Vec<EightBoxes>>,
-    /// Fragment `f` has the hulls `by_fragment[starts[f]..starts[f + 1]]`.
+    pub tree: SolidTree,
+    /// By place.
+    slots: Vec<Slot>,
+    /// Fragment `f` has the places `by_fragment[starts[f]..starts[f + 1]]`.
     starts: Vec<u32>,
     by_fragment: Vec<u32>,
+    given: Arc<[Solid]>,
+    progress: Mutex<Progress>,
 }
 
 impl Hulls {
-    pub(super) fn new(given: &[Solid], fragments: usize) -> Self {
-        let bounds =
-            Vec::from_iter(given.iter().map(|solid| Aabb::around(solid.points.iter().copied())));
-        let mut solids =
-            Vec::from_iter((0..given.len()).map(|id| fitted_hull(&given[id].points, bounds[id])));
-        let hull =
-            |(solid, &Solid { fragment, .. })| Hull { fragment, solid, first: 0, plane_count: 0 };
-        let mut hulls: Vec<_> = (0..).zip(given).map(hull).collect();
-        sort_by_place(&mut hulls, |hull| bounds[hull.solid as usize].centre());
-        let mut by_fragment: Vec<u32> = (0..hulls.len() as u32).collect();
-        by_fragment.sort_by_key(|&at| hulls[at as usize].fragment);
-        let start = |id| by_fragment.partition_point(|&at| hulls[at as usize].fragment < id) as u32;
-        let mut new = Self {
-            stamp: next_stamp(),
-            levels: levels(hulls.iter().map(|hull| bounds[hull.solid as usize]).collect()),
-            starts: (0..=fragments as u32).map(start).collect(),
-            planes: Vec::new(),
-            by_fragment,
-            hulls,
+    pub(super) fn new(given: Arc<[Solid]>, fragments: usize) -> Self {
+        let tree = SolidTree::new(&given);
+        let slot = |(place, &solid): (u32, &u32)| Slot {
+            hull: Hull { fragment: given[solid as usize].fragment, solid, place },
+            planes: OnceLock::new(),
         };
-        let near = |id: usize| Bound::new(bounds[id], 8.0 * solids[id].tolerance as f32);
-        let neighbours =
-            Vec::from_iter((0..given.len()).map(|id| new.neighbours(id as u32, near(id))));
-        let is_shared = share_planes(&mut solids, &neighbours);
-        for hull in &mut new.hulls {
-            let (id, solid) = (hull.solid as usize, &mut solids[hull.solid as usize]);
-            blunt(solid, bounds[id]);
-            (hull.first, hull.plane_count) = (new.planes.len() as u32, solid.faces.len() as u32);
-            let mut is_shared = is_shared[id].chunks(8);
-            let pack = |faces| EightPlanes::new(faces, is_shared.next().unwrap_or_default());
-            new.planes.extend(solid.faces.chunks(8).map(pack));
+        let slots = Vec::from_iter((0..).zip(&tree.solids).map(slot));
+        // A counting sort: each entry goes from the end of a fragment's places down to their start.
+        let (mut starts, mut by_fragment) = (vec![0; fragments + 1], vec![0; slots.len()]);
+        slots.iter().for_each(|slot| starts[slot.hull.fragment as usize] += 1);
+        (1..=fragments).for_each(|fragment| starts[fragment] += starts[fragment - 1]);
+        for Slot { hull, .. } in slots.iter().rev() {
+            starts[hull.fragment as usize] -= 1;
+            by_fragment[starts[hull.fragment as usize] as usize] = hull.place;
         }
-        new
+        let progress = Mutex::default();
+        Self { stamp: next_stamp(), tree, slots, starts, by_fragment, given, progress }
     }
 
-    /// A hull's planes. The lanes past its [count](Hull::plane_count) cut nothing off.
+    /// By place.
+    pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = &Hull> {
+        self.slots.iter().map(|slot| &slot.hull)
+    }
+
     #[inline]
-    pub(crate) fn planes(&self, hull: &Hull) -> &[EightPlanes] {
-        &self.planes[hull.first as usize..][..hull.plane_count.div_ceil(8) as usize]
+    pub(crate) fn at(&self, place: u32) -> &Hull {
+        &self.slots[place as usize].hull
     }
 
-    /// A fragment's solids, as positions in [`Self::hulls`].
+    /// The places of a fragment's solids.
     #[inline]
     pub(crate) fn of_fragment(&self, fragment: u32) -> &[u32] {
         let (start, end) = (self.starts[fragment as usize], self.starts[fragment as usize + 1]);
         &self.by_fragment[start as usize..end as usize]
     }
 
-    /// Shows `found` the position of each hull whose boxes, from the top down, all pass `test`,
-    /// which gives a bit for each of eight and must fail an empty one.
-    #[inline(always)]
-    pub(crate) fn search(
-        &self,
-        mut test: impl FnMut(&EightBoxes) -> u32,
-        mut found: impl FnMut(u32) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
-        // Each level leaves at most seven entries waiting.
-        let (mut waiting, mut count) = ([(0_u32, 0_u32); 7 * MAX_LEVELS + 1], 1);
-        waiting[0].0 = self.levels.len() as u32 - 1;
-        while count > 0 {
-            count -= 1;
-            let (level, entry) = waiting[count];
-            for lane in ones(test(&self.levels[level as usize][entry as usize])) {
-                if level == 0 {
-                    found(8 * entry + lane)?;
-                } else {
-                    waiting[count] = (level - 1, 8 * entry + lane);
-                    count += 1;
-                }
-            }
-        }
-        ControlFlow::Continue(())
+    #[inline]
+    pub(crate) fn planes(&self, hull: &Hull) -> &HullPlanes {
+        self.slots[hull.place as usize].planes.get_or_init(|| self.prepare(hull.solid))
     }
 
-    /// The solids but for `index` whose boxes `near` touches, ascending; none if there are too many.
-    fn neighbours(&self, index: u32, near: Bound) -> Vec<u32> {
-        let mut found = Vec::new();
-        let touched = |boxes: &EightBoxes| {
-            (0..8).fold(0, |bits, lane| bits | u32::from(near.touches(&boxes.get(lane))) << lane)
-        };
-        let search = self.search(touched, |at| {
-            found.extend(Some(self.hulls[at as usize].solid).filter(|&other| other != index));
-            if found.len() > MAX_NEIGHBOURS {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        });
-        found.sort_unstable();
-        if search.is_break() { Vec::new() } else { found }
+    /// How many solids have their planes.
+    #[cfg(test)]
+    pub(crate) fn prepared(&self) -> usize {
+        lock(&self.progress).prepared
+    }
+
+    #[cold]
+    fn prepare(&self, solid: u32) -> HullPlanes {
+        let progress = &mut *lock(&self.progress);
+        let shapes = Shapes::new(&self.given, &self.tree, &mut progress.shapes);
+        let mut joints = Joints { shapes, planes: &mut progress.joint_planes };
+        let shape = joints.shapes.get(solid);
+        let (mut hull, mut is_shared) = (shape.hull.clone(), vec![false; shape.hull.faces.len()]);
+        for (at, (face, is_shared)) in hull.faces.iter_mut().zip(&mut is_shared).enumerate() {
+            (face.plane, *is_shared) = joints.plane((solid, at));
+        }
+        let prepared = progress.prepared + 1;
+        if prepared == self.slots.len() || progress.shapes.shapes.len() >= MAX_KNOWN_SHAPES {
+            *progress = Progress::default();
+        }
+        progress.prepared = prepared;
+
+        let thinness = thinness(&hull, &is_shared);
+        blunt(&mut hull, shape.bounds);
+        let mut is_shared = is_shared.chunks(8);
+        let pack = |faces| EightPlanes::new(faces, is_shared.next().unwrap_or_default());
+        let eights = hull.faces.chunks(8).map(pack).collect();
+        HullPlanes { eights, count: hull.faces.len() as u32, thinness }
+    }
+}
+
+impl fmt::Debug for Hulls {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hulls").field("solids", &self.slots.len()).finish_non_exhaustive()
     }
 }
 
@@ -163,13 +172,9 @@ impl EightPlanes {
     }
 }
 
-fn levels(mut boxes: Vec<Aabb>) -> Vec<Vec<EightBoxes>> {
-    let mut levels = Vec::new();
-    while levels.is_empty() || boxes.len() > 1 {
-        let level: Vec<_> =
-            boxes.chunks(8).map(|eight| EightBoxes::of(eight.iter().copied())).collect();
-        boxes = level.iter().map(EightBoxes::union).collect();
-        levels.push(level);
+impl HullPlanes {
+    /// Each plane's group of eight, and its lane there.
+    pub(crate) fn lanes(&self) -> impl Iterator<Item = (&EightPlanes, usize)> {
+        (0..self.count as usize).map(|at| (&self.eights[at / 8], at % 8))
     }
-    levels
 }

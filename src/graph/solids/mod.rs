@@ -3,10 +3,14 @@
 mod hulls;
 mod joints;
 mod planes;
+mod shapes;
+#[cfg(all(test, feature = "author"))]
+mod tests;
+mod tree;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use hulls::{EightPlanes, Hull, Hulls};
+pub(crate) use hulls::{EightPlanes, Hull, HullPlanes, Hulls};
 
 use super::Graph;
 use crate::error::{require_finite, require_id};
@@ -74,7 +78,7 @@ impl Solid {
 /// A graph's solids, of which there is at least one.
 #[derive(Debug)]
 pub(crate) struct Solids {
-    given: Vec<Solid>,
+    given: Arc<[Solid]>,
     pub bounds: Aabb,
     /// The box round each fragment's solids; empty if it has none.
     pub fragment_bounds: Vec<Aabb>,
@@ -95,7 +99,7 @@ impl Solids {
             }
         }
         let bounds = fragment_bounds.iter().copied().fold(Aabb::EMPTY, Aabb::union);
-        Self { given, bounds, fragment_bounds, overhang, hulls: OnceLock::new() }
+        Self { given: given.into(), bounds, fragment_bounds, overhang, hulls: OnceLock::new() }
     }
 
     /// The largest magnitude of a coordinate.
@@ -104,10 +108,10 @@ impl Solids {
         largest_magnitude(self.bounds.min).max(largest_magnitude(self.bounds.max))
     }
 
-    /// The planes are worked out at the first call, so that a game without cover never pays for them.
+    /// Their tree is built at the first call, so that a game without cover never pays for it.
     #[inline]
     pub(crate) fn hulls(&self) -> &Hulls {
-        self.hulls.get_or_init(|| Hulls::new(&self.given, self.fragment_bounds.len()))
+        self.hulls.get_or_init(|| Hulls::new(Arc::clone(&self.given), self.fragment_bounds.len()))
     }
 }
 
@@ -131,15 +135,15 @@ impl Graph {
         Ok(Self { solids, ..self })
     }
 
-    /// Works out now what the first query with cover, shot or ray to come near would otherwise wait
-    /// for. Call it while a level loads, on any thread.
+    /// Works out now, for every solid, what the first query with cover, shot or ray to come near it would
+    /// otherwise wait for. It changes no result. Call it while a level loads, on any thread.
     ///
     /// # Errors
     /// This thread's floating-point mode is not the default.
     pub fn prepare_cover(&self) -> Result<()> {
         float_mode::require_default()?;
         if let Some(solids) = &self.solids {
-            solids.hulls();
+            solids.hulls().all().for_each(|hull| _ = solids.hulls().planes(hull));
         }
         self.layout.centre_graph();
         Ok(())

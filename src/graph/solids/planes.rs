@@ -1,13 +1,13 @@
 //! From a solid's points to the planes of its faces, in f32.
 
-use crate::geometry::{Convex, FacePlane, doubled_area};
+use crate::geometry::{Convex, Face, FacePlane, doubled_area};
 use crate::math::bounds::Aabb;
 use crate::math::vector::{Vec3, largest_magnitude, per_axis};
 use crate::math::wide::{Wide, advance, dot, length, sub, widen};
 
 /// Triangles this near to one plane, as a share of the largest coordinate, are one face: rounding
 /// its corners to `f32` bends a face by about a quarter of that.
-const FLATNESS: f64 = 1.0 / (1 << 21) as f64;
+pub(super) const FLATNESS: f64 = 1.0 / (1 << 21) as f64;
 /// Smaller components of a normal are zero, so that no product with one is subnormal.
 const MIN_COMPONENT: f64 = 1.0 / (1 << 29) as f64;
 const MIN_OFFSET: f64 = 1.0 / (1_u64 << 40) as f64;
@@ -78,6 +78,22 @@ pub(super) fn fitted_hull(points: &[Vec3], bounds: Aabb) -> Convex<RoundedPlane>
         }
     }
     solid
+}
+
+/// See [`HullPlanes::thinness`](super::HullPlanes::thinness). `is_shared` marks the faces that are not widened.
+pub(super) fn thinness(solid: &Convex<RoundedPlane>, is_shared: &[bool]) -> f32 {
+    let widened = || solid.faces.iter().zip(is_shared).filter(|(_, is_shared)| !**is_shared);
+    let across = |(face, _): (&Face<RoundedPlane>, _)| {
+        let heights = solid.points.iter().map(|&point| face.plane.height(point));
+        let (low, high) =
+            heights.fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        let is_opposite = |(far, _): (&Face<RoundedPlane>, _)| {
+            dot(face.plane.normal(), far.plane.normal()) < -0.5
+        };
+        (if widened().any(is_opposite) { 2.0 } else { 1.0 }) / (high - low)
+    };
+    // Like every factor in cover, it is kept from making a product subnormal or infinite.
+    widened().map(across).fold(0.0, f64::max).clamp(MIN_OFFSET, 1.0 / MIN_OFFSET) as f32
 }
 
 /// Adds the planes of its box to a solid that is sharper than [`MAX_SHARPNESS`].

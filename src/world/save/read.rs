@@ -76,13 +76,18 @@ fn graph(
     library: &mut Library,
 ) -> Result<Graph> {
     if version == 1 {
-        return graph::read_body(input, limits);
+        return Ok(known_or(graph::read_body(input, limits)?, library));
     }
     if let Some(hash) = input.take()? {
         return library(hash).ok_or(Error::MissingGraph(hash));
     }
     let (body, len) = (graph::read_body(input, limits)?, input.take::<u32>()?);
-    graph::read_sections(Reader(input.bytes(len as usize)?), body)
+    Ok(known_or(graph::read_sections(Reader(input.bytes(len as usize)?), body)?, library))
+}
+
+/// The world's own copy of a graph if it has one, with all that has been worked out for it.
+fn known_or(graph: Graph, library: &mut Library) -> Graph {
+    library(graph.content_hash()).filter(|known| *known == graph).unwrap_or(graph)
 }
 
 /// What is read beside each object.

@@ -10,13 +10,13 @@ use std::sync::Arc;
 
 use wgpu::Buffer;
 
-use super::hulls::{HullTree, write_hulls};
+use super::hulls::{HullTree, missing_chunks, write_hulls};
 use super::masks::{MaskForm, Shape, write_fragments, write_mask};
 use crate::backend::gpu::context::{Context, MIN_BUFFER};
 use crate::backend::gpu::layout::{self, NONE, append, bytes_of};
-use crate::cover::bounded;
+use crate::cover::{Occluder, Shaft, bounded_resistance};
 use crate::graph::BondMaterials;
-use crate::graph::{BLOCK, GraphLayout, GraphMaterials, Solids, Subgraph};
+use crate::graph::{BLOCK, GraphLayout, GraphMaterials, Subgraph};
 use crate::{Material, Toughness};
 
 /// The buffer is emptied once it has both this many words, and `SLACK` times the most that one
@@ -35,7 +35,7 @@ enum Form {
     Places,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Place {
     start: u32,
     len: u32,
@@ -140,16 +140,28 @@ impl Tables {
 
     /// Where each fragment's resistance is, with `NONE` for those that have none of their own.
     pub fn resistances(&mut self, materials: &GraphMaterials) -> u32 {
-        let bits = |&value: &f32| if value >= 0.0 { bounded(value).to_bits() } else { NONE };
+        let bits =
+            |&value: &f32| if value >= 0.0 { bounded_resistance(value).to_bits() } else { NONE };
         self.place(materials.stamp, Form::Resistances, |words| {
             words.extend(materials.resistances.iter().map(bits));
         })
     }
 
-    pub fn hulls(&mut self, solids: &Solids) -> HullTree {
-        let write = |words: &mut Vec<u32>| write_hulls(words, solids);
-        let start = self.place(solids.hulls().stamp, Form::Hulls, write) as usize;
-        bytemuck::cast_slice(&self.words[start..][..size_of::<HullTree>() / 4])[0]
+    /// A tree with at least those of the occluder's solids that lines within `shaft` may meet.
+    pub fn hulls(&mut self, occluder: &Occluder, shaft: impl FnOnce() -> Shaft) -> HullTree {
+        let (hulls, end) = (occluder.solids.hulls(), self.words.len());
+        let key = (hulls.stamp, Form::Hulls);
+        let old = self.places.get(&key).map(|place| place.start);
+        let missing = missing_chunks((&self.words, old), hulls, shaft, &occluder.bounds);
+        if old.is_none() || !missing.is_empty() {
+            let start = write_hulls(&mut self.words, hulls, old, &missing);
+            let place = self.places.entry(key).or_default();
+            let added = self.words.len() - end;
+            (place.start, place.len) = (start, place.len + added as u32);
+            self.used_in_frame += if place.last_frame == self.frame { added } else { 0 };
+        }
+        let start = self.place(hulls.stamp, Form::Hulls, |_| {});
+        HullTree::at(&self.words, start)
     }
 
     /// Where the graph's bond ids are, by place.

@@ -4,17 +4,17 @@
 use std::collections::HashMap;
 
 use super::pair::PairInput;
-use crate::Fault;
 use crate::backend::Shielded;
 use crate::backend::gpu::layout::{
     self, BondOrder, COVER_BUDGET, COVER_THREADS, MAX_LEVELS, NONE, OCCLUDER_ITERATIONS,
     ROUND_ITERATIONS, STEP_ITERATIONS, append,
 };
 use crate::backend::gpu::memory::{HullTree, Tables};
-use crate::cover::{Lines, Occluder, bounded};
-use crate::math::bounds::Bound;
-use crate::math::vector::{dot, largest_magnitude};
+use crate::cover::{LARGEST, Lines, Occluder, Shaft, bounded_resistance, bounded_vector};
+use crate::math::bounds::{Aabb, Bound};
+use crate::math::vector::{dot, largest_magnitude, sub};
 use crate::scene::FragmentSet;
+use crate::{Fault, Region};
 
 /// The share of a side's distance that covers the rounding of `may_cross` in `cover/lines.wgsl`.
 const CROSSING_MARGIN: f32 = 1.0 / (1 << 18) as f32;
@@ -23,6 +23,8 @@ const WIDER_MARGIN: f32 = 1.0 + CROSSING_MARGIN * (1 << 12) as f32;
 /// The loop iterations of a batch's workgroups, if every line met every solid. A watchdog times a
 /// whole submission, and this is about 30 billion instructions of 32 lanes.
 const MAX_WORK: u64 = 1 << 29;
+/// More than a line's end can move when small components are made zero.
+const FLUSHED: f32 = 1.0 / (1 << 18) as f32;
 /// Beyond this many blocks, a pair counts only those that it can reach.
 const MANY_BLOCKS: u32 = 1024;
 
@@ -75,7 +77,7 @@ impl OccluderLists {
         let (query, graph) = (entry.origin.query, entry.shape.graph);
         let listed = match self.by_query.get(&query) {
             Some(&known) => known,
-            None => write_occluders(words, tables, shielded.occluders.occluders)?,
+            None => write_occluders(words, tables, shielded)?,
         };
         let traced = if order != BondOrder::ByList && blocks > MANY_BLOCKS {
             let boxes = &graph.sorted.blocks.centroid_boxes;
@@ -116,12 +118,13 @@ impl OccluderLists {
 fn write_occluders(
     words: &mut Vec<u32>,
     tables: &mut Tables,
-    occluders: &[Occluder],
+    shielded: &Shielded,
 ) -> Result<Listed, Fault> {
+    let occluders = shielded.occluders.occluders;
     let picks = (occluders.len() + occluders.len().div_ceil(COVER_THREADS as usize)) as u64;
     let (start, mut iterations) = (words.len() as u32, picks * u64::from(OCCLUDER_ITERATIONS));
     for occluder in occluders {
-        let tree = tables.hulls(&occluder.solids);
+        let tree = tables.hulls(occluder, || shaft_round(shielded.region, occluder));
         if tree.levels > MAX_LEVELS {
             return Err(Fault::TooLarge);
         }
@@ -129,6 +132,22 @@ fn write_occluders(
         iterations += max_iterations(&tree, &occluder.fragment_set);
     }
     Ok(Listed { start, iterations })
+}
+
+/// Round every line that a region sends out, in an occluder's space.
+fn shaft_round(region: &Region, occluder: &Occluder) -> Shaft {
+    let ends = match *region {
+        Region::Capsule { a, b, .. } => {
+            Aabb::point(occluder.to_local.0.map(|row| dot(row, bounded_vector(sub(b, a)))))
+        }
+        Region::Radial { falloff, .. } | Region::Directional { falloff, .. } => {
+            let [row, ..] = occluder.to_local.0;
+            let radius = falloff.min_radius.max(falloff.max_radius).max(0.0) * dot(row, row).sqrt();
+            Aabb::point([0.0; 3]).grown((1.01 * radius).min(LARGEST))
+        }
+        _ => Aabb::point([0.0; 3]).grown(LARGEST),
+    };
+    Shaft::new(occluder.origin, &ends, 2.0 * occluder.margin + FLUSHED)
 }
 
 /// The most loop iterations of one search, with the hulls that it finds.
@@ -165,7 +184,7 @@ fn write_occluder(words: &mut Vec<u32>, tables: &mut Tables, occluder: &Occluder
         low: occluder.bounds.min,
         on_plane: occluder.on_plane,
         high: occluder.bounds.max,
-        resistance: bounded(occluder.resistance),
+        resistance: bounded_resistance(occluder.resistance),
         above: occluder.origin.map(|part| part + margin),
         object: occluder.id.index() as u32,
         below: occluder.origin.map(|part| part - margin),
