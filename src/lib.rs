@@ -82,11 +82,13 @@ pub use engine::{Backend, Config, Engine, FrameStats, Incident, Ticket};
 pub use error::{Error, PacketError, Result, Unsolved};
 pub use graph::{Bond, Graph, Section, Solid};
 pub use handles::{GraphId, LinkId, ObjectId};
-pub use hits::{Element, FragmentHit, Hit, Hits, Mismatch, Quantity, RayHit, Reach, ShotPath};
+pub use hits::{
+    Element, Exposure, FragmentHit, Hit, Hits, Mismatch, Quantity, RayHit, Reach, ShotPath,
+};
 pub use limits::Limits;
 pub use material::{Material, Toughness};
 pub use math::SimdLevel;
-pub use query::{Falloff, Query, Ray, Region};
+pub use query::{Falloff, Hitbox, Query, Ray, Region};
 pub use scene::{Placement, Scene};
 pub use state::{Attachment, Budget, Edit, Force, Joint, Link, StressSettings};
 pub use step::{

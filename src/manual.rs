@@ -6,6 +6,9 @@ mod assemblies {}
 #[doc = include_str!("../docs/assets.md")]
 mod assets {}
 
+#[doc = include_str!("../docs/blasts.md")]
+mod blasts {}
+
 #[doc = include_str!("../docs/breaking.md")]
 mod breaking {}
 

@@ -1,7 +1,11 @@
 // Lowers the severity of each marked hit by the depth of its line, and unmarks those that fall short.
+// A fragment with solids first gets its severity from its surface, and then has several lines.
+// Those are traced in order, 32 to a pass. Several workgroups share such a block, to stay within budget.
 //
 // A workgroup takes one block of a pair, by place where it can. Those lines are close and share an
 // origin, so one search and one set-up of each plane serve them all. The first 32 invocations own them.
+
+const SURFACE_WORKGROUPS = 4u;
 
 // Returned in place of the next occluder: there is no other in this run, or no line left.
 const RUN_ENDED = COVER_THREADS;
@@ -11,15 +15,26 @@ const ALL_SPENT = NONE;
 var<workgroup> near_occluders: array<atomic<u32>, ROWS>;
 // What the first invocation has decided for all.
 var<workgroup> decision: u32;
+var<workgroup> line_total: u32;
+
+// A bit for each lane that has at least 1, at least 3, and `MAX_LINES` lines.
+var<workgroup> lanes_with: array<atomic<u32>, 3>;
+// By lane. A bond is a view of one line.
+var<workgroup> views: array<View, BLOCK>;
+var<workgroup> lane_bonds: array<u32, BLOCK>;
+var<workgroup> lane_depths: array<atomic<u32>, BLOCK>;
 
 fn is_shielded(pair: Pair) -> bool {
     return pair.kind <= DIRECTIONAL && pair.detail != NONE && on_this_page(pair);
 }
 
-// The bond of one lane and its slot, or `NONE` for both if that is no hit.
-fn marked_bond(in_batch: u32, pair_index: u32, lane: u32) -> vec2<u32> {
+// The bond of one lane and its slot, or `NONE` for both if that is no hit in this part of the block.
+fn marked_bond(in_batch: u32, part: u32, pair_index: u32, lane: u32) -> vec2<u32> {
     let pair = pairs[pair_index];
     if !is_shielded(pair) {
+        return vec2(NONE);
+    }
+    if part != select(0u, lane * SURFACE_WORKGROUPS / BLOCK, lines_at(pair.detail).surfaces != NONE) {
         return vec2(NONE);
     }
     var bond = locate_block(in_batch, pair_index).in_graph * BLOCK + lane;
@@ -36,11 +51,10 @@ fn marked_bond(in_batch: u32, pair_index: u32, lane: u32) -> vec2<u32> {
     return select(vec2(NONE), vec2(bond, slot), is_marked);
 }
 
-fn clear_workgroup(thread: u32) {
+fn clear_pass(thread: u32) {
     if thread == 0u {
         atomicStore(&live, 0u);
         atomicStore(&found_count, 0u);
-        iterations = 0u;
         clear_ends();
     }
     if thread < ROWS {
@@ -107,9 +121,66 @@ fn left_at(depth: u32) -> Float {
     return select(float_of(max(left, 1u)) - (24u << 23u), ZERO, left == 0u);
 }
 
-fn lower_severity(slot: u32, depth: u32, min_severity: Float) {
+// The box of one lane's fragment, in `tables`.
+fn shape_of(surfaces: Surfaces, block_in_pair: u32, lane: u32) -> u32 {
+    return words[surfaces.boxes + block_in_pair] + lane * FRAGMENT_BOX_WORDS;
+}
+
+// The lines of the lanes that have a bit in `lanes`.
+fn lines_in(lanes: u32) -> u32 {
+    let masks = vec3(atomicLoad(&lanes_with[0]), atomicLoad(&lanes_with[1]), atomicLoad(&lanes_with[2]));
+    let counts = countOneBits(masks & vec3(lanes));
+    return counts.x + 2u * counts.y + (MAX_LINES - 3u) * counts.z;
+}
+
+// The lane that has one of the block's lines, and which of its own that is.
+fn owner_of(line: u32) -> vec2<u32> {
+    var lane = 0u;
+    for (var skip = BLOCK / 2u; skip > 0u; skip /= 2u) {
+        lane += select(0u, skip, lines_in((1u << (lane + skip)) - 1u) <= line);
+    }
+    return vec2(lane, line - lines_in((1u << lane) - 1u));
+}
+
+// Notes a marked lane's view and lines, and returns the least severity that is a hit.
+fn open_lane(pair: Pair, in_batch: u32, lane: u32, marked: vec2<u32>) -> Float {
+    let lines = lines_at(pair.detail);
+    var view = View(Vector(), severities[marked.y], Vector(), 1u, Vector(), ZERO);
+    var min_severity = pair.min_severity;
+    if lines.surfaces != NONE {
+        let surfaces = surfaces_at(lines.surfaces);
+        view = view_of(surfaces, shape_of(surfaces, in_batch - pair.first_block, lane));
+        min_severity = surfaces.min_severity;
+    }
+    let is_traced = view.severity >= min_severity && lines.occluder_count != 0u;
+    let bits = select(vec3(0u), vec3(1u << lane), vec3(is_traced) & (vec3(view.line_count) >= vec3(1u, 3u, MAX_LINES)));
+    atomicOr(&lanes_with[0], bits.x);
+    atomicOr(&lanes_with[1], bits.y);
+    atomicOr(&lanes_with[2], bits.z);
+    views[lane] = view;
+    lane_bonds[lane] = marked.x;
+    atomicStore(&lane_depths[lane], 0u);
+    return min_severity;
+}
+
+// One of a lane's lines, along the world's axes.
+fn line_of(pair: Pair, in_batch: u32, owner: vec2<u32>) -> Vector {
+    let lines = lines_at(pair.detail);
+    var offset = Vector(views[owner.x].along, ZERO, ZERO);
+    if lines.surfaces == NONE {
+        offset = offset_to(pair, lines, triple(graph_at(pair.graph).centroids, lane_bonds[owner.x]));
+    } else if pair.kind != CAPSULE {
+        let surfaces = surfaces_at(lines.surfaces);
+        let shape = shape_of(surfaces, in_batch - pair.first_block, owner.x);
+        offset = offset_to_surface(views[owner.x], shape, surfaces.radius_squared, owner.y);
+    }
+    return times(lines.to_world, offset);
+}
+
+fn close_lane(lane: u32, slot: u32, min_severity: Float) {
+    let depth = atomicLoad(&lane_depths[lane]) / views[lane].line_count;
     // A severity may be subnormal.
-    let severity = soft_mul(severities[slot], left_at(depth));
+    let severity = select(soft_mul(views[lane].severity, left_at(depth)), views[lane].severity, depth == 0u);
     severities[slot] = severity;
     if severity < min_severity {
         atomicAnd(&work[batch.masks + slot / BLOCK], ~(1u << (slot % BLOCK)));
@@ -117,35 +188,58 @@ fn lower_severity(slot: u32, depth: u32, min_severity: Float) {
 }
 
 @compute @workgroup_size(COVER_THREADS)
-fn cover(@builtin(workgroup_id) block: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+fn cover(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     hidden_zero = batch.zero;
-    clear_workgroup(thread);
+    // The workgroups after one for each block take the further parts of the last blocks.
+    let extra = group.x - batch.block_count;
+    let is_extra = group.x >= batch.block_count;
+    let block = select(group.x, batch.block_count - 1u - extra / (SURFACE_WORKGROUPS - 1u), is_extra);
+    let part = select(0u, 1u + extra % (SURFACE_WORKGROUPS - 1u), is_extra);
+    if thread < 3u {
+        atomicStore(&lanes_with[thread], 0u);
+    }
+    clear_pass(thread);
     workgroupBarrier();
     var pair = 0u;
     var marked = vec2(NONE);
-    var line = Vector();
+    var min_severity = ZERO;
     if thread < BLOCK {
-        pair = atomicLoad(&work[batch.block_pairs + block.x]);
-        marked = marked_bond(block.x, pair, thread);
+        pair = atomicLoad(&work[batch.block_pairs + block]);
+        marked = marked_bond(block, part, pair, thread);
     }
     if marked.x != NONE {
-        let centroid = triple(graph_at(pairs[pair].graph).centroids, marked.x);
-        line = line_to(pairs[pair], lines_at(pairs[pair].detail), centroid);
-        lengths[thread] = square_root(dot3(line, line));
-        bonds[thread] = marked.x;
-        atomicStore(&depths[thread], 0u);
-        atomicOr(&live, 1u << thread);
-        include_end(line);
+        min_severity = open_lane(pairs[pair], block, thread, marked);
     }
     workgroupBarrier();
     if thread == 0u {
-        decision = select(pairs[pair].detail, NONE, atomicLoad(&live) == 0u);
+        iterations = 0u;
+        decision = pairs[pair].detail;
+        line_total = lines_in(NONE);
     }
     let lines = workgroupUniformLoad(&decision);
-    if lines != NONE {
+    let total = workgroupUniformLoad(&line_total);
+    for (var first = 0u; first < total; first += BLOCK) {
+        let has_line = thread < BLOCK && first + thread < total;
+        var owner = vec2(0u);
+        var line = Vector();
+        if has_line {
+            owner = owner_of(first + thread);
+            line = line_of(pairs[pair], block, owner);
+            lengths[thread] = square_root(dot3(line, line));
+            bonds[thread] = lane_bonds[owner.x];
+            atomicStore(&depths[thread], 0u);
+            atomicOr(&live, 1u << thread);
+            include_end(line);
+        }
+        workgroupBarrier();
         trace(thread, lines_at(lines), line);
+        if has_line {
+            atomicAdd(&lane_depths[owner.x], min(atomicLoad(&depths[thread]), SPENT));
+        }
+        clear_pass(thread);
+        workgroupBarrier();
     }
-    if marked.x != NONE && atomicLoad(&depths[thread]) != 0u {
-        lower_severity(marked.y, atomicLoad(&depths[thread]), pairs[pair].min_severity);
+    if marked.x != NONE {
+        close_lane(thread, marked.y, min_severity);
     }
 }

@@ -13,6 +13,8 @@ struct Lines {
     // In `words`, nearest first.
     occluders: u32,
     occluder_count: u32,
+    // In `words`, if the marked hits are only the fragments whose surfaces may be hit, or `NONE`.
+    surfaces: u32,
 }
 
 // An object's solids, as seen from where the lines start. The host puts its box in the world before
@@ -68,7 +70,7 @@ fn vector_in_tables(at: u32) -> Vector {
 fn lines_at(at: u32) -> Lines {
     return Lines(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u],
-        words[at + 4u], words[at + 5u], words[at + 6u],
+        words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
     );
 }
 

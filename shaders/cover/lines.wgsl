@@ -35,8 +35,8 @@ fn times(matrix: u32, v: Vector) -> Vector {
     return bounded_vector(product);
 }
 
-// The line from the query to a point, along the world's axes.
-fn line_to(pair: Pair, lines: Lines, point: Vector) -> Vector {
+// What `lines.to_world` takes to the line from the query to a point.
+fn offset_to(pair: Pair, lines: Lines, point: Vector) -> Vector {
     var offset = point;
     var start = pair.point;
     var axis = pair.axis;
@@ -54,7 +54,7 @@ fn line_to(pair: Pair, lines: Lines, point: Vector) -> Vector {
         let t = soft_div(along, lines.axis_squared);
         offset = Vector(select(min(t, ONE), ZERO, t >= SIGN), ZERO, ZERO);
     }
-    return times(lines.to_world, bounded_vector(offset));
+    return bounded_vector(offset);
 }
 
 fn sort_keys(v: Vector) -> vec3<u32> {

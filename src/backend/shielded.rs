@@ -1,6 +1,6 @@
 use crate::cover::{Lines, Occluders, units_per_length};
 use crate::graph::GraphLayout;
-use crate::{ObjectId, Placement, Query, Region};
+use crate::{Placement, Query, Region};
 
 /// One query's lines to one object, with the solids that may be in their way.
 #[derive(Clone, Copy)]
@@ -12,8 +12,6 @@ pub(crate) struct Shielded<'a> {
     pub lines: Lines,
     pub units_per_length: f32,
     pub graph: &'a GraphLayout,
-    /// The object, if the graph's bonds are the centres of its fragments.
-    pub centres_of: Option<ObjectId>,
 }
 
 impl<'a> Shielded<'a> {
@@ -32,7 +30,6 @@ impl<'a> Shielded<'a> {
             lines: Lines::new(&query.region, local, placement)?,
             units_per_length: units_per_length(query.penetration?),
             graph,
-            centres_of: None,
         })
     }
 }

@@ -1,20 +1,32 @@
-//! What shields a query, and the lines of shots and rays. docs/cover.md gives the formulas.
+//! What shields a query, and the lines of shots and rays. docs/cover.md and docs/blasts.md give the
+//! formulas.
 
+mod burial;
 mod crossing;
+mod exposure;
 mod lines;
 mod occluder;
 mod shaft;
 mod shot;
+mod surface;
 
 use std::ops::Range;
 
+pub(crate) use burial::{NearSolid, unburied};
 pub(crate) use crossing::{Crossing, Line, NEVER_ENTERS};
+pub(crate) use exposure::HitboxView;
 #[cfg(feature = "gpu")]
 pub(crate) use lines::bounded_resistance;
 pub(crate) use lines::{LARGEST, Lines, Matrix, SMALLEST, bounded, bounded_vector, origin_of};
+use occluder::FURTHEST;
 pub(crate) use occluder::Occluder;
 pub(crate) use shaft::Shaft;
 pub(crate) use shot::{ShotHit, is_spent_before, trace_shot};
+#[cfg(all(test, feature = "gpu"))]
+pub(crate) use surface::HALVINGS;
+#[cfg(feature = "gpu")]
+pub(crate) use surface::MAX_LINES;
+pub(crate) use surface::Surfaces;
 
 use crate::graph::{GraphLayout, Subgraph};
 use crate::math::bounds::EightBoxes;
@@ -33,6 +45,12 @@ pub(crate) fn units_per_length(penetration: f32) -> f32 {
 #[inline]
 pub(crate) fn left_at(depth: u32) -> f32 {
     SPENT.saturating_sub(depth) as f32 / SPENT as f32
+}
+
+/// [`left_at`] the mean of so many lines' depths, each at most [`SPENT`].
+#[inline]
+pub(crate) fn mean_left(total_depth: u32, lines: u32) -> f32 {
+    left_at(total_depth / lines)
 }
 
 /// What shields each query of a batch, and how its shots went, as the scene was when it was planned.

@@ -13,7 +13,7 @@ use crate::scene::{FEW_FRAGMENTS, FragmentSet, Object};
 use crate::{ObjectId, Placement, Scene};
 
 /// An object is no occluder for lines that start further than this from its origin, in its own units.
-const FURTHEST: f32 = (1 << 30) as f32;
+pub(super) const FURTHEST: f32 = (1 << 30) as f32;
 /// The span is the largest coordinate of the lines' origin plus that of the solids.
 const MIN_SPAN: f32 = 1.0 / (1 << 19) as f32;
 // The next three are shares of the span.

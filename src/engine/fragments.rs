@@ -58,8 +58,7 @@ impl<'a> FragmentHits<'a> {
         let planned = self.job.cover.as_ref().map(|cover| &cover.shot_hits);
         let all = self.found.expected.as_ref().map(|(_, shot_hits)| shot_hits).or(planned);
         all.into_iter().flatten().filter(move |shot_hit| {
-            shot_hit.severity > 0.0
-                && shot_hit.severity >= self.queries()[shot_hit.query as usize].above
+            self.queries()[shot_hit.query as usize].is_hit(shot_hit.severity)
         })
     }
 

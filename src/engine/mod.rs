@@ -3,6 +3,7 @@
 mod breaks;
 mod check;
 mod config;
+mod exposures;
 mod fragments;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -62,6 +63,7 @@ pub struct Engine {
     ring: Ring,
     pub(crate) hits: Hits,
     rays: rays::Rays,
+    exposures: exposures::Exposures,
     stats: FrameStats,
 }
 
@@ -92,6 +94,7 @@ impl Engine {
             ring: Ring::new(config.frames_in_flight),
             hits: Hits::default(),
             rays: rays::Rays::default(),
+            exposures: exposures::Exposures::default(),
             stats: FrameStats::default(),
             config,
         };

@@ -12,7 +12,6 @@ use super::journal::FamilyGraph;
 use super::residency::Residency;
 use super::router::{Router, Side, Workload};
 use crate::backend::{Blocking, Delivery, Device, FamilySums, Lane};
-use crate::cover::has_occluders;
 use crate::damage::Families;
 use crate::handles::FamilyId;
 use crate::plan::Job;
@@ -184,7 +183,7 @@ impl Offload {
         }
         let largest = job.targets.iter().map(|target| target.graph.bonds.len()).max().unwrap_or(0);
         if self.may_fit(largest) {
-            let largest = (!has_occluders(job.cover.as_deref())).then_some(largest);
+            let largest = (!job.reads_solids()).then_some(largest);
             self.start(Claim::hits(slot), frame, largest, |device| {
                 device.start_hits(slot, job, delivery)
             });

@@ -4,6 +4,7 @@ use super::{Adjacency, BLOCK, Bond, BondBlocks, Neighbours, Subgraph, VectorBloc
 use crate::math::bounds::{Aabb, sort_by_place};
 use crate::math::stamp::next_stamp;
 use crate::math::vector::Vec3;
+use crate::math::wide::{self, Wide, widen};
 
 /// Up to this many bonds, testing them all costs less than putting hits back in id order.
 const SMALL_GRAPH: usize = 512;
@@ -46,6 +47,14 @@ pub(crate) struct SortedBonds {
     pub areas: Vec<[f32; BLOCK]>,
     /// By bond id.
     places: Vec<u32>,
+}
+
+/// A bond as a face of one of its fragments.
+pub(crate) struct BondFace {
+    pub bond: u32,
+    /// Its outward normal times its area.
+    pub area: Wide,
+    pub centroid: Wide,
 }
 
 impl GraphLayout {
@@ -93,6 +102,19 @@ impl GraphLayout {
             };
             let bonds = (0..).zip(&self.fragments).map(bond).collect();
             Arc::new(Self::new(self.fragments.clone(), bonds))
+        })
+    }
+
+    /// A fragment's bonds, ascending.
+    pub(crate) fn faces_of(&self, fragment: u32) -> impl Iterator<Item = BondFace> {
+        let centre = |id: u32| widen(self.fragments[id as usize]);
+        self.adjacency.of(fragment).iter().map(move |edge| {
+            let Bond { a, b, centroid, normal, area } = self.bonds[edge.bond as usize];
+            // A normal may point either way.
+            let points_to_b = wide::dot(widen(normal), wide::sub(centre(b), centre(a))) >= 0.0;
+            let area = f64::from(if points_to_b == (fragment == a) { area } else { -area });
+            let area = widen(normal).map(|part| part * area);
+            BondFace { bond: edge.bond, area, centroid: widen(centroid) }
         })
     }
 

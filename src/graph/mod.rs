@@ -25,7 +25,7 @@ pub use section::Section;
 #[cfg(feature = "gpu")]
 pub(crate) use solids::Hulls;
 pub use solids::Solid;
-pub(crate) use solids::{EightPlanes, Hull, HullPlanes, Solids};
+pub(crate) use solids::{EightPlanes, FragmentBox, FragmentBoxes, Hull, HullPlanes, Solids};
 pub(crate) use subgraph::{BondWord, NewlyBroken, SpareSubgraphs, Subgraph, Word, WordCounts};
 
 use crate::error::{require_finite, require_id, require_non_negative};
@@ -92,6 +92,8 @@ pub struct Graph {
     names: Option<Arc<[String]>>,
     pub(crate) materials: Option<Arc<GraphMaterials>>,
     pub(crate) solids: Option<Arc<Solids>>,
+    /// `None` if there are no solids.
+    pub(crate) boxes: Option<Arc<FragmentBoxes>>,
 }
 
 impl Graph {
@@ -129,6 +131,7 @@ impl Graph {
             names: None,
             materials: None,
             solids: None,
+            boxes: None,
         }
     }
 

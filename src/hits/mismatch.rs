@@ -1,6 +1,7 @@
 use std::fmt;
 
-use crate::{Hits, ObjectId, RayHit, Reach, ShotPath};
+use crate::arena::Key;
+use crate::{Exposure, Hits, ObjectId, RayHit, Reach, ShotPath};
 
 /// What a [`Mismatch`] compares.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,6 +17,8 @@ pub enum Quantity {
     Distance,
     /// A part of a bond's force or moment. Where those agree, it is the object's worst utilisation.
     Stress,
+    /// How much of a blast reaches a hitbox.
+    Exposure,
 }
 
 /// The part of an object on which a [`Mismatch`] was found.
@@ -26,6 +29,8 @@ pub enum Element {
     Bond(u32),
     /// A fragment, by its id.
     Fragment(u32),
+    /// A hitbox, by its position in its list.
+    Hitbox(u32),
 }
 
 /// The first hit, or the first bond of a step, on which a backend and the reference disagree.
@@ -36,9 +41,9 @@ pub struct Mismatch {
     pub quantity: Quantity,
     /// The query's position in its batch. For damage, the first that came near the object, or 0.
     pub query: usize,
-    /// The object that has the element.
+    /// The object that has the element. For a hitbox it is a handle that no scene has.
     pub object: ObjectId,
-    /// The bond or fragment that differs.
+    /// What differs.
     pub element: Element,
     /// The reference's value.
     pub expected: f32,
@@ -81,6 +86,15 @@ impl Mismatch {
         Some(Self { quantity: Quantity::Distance, query, object, element, expected, actual })
     }
 
+    pub(crate) fn of_exposures(expected: &[Exposure], actual: &[Exposure]) -> Option<Self> {
+        let keyed = |it: &Exposure| ((it.query, it.hitbox as u32), it.severity);
+        let ((query, hitbox), [expected, actual]) =
+            first_difference(expected.iter().map(keyed), actual.iter().map(keyed))?;
+        let object = ObjectId(Key { index: u32::MAX, generation: u32::MAX });
+        let element = Element::Hitbox(hitbox);
+        Some(Self { quantity: Quantity::Exposure, query, object, element, expected, actual })
+    }
+
     fn of_reaches<'a>(
         quantity: Quantity,
         expected: impl Iterator<Item = Reach<'a>>,
@@ -89,17 +103,26 @@ impl Mismatch {
         let keyed = |reach: Reach<'a>| {
             reach.iter().map(move |(id, severity)| ((reach.query(), reach.object(), id), severity))
         };
-        let (mut expected, mut actual) = (expected.flat_map(keyed), actual.flat_map(keyed));
-        let (wanted, got) = std::iter::repeat_with(|| (expected.next(), actual.next()))
-            .find(|(wanted, got)| wanted != got || wanted.is_none())?;
-        let first = wanted.iter().chain(&got).map(|hit| hit.0).min()?;
-        let [expected, actual] =
-            [wanted, got].map(|hit| hit.filter(|hit| hit.0 == first).map_or(0.0, |hit| hit.1));
-        let (query, object, id) = first;
+        let ((query, object, id), [expected, actual]) =
+            first_difference(expected.flat_map(keyed), actual.flat_map(keyed))?;
         let element =
             if quantity == Quantity::Severity { Element::Bond(id) } else { Element::Fragment(id) };
         Some(Self { quantity, query, object, element, expected, actual })
     }
+}
+
+/// The first key whose severity differs between two ascending lists, and the two severities.
+fn first_difference<K: Copy + Ord>(
+    mut expected: impl Iterator<Item = (K, f32)>,
+    mut actual: impl Iterator<Item = (K, f32)>,
+) -> Option<(K, [f32; 2])> {
+    let (wanted, got) = std::iter::repeat_with(|| (expected.next(), actual.next()))
+        .find(|(wanted, got)| wanted != got || wanted.is_none())?;
+    let first = wanted.iter().chain(&got).map(|hit| hit.0).min()?;
+    Some((
+        first,
+        [wanted, got].map(|hit| hit.filter(|hit| hit.0 == first).map_or(0.0, |hit| hit.1)),
+    ))
 }
 
 impl fmt::Display for Mismatch {
@@ -109,6 +132,7 @@ impl fmt::Display for Mismatch {
             Quantity::Severity | Quantity::FragmentSeverity => {
                 write!(f, "query {query}, {object}")?
             }
+            Quantity::Exposure => write!(f, "query {query}")?,
             Quantity::Stress => write!(f, "the stress of {object}")?,
             Quantity::Damage => write!(f, "the damage of {object}")?,
             Quantity::Distance => write!(f, "the distance along line {query} to {object}")?,
@@ -116,6 +140,7 @@ impl fmt::Display for Mismatch {
         match element {
             Element::Bond(id) => write!(f, ", bond {id}")?,
             Element::Fragment(id) => write!(f, ", fragment {id}")?,
+            Element::Hitbox(index) => write!(f, ", hitbox {index}")?,
         }
         write!(
             f,

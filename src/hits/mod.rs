@@ -9,7 +9,7 @@ use std::fmt;
 
 pub use mismatch::{Element, Mismatch, Quantity};
 pub use reach::Reach;
-pub use solids::{FragmentHit, RayHit, ShotPath};
+pub use solids::{Exposure, FragmentHit, RayHit, ShotPath};
 pub(crate) use store::{Span, Store};
 use xxhash_rust::xxh3::Xxh3;
 

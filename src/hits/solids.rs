@@ -16,6 +16,19 @@ pub struct FragmentHit {
     pub severity: f32,
 }
 
+/// How much of one blast reaches one [hitbox](crate::Hitbox).
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Exposure {
+    /// The blast's position in its batch.
+    pub query: usize,
+    /// The hitbox's position in its list.
+    pub hitbox: usize,
+    /// Above 0, and at most 1.
+    pub severity: f32,
+}
+
 /// A point where a ray or a shot meets a solid.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]

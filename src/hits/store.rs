@@ -56,6 +56,16 @@ impl Store {
         ))
     }
 
+    /// The `count` hits that a kernel has just put in the [room](Self::room), with every id written.
+    #[inline]
+    pub(crate) fn uncommitted(&mut self, count: usize) -> Result<(&mut [u32], &mut [f32])> {
+        let (bonds, severities) = self.room(count)?;
+        if bonds.last().is_some_and(|&last| last as usize + 1 == count) {
+            (0..).zip(&mut *bonds).for_each(|(id, bond)| *bond = id);
+        }
+        Ok((bonds, severities))
+    }
+
     /// Copies (id, severity) pairs into the [room](Self::room), and returns how many.
     #[inline]
     pub(crate) fn write(&mut self, hits: &[(u32, f32)]) -> Result<usize> {

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use super::reach;
 use crate::cover::{
-    Cover, Crossing, Line, Occluder, is_spent_before, origin_of, trace_shot, units_per_length,
+    Cover, Crossing, Line, NearSolid, Occluder, is_spent_before, origin_of, trace_shot, unburied,
+    units_per_length,
 };
 use crate::limits::require_within;
-use crate::math::bounds::Bound;
+use crate::math::bounds::{Aabb, Bound};
 use crate::math::tree::{Descent, Probe};
+use crate::math::vector::Vec3;
 use crate::scene::Object;
 use crate::{ObjectId, Query, Ray, RayHit, Region, Result, Scene};
 
@@ -67,6 +69,30 @@ impl BodySearch {
             cover.push(self.occluders.drain(..));
         }
         Ok(Some(Arc::new(cover)))
+    }
+
+    /// What shields one valid blast, as query 0.
+    pub(crate) fn cover_of(&mut self, simd: Level, scene: &Scene, blast: &Query) -> Cover {
+        self.find_occluders(simd, scene, &blast.region, blast.layers);
+        let mut cover = Cover::default();
+        cover.push(self.occluders.drain(..));
+        cover
+    }
+
+    /// A valid query, [moved](unburied) if it starts just inside solids.
+    pub(crate) fn unburied(&mut self, simd: Level, scene: &Scene, query: &Query) -> Query {
+        unburied(query, |center: Vec3, radius| {
+            let (ball, mut solids) = (Query::radial(center, radius, radius).region, Vec::new());
+            self.find_occluders(simd, scene, &ball, query.layers);
+            for occluder in self.occluders.drain(..) {
+                let Ok(placement) = scene.placement(occluder.id) else { continue };
+                let ends = Aabb::point([0.0; 3]).grown(1.001 * radius / placement.scale);
+                dispatch!(simd, simd => occluder.search(simd, &ends, |hull| {
+                    solids.extend(NearSolid::new(scene, &occluder, hull, radius));
+                }));
+            }
+            solids
+        })
     }
 
     /// The first solid along a valid ray.

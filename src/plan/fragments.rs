@@ -1,5 +1,6 @@
 //! The pairs in which queries reach fragments. Each is an ordinary pair on its object's
 //! [centre graph](crate::graph::GraphLayout::centre_graph), so that every backend runs it as it is.
+//! Where there are solids, that finds the candidates, and their [surfaces](crate::cover::Surfaces) decide.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -70,6 +71,6 @@ fn centres(scene: &Scene, id: ObjectId, object: &Object, stamp: u64) -> Result<T
         }
         FragmentSet::Subgraph(subgraph) => Some(of(subgraph.fragments())),
     };
-    let graph = Arc::clone(graph.layout.centre_graph());
-    Ok(Target { id, placement: object.placement, graph, subgraph })
+    let (graph, boxes) = (Arc::clone(graph.layout.centre_graph()), graph.boxes.clone());
+    Ok(Target { id, placement: object.placement, graph, subgraph, boxes })
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::cover::{Cover, Occluders};
+use crate::cover::{Cover, Occluders, Surfaces, has_occluders};
 use crate::damage::Strength;
-use crate::graph::{GraphLayout, Subgraph};
+use crate::graph::{FragmentBoxes, GraphLayout, Subgraph};
 use crate::handles::FamilyId;
 use crate::query::LocalQuery;
 use crate::{Graph, Hits, ObjectId, Placement, Query};
@@ -22,7 +22,8 @@ pub(crate) const COVER_COST: usize = 32;
 /// and lists those on fragments.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Job {
-    /// The batch. If any query reaches fragments, a copy of each follows for those pairs.
+    /// The batch, with shallow blasts moved out of the ground. If any query reaches fragments, a copy of
+    /// each follows for those pairs.
     pub queries: Vec<Query>,
     pub batch_len: usize,
     /// `None` unless a query has a penetration.
@@ -51,6 +52,8 @@ pub(crate) struct Target {
     pub graph: Arc<GraphLayout>,
     /// `None` while the object is whole and intact.
     pub subgraph: Option<Arc<Subgraph>>,
+    /// `None` unless the hits are on fragments, of a graph with solids.
+    pub boxes: Option<Arc<FragmentBoxes>>,
 }
 
 /// Positions in [`Job::queries`] and [`Job::targets`].
@@ -98,6 +101,7 @@ pub(crate) struct TargetRef<'a> {
     pub placement: &'a Placement,
     pub graph: &'a Arc<GraphLayout>,
     pub subgraph: Option<&'a Subgraph>,
+    pub boxes: Option<&'a FragmentBoxes>,
 }
 
 impl Job {
@@ -107,16 +111,48 @@ impl Job {
 
     #[inline(always)]
     pub(crate) fn target(&self, pair: Pair) -> TargetRef<'_> {
-        let Target { id, placement, graph, subgraph } = &self.targets[pair.target as usize];
-        TargetRef { id: *id, placement, graph, subgraph: subgraph.as_deref() }
+        let Target { id, placement, graph, subgraph, boxes } = &self.targets[pair.target as usize];
+        TargetRef {
+            id: *id,
+            placement,
+            graph,
+            subgraph: subgraph.as_deref(),
+            boxes: boxes.as_deref(),
+        }
     }
 
-    /// A query in the target's space, or `None` if it cannot touch the target.
+    /// A query in the target's space, or `None` if it cannot touch the target. If it has
+    /// [surfaces](Self::surfaces) to hit, this is the query that finds their candidates.
     #[inline(always)]
     pub(crate) fn local(&self, query: u32, target: TargetRef) -> Option<LocalQuery> {
-        let local = LocalQuery::new(&self.queries[query as usize], target.placement)?;
+        let mut local = LocalQuery::new(&self.queries[query as usize], target.placement)?;
+        if let Some(boxes) = target.boxes {
+            local =
+                Surfaces::new(&local, boxes).map_or(local, |surfaces| surfaces.candidates(&local));
+        }
         let bounds = target.subgraph.map_or(&target.graph.bounds, |subgraph| &subgraph.bounds);
         local.bound.touches(bounds).then_some(local)
+    }
+
+    /// A blast in the target's space, if it hits the surfaces of the target's fragments.
+    pub(crate) fn surfaces<'a>(&self, query: u32, target: TargetRef<'a>) -> Option<Surfaces<'a>> {
+        let boxes = target.boxes?;
+        Surfaces::new(&LocalQuery::new(&self.queries[query as usize], target.placement)?, boxes)
+    }
+
+    /// Whether any hit that it lists or deals is more than a formula of a bond.
+    pub(crate) fn reads_solids(&self) -> bool {
+        let has_surfaces = |pair: &Pair| {
+            self.targets[pair.target as usize].boxes.is_some()
+                && !self.queries[pair.query as usize].is_shot()
+        };
+        has_occluders(self.cover.as_deref())
+            || self
+                .pairs
+                .iter()
+                .rev()
+                .take_while(|pair| self.is_on_fragments(pair.query))
+                .any(has_surfaces)
     }
 
     /// What may shield a query.
@@ -125,7 +161,7 @@ impl Job {
         self.cover.as_ref()?.occluders(query)
     }
 
-    /// Whether a query's hits are on fragments. A fragment's own solids do not shield it.
+    /// Whether a query's hits are on fragments.
     #[inline]
     pub(crate) fn is_on_fragments(&self, query: u32) -> bool {
         query as usize >= self.batch_len
@@ -226,7 +262,7 @@ impl Shard {
     #[inline(always)]
     pub(crate) fn target<'a>(&'a self, target: &'a DamageTarget) -> TargetRef<'a> {
         let (graph, subgraph) = (&self.graph_of(target).layout, target.subgraph.as_deref());
-        TargetRef { id: target.id, placement: &target.placement, graph, subgraph }
+        TargetRef { id: target.id, placement: &target.placement, graph, subgraph, boxes: None }
     }
 
     #[inline]

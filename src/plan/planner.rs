@@ -67,15 +67,17 @@ impl Planner {
         queries: &[Query],
         job: &mut Job,
     ) -> Result<()> {
-        begin(job, scene, queries);
+        let needs_bodies = queries.iter().any(Query::needs_bodies);
+        self.begin(job, scene, queries, needs_bodies);
         if self.target_of.len() < scene.objects.slot_count() {
             self.target_of.resize(scene.objects.slot_count(), NO_TARGET);
         }
-        let needs_bodies = queries.iter().any(Query::needs_bodies);
-        let outcome = self.find_pairs(scene, queries, job).and_then(|()| match needs_bodies {
-            true => self.add_cover(scene, queries, job),
+        let placed = std::mem::take(&mut job.queries);
+        let outcome = self.find_pairs(scene, &placed, job).and_then(|()| match needs_bodies {
+            true => self.add_cover(scene, &placed, job),
             false => Ok(()),
         });
+        job.queries = placed;
         for target in &job.targets {
             self.target_of[target.id.index()] = NO_TARGET;
         }
@@ -94,12 +96,13 @@ impl Planner {
         job: &mut Job,
     ) -> Result<()> {
         require_within("queries", queries.len(), scene.limits().queries)?;
-        begin(job, scene, queries);
         if !queries.iter().any(Query::needs_bodies) {
+            self.begin(job, scene, queries, false);
             return Ok(());
         }
         validate(scene, queries)?;
-        let planned = self.bodies.cover(self.simd, scene, queries).and_then(|cover| {
+        self.begin(job, scene, queries, true);
+        let planned = self.bodies.cover(self.simd, scene, job.batch()).and_then(|cover| {
             job.cover = cover;
             self.fragments.plan((self.simd, scene, &mut self.bodies), job, |query| !query.is_shot())
         });
@@ -124,6 +127,18 @@ impl Planner {
         self.sharding.add_entries(cover, extras.zip(queries.len()..));
         self.sharding.divide(threads.count(), scene, cover);
         Ok(&self.sharding)
+    }
+
+    /// Gives an empty job its queries. Those that need bodies must be valid, and come out of the ground.
+    fn begin(&mut self, job: &mut Job, scene: &Scene, queries: &[Query], needs_bodies: bool) {
+        job.clear();
+        match needs_bodies {
+            true => job
+                .queries
+                .extend(queries.iter().map(|query| self.bodies.unburied(self.simd, scene, query))),
+            false => job.queries.extend_from_slice(queries),
+        }
+        (job.batch_len, job.hit_limit) = (queries.len(), scene.limits().hits.min(CEILING));
     }
 
     /// Lists what shields the queries, and adds the pairs of the shots.
@@ -160,12 +175,6 @@ impl Planner {
     }
 }
 
-fn begin(job: &mut Job, scene: &Scene, queries: &[Query]) {
-    job.clear();
-    job.queries.extend_from_slice(queries);
-    (job.batch_len, job.hit_limit) = (queries.len(), scene.limits().hits.min(CEILING));
-}
-
 /// Adds nothing if the object has no bond to hit.
 #[inline(always)]
 fn add_pair(
@@ -189,6 +198,7 @@ fn add_pair(
             placement: object.placement,
             graph,
             subgraph,
+            boxes: None,
         });
     }
     job.pairs.push(Pair { query, target: *target });

@@ -54,9 +54,15 @@ impl LocalQuery {
             },
             Region::Shot { .. } => return None,
         };
-        let floor = query.above.max(f32::from_bits(1));
+        Some(Self::of_region(region, query.above))
+    }
+
+    /// From a region that is already in the object's space.
+    #[inline(always)]
+    pub(crate) fn of_region(region: Region, above: f32) -> Self {
+        let floor = above.max(f32::from_bits(1));
         let unbounded = Self { region, floor, bound: Bound::new(Aabb::EVERYTHING, 0.0) };
-        Some(Self { bound: unbounded.find_bound(), ..unbounded })
+        Self { bound: unbounded.find_bound(), ..unbounded }
     }
 
     #[inline(always)]

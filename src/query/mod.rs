@@ -1,8 +1,10 @@
 //! Regions of the world that reach bonds.
 
+mod hitbox;
 mod local;
 mod ray;
 
+pub use hitbox::Hitbox;
 pub(crate) use local::LocalQuery;
 pub use ray::Ray;
 
@@ -16,6 +18,21 @@ pub struct Falloff {
     pub min_radius: f32,
     /// Severity is 0 at this distance and further, unless `min_radius` says 1.
     pub max_radius: f32,
+}
+
+impl Falloff {
+    /// The severity at this distance.
+    #[inline]
+    pub(crate) fn at(self, distance: f32) -> f32 {
+        let Self { min_radius, max_radius } = self;
+        if distance <= min_radius {
+            1.0
+        } else if distance >= max_radius || max_radius <= min_radius {
+            0.0
+        } else {
+            1.0 - (distance - min_radius) / (max_radius - min_radius)
+        }
+    }
 }
 
 /// The shape of a query, in world space.
@@ -39,6 +56,30 @@ pub enum Region {
     /// Hits each fragment whose solid the segment from `a` to `b` crosses, and its bonds, with what
     /// is left of the query's penetration on entering it.
     Shot { a: [f32; 3], b: [f32; 3] },
+}
+
+impl Region {
+    /// The ends of what a blast falls off from, and how. They are one point unless it is a capsule.
+    #[inline]
+    pub(crate) fn axis_and_falloff(&self) -> Option<([f32; 3], [f32; 3], Falloff)> {
+        match *self {
+            Self::Radial { center: at, falloff }
+            | Self::Directional { origin: at, falloff, .. } => Some((at, at, falloff)),
+            Self::Capsule { a, b, falloff } => Some((a, b, falloff)),
+            _ => None,
+        }
+    }
+
+    /// The same blast with another falloff.
+    pub(crate) fn with_falloff(mut self, new: Falloff) -> Self {
+        if let Self::Radial { falloff, .. }
+        | Self::Directional { falloff, .. }
+        | Self::Capsule { falloff, .. } = &mut self
+        {
+            *falloff = new;
+        }
+        self
+    }
 }
 
 /// A region, and which objects and hits it is about. Numbers are checked when it is evaluated.
@@ -151,16 +192,16 @@ impl Query {
         Self { penetration: Some(penetration), ..self }
     }
 
-    /// Also hits fragments, at their centres, whether or not they have bonds. A blade and a spread
-    /// cannot.
+    /// Also hits fragments, whether or not they have bonds: at their surfaces, or at their centres if
+    /// they have no solids. A blade and a spread cannot.
     #[must_use]
     pub fn with_fragments(self) -> Self {
         Self { fragments: true, ..self }
     }
 
     /// Makes a step report pushes on the loose things that it reaches. For a blast this is the
-    /// impulse on a unit of area at severity 1. For a shot it is the momentum, which the solids that
-    /// it crosses share by how much of it each stops. A blade and a spread cannot push.
+    /// impulse on a unit of frontal area at severity 1. For a shot it is the momentum, which the solids
+    /// that it crosses share by how much of it each stops. A blade and a spread cannot push.
     #[must_use]
     pub fn with_impulse(self, impulse: f32) -> Self {
         Self { impulse, ..self }
@@ -208,6 +249,12 @@ impl Query {
     #[inline]
     pub(crate) fn is_shot(&self) -> bool {
         matches!(self.region, Region::Shot { .. })
+    }
+
+    /// Whether a severity is enough to count.
+    #[inline]
+    pub(crate) fn is_hit(&self, severity: f32) -> bool {
+        severity > 0.0 && severity >= self.above
     }
 
     /// Whether the severity at fragments is wanted, to list, to crush or to push.

@@ -78,7 +78,9 @@ impl Planning<'_> {
         let (threads, orders) = (&cpu.threads, &orders.list[..]);
         let cover = job.cover.as_deref().filter(|_| !requests.queries.is_empty());
         let slots = orders.iter().map(|order| order.object.0.index);
-        let sharding = planner.share_out(threads, scene, requests.queries, cover, slots)?;
+        // The job has the queries where they act, which for a shallow blast is out of the ground.
+        let placed = &job.queries[..requests.queries.len()];
+        let sharding = planner.share_out(threads, scene, placed, cover, slots)?;
 
         let (shards, count) = (&mut shards.list, sharding.shard_count());
         (work.pairs, job.threads) = (sharding.pairs(), sharding.threads());

@@ -3,7 +3,7 @@
 use super::World;
 use crate::math::float_mode;
 use crate::state::weigh;
-use crate::{Hits, Island, ObjectId, Query, Ray, RayHit, Result};
+use crate::{Exposure, Hitbox, Hits, Island, ObjectId, Query, Ray, RayHit, Result};
 
 impl World {
     /// What the queries reach, with no damage done.
@@ -20,6 +20,15 @@ impl World {
     /// As for [`Engine::cast_rays`](crate::Engine::cast_rays).
     pub fn cast_rays(&mut self, rays: &[Ray]) -> Result<&[Option<RayHit>]> {
         self.engine.cast_rays(self.state.scene(), rays)
+    }
+
+    /// How much of each blast reaches each hitbox, through the cover that the world has now. Ask before
+    /// the step that deals the blasts, or while it is in flight.
+    ///
+    /// # Errors
+    /// As for [`Engine::exposures`](crate::Engine::exposures).
+    pub fn exposures(&mut self, blasts: &[Query], hitboxes: &[Hitbox]) -> Result<&[Exposure]> {
+        self.engine.exposures(self.state.scene(), blasts, hitboxes)
     }
 
     /// Whether the object has this bond, unbroken.

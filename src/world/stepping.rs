@@ -56,7 +56,7 @@ impl World {
     /// [`set_budget`](Self::set_budget), [`damage_bond`](Self::damage_bond), [`sever`](Self::sever),
     /// [`report_force`](Self::report_force), [`apply_force`](Self::apply_force),
     /// [`set_stress_settings`](Self::set_stress_settings), [`evaluate`](Self::evaluate),
-    /// [`cast_rays`](Self::cast_rays) and [`engine_mut`](Self::engine_mut).
+    /// [`cast_rays`](Self::cast_rays), [`exposures`](Self::exposures) and [`engine_mut`](Self::engine_mut).
     /// [`restore`](Self::restore) and [`load`](Self::load) give
     /// the step up. Another step is an error. Any other call first waits for the step and lets it
     /// change the world; its results are still there to collect.

@@ -1,8 +1,8 @@
 //! Cover, shots, rays and crushing in a world.
 
 use shockfront::{
-    Backend, Cause, Error, Event, Limits, Material, ObjectId, Placement, Query, Ray, Removal,
-    Scene, World,
+    Backend, Cause, Error, Event, Hitbox, Limits, Material, ObjectId, Placement, Query, Ray,
+    Removal, Scene, World,
 };
 
 use crate::support::{engine, scenes};
@@ -66,13 +66,47 @@ fn the_narrowest_resistance_shields_also_in_pieces_saves_rollbacks_and_scenes() 
 fn a_hole_lets_the_next_blast_through_but_not_the_one_that_made_it() {
     let (mut world, wall, target) = wall_and_target();
     world.set_object_material(wall, Material::toughness(f32::INFINITY).with_crush(50.0)).unwrap();
-    let charge = Query::radial([2.0, 0.0, -0.6], 0.7, 0.8).with_fragments().with_damage(50.0);
+    let charge = Query::radial([2.0, 0.0, -0.6], 0.3, 0.4).with_fragments().with_damage(50.0);
     let blast = grenade().with_penetration(0.9).with_damage(20.0);
     assert_eq!(broken_bonds(world.step(&[charge, blast]).unwrap()), [1, 2]);
     assert_eq!((crushed(&world), world.damage(target, 0)), (vec![(wall, 2)], Ok(Some(0.0))));
     assert_eq!(splits(world.events())[0].pieces[0].island.fragments(), [3, 4]);
     assert!(world.changes().breaks().iter().all(|own| own.cause == Cause::FragmentRemoved));
     assert_eq!(world.step(&[blast]).unwrap()[0], Event::BondBroken { object: target, bond: 0 });
+}
+
+#[test]
+fn a_hitbox_has_the_cover_from_before_a_step_in_flight_and_after_a_load() {
+    let (mut world, wall, _) = wall_and_target();
+    world.set_object_material(wall, Material::toughness(f32::INFINITY).with_crush(50.0)).unwrap();
+    let left = |world: &mut World| {
+        let found = world.exposures(&[grenade()], &[Hitbox::point([2.0, 0.0, 3.0])]).unwrap();
+        (found[0].severity * 1000.0).round() / 1000.0
+    };
+    let charge = Query::radial([2.0, 0.0, -0.6], 0.2, 0.2).with_fragments().with_damage(50.0);
+    let save = world.save().unwrap();
+    for _ in 0..2 {
+        world.submit_step(&[charge]).unwrap();
+        assert_eq!(left(&mut world), 0.5);
+        world.finish_step().unwrap();
+        assert_eq!((crushed(&world), left(&mut world)), (vec![(wall, 2)], 1.0));
+        world.load(&save).unwrap();
+    }
+}
+
+#[test]
+fn a_step_deals_a_blast_from_where_it_comes_out_of_a_solid() {
+    for backend in [Backend::Cpu, Backend::Reference] {
+        let (world, _, target) = wall_and_target();
+        let mut world = World::from_scene(engine(backend), world.scene().clone());
+        // The bond is 2.52 from where the blast is, and within its radius of the wall's face.
+        let sunk = Query::radial([2.0, 0.0, 0.48], 2.505, 2.505).with_penetration(0.1);
+        let breaks = world.step(&[sunk.with_damage(10.0)]).unwrap().breaks();
+        assert_eq!(
+            Vec::from_iter(breaks.iter().map(|it| (it.object, it.cause))),
+            [(target, Cause::Query(0))]
+        );
+    }
 }
 
 #[test]

@@ -126,9 +126,37 @@ fn subnormal_severities_and_extreme_scales_and_resistances_match() {
             ]
             .map(|query| query.with_penetration(penetration))
         });
-        hits += assert_equal_to_reference(&mut engines, &scene, queries.as_flattened());
+        let queries = queries.as_flattened().iter().map(|query| query.with_fragments());
+        hits += assert_equal_to_reference(&mut engines, &scene, &Vec::from_iter(queries));
     }
     assert!(hits > 1000);
+}
+
+#[test]
+fn the_surfaces_of_fragments_match_in_whole_objects_and_in_pieces() {
+    let Some(turn) = turn() else { return };
+    for (seed, engine) in (1..).zip(turn.both_arithmetics()) {
+        let dice = &mut Dice::new(seed);
+        let mut scene = yard(dice, 6, [0.0; 3], 3.0);
+        // Large enough to be searched by place, and a slab that is turned within its graph.
+        add(&mut scene, solid_lattice(dice, [9, 9, 7], true), Placement::IDENTITY);
+        let turned = Placement::IDENTITY.with_rotation([0.1, 0.7, -0.1, 0.7]);
+        let slab = Solid::cuboid(0, [-9.0, -0.1, -9.0], [9.0, 0.0, 9.0]).points.into_iter();
+        let slab = level_geometry([Solid::new(0, slab.map(|point| turned.to_world(point)))]);
+        add(&mut scene, slab, Placement::IDENTITY);
+        let mut twins = Twins::of_scene(engine, &scene, Material::toughness(0.5));
+        for round in 0..3 {
+            let queries = volley(&twins, 9 * seed + round).into_iter();
+            let queries = Vec::from_iter(queries.map(|it| it.with_fragments().with_impulse(5.0)));
+            assert!(
+                twins.both(|world| world.evaluate(&queries).unwrap().clone()).fragments().count()
+                    > 50
+            );
+            assert!(twins.both(|world| world.step(&queries).unwrap().pushes().to_vec()).len() > 3);
+        }
+        assert!(twins.on_gpu.piece_count() > 5);
+        assert_eq!(twins.finish(), []);
+    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn wall(thickness: f32, material: Material) -> Graph {
     graph.with_fragment_materials([material; 2]).unwrap()
 }
 
-fn add(scene: &mut Scene, graph: Graph, placement: Placement) -> ObjectId {
+pub fn add(scene: &mut Scene, graph: Graph, placement: Placement) -> ObjectId {
     let graph = scene.add_graph(graph).unwrap();
     scene.add_object(graph, placement).unwrap()
 }
@@ -33,17 +33,17 @@ fn at(x: f32) -> Placement {
 }
 
 /// A bond at this point with no solid round it.
-fn probe(scene: &mut Scene, [x, y, z]: Vec3) -> ObjectId {
+pub fn probe(scene: &mut Scene, [x, y, z]: Vec3) -> ObjectId {
     add(scene, chain(2), Placement::at([x - 0.5, y, z]))
 }
 
-fn hits(scene: &Scene, queries: &[Query]) -> Hits {
+pub fn hits(scene: &Scene, queries: &[Query]) -> Hits {
     assert_equal_to_reference(&mut engines(), scene, queries);
     brute_force(scene, queries)
 }
 
 #[track_caller]
-fn assert_near(actual: f32, expected: f32) {
+pub fn assert_near(actual: f32, expected: f32) {
     assert!((actual - expected).abs() < 2e-4, "{actual} is not {expected}");
 }
 
@@ -168,12 +168,12 @@ fn a_line_that_grazes_a_long_joint_is_not_counted_on_both_sides() {
         let [x, y, z] = dice.unit().map(|part| 0.6 * part);
         let turned = Placement::at(dice.near([0.0; 3], 1.0)).with_rotation([x, y, z, 0.8]);
         let mut solids = Vec::new();
-        for y in [-0.2, 0.2] {
+        for y in [-0.3, 0.3] {
             let mut x = -2.0;
             while x < 2.0 {
                 let start = x;
                 x += dice.pick(&[0.02, 0.1, 0.5]) * dice.between(1.0, 2.0);
-                let corners = Solid::cuboid(0, [start, 0.0, -0.05], [x, y, 0.05]).points;
+                let corners = Solid::cuboid(0, [start, 0.0, -0.3], [x, y, 0.3]).points;
                 solids.push(Solid::new(0, corners.into_iter().map(|p| turned.to_world(p))));
             }
         }
@@ -255,16 +255,17 @@ fn a_ray_gives_the_first_solid_and_its_face() {
 }
 
 #[test]
-fn a_fragment_is_hit_at_its_centre_and_does_not_shield_itself() {
+fn a_fragment_is_hit_at_its_surface_and_does_not_shield_itself() {
     let mut scene = Scene::new();
     let [front, back] = [1.0, 3.0].map(|x| add(&mut scene, plate(0.5), at(x)));
     let blast = Query::directional([0.0; 3], [0.0, 1.0, 0.0], 0.0, 4.0);
     let found = hits(&scene, &[blast, blast.with_fragments().with_penetration(1.0)]);
     let reached: Vec<_> = found.fragments().collect();
     assert_eq!((found.len(), reached.len()), (0, 2));
-    assert_eq!((reached[0].query, reached[0].object, reached[0].severity), (1, front, 0.75));
+    assert_eq!((reached[0].query, reached[0].object, reached[0].severity), (1, front, 0.8125));
     assert_eq!(reached[1].object, back);
-    assert_near(reached[1].severity, 0.125);
+    // Its lines cross the front plate at up to 45 degrees.
+    assert!((0.29..0.5).contains(&(reached[1].severity / 0.3125)), "{reached:?}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Scenes, queries and level files, on the reference and the CPU.
 
 mod behaviour;
+mod blasts;
 mod cover;
 mod equality;
 mod input;

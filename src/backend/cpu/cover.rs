@@ -1,15 +1,18 @@
 //! Traces the lines from one query to a block of bonds together. They are close, so one search finds
 //! the solids for all of them, and they share an origin, so a plane is set up once for all of them.
 
-use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
+use fearless_simd::{Level, dispatch, f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 use super::lanes::{GROUPS, LANES, Lanes};
+use crate::ObjectId;
 use crate::backend::Shielded;
-use crate::cover::{LARGEST, Lines, Matrix, NEVER_ENTERS, Occluder, SMALLEST, SPENT, Shaft};
-use crate::graph::{BLOCK, Hull, Word};
+use crate::cover::{
+    LARGEST, Lines, Matrix, NEVER_ENTERS, Occluder, Occluders, SMALLEST, SPENT, Shaft,
+};
+use crate::graph::{BLOCK, Hull, VectorBlock, Word};
 use crate::math::bits::ones;
 use crate::math::bounds::Aabb;
-use crate::math::vector::per_axis;
+use crate::math::vector::{Vec3, per_axis};
 
 /// A block's lines.
 struct Packet<S: Simd> {
@@ -17,6 +20,28 @@ struct Packet<S: Simd> {
     depths: [i32x8<S>; GROUPS],
     /// The lanes that are wanted and not yet spent.
     live: u32,
+}
+
+/// Up to a block of lines along the world's axes, each to some fragment.
+pub(super) struct LineBlock {
+    lines: VectorBlock,
+    fragments: [u32; BLOCK],
+    pub len: usize,
+}
+
+impl Default for LineBlock {
+    fn default() -> Self {
+        Self { lines: VectorBlock([[0.0; BLOCK]; 3]), fragments: [0; BLOCK], len: 0 }
+    }
+}
+
+impl LineBlock {
+    #[inline]
+    pub(super) fn push(&mut self, line: Vec3, fragment: u32) {
+        (0..3).for_each(|axis| self.lines.0[axis][self.len] = line[axis]);
+        self.fragments[self.len] = fragment;
+        self.len += 1;
+    }
 }
 
 /// One thread's scratch memory.
@@ -39,7 +64,13 @@ impl Tracer {
         simd.vectorize(
             #[inline(always)]
             || {
-                let depths = self.trace(simd, pair, block as usize, lanes);
+                let centroids = &pair.graph.sorted.blocks.centroids[block as usize];
+                let mut world = [Lanes::splat(simd, [0.0; 3]); GROUPS];
+                for (group, line) in world.iter_mut().enumerate() {
+                    *line = lines_to(simd, &pair.lines, Lanes::load(simd, centroids, group));
+                }
+                let depths =
+                    self.trace(simd, pair.occluders, pair.units_per_length, (world, lanes), None);
                 for (severity, depth) in
                     severities.as_chunks_mut::<LANES>().0.iter_mut().zip(depths)
                 {
@@ -51,24 +82,50 @@ impl Tracer {
         );
     }
 
+    /// The depth of each line of a block that is not empty. If their fragments are those of `object`,
+    /// none shields its own lines.
+    #[inline(never)]
+    pub(super) fn depths(
+        &mut self,
+        simd: Level,
+        occluders: Occluders,
+        units_per_length: f32,
+        block: &LineBlock,
+        object: Option<ObjectId>,
+    ) -> [u32; BLOCK] {
+        let (lanes, except) =
+            (u32::MAX >> (BLOCK - block.len), object.map(|id| (id, &block.fragments)));
+        let mut found = [0; BLOCK];
+        dispatch!(simd, simd => {
+            let mut world = [Lanes::splat(simd, [0.0; 3]); GROUPS];
+            for (group, line) in world.iter_mut().enumerate() {
+                *line = Lanes::load(simd, &block.lines, group);
+            }
+            let depths = self.trace(simd, occluders, units_per_length, (world, lanes), except);
+            for (found, depths) in found.chunks_mut(LANES).zip(depths) {
+                depths.store_slice(found);
+            }
+        });
+        found.map(i32::cast_unsigned)
+    }
+
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn trace<S: Simd>(
         &mut self,
         simd: S,
-        pair: &Shielded,
-        block: usize,
-        lanes: u32,
+        occluders: Occluders,
+        units_per_length: f32,
+        (world, lanes): ([Lanes<S>; GROUPS], u32),
+        except: Option<(ObjectId, &[u32; BLOCK])>,
     ) -> [i32x8<S>; GROUPS] {
-        let zero = Lanes::splat(simd, [0.0; 3]);
-        let (mut world, depths) = ([zero; GROUPS], [i32x8::splat(simd, 0); GROUPS]);
-        let mut packet = Packet { lengths: [zero.0[0]; GROUPS], depths, live: lanes };
-        for (group, line) in world.iter_mut().enumerate() {
-            let points = Lanes::load(simd, &pair.graph.sorted.blocks.centroids[block], group);
-            *line = lines_to(simd, &pair.lines, points);
-            packet.lengths[group] = line.dot(*line).sqrt();
+        let (lengths, depths) =
+            ([f32x8::splat(simd, 0.0); GROUPS], [i32x8::splat(simd, 0); GROUPS]);
+        let mut packet = Packet { lengths, depths, live: lanes };
+        for (length, line) in packet.lengths.iter_mut().zip(world) {
+            *length = line.dot(line).sqrt();
         }
         let shaft = Shaft::new([0.0; 3], &ends_of(simd, &world, lanes), 0.0);
-        for (occluders, boxes) in pair.occluders.occluders.chunks(8).zip(pair.occluders.boxes) {
+        for (occluders, boxes) in occluders.occluders.chunks(8).zip(occluders.boxes) {
             for occluder in ones(shaft.touches_each(simd, boxes)).map(|at| &occluders[at as usize])
             {
                 let mut local = world;
@@ -81,10 +138,10 @@ impl Tracer {
                     self.hulls.push(*hull)
                 });
                 let fragments =
-                    (pair.centres_of == Some(occluder.id)).then(|| &pair.graph.sorted.ids[block]);
+                    except.filter(|&(id, _)| id == occluder.id).map(|(_, fragments)| fragments);
                 for hull in &self.hulls {
                     let except = fragments.map_or(0, |ids| lanes_with(simd, ids, hull.fragment));
-                    packet.cross(simd, &local, occluder, hull, except, pair.units_per_length);
+                    packet.cross(simd, &local, occluder, hull, except, units_per_length);
                     if packet.live == 0 {
                         return packet.depths;
                     }

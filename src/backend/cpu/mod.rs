@@ -7,6 +7,7 @@
 mod accumulate;
 mod cover;
 mod deal;
+mod exposures;
 mod kernels;
 mod lanes;
 mod pack;
@@ -16,6 +17,7 @@ mod shield;
 mod spread;
 mod stream;
 pub(crate) mod stress;
+mod surfaces;
 mod sweep;
 mod worker;
 

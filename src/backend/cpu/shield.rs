@@ -26,10 +26,6 @@ impl Shield {
         floor: f32,
         (bonds, severities): (&mut [u32], &mut [f32]),
     ) -> usize {
-        if bonds.last().is_some_and(|&last| last as usize + 1 == bonds.len()) {
-            // Ids that count up from zero may not have been written.
-            (0..).zip(&mut *bonds).for_each(|(id, bond)| *bond = id);
-        }
         let graph = pair.graph;
         let count = graph.by_id.len().max(self.lanes.len());
         self.lanes.resize(count, 0);

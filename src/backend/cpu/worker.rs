@@ -6,6 +6,7 @@ use super::kernels::{Kernel, Pass, Walk, with_kernel};
 use super::reorder::Reorder;
 use super::shield::Shield;
 use super::spread::Spread;
+use super::surfaces::SurfaceHits;
 use super::sweep::Sweep;
 use crate::Result;
 use crate::backend::Shielded;
@@ -21,6 +22,7 @@ pub(super) struct Worker {
     spread: Spread,
     reorder: Reorder,
     shield: Shield,
+    surfaces: SurfaceHits,
     listed: Vec<(u32, f32)>,
 }
 
@@ -42,19 +44,19 @@ impl Worker {
             }
             None => 0,
         };
-        let count = match job.cover {
-            Some(_) => simd.vectorize(
+        let count = match job.cover.is_some() || target.boxes.is_some() {
+            true => simd.vectorize(
                 #[inline(always)]
-                || self.under_cover(simd, job, pair, query, count, store),
+                || self.among_solids(simd, job, pair, query, count, store),
             )?,
-            None => count,
+            false => count,
         };
         Ok(store.commit(pair.query, target.id, count))
     }
 
     /// Makes the `count` hits in the store's room those that the solids leave, and returns how many.
     #[inline(always)]
-    fn under_cover<S: Simd>(
+    fn among_solids<S: Simd>(
         &mut self,
         simd: S,
         job: &Job,
@@ -77,9 +79,16 @@ impl Worker {
             &target.graph,
             &target.placement,
         );
-        let Some(mut shielded) = shielded else { return Ok(count) };
-        shielded.centres_of = job.is_on_fragments(pair.query).then_some(target.id);
-        Ok(self.shield.apply(simd, &shielded, local.floor, store.room(count)?))
+        Ok(match (job.surfaces(pair.query, job.target(pair)), &shielded) {
+            (Some(surfaces), shielded) => {
+                let (blast, candidates) = ((&surfaces, target.id), store.uncommitted(count)?);
+                self.surfaces.refine(simd.level(), blast, shielded.as_ref(), candidates)
+            }
+            (None, Some(pair)) => {
+                self.shield.apply(simd, pair, local.floor, store.uncommitted(count)?)
+            }
+            (None, None) => count,
+        })
     }
 }
 

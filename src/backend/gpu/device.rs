@@ -7,7 +7,6 @@ use super::memory::CAN_WAIT;
 use super::open::Gpu;
 use super::submit::{Batch, Flight, Runner};
 use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane};
-use crate::cover::{Cover, has_occluders};
 use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
 use crate::stress::{Answer, SolveTask};
@@ -75,10 +74,10 @@ impl GpuDevice {
     fn begin(
         &mut self,
         lane: Lane,
-        cover: Option<&Cover>,
+        job: Option<&Job>,
     ) -> Result<(&mut Runner, &mut Flight), Fault> {
         self.release(lane, Blocking::No)?;
-        if has_occluders(cover) {
+        if job.is_some_and(Job::reads_solids) {
             self.runner.shared.cover_stage = self.gpu.lazy.cover_stage(&self.gpu.compiled);
         }
         Ok((&mut self.runner, self.lanes.entry(lane).or_default().latest.insert(Flight::default())))
@@ -112,7 +111,7 @@ impl Device for GpuDevice {
     }
 
     fn start_hits(&mut self, slot: usize, job: &Job, delivery: Delivery) -> Result<(), Fault> {
-        let (runner, flight) = self.begin(Lane::Hits(slot), job.cover.as_deref())?;
+        let (runner, flight) = self.begin(Lane::Hits(slot), Some(job))?;
         runner.start_hits(job, delivery, flight)
     }
 
@@ -132,7 +131,7 @@ impl Device for GpuDevice {
         on_host: &mut HostSums,
         read_back: &[FamilyId],
     ) -> Result<(), Fault> {
-        let (runner, flight) = self.begin(Lane::Damage, job.cover.as_deref())?;
+        let (runner, flight) = self.begin(Lane::Damage, Some(job))?;
         runner.start_damage(job, on_host, read_back, flight)
     }
 

@@ -16,6 +16,8 @@ pub(super) const THREADS_PER_FRAGMENT: u32 = 4;
 pub(super) const WALK_HEADER: u32 = 11;
 /// The invocations that trace one block's lines, and the most roots of a tree of hulls.
 pub(super) const COVER_THREADS: u32 = 128;
+/// The workgroups that share a block of fragments whose surfaces are hit.
+pub(super) const SURFACE_WORKGROUPS: u32 = 4;
 /// The most children of a node, and the most levels of nodes above the hulls.
 pub(super) const BRANCHES: u32 = 8;
 pub(super) const MAX_LEVELS: u32 = 5;
@@ -213,6 +215,18 @@ shared_structs! {
         units_per_length: f32,
         occluders: u32,
         occluder_count: u32,
+        surfaces: u32,
+    }
+
+    struct Surfaces {
+        start: Vec3,
+        min_radius: f32,
+        axis: Vec3,
+        max_radius: f32,
+        radius: f32,
+        radius_squared: f32,
+        min_severity: f32,
+        boxes: u32,
     }
 
     struct Occluder {

@@ -69,7 +69,8 @@ const PROBE: &str = wgsl!("probe");
 const START: &str = wgsl!("header", "batch", "graph", "walk_state", "walk_start");
 const COVER: &str = concat!(
     wgsl!("header", "batch", "graph", "tile"),
-    wgsl!("cover/input", "cover/lines", "cover/planes", "cover/search", "cover/cover"),
+    wgsl!("cover/input", "cover/lines", "cover/planes", "cover/search"),
+    wgsl!("cover/surface", "cover/cover"),
 );
 const ITERATE: &str =
     wgsl!("header", "batch", "stress/input", "stress/items", "stress/totals", "stress/iterate");

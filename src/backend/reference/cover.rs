@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::cover::{Crossing, Line, NEVER_ENTERS, Occluder, SPENT, left_at};
+use crate::cover::{Crossing, Line, NEVER_ENTERS, NearSolid, Occluder, SPENT};
 use crate::graph::{Hull, HullPlanes};
 use crate::math::vector::{Vec3, dot, scale};
 use crate::math::wide::{self, widen};
@@ -58,17 +58,27 @@ impl Surroundings {
         Self { objects, units_per_length }
     }
 
-    /// What is left of a severity of 1 at the end of a line. The fragment `except` shields nothing.
-    pub(super) fn left(&self, offset: Vec3, except: Option<(ObjectId, u32)>) -> f32 {
+    /// Those of its solids that come within `radius` of where the lines start.
+    pub(super) fn near(&self, scene: &Scene, radius: f32) -> Vec<NearSolid> {
+        let solids = self.objects.iter().flat_map(|(occluder, _, bodies)| {
+            bodies
+                .iter()
+                .filter_map(move |body| NearSolid::new(scene, occluder, &body.hull, radius))
+        });
+        solids.collect()
+    }
+
+    /// The depth at the end of a line. The fragment `except` shields nothing.
+    pub(super) fn depth(&self, offset: Vec3, except: Option<(ObjectId, u32)>) -> u32 {
         let line = Line { start: [0.0; 3], offset, length: dot(offset, offset).sqrt() };
         let others = self
             .crossings(&line)
             .filter(|crossing| Some((crossing.object, crossing.hull.fragment)) != except);
-        left_at(others.fold(0, |depth, crossing| {
+        others.fold(0, |depth, crossing| {
             let units =
                 ((crossing.leave - crossing.enter) * crossing.weight).min(SPENT as f32) as u32;
             (depth + units).min(SPENT)
-        }))
+        })
     }
 
     pub(super) fn crossings(&self, line: &Line) -> impl Iterator<Item = Crossing> {

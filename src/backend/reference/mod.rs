@@ -8,14 +8,17 @@ pub(crate) mod spread;
 pub(crate) mod stress;
 
 use crate::cover::{
-    Crossing, Line, Lines, SPENT, left_at, origin_of, trace_shot, units_per_length,
+    Crossing, HitboxView, Line, Lines, SPENT, Surfaces, left_at, mean_left, origin_of, trace_shot,
+    unburied, units_per_length,
 };
 use crate::limits::require_within;
 use crate::math::vector::wide_distance;
 use crate::plan::validate;
 use crate::query::LocalQuery;
 use crate::scene::Object;
-use crate::{Bond, Graph, Hits, ObjectId, Query, Ray, RayHit, Region, Result, Scene};
+use crate::{
+    Bond, Exposure, Graph, Hitbox, Hits, ObjectId, Query, Ray, RayHit, Region, Result, Scene,
+};
 use cover::Surroundings;
 use skip::Ball;
 
@@ -28,10 +31,8 @@ pub(crate) fn brute_force(scene: &Scene, queries: &[Query], hits: &mut Hits) -> 
 /// that a pair of spheres shows to be out of reach.
 pub(crate) fn expected(scene: &Scene, queries: &[Query], hits: &mut Hits) -> Result<()> {
     let objects = Ball::round_objects(scene);
-    let regions: Vec<Ball> =
-        queries.iter().map(|query| Ball::round_region(&query.region)).collect();
-    evaluate(scene, queries, hits, Skipping::Yes, |query, object| {
-        regions[query].meets(&objects[object.index()])
+    evaluate(scene, queries, hits, Skipping::Yes, |region, object| {
+        region.meets(&objects[object.index()])
     })
 }
 
@@ -43,6 +44,28 @@ pub(crate) fn cast(scene: &Scene, ray: &Ray, skipping: Skipping) -> Option<RayHi
     let others = solids.crossings(&line).filter(|other| Some(other.object) != ray.except);
     let first = others.min_by_key(Crossing::key)?;
     line.hit(scene, &first, first.enter)
+}
+
+/// How much of each valid blast reaches each valid hitbox.
+pub(crate) fn exposures(
+    scene: &Scene,
+    blasts: &[Query],
+    hitboxes: &[Hitbox],
+    skipping: Skipping,
+) -> Vec<Exposure> {
+    let mut found = Vec::new();
+    for (query, blast) in blasts.iter().enumerate().filter(|(_, blast)| blast.object.is_none()) {
+        let Traced { query: blast, solids, .. } = Traced::new(scene, blast, skipping);
+        for (hitbox, shape) in hitboxes.iter().enumerate() {
+            let Some(HitboxView { severity, lines }) = HitboxView::new(&blast, shape) else {
+                continue;
+            };
+            let depth = |&line| solids.as_ref().map_or(0, |solids| solids.depth(line, None));
+            let severity = severity * mean_left(lines.iter().map(depth).sum(), lines.len() as u32);
+            found.extend(blast.is_hit(severity).then_some(Exposure { query, hitbox, severity }));
+        }
+    }
+    found
 }
 
 /// Whether to skip the solids and objects whose bounding spheres are out of reach.
@@ -71,7 +94,7 @@ fn evaluate(
     queries: &[Query],
     hits: &mut Hits,
     skipping: Skipping,
-    may_touch: impl Fn(usize, ObjectId) -> bool,
+    may_touch: impl Fn(&Ball, ObjectId) -> bool,
 ) -> Result<()> {
     hits.begin(1);
     validate(scene, queries)?;
@@ -79,6 +102,7 @@ fn evaluate(
     let mut total = 0;
     for (index, query) in queries.iter().enumerate() {
         let mut traced = Traced::new(scene, query, skipping);
+        let region = Ball::round_region(&traced.query.region);
         if let Region::Shot { a, b } = query.region {
             let (shot, line) = ((index as u32, query), Line::new(a, b));
             hits.shots.push(trace_shot(scene, shot, &line, &mut traced.crossings, &mut Vec::new()));
@@ -87,10 +111,10 @@ fn evaluate(
         let fragments =
             query.reaches_fragments().then_some((Hitting::Fragments, queries.len() + index));
         for (hitting, number) in [(Hitting::Bonds, index)].into_iter().chain(fragments) {
-            for &id in objects.iter().filter(|&&id| query.is_shot() || may_touch(index, id)) {
+            for &id in objects.iter().filter(|&&id| query.is_shot() || may_touch(&region, id)) {
                 let object = scene.object(id)?;
                 let mut reached = traced.reach(hitting, id, object, scene.graph(object.graph)?);
-                reached.retain(|&(_, severity)| severity > 0.0 && severity >= query.above);
+                reached.retain(|&(_, severity)| query.is_hit(severity));
                 if reached.is_empty() {
                     continue;
                 }
@@ -110,6 +134,10 @@ fn evaluate(
 
 impl Traced {
     fn new(scene: &Scene, query: &Query, skipping: Skipping) -> Self {
+        let query = &unburied(query, |origin, radius| {
+            let longest = (skipping == Skipping::Yes).then_some(radius.into());
+            Surroundings::new(scene, origin, query.layers, 0.0, longest).near(scene, radius)
+        });
         let longest = (skipping == Skipping::Yes).then(|| skip::longest_line(&query.region));
         let solids =
             query.penetration.zip(origin_of(&query.region)).map(|(penetration, origin)| {
@@ -160,20 +188,34 @@ impl Traced {
         };
         let cover =
             self.solids.as_ref().zip(Lines::new(&query.region, &local.region, &object.placement));
-        let severity = |bond: &Bond, except| {
+        let severity = |bond: &Bond| {
             let open = severity::of(&local.region, bond, graph.fragments(), &travelled);
             let cover = cover.filter(|_| open > 0.0);
-            cover
-                .map_or(open, |(solids, lines)| open * solids.left(lines.to(bond.centroid), except))
+            cover.map_or(open, |(solids, lines)| {
+                open * left_at(solids.depth(lines.to(bond.centroid), None))
+            })
         };
         if hitting == Hitting::Bonds {
             let bonds = (0..).zip(graph.bonds()).filter(|&(bond, _)| has_bond(bond));
-            return bonds.map(|(number, bond)| (number, severity(bond, None))).collect();
+            return bonds.map(|(number, bond)| (number, severity(bond))).collect();
+        }
+        if let Some(surfaces) = graph.boxes.as_ref().and_then(|boxes| Surfaces::new(&local, boxes))
+        {
+            let at_surface = |fragment: u32| {
+                let view = surfaces.view(fragment);
+                let left = cover.filter(|_| view.severity > 0.0).map_or(1.0, |(solids, lines)| {
+                    let lines = (0..view.line_count).map(|at| surfaces.line(&view, at, &lines));
+                    let depths = lines.map(|line| solids.depth(line, Some((id, fragment))));
+                    mean_left(depths.sum(), view.line_count)
+                });
+                (fragment, view.severity * left)
+            };
+            return fragment_set.fragment_ids(&graph.layout).map(at_surface).collect();
         }
         let at_centre = |fragment: u32| {
             let centroid = graph.fragments()[fragment as usize];
             let centre = Bond { a: fragment, b: fragment, centroid, normal: [0.0; 3], area: 0.0 };
-            (fragment, severity(&centre, Some((id, fragment))))
+            (fragment, severity(&centre))
         };
         fragment_set.fragment_ids(&graph.layout).map(at_centre).collect()
     }

@@ -1,5 +1,5 @@
 use crate::math::vector::{Vec3, add, cross, distance, dot, scale, sub};
-use crate::{Bond, Falloff, Region};
+use crate::{Bond, Region};
 
 /// A bond's severity under a region in its own space. `travelled` is a spread's distance to each
 /// fragment. Overflow can make the result NaN, which is not a hit.
@@ -7,10 +7,10 @@ pub(crate) fn of(region: &Region, bond: &Bond, centres: &[Vec3], travelled: &[f3
     let c = bond.centroid;
     let (p, q) = (centres[bond.a as usize], centres[bond.b as usize]);
     match *region {
-        Region::Radial { center, falloff } => fall(falloff, distance(c, center)),
-        Region::Capsule { a, b, falloff } => fall(falloff, distance_to_segment(c, a, b)),
+        Region::Radial { center, falloff } => falloff.at(distance(c, center)),
+        Region::Capsule { a, b, falloff } => falloff.at(distance_to_segment(c, a, b)),
         Region::Directional { origin, direction, falloff } => {
-            fall(falloff, distance(c, origin)) * dot(bond.normal, direction).abs()
+            falloff.at(distance(c, origin)) * dot(bond.normal, direction).abs()
         }
         Region::SweptTriangle { corners } => f32::from(crosses(p, q, corners)),
         Region::SweptQuad { corners: [a, b, c, d] } => {
@@ -19,20 +19,10 @@ pub(crate) fn of(region: &Region, bond: &Bond, centres: &[Vec3], travelled: &[f3
         Region::Spread { falloff, .. } => {
             let through_a = travelled[bond.a as usize] + distance(p, c);
             let through_b = travelled[bond.b as usize] + distance(q, c);
-            fall(falloff, through_a.min(through_b))
+            falloff.at(through_a.min(through_b))
         }
         // A shot's severity follows from solids, and not from the bond.
         Region::Shot { .. } => 0.0,
-    }
-}
-
-fn fall(Falloff { min_radius, max_radius }: Falloff, d: f32) -> f32 {
-    if d <= min_radius {
-        1.0
-    } else if d >= max_radius || max_radius <= min_radius {
-        0.0
-    } else {
-        1.0 - (d - min_radius) / (max_radius - min_radius)
     }
 }
 

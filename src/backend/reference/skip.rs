@@ -20,7 +20,8 @@ impl Ball {
         let mut graph_radii = vec![0.0; scene.graphs.slot_count()];
         for (key, shared) in scene.graphs.iter() {
             let centroids = shared.graph.bonds().iter().map(|bond| &bond.centroid);
-            let points = shared.graph.fragments().iter().chain(centroids);
+            let solids = shared.graph.solids.iter().flat_map(|it| [&it.bounds.min, &it.bounds.max]);
+            let points = shared.graph.fragments().iter().chain(centroids).chain(solids);
             // The corner of the cube round the points, since a blade is tested against boxes.
             let largest = points.flatten().map(|x| f64::from(x.abs())).fold(0.0, f64::max);
             graph_radii[key.index as usize] = largest * 3.0_f64.sqrt() + TINY;

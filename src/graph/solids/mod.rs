@@ -1,5 +1,6 @@
 //! The convex hulls that give fragments a body: what shields, and what shots and rays meet.
 
+mod boxes;
 mod hulls;
 mod joints;
 mod planes;
@@ -10,6 +11,7 @@ mod tree;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use boxes::{FragmentBox, FragmentBoxes};
 pub(crate) use hulls::{EightPlanes, Hull, HullPlanes, Hulls};
 
 use super::Graph;
@@ -132,7 +134,9 @@ impl Graph {
                 .map_err(|e| e.within(format!("solid {index}")))?;
         }
         let solids = (!given.is_empty()).then(|| Arc::new(Solids::new(given, self.fragments())));
-        Ok(Self { solids, ..self })
+        let boxes =
+            solids.as_ref().map(|solids| Arc::new(FragmentBoxes::new(&self.layout, solids)));
+        Ok(Self { solids, boxes, ..self })
     }
 
     /// Works out now, for every solid, what the first query with cover, shot or ray to come near it would
@@ -144,6 +148,9 @@ impl Graph {
         float_mode::require_default()?;
         if let Some(solids) = &self.solids {
             solids.hulls().all().for_each(|hull| _ = solids.hulls().planes(hull));
+        }
+        if let Some(boxes) = &self.boxes {
+            (0..self.fragments().len() as u32).for_each(|fragment| _ = boxes.of(fragment));
         }
         self.layout.centre_graph();
         Ok(())

@@ -3,6 +3,7 @@
 //! It is worked out in double precision, where nothing overflows, and along the graph's axes, so
 //! that an object far from the origin loses no precision.
 
+use super::blast::{BlastShare, share_blast};
 use super::reached::{Reached, ReachedObject};
 use crate::cover::ShotHit;
 use crate::engine::FragmentHits;
@@ -27,6 +28,7 @@ pub(in crate::step) struct Impulses {
     /// By fragment of one object; all `None` between objects.
     sums: Vec<Option<Sum>>,
     touched: Vec<u32>,
+    shares: Vec<BlastShare>,
 }
 
 /// One query's hits on one object.
@@ -46,9 +48,6 @@ enum PushingHits {
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Sum {
-    /// From blasts, for each unit of area.
-    by_area: Wide,
-    /// From shots.
     linear: Wide,
     angular: Wide,
 }
@@ -104,28 +103,22 @@ impl Impulses {
         })
     }
 
-    /// Away from the nearest point of its axis, which is a single point unless it is a capsule.
     fn add_blast(&mut self, object: &ReachedObject, query: &Query, reach: Reach) {
-        let [start, end] = axis_of(query).0.map(|end| widen(object.placement.to_local(end)));
-        let axis = wide::sub(end, start);
-        let squared = wide::dot(axis, axis);
-        for (fragment, severity) in reach.iter() {
-            let mut away = wide::sub(widen(object.graph.fragments()[fragment as usize]), start);
-            if squared > 0.0 {
-                away = advance(away, axis, -(wide::dot(away, axis) / squared).clamp(0.0, 1.0));
-            }
-            let distance = wide::length(away);
-            if distance > 0.0 {
-                let sum = self.sum_of(fragment);
-                let size = f64::from(query.impulse) * f64::from(severity);
-                sum.by_area = advance(sum.by_area, away, size / distance);
-            }
+        let (mut shares, scale) =
+            (std::mem::take(&mut self.shares), f64::from(object.placement.scale));
+        share_blast(object, query, reach, &mut shares);
+        let size = f64::from(query.impulse) * scale * scale;
+        for share in shares.iter().filter(|share| share.linear != [0.0; 3]) {
+            let sum = self.sum_of(share.fragment);
+            sum.linear = advance(sum.linear, share.linear, size);
+            sum.angular = advance(sum.angular, share.angular, size * scale);
         }
+        self.shares = shares;
     }
 
     /// Along its line, through the point where it enters.
     fn add_shot(&mut self, object: &ReachedObject, query: &Query, shot_hit: &ShotHit) {
-        let ([a, b], placement) = (axis_of(query).0, &object.placement);
+        let (Region::Shot { a, b }, placement) = (query.region, &object.placement) else { return };
         let (line, rows) = (wide::sub(widen(b), widen(a)), placement.rotation_rows().map(widen));
         let line = (0..3).fold([0.0; 3], |sum, axis| advance(sum, rows[axis], line[axis]));
         let length = wide::length(line);
@@ -144,35 +137,21 @@ impl Impulses {
     }
 
     fn close(&mut self, object: &ReachedObject) {
-        let scale = f64::from(object.placement.scale);
         self.touched.sort_unstable();
         for fragment in self.touched.drain(..) {
-            let Sum { by_area, linear, angular } =
-                self.sums[fragment as usize].take().unwrap_or_default();
-            let volume = object.graph.volumes().map(|all| all[fragment as usize]);
-            let side = volume.map_or(1.0, cube_root) * scale;
-            let linear = advance(linear, by_area, side * side);
+            let Sum { linear, angular } = self.sums[fragment as usize].take().unwrap_or_default();
             self.fragments.push(FragmentImpulse { object: object.id, fragment, linear, angular });
         }
     }
 }
 
-/// The ends of what a query that pushes is measured from, and its radii.
-fn axis_of(query: &Query) -> ([[f32; 3]; 2], [f32; 2]) {
-    match query.region {
-        Region::Radial { center: at, falloff }
-        | Region::Directional { origin: at, falloff, .. } => {
-            ([at; 2], [falloff.min_radius, falloff.max_radius])
-        }
-        Region::Capsule { a, b, falloff } => ([a, b], [falloff.min_radius, falloff.max_radius]),
-        Region::Shot { a, b } => ([a, b], [0.0; 2]),
-        _ => Default::default(),
-    }
-}
-
 /// Queries with the same key push an object in the same way.
 fn key_of(query: &Query) -> impl Ord + use<> {
-    let (ends, [min, max]) = axis_of(query);
+    let (ends, [min, max]) = match (query.region, query.region.axis_and_falloff()) {
+        (Region::Shot { a, b }, _) => ([a, b], [0.0; 2]),
+        (_, Some((a, b, falloff))) => ([a, b], [falloff.min_radius, falloff.max_radius]),
+        _ => Default::default(),
+    };
     let numbers = [min, max, query.impulse, query.above, query.penetration.unwrap_or(0.0)];
     (
         ends.map(|end| end.map(f32::to_bits)),
@@ -180,29 +159,4 @@ fn key_of(query: &Query) -> impl Ord + use<> {
         query.layers,
         query.is_shot(),
     )
-}
-
-/// By Halley's method, since the standard library's differs between machines.
-fn cube_root(volume: f32) -> f64 {
-    if volume == 0.0 {
-        return 0.0;
-    }
-    let volume = f64::from(volume);
-    // A third of the exponent is within 6% of the root.
-    let guess = f64::from_bits(volume.to_bits() / 3 + 1.0_f64.to_bits() / 3 * 2);
-    (0..3).fold(guess, |root, _| {
-        let cube = root * root * root;
-        root * ((cube + 2.0 * volume) / (2.0 * cube + volume))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn cube_roots_are_right_at_every_size() {
-        for volume in (1..f32::MAX.to_bits()).step_by(99_991).map(f32::from_bits) {
-            let error = super::cube_root(volume) / f64::from(volume).cbrt() - 1.0;
-            assert!(error.abs() < 1e-14, "{volume}: {error}");
-        }
-    }
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use crate::engine::FragmentHits;
 use crate::graph::Resolver;
+use crate::scene::FragmentSet;
 use crate::step::events::{Removal, RemovedFragment};
 use crate::step::orders::FragmentRemoval;
 use crate::{Graph, ObjectId, Placement, Query, Scene};
@@ -15,7 +16,7 @@ pub(in crate::step) struct ReachedObject {
     pub graph: Graph,
     pub placement: Placement,
     pub materials: Resolver,
-    is_lone: bool,
+    pub fragment_set: FragmentSet,
     may_be_crushed: bool,
 }
 
@@ -60,7 +61,7 @@ impl Reached {
                 id,
                 graph: graph.clone(),
                 placement: object.placement,
-                is_lone: object.fragment_set.is_lone(),
+                fragment_set: object.fragment_set.clone(),
                 may_be_crushed: is_threatened && has_crush && !materials.is_invulnerable,
                 materials,
             })
@@ -82,7 +83,9 @@ impl Reached {
     /// The objects that must be targets, in case they lose a fragment.
     pub(in crate::step) fn crushable(&self) -> impl Iterator<Item = ObjectId> {
         let objects = self.objects.iter();
-        objects.filter(|object| object.may_be_crushed && !object.is_lone).map(|object| object.id)
+        objects
+            .filter(|object| object.may_be_crushed && !object.fragment_set.is_lone())
+            .map(|object| object.id)
     }
 
     /// Finds what the hits of a step that has run crush.
@@ -123,7 +126,7 @@ impl Reached {
     pub(in crate::step) fn crushed_lone(&self) -> impl Iterator<Item = RemovedFragment> {
         self.crushed.iter().filter_map(|hit| {
             let ReachedObject { id, graph, placement, materials, .. } =
-                self.get(hit.object).filter(|object| object.is_lone)?;
+                self.get(hit.object).filter(|object| object.fragment_set.is_lone())?;
             let removed = hit.removal().describe(*id, placement, graph, materials);
             Some(RemovedFragment { was_last: true, ..removed })
         })

@@ -1,9 +1,9 @@
 //! The calls as data, and how each is made on a world.
 
 use shockfront::{
-    Attachment, Budget, Changes, DamagedBond, Error, Event, Force, Graph, GraphId, Hit, Island,
-    Joint, Link, LinkId, Material, ObjectId, Placement, Query, Ray, RayHit, Result, Stress,
-    StressSettings, World,
+    Attachment, Budget, Changes, DamagedBond, Error, Event, Exposure, Force, Graph, GraphId, Hit,
+    Hitbox, Island, Joint, Link, LinkId, Material, ObjectId, Placement, Query, Ray, RayHit, Result,
+    Stress, StressSettings, World,
 };
 
 use super::reads;
@@ -42,6 +42,8 @@ pub enum Call {
     StepWith(Vec<Query>),
     Evaluate(Vec<Query>),
     CastRays(Vec<Ray>),
+    /// Each with a blast at the first point and a hitbox round the second.
+    Exposures(Vec<[[f32; 3]; 2]>),
     IsIntact(ObjectId, u32),
     FragmentHolder(ObjectId, u32),
     BondHolder(ObjectId, u32),
@@ -75,6 +77,7 @@ pub enum Answer {
     Events(Vec<Event>),
     Hits(Vec<Hit>),
     RayHits(Vec<Option<RayHit>>),
+    Exposures(Vec<Exposure>),
     Flag(bool),
     Number(Option<f32>),
     Stress(Stress),
@@ -199,6 +202,12 @@ impl Call {
                 world.evaluate(&queries).map(|hits| Answer::Hits(hits.iter().collect()))
             }
             Self::CastRays(rays) => world.cast_rays(&rays).map(|met| Answer::RayHits(met.to_vec())),
+            Self::Exposures(ends) => {
+                let blast = |&[at, _]: &[_; 2]| Query::radial(at, 1.0, 9.0).with_penetration(2.0);
+                let blasts = Vec::from_iter(ends.iter().map(blast));
+                let hitboxes = Vec::from_iter(ends.iter().map(|&[_, at]| Hitbox::sphere(at, 0.5)));
+                world.exposures(&blasts, &hitboxes).map(|found| Answer::Exposures(found.to_vec()))
+            }
             Self::IsIntact(id, bond) => world.is_intact(id, bond).map(Answer::Flag),
             Self::FragmentHolder(id, at) => world.fragment_holder(id, at).map(Answer::Holder),
             Self::BondHolder(id, bond) => world.bond_holder(id, bond).map(Answer::Holder),
@@ -248,9 +257,8 @@ impl Call {
             Evaluate(_) | IsIntact(..) | Damage(..) | Contents(_) | Islands(_) | Material(_)
             | AttachmentNear(..) | Link(_) | StateHash | Save | LoadDamaged(_)
             | FragmentHolder(..) | BondHolder(..) | ApplyCorrupt(_) | FragmentMaterial(..)
-            | BondMaterial(..) | DamagedBonds(_) | CastRays(_) | Stress(_) | Utilisation(_) => {
-                Effect::None
-            }
+            | BondMaterial(..) | DamagedBonds(_) | CastRays(_) | Stress(_) | Utilisation(_)
+            | Exposures(_) => Effect::None,
         }
     }
 

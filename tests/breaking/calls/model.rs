@@ -290,7 +290,8 @@ impl Model {
     pub fn assert_damage_is(&self, id: ObjectId, actual: &[DamagedBond]) {
         let damaged = self.objects[&id].intact.iter().filter(|(_, damage)| **damage > 0.0);
         let expected = damaged.map(|(&bond, &damage)| {
-            let fraction = (damage / self.toughness(id, bond).unwrap()).min(1.0);
+            let (toughness, weight) = (self.toughness(id, bond).unwrap(), self.weight(id, bond));
+            let fraction = ((damage / weight) / (toughness / weight)).min(1.0);
             (bond, self.damage(id, bond).unwrap(), fraction as f32)
         });
         let actual = actual.iter().map(|own| (own.bond, own.damage, own.fraction));

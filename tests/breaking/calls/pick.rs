@@ -76,7 +76,8 @@ impl Picker<'_> {
             68 => Call::BondMaterial(id, bond),
             69 => Call::DamagedBonds(id),
             70 => Call::ApplyCorrupt(self.several(40, |picker| picker.dice.bits() as u8)),
-            71 | 72 => Call::CastRays(self.several(9, |own| Ray::new(own.point(), own.point()))),
+            72 => Call::Exposures(self.several(9, |picker| [picker.point(), picker.point()])),
+            71 => Call::CastRays(self.several(9, |own| Ray::new(own.point(), own.point()))),
             73 | 74 => Call::SetGravity((self.dice.below(4) > 0).then(|| self.point())),
             75 => {
                 let budget = self.dice.pick(&[0, 1, 3000, 1 << 20]);

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use shockfront::{
-    Attachment, Error, Force, Graph, GraphId, Hits, Joint, Material, ObjectId, Placement, Query,
-    Region, Toughness,
+    Attachment, Error, Exposure, Force, Graph, GraphId, Hits, Joint, Material, ObjectId, Placement,
+    Query, Region, Toughness,
 };
 
 use super::call::{Answer, Call, policy};
 use super::model::{Model, Object, summary};
+use crate::support::scenes::distance;
 
 fn is_amount(value: f32) -> bool {
     value.is_finite() && value >= 0.0
@@ -118,6 +119,12 @@ impl Model {
                 let mut numbers = rays.iter().flat_map(|ray| ray.a.into_iter().chain(ray.b));
                 rays.len() <= self.limits.queries && numbers.all(f32::is_finite)
             }
+            Call::Exposures(ends) => {
+                let is_finite = ends.as_flattened().as_flattened().iter().all(|x| x.is_finite());
+                is_finite
+                    && ends.len() <= self.limits.queries
+                    && ends.len().pow(2) <= self.limits.pairs
+            }
             Call::Step(queries) | Call::StepWith(queries) | Call::Evaluate(queries) => {
                 queries.len() <= self.limits.queries && queries.iter().all(is_query)
             }
@@ -211,6 +218,13 @@ impl Model {
             }
             (Call::CastRays(_), Answer::RayHits(hits)) => {
                 hits.iter().flatten().for_each(|hit| self.assert_has_met(hit));
+            }
+            (Call::Exposures(ends), Answer::Exposures(found)) => {
+                for &Exposure { query, hitbox, severity, .. } in found {
+                    // A buried blast moves by up to a fortieth of its radius.
+                    let gap = distance(ends[query][0], ends[hitbox][1]) - 0.5;
+                    assert!(severity > 0.0 && severity < (9.25 - gap.max(1.0)) / 8.0);
+                }
             }
             (Call::IsIntact(id, bond), &Answer::Flag(is_intact)) => {
                 assert_eq!(is_intact, self.objects[id].intact.contains_key(bond));

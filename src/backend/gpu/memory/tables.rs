@@ -1,4 +1,4 @@
-//! Masks of broken objects, materials and hulls, kept on the device by stamp.
+//! Masks of broken objects, materials, hulls and boxes, kept on the device by stamp.
 //!
 //! Tables are only appended, so a frame's new ones are one copy. Those of old stamps are never
 //! asked for again. When most of the buffer is no longer in use it is emptied, and the tables that
@@ -16,7 +16,7 @@ use crate::backend::gpu::context::{Context, MIN_BUFFER};
 use crate::backend::gpu::layout::{self, NONE, append, bytes_of};
 use crate::cover::{Occluder, Shaft, bounded_resistance};
 use crate::graph::BondMaterials;
-use crate::graph::{BLOCK, GraphLayout, GraphMaterials, Subgraph};
+use crate::graph::{BLOCK, FragmentBoxes, GraphLayout, GraphMaterials, Subgraph};
 use crate::{Material, Toughness};
 
 /// The buffer is emptied once it has both this many words, and `SLACK` times the most that one
@@ -33,6 +33,7 @@ enum Form {
     Resistances,
     Hulls,
     Places,
+    Boxes { block: u32, by_place: bool },
 }
 
 #[derive(Debug, Default)]
@@ -162,6 +163,21 @@ impl Tables {
         }
         let start = self.place(hulls.stamp, Form::Hulls, |_| {});
         HullTree::at(&self.words, start)
+    }
+
+    /// Where the boxes of one block of a centre graph are, by lane.
+    pub fn boxes(
+        &mut self,
+        boxes: &FragmentBoxes,
+        centres: &GraphLayout,
+        block: u32,
+        by_place: bool,
+    ) -> u32 {
+        let lanes = (block * BLOCK as u32..centres.bonds.len() as u32).take(BLOCK);
+        let fragments = lanes.map(|at| if by_place { centres.bond_at(at) } else { at });
+        self.place(boxes.stamp, Form::Boxes { block, by_place }, |words| {
+            append(words, fragments.map(|fragment| *boxes.of(fragment)));
+        })
     }
 
     /// Where the graph's bond ids are, by place.

@@ -173,7 +173,7 @@ fn frame_with_cover() -> crate::Result<(Job, Hits)> {
     }
     let queries = [
         Query::radial(point(), 0.3, 4.1).with_fragments(),
-        Query::capsule(point(), point(), 0.1, 2.3),
+        Query::capsule(point(), point(), 0.1, 2.3).with_fragments(),
         Query::directional(point(), point(), 0.2, 3.7).above(0.1),
     ];
     planned(&scene, &queries.map(|query| query.with_penetration(2.7)))

@@ -71,6 +71,8 @@ pub struct Input {
     pub block_count: u32,
     /// Rounds that are sure to finish every walk. Almost always one is enough.
     pub surely_enough_rounds: u64,
+    /// The first block of a pair that hits surfaces. Pairs on fragments come last.
+    first_surface_block: Option<u32>,
     walk_words: u32,
     /// (damage, place of the damage target) for each pair.
     pair_damage: Vec<[u32; 2]>,
@@ -95,11 +97,16 @@ impl Input {
         self.direct_pages.clear();
         self.pair_damage.clear();
         self.damage_targets.clear();
+        self.first_surface_block = None;
         (self.block_count, self.walk_words, self.surely_enough_rounds) = (0, 0, 0);
     }
 
     pub fn tile_count(&self) -> u32 {
         self.block_count.div_ceil(TILE)
+    }
+
+    pub fn cover_workgroups(&self) -> u32 {
+        cover_workgroups(self.block_count.into(), self.first_surface_block) as u32
     }
 
     pub fn slot_count(&self) -> u32 {
@@ -149,6 +156,7 @@ impl Input {
             ..pair
         });
         self.origins.push(entry.origin);
+        self.first_surface_block = self.first_surface_block_with(entry);
         self.block_count += blocks;
         // Any pipeline of the mark stage copies a shot's hits.
         let is_shot = pair.kind == Kind::Shot as u32;
@@ -173,12 +181,11 @@ impl Input {
         graph: Residence,
     ) -> Result<Option<(layout::Pair, u32)>, Fault> {
         let shape = entry.shape;
-        let order = choose_order(shape, query, shielded.is_some());
+        let order = choose_order(shape, query, entry.reads_solids());
         let blocks = shape.blocks_in(order);
-        let write = |shielded| {
-            self.occluders.write(&mut self.words, tables, entry, shielded, &query.bound, order)
-        };
-        let written = match shielded.map(write).transpose()? {
+        let write =
+            || self.occluders.write(&mut self.words, tables, entry, shielded, &query.bound, order);
+        let written = match entry.reads_solids().then(write).transpose()? {
             Some(None) => return Ok(None),
             written => written.flatten(),
         };
@@ -268,13 +275,14 @@ impl Input {
             entry.source,
             HitSource::Query(LocalQuery { region: Region::Spread { .. }, .. }, _)
         );
-        let has_cover =
-            matches!(entry.source, HitSource::Query(_, Some(_))) || !self.occluders.is_empty();
+        let has_cover = entry.reads_solids() || !self.occluders.is_empty();
         let fragments = if is_spread { entry.shape.graph.fragments.len() as u64 } else { 0 };
         let runs = fragments.div_ceil(FRAGMENT_RUN.into());
         let blocks = u64::from(self.block_count) + u64::from(blocks);
-        // The cover stage has a workgroup for each block.
-        let for_blocks = if has_cover { blocks } else { blocks.div_ceil(TILE.into()) };
+        let for_blocks = match has_cover {
+            true => cover_workgroups(blocks, self.first_surface_block_with(entry)),
+            false => blocks.div_ceil(TILE.into()),
+        };
         let workgroups = for_blocks.max(self.fragment_runs.len() as u64 + runs);
         let upload = self.upload_bytes()
             + bytes_of::<(layout::Pair, layout::Walk)>(1)
@@ -285,6 +293,10 @@ impl Input {
             && workgroups <= u64::from(context.workgroup_limit)
             && upload.max(work).max(hits) <= context.binding_limit
             && tables.has_room(context, table_words(entry))
+    }
+
+    fn first_surface_block_with(&self, next: &PairInput) -> Option<u32> {
+        self.first_surface_block.or(next.surfaces.map(|_| self.block_count))
     }
 
     fn push_walk(&mut self, walk: layout::Walk, fragments: u32) {
@@ -330,6 +342,12 @@ impl Input {
             at
         })
     }
+}
+
+/// One for each block, and more for those that may hit surfaces.
+fn cover_workgroups(blocks: u64, first_surface_block: Option<u32>) -> u64 {
+    let shared = first_surface_block.map_or(0, |first| blocks - u64::from(first));
+    blocks + shared * u64::from(layout::SURFACE_WORKGROUPS - 1)
 }
 
 fn walk_words(fragments: u64) -> u64 {

@@ -7,10 +7,12 @@ use super::pair::PairInput;
 use crate::backend::Shielded;
 use crate::backend::gpu::layout::{
     self, BondOrder, COVER_BUDGET, COVER_THREADS, MAX_LEVELS, NONE, OCCLUDER_ITERATIONS,
-    ROUND_ITERATIONS, STEP_ITERATIONS, append,
+    ROUND_ITERATIONS, STEP_ITERATIONS, SURFACE_WORKGROUPS, append,
 };
-use crate::backend::gpu::memory::{HullTree, Tables};
-use crate::cover::{LARGEST, Lines, Occluder, Shaft, bounded_resistance, bounded_vector};
+use crate::backend::gpu::memory::{HullTree, Shape, Tables};
+use crate::cover::{
+    LARGEST, Lines, MAX_LINES, Occluder, Shaft, Surfaces, bounded_resistance, bounded_vector,
+};
 use crate::math::bounds::{Aabb, Bound};
 use crate::math::vector::{dot, largest_magnitude, sub};
 use crate::scene::FragmentSet;
@@ -29,9 +31,10 @@ const FLUSHED: f32 = 1.0 / (1 << 18) as f32;
 const MANY_BLOCKS: u32 = 1024;
 
 /// One query's occluders in a batch's words.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Listed {
     start: u32,
+    count: u32,
     /// The most that one block's lines can take.
     iterations: u64,
 }
@@ -41,7 +44,9 @@ pub struct Written {
     /// Where its [`layout::Lines`] are.
     pub lines: u32,
     query: u32,
-    listed: Listed,
+    /// `None` if nothing shields the pair.
+    listed: Option<Listed>,
+    iterations: u64,
     work: u64,
 }
 
@@ -50,17 +55,18 @@ pub struct OccluderLists {
     /// Whether some block's lines could go over their budget. They seldom do.
     pub may_give_up: bool,
     by_query: HashMap<u32, Listed>,
+    pair_count: usize,
     work: u64,
 }
 
 impl OccluderLists {
     pub fn clear(&mut self) {
         self.by_query.clear();
-        (self.work, self.may_give_up) = (0, false);
+        (self.pair_count, self.work, self.may_give_up) = (0, 0, false);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.by_query.is_empty()
+        self.pair_count == 0
     }
 
     /// Appends what a pair needs. `None` if it would make the batch too slow.
@@ -69,29 +75,37 @@ impl OccluderLists {
         words: &mut Vec<u32>,
         tables: &mut Tables,
         entry: &PairInput,
-        shielded: &Shielded,
+        shielded: Option<&Shielded>,
         bound: &Bound,
         order: BondOrder,
     ) -> Result<Option<Written>, Fault> {
         let blocks = entry.shape.blocks_in(order);
         let (query, graph) = (entry.origin.query, entry.shape.graph);
-        let listed = match self.by_query.get(&query) {
-            Some(&known) => known,
-            None => write_occluders(words, tables, shielded)?,
+        let listed = shielded.map(|shielded| match self.by_query.get(&query) {
+            Some(&known) => Ok(known),
+            None => write_occluders(words, tables, shielded),
+        });
+        let listed = listed.transpose()?;
+        let Listed { start, count, iterations } = listed.unwrap_or_default();
+        let (workgroups, passes) = match entry.surfaces {
+            Some(_) => (SURFACE_WORKGROUPS, MAX_LINES.div_ceil(SURFACE_WORKGROUPS)),
+            None => (1, 1),
         };
+        let iterations = iterations * u64::from(passes);
         let traced = if order != BondOrder::ByList && blocks > MANY_BLOCKS {
             let boxes = &graph.sorted.blocks.centroid_boxes;
             (0..blocks as usize).filter(|at| bound.touches(&boxes[at / 8].get(at % 8))).count()
         } else {
             blocks as usize
         };
-        let work = traced as u64 * listed.iterations.min(COVER_BUDGET.into());
+        let work = traced as u64 * u64::from(workgroups) * iterations.min(COVER_BUDGET.into());
         if self.work + work > MAX_WORK {
             return Ok(None);
         }
-        let (rows, axis_squared) = match shielded.lines {
-            Lines::FromPoint { to_world, .. } => (to_world.0, 0.0),
-            Lines::AlongAxis { axis, world_axis, .. } => {
+        let (rows, axis_squared) = match shielded.map(|shielded| shielded.lines) {
+            None => Default::default(),
+            Some(Lines::FromPoint { to_world, .. }) => (to_world.0, 0.0),
+            Some(Lines::AlongAxis { axis, world_axis, .. }) => {
                 (world_axis.map(|part| [part, 0.0, 0.0]), dot(axis, axis))
             }
         };
@@ -99,20 +113,54 @@ impl OccluderLists {
             to_world: append(words, rows),
             axis_squared,
             places: if order == BondOrder::ByList { NONE } else { tables.places(graph) },
-            centres_of: shielded.centres_of.map_or(NONE, |id| id.index() as u32),
-            units_per_length: shielded.units_per_length,
-            occluders: listed.start,
-            occluder_count: shielded.occluders.occluders.len() as u32,
+            centres_of: entry.surfaces.map_or(NONE, |(_, id)| id.index() as u32),
+            units_per_length: shielded.map_or(0.0, |shielded| shielded.units_per_length),
+            occluders: start,
+            occluder_count: count,
+            surfaces: entry.surfaces.map_or(NONE, |(surfaces, _)| {
+                write_surfaces(words, tables, &surfaces, (entry.shape, order), bound)
+            }),
         };
-        Ok(Some(Written { lines: append(words, [lines]), query, listed, work }))
+        Ok(Some(Written { lines: append(words, [lines]), query, listed, iterations, work }))
     }
 
     /// Makes the pair part of the batch.
     pub fn keep(&mut self, written: &Written) {
-        self.by_query.insert(written.query, written.listed);
+        self.by_query.extend(written.listed.map(|listed| (written.query, listed)));
+        self.pair_count += 1;
         self.work += written.work;
-        self.may_give_up |= written.listed.iterations > u64::from(COVER_BUDGET);
+        self.may_give_up |= written.iterations > u64::from(COVER_BUDGET);
     }
+}
+
+/// Appends a [`layout::Surfaces`]. Only the blocks that `bound` touches have their boxes fitted.
+fn write_surfaces(
+    words: &mut Vec<u32>,
+    tables: &mut Tables,
+    surfaces: &Surfaces,
+    (shape, order): (Shape, BondOrder),
+    bound: &Bound,
+) -> u32 {
+    let list = shape.subgraph.filter(|_| order == BondOrder::ByList).map(|listed| listed.bonds());
+    let blocks = if list.is_some() { &shape.graph.by_id } else { &shape.graph.sorted.blocks };
+    let table = |at: u32| {
+        let block = list.map_or(at, |list| list[at as usize].index);
+        match bound.touches(&blocks.centroid_boxes[block as usize / 8].get(block as usize % 8)) {
+            true => tables.boxes(surfaces.boxes, shape.graph, block, list.is_none()),
+            false => NONE,
+        }
+    };
+    let record = layout::Surfaces {
+        start: surfaces.start,
+        min_radius: surfaces.falloff.min_radius,
+        axis: surfaces.axis,
+        max_radius: surfaces.falloff.max_radius,
+        radius: surfaces.radius,
+        radius_squared: surfaces.radius * surfaces.radius,
+        min_severity: surfaces.floor,
+        boxes: append(words, (0..shape.blocks_in(order)).map(table)),
+    };
+    append(words, [record])
 }
 
 fn write_occluders(
@@ -131,7 +179,7 @@ fn write_occluders(
         write_occluder(words, tables, occluder, &tree);
         iterations += max_iterations(&tree, &occluder.fragment_set);
     }
-    Ok(Listed { start, iterations })
+    Ok(Listed { start, count: occluders.len() as u32, iterations })
 }
 
 /// Round every line that a region sends out, in an occluder's space.

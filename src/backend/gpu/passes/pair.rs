@@ -3,12 +3,13 @@
 use crate::backend::Shielded;
 use crate::backend::gpu::layout::{self, BondOrder, Kind, NONE, append};
 use crate::backend::gpu::memory::{Allocation, Shape};
+use crate::cover::Surfaces;
 use crate::damage::Strength;
 use crate::math::bounds::{Aabb, Bound};
 use crate::math::vector::{self, Vec3};
 use crate::plan::{Job, Pair, TargetRef};
 use crate::query::LocalQuery;
-use crate::{Falloff, Region};
+use crate::{Falloff, ObjectId, Region};
 
 /// Covers the rounding of `may_reach` in `cull.wgsl`.
 const CULLING_MARGIN: f32 = 1.0 + 1.0 / (1 << 19) as f32;
@@ -19,6 +20,8 @@ pub struct PairInput<'a> {
     pub origin: Pair,
     pub shape: Shape<'a>,
     pub source: HitSource<'a>,
+    /// The blast and its object, if the source only finds the fragments whose surfaces it may hit.
+    pub surfaces: Option<(Surfaces<'a>, ObjectId)>,
     pub damage: Option<PairDamage<'a>>,
 }
 
@@ -34,7 +37,7 @@ impl<'a> PairInput<'a> {
     /// One of the job's queries on a target, dealing no damage. `None` if it can hit nothing.
     #[inline]
     pub fn new(job: &'a Job, origin: Pair, target: TargetRef<'a>) -> Option<Self> {
-        let (query, TargetRef { id, placement, graph, subgraph }) =
+        let (query, TargetRef { id, placement, graph, subgraph, .. }) =
             (&job.queries[origin.query as usize], target);
         let source = if query.is_shot() {
             let mut hits = Vec::new();
@@ -44,10 +47,15 @@ impl<'a> PairInput<'a> {
             let local = job.local(origin.query, target)?;
             let shielded =
                 Shielded::new(job.occluders(origin.query), query, &local.region, graph, placement);
-            let centres_of = job.is_on_fragments(origin.query).then_some(id);
-            HitSource::Query(local, shielded.map(|shielded| Shielded { centres_of, ..shielded }))
+            HitSource::Query(local, shielded)
         };
-        Some(Self { origin, shape: Shape { graph, subgraph }, source, damage: None })
+        let surfaces = job.surfaces(origin.query, target).map(|surfaces| (surfaces, id));
+        Some(Self { origin, shape: Shape { graph, subgraph }, source, surfaces, damage: None })
+    }
+
+    /// Whether the cover stage has work to do on its hits.
+    pub fn reads_solids(&self) -> bool {
+        matches!(self.source, HitSource::Query(_, Some(_))) || self.surfaces.is_some()
     }
 }
 

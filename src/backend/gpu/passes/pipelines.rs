@@ -13,7 +13,7 @@ pub const STORAGE_BUFFERS: u32 = 8;
 pub const WORKGROUP_SIZE: u32 = 128;
 pub const WORKGROUP_BYTES: u32 = 2048;
 /// A device with less workgroup memory leaves frames with cover to the CPU.
-pub const COVER_WORKGROUP_BYTES: u32 = 9216;
+pub const COVER_WORKGROUP_BYTES: u32 = 11264;
 
 /// How the shaders compute. Both ways give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -39,7 +39,7 @@ impl<'a> Stages<'a> {
         self.walk(&mut list, rounds);
         self.mark(&mut list, redo);
         if let Some(cover) = self.cover.filter(|_| !self.input.occluders.is_empty()) {
-            self.on_each_page(&mut list, "cover", cover, self.input.block_count);
+            self.on_each_page(&mut list, "cover", cover, self.input.cover_workgroups());
         }
         match self.input.goal {
             Goal::HitsToHost | Goal::HitsOnDevice => self.emit_hits(&mut list),

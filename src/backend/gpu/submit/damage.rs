@@ -36,7 +36,7 @@ impl Runner {
             // Filling borrows the whole runner, and does not touch the places.
             let places = std::mem::take(&mut sums.places);
             let (pairs, direct) = (entries(job, &places), direct_damage(job, &places));
-            let filled = runner.fill(flight, job.cover.as_deref(), pairs, direct);
+            let filled = runner.fill(flight, pairs, direct);
             runner.shared.sums.places = places;
             filled?;
             flight.reads = runner.reads(runner.shared.sums.runs_of(read_back)?);
@@ -124,7 +124,7 @@ pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) ->
     let mut shard = Shard::default();
     let on_bonds: Vec<_> =
         job.pairs.iter().filter(|&&pair| !job.is_on_fragments(pair.query)).collect();
-    for (index, Target { id, placement, graph, subgraph }) in (0..).zip(job.targets) {
+    for (index, Target { id, placement, graph, subgraph, .. }) in (0..).zip(job.targets) {
         let starts = (shard.queries.len() as u32, shard.direct.len() as u32);
         shard
             .queries

@@ -26,7 +26,7 @@ impl Runner {
         let goal = if delivery == Delivery::Host { Goal::HitsToHost } else { Goal::HitsOnDevice };
         self.start(flight, goal, |runner, flight| {
             flight.limit = Some(job.hit_limit);
-            runner.fill(flight, job.cover.as_deref(), entries, std::iter::empty())
+            runner.fill(flight, entries, std::iter::empty())
         })?;
         if delivery == Delivery::Host {
             return Ok(());

@@ -12,7 +12,6 @@ use crate::backend::Blocking;
 use crate::backend::gpu::layout::BondDamage;
 use crate::backend::gpu::memory::{Allocation, Residence};
 use crate::backend::gpu::passes::{Goal, PairInput};
-use crate::cover::{Cover, has_occluders};
 use crate::{DeviceStats, Fault};
 
 /// After any fault but [`Fault::TooLarge`] and [`Fault::WouldBlock`], a runner must not be used
@@ -119,18 +118,17 @@ impl Runner {
     pub fn fill<'a>(
         &mut self,
         flight: &mut Flight,
-        cover: Option<&Cover>,
         entries: impl Iterator<Item = PairInput<'a>>,
         direct: impl Iterator<Item = BondDamage>,
     ) -> Result<(), Fault> {
-        if has_occluders(cover)
-            && let Err(fault) = &self.shared.cover_stage
-        {
-            return Err(fault.clone());
-        }
         self.residences.clear();
         self.shared.tables.begin_frame();
         for entry in entries.filter(|entry| entry.shape.block_count() > 0) {
+            if entry.reads_solids()
+                && let Err(fault) = &self.shared.cover_stage
+            {
+                return Err(fault.clone());
+            }
             let graph = self.residence(&entry)?;
             let push = |Shared { context, tables, .. }: &mut Shared, flight: &mut Flight| {
                 let last = flight.batches.last_mut();

@@ -23,7 +23,7 @@ pub struct Shared {
     pub context: Arc<Context>,
     pub pipelines: Arc<Pipelines>,
     pub timestamps: bool,
-    /// The runner's owner sets it before a job with occluders. An error becomes that job's fault.
+    /// The runner's owner sets it before a job that reads solids. An error becomes that job's fault.
     pub cover_stage: Result<wgpu::ComputePipeline, Fault>,
     pub stress_stage: Option<StressStage>,
     pub graphs: Graphs,
