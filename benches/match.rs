@@ -134,7 +134,7 @@ impl Match {
 }
 
 fn main() -> Result<()> {
-    let assembly = building::building()?;
+    let assembly = building::building(3)?;
     let welds = Harness::passes(9).repeat(|| timed(|| assembly.weld().unwrap()));
     println!("welding one building on all threads, median of 9: {:.1} ms\n", welds.median_ms());
 

@@ -1,9 +1,9 @@
-//! A three-storey building of five materials, welded from kit parts. Sizes are half extents.
+//! A building of five materials, welded from kit parts. Sizes are half extents.
 
 use shockfront::author::{Assembly, Fractured, Part};
 use shockfront::{Material, Placement, Result};
 
-pub(crate) fn building() -> Result<Assembly> {
+pub(crate) fn building(storeys: u8) -> Result<Assembly> {
     let slab = Part::block([2.1, 0.1, 2.1], 36, Material::CONCRETE)?;
     let column = Part::block([0.2, 1.4, 0.2], 8, Material::CONCRETE)?;
     let beam = Part::block([1.8, 0.05, 0.1], 2, Material::STEEL)?;
@@ -17,9 +17,10 @@ pub(crate) fn building() -> Result<Assembly> {
 
     let (lines, quarter_turn) = ([-4.0, 0.0, 4.0], [0.0, 1.0, 0.0, 1.0]);
     let mut house = Assembly::new().with_anchors_below(-0.2);
-    house.add_grid(&slab, &[-2.1, 2.1], &[-0.1, 2.9, 5.9, 8.9], &[-2.1, 2.1]);
-    house.add_grid(&column, &lines, &[1.4, 4.4, 7.4], &lines);
-    for floor in [0.0, 3.0, 6.0] {
+    let heights = |count, y| Vec::from_iter((0..count).map(|at| (3.0 * f64::from(at) + y) as f32));
+    house.add_grid(&slab, &[-2.1, 2.1], &heights(storeys + 1, -0.1), &[-2.1, 2.1]);
+    house.add_grid(&column, &lines, &heights(storeys, 1.4), &lines);
+    for floor in heights(storeys, 0.0) {
         for (line, bay) in lines.into_iter().flat_map(|line| [(line, -2.0), (line, 2.0)]) {
             let has_door = line == 0.0 || (floor, line, bay) == (0.0, 4.0, 2.0);
             for (part, y) in if has_door { &doorway } else { &window } {
@@ -32,7 +33,7 @@ pub(crate) fn building() -> Result<Assembly> {
 }
 
 fn main() -> Result<()> {
-    let welded = building()?.weld()?;
+    let welded = building(3)?.weld()?;
     assert_eq!((welded.graph.islands().len(), &welded.warnings[..]), (1, &[][..]));
     println!("{} parts make one {:?}", welded.parts.len(), welded.graph);
     Ok(())

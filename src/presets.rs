@@ -129,3 +129,19 @@ impl Material {
         Self::PRESETS.iter().find(|(preset, _)| *preset == name).map(|&(_, material)| material)
     }
 }
+
+/// A material as it was spelt before presets had an id, friction, and a shear strength to go with that.
+pub(crate) fn earlier_form(material: Material) -> Material {
+    const SHEAR_BY_PRESET: [f32; 6] = [0.9e6, 0.3e6, 0.3e6, 2e6, 45e6, 208e6];
+    let mut presets = Material::PRESETS.iter().zip(SHEAR_BY_PRESET);
+    let found = presets.find(|((_, preset), _)| {
+        (preset.shear, preset.friction) == (material.shear, material.friction)
+    });
+    let is_presets = |id: &u32| Material::PRESETS.iter().any(|(_, preset)| preset.id == Some(*id));
+    Material {
+        shear: found.map(|(_, shear)| shear).or(material.shear),
+        friction: None,
+        id: material.id.filter(|id| !is_presets(id)),
+        ..material
+    }
+}

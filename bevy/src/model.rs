@@ -14,6 +14,7 @@ const PADDING: f32 = 0.004;
 
 pub(crate) struct Model {
     pub graph: Graph,
+    /// That of the graph's earlier form, by which saves of every release know it.
     pub hash: u64,
     /// By fragment.
     pub hulls: Vec<Vec<Collider>>,
@@ -46,7 +47,7 @@ impl Model {
         for solid in graph.solids() {
             hulls[solid.fragment as usize].extend(hull(solid, scale));
         }
-        Ok(Self { hash: graph.content_hash(), graph, hulls, meshes })
+        Ok(Self { hash: graph.earlier_form().content_hash(), graph, hulls, meshes })
     }
 
     /// The fragments that reach down to a height.

@@ -28,6 +28,19 @@ pub(crate) fn follow_gravity(
     }
 }
 
+/// Gives the library's world the length of the physics step, whose contacts its next step feels.
+pub(crate) fn follow_time(
+    mut destruction: ResMut<Destruction>,
+    time: Res<Time<Physics>>,
+    mut errors: MessageWriter<DestructionError>,
+) {
+    if destruction.time_step() != time.delta_secs()
+        && let Err(error) = destruction.set_time_step(time.delta_secs())
+    {
+        errors.write(logged(None, error));
+    }
+}
+
 /// Anchored pieces stand on what their destructible stands on, so they go where it is moved.
 pub(crate) fn carry_anchored_pieces(
     moved: Query<

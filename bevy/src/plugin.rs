@@ -79,7 +79,7 @@ impl Plugin for ShockfrontPlugin {
         let collect = (collect::collect, register::register).chain();
         let submit = (
             (motion::follow_gravity, motion::carry_anchored_pieces, motion::move_objects).chain(),
-            (contacts::deal_impacts, contacts::apply_loads, debris::clear)
+            (motion::follow_time, contacts::deal_impacts, contacts::apply_loads, debris::clear)
                 .chain()
                 .run_if(contacts::physics_has_stepped),
             submit::submit,

@@ -77,7 +77,11 @@ fn matches<'a>(world: &mut World, records: &'a [Record]) -> Matches<'a> {
         let &(entity, instance) = all.get(&record.key)?;
         let Some(object) = record.object() else { return Some(entity) };
         let known = compared.entry((entity, destruction.scene().graph_of(object).ok()?));
-        known.or_insert_with(|| graph_of(object) == Some(&instance.graph)).then_some(entity)
+        let is_its = |saved: &Graph| {
+            *saved == instance.graph
+                || saved.content_hash() == instance.graph.earlier_form().content_hash()
+        };
+        known.or_insert_with(|| graph_of(object).is_some_and(is_its)).then_some(entity)
     };
     let whole = records.iter().filter(|record| !record.is_piece);
     let known: EntityHashSet = whole.filter_map(&mut owner).collect();

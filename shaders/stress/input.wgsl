@@ -1,6 +1,9 @@
 // The structures that a batch solves. Each has some workgroups, and each of those a share of its work.
 
 const SOLVE_THREADS = 128u;
+// `src/stress` says what the numbers of a spring and of a face are.
+const SPRING_NUMBERS = 12u;
+const FACE_NUMBERS = 10u;
 
 // What depends only on the structure. Word 0 is the page's number.
 @group(2) @binding(0) var<storage, read> models: array<u32>;
@@ -22,7 +25,7 @@ struct Solve {
     stages: u32,
     stage_count: u32,
     springs: u32,
-    weakness: u32,
+    faces: u32,
     spring_count: u32,
     // Rows, by spring.
     forces: u32,

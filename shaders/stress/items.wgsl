@@ -14,8 +14,6 @@ const TRANSPOSED = 2u;
 
 const SHEAR = 0x3ed55555u;
 const ONE_LESS_SHEAR = 0x3f155556u;
-const BENDING = 0x3daaaaabu;
-const TWIST = 0xbc638e40u;
 
 // Rows are those of item 0, and tables are in the model. Any but `to` may be `NONE`.
 struct Phase {
@@ -98,14 +96,16 @@ fn resist(v: Vector, normal: Vector, across: Float, extra: Float) -> Vector {
 
 // Stores what the spring's second end exerts on its first, about the origin, with twice its energy.
 fn respond(phase: Phase, item: u32, motion: Six) {
-    let start = item_start(phase.numbers, 8u, item);
+    let start = item_start(phase.numbers, SPRING_NUMBERS, item);
     let centroid = admit3(numbers_of(start, vec3(0u, 1u, 2u)));
     let normal = admit3(numbers_of(start, vec3(3u, 4u, 5u)));
-    let stiffness = admit(number_of(start, 6u));
-    let section = mul(stiffness, admit(number_of(start, 7u)));
+    // Along the normal, in bending, and what twist adds to that.
+    let stiffness = admit3(numbers_of(start, vec3(6u, 7u, 8u)));
+    let short_axis = admit3(numbers_of(start, vec3(9u, 10u, 11u)));
     let slip = add3(motion.along, cross3(motion.about, centroid));
-    let force = resist(slip, normal, mul(stiffness, SHEAR), mul(stiffness, ONE_LESS_SHEAR));
-    let moment = resist(motion.about, normal, mul(section, BENDING), mul(section, TWIST));
+    let force = resist(slip, normal, mul(stiffness.x, SHEAR), mul(stiffness.x, ONE_LESS_SHEAR));
+    let about_short = scale3(short_axis, dot3(short_axis, motion.about));
+    let moment = add3(resist(motion.about, normal, stiffness.y, stiffness.z), about_short);
     var energy = ZERO;
     if phase.detail != NONE {
         store_row(phase.detail + item, Six(force, moment), ZERO);

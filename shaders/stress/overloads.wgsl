@@ -2,7 +2,9 @@
 // It runs once for a solve, and strengths have any magnitude, so it always uses integers.
 
 const SIX = 0x40c00000u;
-const TWIST_SHEAR = 0x4099999au;
+const THREE = 0x40400000u;
+// 1.8, in the shear that twist gives a rectangle.
+const TWIST_SHAPE = 0x3fe66666u;
 
 // An overloaded spring. A solve reports on itself with a `spring` of `NONE`.
 struct StressResult {
@@ -16,28 +18,53 @@ struct StressResult {
 
 @group(0) @binding(4) var<storage, read_write> results: array<StressResult>;
 
-// The utilisation, and the first stress that gives it.
-fn rating_of(solve: Solve, spring: u32) -> vec2<u32> {
-    let start = item_start(solve.springs, 8u, spring);
-    let normal = numbers_of(start, vec3(3u, 4u, 5u));
-    let area = number_of(start, 7u);
-    // The parts along and across the normal: of the force, and then of the moment.
-    var along = vec2(ZERO);
-    var across = vec2(ZERO);
-    for (var part = 0u; part < (2u ^ hidden_zero); part++) {
-        let whole = state[entry_of(solve.forces + spring) + part].xyz;
-        along = vec2(along.y, dot3(normal, whole));
-        let rest = sub3(whole, scale3(normal, along.y));
-        across = vec2(across.y, square_root(dot3(rest, rest)));
+// A bond's stress along its normal, from bending, and in shear.
+fn stresses_of(solve: Solve, spring: u32, face: u32) -> Vector {
+    let normal = numbers_of(item_start(solve.springs, SPRING_NUMBERS, spring), vec3(3u, 4u, 5u));
+    // The parts along and across an axis: of the force and of the moment for the normal, and then
+    // of what is left of the moment for the long axis.
+    var along = Vector();
+    var across = Vector();
+    var rest = Vector();
+    for (var part = 0u; part < components(); part++) {
+        let axis = select(normal, numbers_of(face, vec3(0u, 1u, 2u)), part == 2u);
+        let whole = select(state[entry_of(solve.forces + spring) + part % 2u].xyz, rest, part == 2u);
+        along = Vector(along.yz, dot3(axis, whole));
+        rest = sub3(whole, scale3(axis, along.z));
+        across = Vector(across.yz, square_root(dot3(rest, rest)));
     }
-    let side = square_root(area);
-    let bending = div(mul(across.y, SIX), side);
-    let twisting = div(mul(absolute(along.y), TWIST_SHEAR), side);
-    let loads = add3(Vector(bending, bending, across.x), Vector(along.x ^ SIGN, along.x, twisting));
+    let sides = numbers_of(face, vec3(3u, 4u, 4u));
+    let shares = div3(Vector(across.z, along.z, sides.y), sides.xyx);
+    let bending = mul(square_root(add(mul(shares.y, shares.y), mul(shares.x, shares.x))), SIX);
+    let twisting = div(mul(absolute(along.y), add(mul(shares.z, TWIST_SHAPE), THREE)), sides.y);
+    return div3(Vector(along.x, bending, add(across.x, twisting)), Vector(number_of(face, 5u)));
+}
+
+// A loop, so that the division is compiled once.
+fn div3(u: Vector, v: Vector) -> Vector {
+    var quotients = Vector();
+    for (var at = 0u; at < components(); at++) {
+        quotients = Vector(quotients.yz, div(component(u, at), component(v, at)));
+    }
+    return quotients;
+}
+
+// The utilisation, and the first way of failing that gives it.
+fn rating_of(solve: Solve, spring: u32) -> vec2<u32> {
+    let face = item_start(solve.faces, FACE_NUMBERS, spring);
+    let stresses = stresses_of(solve, spring, face);
+    let pressure = select(ZERO, stresses.x ^ SIGN, less(stresses.x, ZERO));
+    let world_pressure = mul(pressure, solve.stress_unit);
+    var strengths = numbers_of(face, vec3(6u, 7u, 8u));
+    strengths.z = add(strengths.z, mul(number_of(face, 9u), world_pressure));
+    let edges = Vector(sub(stresses.y, stresses.x), add(stresses.y, stresses.x), stresses.z);
+    var ratios = div3(scale3(edges, solve.stress_unit), strengths);
+    let thrust = div3(Vector(stresses.y, world_pressure, ONE), Vector(mul(pressure, THREE), strengths.x, ONE));
+    let cracked = add(thrust.x, thrust.y);
+    ratios.y = select(ratios.y, cracked, less(cracked, ratios.y));
     var rating = vec2(ZERO, 0u);
     for (var kind = 0u; kind < components(); kind++) {
-        let weakness = number_of(item_start(solve.weakness, 3u, spring), kind);
-        let ratio = mul(mul(div(component(loads, kind), area), solve.stress_unit), weakness);
+        let ratio = component(ratios, kind);
         rating = select(rating, vec2(ratio, kind), less(rating.x, ratio));
     }
     return rating;

@@ -14,10 +14,12 @@ pub struct FrameStats {
     pub solves: usize,
     /// How many of those the GPU answered.
     pub solves_on_device: usize,
+    /// The work of those solves, in the unit of their [budget](crate::StressSettings::budget).
+    pub solver_work: u64,
 }
 
 impl FrameStats {
     pub(super) fn new(backend: Backend, pairs: usize, device: Option<DeviceStats>) -> Self {
-        Self { backend, pairs, device, solves: 0, solves_on_device: 0 }
+        Self { backend, pairs, device, solves: 0, solves_on_device: 0, solver_work: 0 }
     }
 }

@@ -14,7 +14,7 @@ use crate::clock::Instant;
 use crate::graph::BLOCK;
 use crate::hits::Element;
 use crate::math::stamp::next_stamp;
-use crate::stress::{Answer, Carried, Kernels, Problem, Scratch, Solve, SolveTask};
+use crate::stress::{Answer, Carried, Kernels, Problem, SET_UP_PASSES, Scratch, Solve, SolveTask};
 use crate::{Backend, Incident, Mismatch, ObjectId, Quantity, Threads, Unsolved};
 
 /// Waking a thread takes about as long as this much work.
@@ -26,7 +26,7 @@ struct SolveRequest {
     /// An object that has this solve, to name in a mismatch.
     object: ObjectId,
     solve: Arc<Solve>,
-    iterations: u32,
+    passes: u32,
     answer: Option<Answer>,
     is_from_device: bool,
     mismatch: Option<Mismatch>,
@@ -36,7 +36,7 @@ struct SolveRequest {
 #[derive(Debug, Default)]
 pub(crate) struct StressBatch {
     requests: Vec<SolveRequest>,
-    /// In bonds times iterations.
+    /// In bonds times passes.
     work: u64,
     pub wants_forces: bool,
     /// What a device has been given.
@@ -58,19 +58,19 @@ struct BatchSettings {
 }
 
 impl StressBatch {
-    /// Adds a solve that may go on to this many iterations in all, and returns its position.
+    /// Adds a solve that may go on to this many passes in all, set-up included, and returns its position.
     pub(crate) fn add(
         &mut self,
         object: ObjectId,
         solve: Arc<Solve>,
-        iterations: u32,
+        passes: u32,
         work: u64,
     ) -> usize {
         let (answer, mismatch) = (None, None);
         self.requests.push(SolveRequest {
             object,
             solve,
-            iterations,
+            passes,
             answer,
             is_from_device: false,
             mismatch,
@@ -93,7 +93,7 @@ impl StressBatch {
         (self.work, self.awaited, self.settings, self.cost) = (0, None, None, Duration::ZERO);
     }
 
-    /// One solve's answer, once the batch has [run](Self::run).
+    /// One solve's answer, once the batch has [run](Self::run). It must have been allowed an iteration.
     pub(crate) fn answer(&self, position: usize) -> Result<(&Problem, &Answer), Unsolved> {
         let (request, settings) = (&self.requests[position], self.settings.as_ref());
         let problem = request.solve.problem(settings.ok_or(Unsolved::NotConverged)?.simd)?;
@@ -138,11 +138,15 @@ impl BatchSettings {
 }
 
 impl SolveRequest {
-    /// `None` if its problem cannot be set up.
+    /// Sets its solve up as far as it may. `None` if that leaves no iteration, or has failed.
     fn task(&self, settings: &BatchSettings, wants_forces: bool) -> Option<SolveTask> {
+        if self.passes <= SET_UP_PASSES {
+            self.solve.set_up(settings.simd, self.passes);
+            return None;
+        }
         let problem = Arc::clone(self.solve.problem(settings.simd).ok()?);
         let wants_forces = wants_forces || settings.is_checked;
-        Some(SolveTask { problem, iterations: self.iterations, wants_forces })
+        Some(SolveTask { problem, iterations: self.passes - SET_UP_PASSES, wants_forces })
     }
 }
 
@@ -196,7 +200,7 @@ impl Engine {
         });
         if side == Side::Gpu {
             let members = 0..settings.threads_for(batch.work, batch.requests.len());
-            let set_up = |_: &mut usize, request: &SolveRequest| _ = request.solve.problem(simd);
+            let set_up = |_: &mut usize, request: &SolveRequest| _ = request.task(settings, false);
             settings.threads.share_all(members, batch.requests.iter(), set_up);
             let tasks = batch
                 .requests
@@ -221,10 +225,8 @@ impl Engine {
         let start = Instant::now();
         if self.offload.poll(*claim, blocking) {
             let answers = self.offload.take(*claim, |device| device.take_stress(tasks));
-            let sent = batch
-                .requests
-                .iter_mut()
-                .filter(|request| request.solve.problem(settings.simd).is_ok());
+            let sent =
+                batch.requests.iter_mut().filter(|request| request.task(settings, false).is_some());
             for (request, answer) in sent.zip(answers.unwrap_or_default()) {
                 (request.is_from_device, request.answer) = (answer.is_some(), answer);
             }
@@ -246,7 +248,7 @@ impl Engine {
         if !is_checked {
             self.offload.record(Lane::Stress, side, batch.size(), batch.cost);
         }
-        self.stats.solves = batch.requests.len();
+        (self.stats.solves, self.stats.solver_work) = (batch.requests.len(), batch.work);
         self.stats.solves_on_device =
             batch.requests.iter().filter(|request| request.is_from_device).count();
     }

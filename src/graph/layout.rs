@@ -1,5 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
+use super::nearest::CentreTree;
 use super::{Adjacency, BLOCK, Bond, BondBlocks, Neighbours, Subgraph, VectorBlock};
 use crate::math::bounds::{Aabb, sort_by_place};
 use crate::math::stamp::next_stamp;
@@ -34,6 +35,7 @@ pub(crate) struct GraphLayout {
     /// Each fragment's island while no bond is broken; `None` if there is only one.
     pub islands: Option<Vec<u32>>,
     centre_graph: OnceLock<Arc<GraphLayout>>,
+    centre_tree: OnceLock<CentreTree>,
 }
 
 /// The bonds in an order that makes each block compact, whatever order their ids are in.
@@ -83,6 +85,7 @@ impl GraphLayout {
             sorted: SortedBonds::new(&fragments, &bonds),
             islands: (island_count > 1).then_some(labels),
             centre_graph: OnceLock::new(),
+            centre_tree: OnceLock::new(),
             adjacency,
             fragments,
             bonds,
@@ -116,6 +119,15 @@ impl GraphLayout {
             let area = widen(normal).map(|part| part * area);
             BondFace { bond: edge.bond, area, centroid: widen(centroid) }
         })
+    }
+
+    /// Of the fragments that are `wanted`, the one whose centre is nearest a point; the lowest on a tie.
+    pub(crate) fn nearest_fragment(
+        &self,
+        point: Vec3,
+        wanted: impl Fn(u32) -> bool,
+    ) -> Option<u32> {
+        self.centre_tree.get_or_init(|| CentreTree::new(&self.fragments)).nearest(point, wanted)
     }
 
     /// The sorted bonds, if the graph is large enough for a search for hits to gain by them.

@@ -112,6 +112,19 @@ impl GraphMaterials {
         Some(Arc::new(new))
     }
 
+    /// With each material changed.
+    pub(super) fn mapped(
+        &self,
+        graph: &GraphLayout,
+        change: fn(Material) -> Material,
+    ) -> Option<Arc<Self>> {
+        let [fragments, bonds] = [&self.fragments, &self.bonds].map(|palette| Palette {
+            materials: palette.materials.iter().copied().map(change).collect(),
+            indices: palette.indices.clone(),
+        });
+        Self::new(graph, fragments, bonds)
+    }
+
     #[inline]
     pub(crate) fn of_fragment(&self, fragment: u32) -> Option<&Material> {
         self.fragments.get(fragment)

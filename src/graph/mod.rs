@@ -3,8 +3,10 @@
 mod adjacency;
 mod blocks;
 mod bond_materials;
+mod earlier_form;
 mod layout;
 mod materials;
+mod nearest;
 mod neighbours;
 mod resolver;
 mod section;
@@ -94,6 +96,8 @@ pub struct Graph {
     pub(crate) solids: Option<Arc<Solids>>,
     /// `None` if there are no solids.
     pub(crate) boxes: Option<Arc<FragmentBoxes>>,
+    /// Each solid that welding gave more points, and how many it had. It is no part of the contents.
+    pub(crate) extended_solids: Arc<[(usize, usize)]>,
 }
 
 impl Graph {
@@ -132,6 +136,7 @@ impl Graph {
             materials: None,
             solids: None,
             boxes: None,
+            extended_solids: Arc::default(),
         }
     }
 
@@ -173,12 +178,6 @@ impl Graph {
         }
         self.sections = sections.iter().any(Option::is_some).then_some(sections);
         Ok(self)
-    }
-
-    /// The graph with every bond a square of its area.
-    #[must_use]
-    pub fn without_sections(self) -> Self {
-        Self { sections: None, ..self }
     }
 
     /// Fixes these fragments to the world in every object of this graph.

@@ -79,6 +79,8 @@ pub struct Level {
     pub materials: BTreeMap<String, Material>,
     /// Bounds on pieces.
     pub budget: Budget,
+    /// How long a frame is, in seconds; `None` for a world's default.
+    pub time_step: Option<f32>,
     /// Without gravity, no stress is solved.
     pub gravity: Option<[f32; 3]>,
     /// How structures are solved.
@@ -303,6 +305,9 @@ impl Level {
             if let Some(anchors) = &object.anchors {
                 world.set_anchors(id, anchors.iter().copied())?;
             }
+        }
+        if let Some(seconds) = self.time_step {
+            world.set_time_step(seconds)?;
         }
         world.set_stress_settings(self.stress)?;
         world.set_gravity(self.gravity)?;

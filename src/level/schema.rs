@@ -10,7 +10,7 @@ use super::model::ModelAccess;
 use super::query::QueryEntry;
 use super::whole::{Whole, ids};
 use super::{Frame, Level, LevelGraph, LevelObject, each, entry, object_id, place};
-use crate::error::{require_finite, require_id, require_non_negative};
+use crate::error::{require_finite, require_id, require_non_negative, require_positive};
 use crate::math::vector::Vec3;
 use crate::{Budget, Error, Force, Graph, Limits, Placement, Result, StressSettings};
 
@@ -33,6 +33,8 @@ pub(super) struct LevelFile {
     budget: BudgetEntry,
     #[serde(default)]
     seed: Whole<u64>,
+    #[serde(default, with = "not_null")]
+    time_step: Option<f32>,
     gravity: Option<Vec3>,
     #[serde(default, with = "NullAsDefault")]
     stress: StressEntry,
@@ -130,6 +132,8 @@ impl LevelFile {
         let frames = each("frame", self.frames, |frame| frame.build(&mut placements, graph_of))?;
         let (gravity, stress) =
             (self.gravity, self.stress.build().map_err(|e| e.within("stress"))?);
+        let time_step = self.time_step;
+        require_positive("time_step", time_step.unwrap_or(1.0))?;
         require_finite("gravity", &gravity.unwrap_or_default())?;
         if gravity.is_none() && frames.iter().any(|frame| !frame.loads.is_empty()) {
             return Err(Error::invalid("loads", "they need `gravity`, which may be [0, 0, 0]"));
@@ -142,6 +146,7 @@ impl LevelFile {
             material,
             materials,
             budget,
+            time_step,
             gravity,
             stress,
             seed,

@@ -7,6 +7,7 @@ mod force;
 mod hashes;
 mod holders;
 mod links;
+mod loads;
 mod log;
 mod mass;
 mod objects;
@@ -14,6 +15,7 @@ mod pending;
 mod requests;
 mod setting;
 mod statics;
+mod stress_state;
 mod structures;
 
 use std::sync::Arc;
@@ -24,13 +26,15 @@ pub(crate) use hashes::{ArenaHashes, Hashes};
 use holders::Holders;
 pub(crate) use links::Links;
 pub use links::{Attachment, Joint, Link};
+pub(crate) use loads::{Loads, MAX_WAITING};
 pub use log::Edit;
 pub(crate) use log::Log;
 pub(crate) use mass::{Weight, volume_of, weigh};
 pub(crate) use pending::{BondDamage, Dirty, Pending, Request};
 pub(crate) use setting::{ObjectSetting, Setting};
 pub use statics::StressSettings;
-pub(crate) use statics::{SolveKey, Statics, StressState};
+pub(crate) use statics::{SolveKey, Statics};
+pub(crate) use stress_state::{MAX_TURNS, Place, Running, StressState, Urgency};
 
 use crate::damage::Strength;
 use crate::error::require_id;
@@ -39,6 +43,16 @@ use crate::handles::FamilyId;
 use crate::material::require_rating;
 use crate::scene::Object;
 use crate::{Error, Graph, ObjectId, Result, Scene};
+
+/// How long a step is, in seconds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct TimeStep(pub f32);
+
+impl Default for TimeStep {
+    fn default() -> Self {
+        Self(1.0 / 60.0)
+    }
+}
 
 /// All that a rollback restores, apart from the sums of damage.
 #[derive(Debug, Clone, Default)]
@@ -50,6 +64,7 @@ pub(crate) struct State {
     pub budget: Budget,
     pub seed: u64,
     pub frame: u64,
+    pub time_step: TimeStep,
     /// What the next step to be committed carries out.
     pub pending: Pending,
     /// The requests made while a step is in flight, which count as made after it.
@@ -101,6 +116,10 @@ impl State {
 
     pub(crate) fn pieces_alive(&self) -> u32 {
         self.pieces_alive
+    }
+
+    pub(crate) fn is_piece(&self, id: ObjectId) -> bool {
+        self.scene.object(id).is_ok_and(|object| self.scene.records.get(object.record).is_piece)
     }
 
     pub(crate) fn graph_of(&self, id: ObjectId) -> Result<&Graph> {

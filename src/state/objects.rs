@@ -4,13 +4,13 @@
 use std::sync::Arc;
 
 use super::pending::StaleBody;
-use super::{Dirty, ObjectSetting, Setting, State, Statics, StressState};
+use super::{Dirty, ObjectSetting, Setting, State, Statics, StressState, TimeStep};
 use crate::arena::Vacancies;
 use crate::graph::SpareSubgraphs;
 use crate::handles::FamilyId;
 use crate::math::bounds::Aabb;
 use crate::scene::{FragmentSet, Object};
-use crate::{Error, Graph, GraphId, ObjectId, Placement, Result};
+use crate::{Error, Graph, GraphId, Material, ObjectId, Placement, Result};
 
 /// What has changed of an object.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,7 +19,7 @@ enum Aspect {
     Pose,
     /// What is saved with it and has no bearing on its stress, such as its damage.
     Contents,
-    /// Its materials or its anchors.
+    /// Its anchors, or what its materials say of stress.
     Makeup,
     /// Its fragments or its intact bonds.
     Structure,
@@ -35,8 +35,10 @@ impl State {
         if aspect == Aspect::Structure {
             self.hashes.structure.mark(id.index());
         }
-        if matches!(aspect, Aspect::Makeup | Aspect::Structure) {
-            self.mark_dirty(id, Dirty::Altered);
+        match aspect {
+            Aspect::Makeup => self.mark_dirty(id, Dirty::Altered),
+            Aspect::Structure => self.mark_dirty(id, Dirty::Damaged),
+            Aspect::Pose | Aspect::Contents => {}
         }
     }
 
@@ -132,6 +134,7 @@ impl State {
         if self.statics.gravity.is_some() {
             self.statics.set(id, None);
             self.pending.forces.remove(&id);
+            self.pending.pushes.remove(&id);
             self.pending.dirty.remove(&id);
         }
         if let Some(family) = ended {
@@ -190,16 +193,17 @@ impl State {
         match *setting {
             Setting::Material(material) => {
                 let before = std::mem::replace(&mut self.scene.material, material);
-                self.mark_level(None, before.density != material.density);
+                self.mark_level(None, &before, &material);
             }
             Setting::Budget(budget) => self.budget = budget,
             Setting::Gravity(gravity) => self.set_gravity(gravity),
             Setting::Stress(settings) => self.statics.settings = settings,
+            Setting::TimeStep(seconds) => self.time_step = TimeStep(seconds),
             Setting::GraphMaterial(id, material) => {
                 let graph = self.scene.graphs.get_mut(id.0).ok_or(Error::StaleGraph(id))?;
                 let before = std::mem::replace(&mut graph.material, material);
                 self.hashes.graphs.slots.mark(id.index());
-                self.mark_level(Some(id), before.density != material.density);
+                self.mark_level(Some(id), &before, &material);
             }
             Setting::Object(id, ref setting) => self.set_on_object(id, setting)?,
         }
@@ -207,51 +211,65 @@ impl State {
     }
 
     fn set_on_object(&mut self, id: ObjectId, setting: &ObjectSetting) -> Result<()> {
-        let mut aspect = Aspect::Makeup;
-        match *setting {
+        let before = self.resolver_of(id)?;
+        let alters_stress = match *setting {
             ObjectSetting::Material(material) => {
-                let density = self.resolver_of(id)?.object.density;
                 self.scene.edit_overrides(id, |set| set.material = material)?;
-                let has_mass = self.graph_of(id)?.volumes().is_some();
-                if has_mass && self.resolver_of(id)?.object.density != density {
+                let (before, after) = (before.object, self.resolver_of(id)?.object);
+                if self.graph_of(id)?.volumes().is_some() && after.density != before.density {
                     self.mark_mass(id);
                 }
+                after.stress_key() != before.stress_key()
             }
             ObjectSetting::BondMaterial(bond, material) => {
                 self.require_bond(id, bond)?;
-                let graph = Arc::clone(&self.graph_of(id)?.layout);
+                let graph = self.graph_of(id)?.clone();
+                let key = before.bond(&graph, bond).stress_key();
+                // The table is copied if anything else still has it.
+                drop(before);
                 self.scene.edit_overrides(id, |set| {
                     let table = Arc::make_mut(set.bond_materials.get_or_insert_default());
-                    table.set(&graph, bond, material);
+                    table.set(&graph.layout, bond, material);
                 })?;
+                self.resolver_of(id)?.bond(&graph, bond).stress_key() != key
             }
             ObjectSetting::Anchors(ref fragments) => {
                 let anchors = self.graph_of(id)?.anchor_set(fragments.iter().copied());
                 let anchors = anchors.map_err(|error| error.within(id))?;
                 self.stale_body(id);
                 self.scene.edit_overrides(id, |set| set.anchors = Some(anchors))?;
+                true
             }
             ObjectSetting::Invulnerable(is_on) => {
                 self.scene.edit_overrides(id, |set| set.is_invulnerable = is_on)?;
+                is_on != before.is_invulnerable
             }
             ObjectSetting::Layers(layers) => {
                 self.scene.set_layers(id, layers)?;
-                aspect = Aspect::Pose;
+                self.mark(id, Aspect::Pose);
+                return Ok(());
             }
             ObjectSetting::UserData(data) => {
                 self.scene.edit_overrides(id, |set| set.user_data = data)?;
-                aspect = Aspect::Contents;
+                false
             }
-        }
-        self.mark(id, aspect);
+        };
+        self.mark(id, if alters_stress { Aspect::Makeup } else { Aspect::Contents });
         Ok(())
     }
 
     /// Notes a new material on a graph, or with `None` on the world.
-    fn mark_level(&mut self, graph: Option<GraphId>, has_new_density: bool) {
-        if has_new_density && self.scene.object_count() > 0 {
+    fn mark_level(&mut self, graph: Option<GraphId>, before: &Material, after: &Material) {
+        if before.density != after.density && self.scene.object_count() > 0 {
             self.pending.new_densities.insert(graph);
         }
+        if before.stress_key() != after.stress_key() {
+            self.mark_all_altered(graph);
+        }
+    }
+
+    /// Has the objects of a graph solved afresh, or with `None` all of them.
+    fn mark_all_altered(&mut self, graph: Option<GraphId>) {
         if self.statics.gravity.is_some() {
             let objects = self.scene.objects.iter().filter(|(_, object)| {
                 !object.fragment_set.is_lone() && graph.is_none_or(|id| id == object.graph)
@@ -264,12 +282,13 @@ impl State {
         let before = std::mem::replace(&mut self.statics.gravity, gravity);
         let stressed: Vec<_> = self.statics.states().map(|(id, _)| id).collect();
         match (before, gravity) {
-            (None, _) => self.mark_level(None, false),
+            (None, _) => self.mark_all_altered(None),
             (_, None) => {
                 stressed.into_iter().for_each(|id| self.mark(id, Aspect::Contents));
                 self.statics = Statics::new(self.statics.settings);
                 self.pending.dirty.clear();
                 self.pending.forces.clear();
+                self.pending.pushes.clear();
             }
             _ if before == gravity => {}
             _ => stressed.into_iter().for_each(|id| self.mark_dirty(id, Dirty::Turned)),

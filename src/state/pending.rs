@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Force, Joint};
+use crate::stress::Load;
 use crate::{GraphId, ObjectId, Placement};
 
 /// Damage that is dealt to one bond by name. The threshold still applies.
@@ -45,7 +46,9 @@ pub(crate) enum Request {
 pub(crate) enum Dirty {
     /// Gravity may have another direction or size in its space.
     Turned,
-    /// Its bonds, anchors or materials are not those that were solved.
+    /// It has lost bonds or fragments.
+    Damaged,
+    /// Its anchors or materials are not those that were solved.
     Altered,
 }
 
@@ -69,6 +72,9 @@ pub(crate) struct Pending {
     pub over_toughness: BTreeMap<(ObjectId, u32), f64>,
     /// In the graph's space.
     pub forces: BTreeMap<ObjectId, Vec<Force>>,
+    /// The impulses that the last step's queries gave.
+    pub pushes: BTreeMap<ObjectId, Vec<Load>>,
+    /// A step takes as many of these as its budget allows.
     pub dirty: BTreeMap<ObjectId, Dirty>,
     /// These two are not saved, since a game builds every body anew after a load.
     pub(super) stale_bodies: BTreeMap<ObjectId, StaleBody>,
@@ -84,7 +90,8 @@ impl Pending {
             && self.snapped.is_empty()
             && self.removed.is_empty()
             && self.over_toughness.is_empty()
-            && self.forces.is_empty())
+            && self.forces.is_empty()
+            && self.pushes.is_empty())
     }
 
     /// Keeps the buffers.
@@ -95,5 +102,6 @@ impl Pending {
         self.removed.clear();
         self.over_toughness.clear();
         self.forces.clear();
+        self.pushes.clear();
     }
 }

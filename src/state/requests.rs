@@ -22,17 +22,17 @@ impl State {
         self.deferred = Some(Vec::new());
     }
 
-    /// Drops the requests that a step has carried out.
-    pub(crate) fn consume_requests(&mut self) {
+    /// Drops the requests that a step has carried out, and the marks of the objects that it looked at.
+    pub(crate) fn consume_requests(&mut self, looked_at: impl Iterator<Item = ObjectId>) {
         self.pending.clear_requests();
-        self.pending.dirty.clear();
+        looked_at.for_each(|id| _ = self.pending.dirty.remove(&id));
     }
 
-    /// Drops the requests and the loads of a remote copy, whose owner's step stands for them. What is
+    /// Drops the requests, loads and solves of a remote copy, whose owner's step stands for them. What is
     /// dirty stays so, in case the copy takes over.
     pub(crate) fn discard_requests(&mut self) {
         self.pending.clear_requests();
-        for id in self.statics.loaded().collect::<Vec<_>>() {
+        for id in self.statics.busy().collect::<Vec<_>>() {
             self.set_stress_state(id, None);
             self.mark_dirty(id, Dirty::Altered);
         }
@@ -53,7 +53,6 @@ impl State {
         live.severed.retain(|&(object, bond)| self.is_intact(object, bond));
         live.over_toughness.retain(|&(object, bond), _| self.is_intact(object, bond));
         live.removed.retain(|&(object, fragment)| self.has_fragment(object, fragment));
-        live.dirty = self.live_dirty().collect();
         live.snapped.retain(|&(joint, _)| match joint {
             Joint::Bond(object, bond) => self.is_intact(object, bond),
             Joint::Link(id) => self.links.get(id).is_some(),
@@ -61,17 +60,11 @@ impl State {
         live
     }
 
-    /// The dirty objects, without those that have only turned and carry nothing.
-    pub(crate) fn live_dirty(&self) -> impl Iterator<Item = (ObjectId, Dirty)> {
-        let all = self.pending.dirty.iter().map(|(&id, &dirty)| (id, dirty));
-        all.filter(|&(id, dirty)| dirty == Dirty::Altered || self.statics.get(id).is_some())
-    }
-
     /// Whether a step with no query would have nothing to do.
     pub(crate) fn is_at_rest(&self) -> bool {
         self.deferred.as_ref().is_none_or(Vec::is_empty)
-            && self.statics.active().next().is_none()
-            && self.live_dirty().next().is_none()
+            && self.statics.is_at_rest()
+            && self.pending.dirty.is_empty()
             && !(self.pending.has_requests() && self.live_pending().has_requests())
     }
 
@@ -108,7 +101,7 @@ impl State {
                 self.pending.forces.entry(holder).or_default().push(local);
             }
             Request::Transformed { object, is_scaled } => {
-                if !self.scene.object(object).ok()?.fragment_set.is_lone() {
+                if self.statics.get(object).is_some() {
                     self.mark_dirty(object, Dirty::Turned);
                 }
                 if is_scaled && self.graph_of(object).ok()?.volumes().is_some() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Budget, StressSettings};
-use crate::error::{require_finite, require_non_negative};
+use crate::error::{require_finite, require_non_negative, require_positive};
 use crate::{GraphId, Material, ObjectId, Result};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -12,6 +12,7 @@ pub(crate) enum Setting {
     Budget(Budget),
     Gravity(Option<[f32; 3]>),
     Stress(StressSettings),
+    TimeStep(f32),
     GraphMaterial(GraphId, Material),
     Object(ObjectId, ObjectSetting),
 }
@@ -44,6 +45,7 @@ impl Setting {
             Self::Object(_, ObjectSetting::Layers(_)) => 8,
             Self::Object(_, ObjectSetting::Invulnerable(_)) => 9,
             Self::Object(_, ObjectSetting::UserData(_)) => 10,
+            Self::TimeStep(_) => 11,
         }
     }
 
@@ -61,7 +63,10 @@ impl Setting {
     pub(crate) fn is_captured_by_step(&self) -> bool {
         matches!(
             self,
-            Self::Budget(_) | Self::Stress(_) | Self::Object(_, ObjectSetting::Layers(_))
+            Self::Budget(_)
+                | Self::Stress(_)
+                | Self::TimeStep(_)
+                | Self::Object(_, ObjectSetting::Layers(_))
         )
     }
 
@@ -77,6 +82,7 @@ impl Setting {
             Self::Budget(budget) => require_non_negative("min_volume", budget.min_volume),
             Self::Gravity(gravity) => require_finite("gravity", &gravity.unwrap_or_default()),
             Self::Stress(settings) => settings.validate(),
+            Self::TimeStep(seconds) => require_positive("time_step", *seconds),
             Self::Object(..) => Ok(()),
         }
     }

@@ -3,25 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::{Place, StressState, Urgency};
+use crate::arena::Key;
 use crate::math::vector::Vec3;
-use crate::stress::{Load, Loading, Slivers, Solve, Structure};
-use crate::{Error, GraphId, ObjectId, Result, Unsolved};
+use crate::{Error, GraphId, ObjectId, Result};
+
+const DEFAULT_PUSH_TIME: f32 = 0.25;
 
 /// How a world with [gravity](crate::World::set_gravity) solves its structures.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct StressSettings {
-    /// The most work in a step, in bonds times iterations: 2²⁰ by default. A step does one iteration
-    /// of one structure even if that is more, and 0 does nothing.
+    /// The most work in a step, in passes over a bond: 2²⁰ by default. A step makes one pass over one
+    /// structure even if that is more, and 0 solves nothing.
     pub budget: u64,
-    /// A query's impulse is a load of that impulse over this time: 0.25 by default. Statics has no
-    /// inertia, so one step's time would flatten every wall. With infinity it is no load.
+    /// An impulse is felt as a force of itself over this time: 0.25 s by default. Loads follow what acts on a
+    /// structure with this lag, up to the default. More weakens only queries' pushes, and infinity ends them.
     pub push_time: f32,
 }
 
 impl Default for StressSettings {
     fn default() -> Self {
-        Self { budget: 1 << 20, push_time: 0.25 }
+        Self { budget: 1 << 20, push_time: DEFAULT_PUSH_TIME }
     }
 }
 
@@ -36,6 +39,11 @@ impl StressSettings {
     #[must_use]
     pub fn with_push_time(self, push_time: f32) -> Self {
         Self { push_time, ..self }
+    }
+
+    /// The time constant of the loads.
+    pub(crate) fn lag(&self) -> f32 {
+        self.push_time.min(DEFAULT_PUSH_TIME)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -53,32 +61,12 @@ pub(crate) struct Statics {
     pub settings: StressSettings,
     /// The objects that can fail, and that are anchored or loaded.
     states: BTreeMap<ObjectId, StressState>,
-    /// The objects that await a solve or have loads. No step looks at the others.
-    active: BTreeSet<ObjectId>,
+    /// The objects that await a solve.
+    queues: BTreeSet<(Place, ObjectId)>,
+    /// The objects that feel loads, which every step must follow.
+    loaded: BTreeSet<ObjectId>,
     /// The iterations and the utilisation of intact objects that stand. It is a cache.
     pub known: Arc<BTreeMap<SolveKey, (u32, f32)>>,
-}
-
-/// How far one structure has been solved, and under which loads.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct StressState {
-    /// The frame since which it has waited for work; `None` at rest.
-    pub waiting_since: Option<u64>,
-    /// How many the running solve has done.
-    pub iterations: u32,
-    /// Bonds of almost no area are widened once a solve of the structure has failed.
-    pub slivers: Slivers,
-    pub loading: Loading,
-    /// Whether the loads stay, since they have yet to be solved or are still breaking bonds.
-    pub keeps_loads: bool,
-    /// The heaviest loads of one step that have come meanwhile.
-    pub next_loads: Arc<[Load]>,
-    /// The solves in a row that have broken bonds.
-    pub failures: u32,
-    /// Of the latest solve that ended.
-    pub utilisation: Option<Result<f32, Unsolved>>,
-    /// A cache: the solve that is running, or one whose model the next can use.
-    pub solve: Option<Arc<Solve>>,
 }
 
 /// Intact objects with no loads have the same solution if they have the same one of these.
@@ -86,8 +74,9 @@ pub(crate) struct StressState {
 pub(crate) struct SolveKey {
     pub graph: GraphId,
     pub anchors: Option<Arc<[u32]>>,
-    /// The bits of gravity, the scale, and the material's fields that a solve reads.
-    pub numbers: [Option<u32>; 10],
+    /// The bits of gravity and the scale.
+    pub loading: [u32; 4],
+    pub material: [Option<u32>; 7],
 }
 
 impl Statics {
@@ -103,50 +92,38 @@ impl Statics {
         self.states.iter().map(|(&id, state)| (id, state))
     }
 
-    pub(crate) fn active(&self) -> impl Iterator<Item = ObjectId> {
-        self.active.iter().copied()
+    /// The objects in one queue with their ranks, from the front.
+    pub(crate) fn queue(&self, urgency: Urgency) -> impl Iterator<Item = (u64, ObjectId)> {
+        let from = self.queues.range(((urgency, 0), ObjectId(Key { index: 0, generation: 0 }))..);
+        from.map_while(move |&((queue, rank), id)| (queue == urgency).then_some((rank, id)))
     }
 
-    pub(super) fn loaded(&self) -> impl Iterator<Item = ObjectId> {
-        self.active().filter(|id| self.states[id].has_loads())
+    pub(crate) fn loaded(&self) -> impl Iterator<Item = ObjectId> {
+        self.loaded.iter().copied()
+    }
+
+    /// The objects that await a solve or feel loads. One may come twice.
+    pub(super) fn busy(&self) -> impl Iterator<Item = ObjectId> {
+        self.loaded().chain(self.queues.iter().map(|&(_, id)| id))
+    }
+
+    pub(super) fn is_at_rest(&self) -> bool {
+        self.busy().next().is_none()
     }
 
     pub(super) fn set(&mut self, id: ObjectId, state: Option<StressState>) {
-        let is_active = |state: &StressState| state.waiting_since.is_some() || state.has_loads();
-        match state.as_ref().is_some_and(is_active) {
-            true => self.active.insert(id),
-            false => self.active.remove(&id),
+        let place = state.as_ref().and_then(StressState::place);
+        match state.as_ref().is_some_and(|state| state.keeps_loads || !state.loads.is_empty()) {
+            true => self.loaded.insert(id),
+            false => self.loaded.remove(&id),
         };
-        match state {
+        let before = match state {
             Some(state) => self.states.insert(id, state),
             None => self.states.remove(&id),
         };
-    }
-}
-
-impl StressState {
-    fn has_loads(&self) -> bool {
-        !(self.loading.loads.is_empty() && self.next_loads.is_empty())
-    }
-
-    /// The solve of its present loading, which reuses the last one's model if it can.
-    pub(crate) fn current_solve(&mut self, structure: &Structure) -> Arc<Solve> {
-        let earlier = self.solve.take();
-        let solve = match earlier {
-            Some(solve) if *solve.loading() == self.loading => solve,
-            _ => {
-                let (structure, loading) = (structure.clone(), self.loading.clone());
-                Arc::new(Solve::new(structure, self.slivers, loading, earlier.as_deref()))
-            }
-        };
-        Arc::clone(self.solve.insert(solve))
-    }
-
-    pub(crate) fn end_solve(&mut self, utilisation: Result<f32, Unsolved>, breaks_bonds: bool) {
-        (self.waiting_since, self.iterations, self.utilisation) = (None, 0, Some(utilisation));
-        self.failures = if breaks_bonds { self.failures.saturating_add(1) } else { 0 };
-        self.keeps_loads &= breaks_bonds;
-        // Other loads are likely to follow, and can use the same model.
-        self.solve.take_if(|_| breaks_bonds || self.loading.loads.is_empty());
+        if let Some(before) = before.and_then(|before| before.place()) {
+            self.queues.remove(&(before, id));
+        }
+        self.queues.extend(place.map(|place| (place, id)));
     }
 }

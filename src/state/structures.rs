@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Force, SolveKey, State};
 use crate::stress::{Load, Loading, Structure};
-use crate::{Error, Material, ObjectId, Result};
+use crate::{Error, ObjectId, Result};
 
 impl State {
     /// `None` for a stale handle or a lone fragment.
@@ -32,13 +32,24 @@ impl State {
         Loading { gravity, scale: placement.scale, loads }
     }
 
-    /// The forces that await the next step on one object, each on a fragment that it has.
-    pub(crate) fn pending_loads(&self, id: ObjectId, structure: &Structure) -> Arc<[Load]> {
+    /// The forces on one object in the next step. Each push counts as an impulse that takes `seconds`.
+    pub(crate) fn pending_forces(
+        &self,
+        id: ObjectId,
+        structure: &Structure,
+        seconds: f32,
+    ) -> Vec<Load> {
+        let graph = &structure.graph.layout;
         let resolve = |&Force { point, force, fragment }: &Force| {
-            let fragment = fragment.or_else(|| structure.nearest_fragment(point))?;
-            structure.has_fragment(fragment).then_some(Load { fragment, point, force })
+            let nearest = || graph.nearest_fragment(point, |id| structure.has_fragment(id));
+            Some(Load::at(graph, fragment.or_else(nearest)?, point, force))
         };
-        self.pending.forces.get(&id).into_iter().flatten().filter_map(resolve).collect()
+        let forces = self.pending.forces.get(&id).into_iter().flatten().filter_map(resolve);
+        let pushes = self.pending.pushes.get(&id).into_iter().flatten();
+        let settings = self.statics.settings;
+        let per_impulse = f64::from(settings.lag() / settings.push_time) / f64::from(seconds);
+        let all = forces.chain(pushes.map(|push| push.times(per_impulse)));
+        Load::list(all.filter(|load| structure.has_fragment(load.fragment)))
     }
 
     /// `None` for an object whose solve no other can share.
@@ -49,16 +60,13 @@ impl State {
         loading: &Loading,
     ) -> Option<SolveKey> {
         let Structure { subgraph: None, anchors, materials, .. } = structure else { return None };
-        let Material { density, stiffness, compression, tension, shear, strength_scale, .. } =
-            materials.object;
-        let ([x, y, z], scale) = (loading.gravity.map(Some), Some(loading.scale));
-        let numbers =
-            [x, y, z, scale, density, stiffness, compression, tension, shear, strength_scale];
-        let numbers = numbers.map(|number| number.map(f32::to_bits));
         let is_plain = materials.bond_materials.is_none() && !materials.is_invulnerable;
         let graph =
             self.scene.graph_of(id).ok().filter(|_| is_plain && loading.loads.is_empty())?;
-        Some(SolveKey { graph, anchors: anchors.clone(), numbers })
+        let [x, y, z] = loading.gravity;
+        let (loading, material) =
+            ([x, y, z, loading.scale].map(f32::to_bits), materials.object.stress_key());
+        Some(SolveKey { graph, anchors: anchors.clone(), loading, material })
     }
 
     pub(crate) fn require_gravity(&self) -> Result<()> {

@@ -25,12 +25,12 @@ pub(super) struct Commit<'a> {
 
 impl Commit<'_> {
     /// Ends the engine's part in the step, and drops what was pending.
-    pub(super) fn close_requests(&mut self) {
+    pub(super) fn close_requests(&mut self, looked_at: impl Iterator<Item = ObjectId>) {
         if self.rules.is_copy {
             return self.state.discard_requests();
         }
         self.engine.end_step(self.work, self.store);
-        self.state.consume_requests();
+        self.state.consume_requests(looked_at);
         self.state.mark_damage(self.work.job.damage_targets().map(|(_, target)| target.id));
     }
 

@@ -26,7 +26,6 @@ pub(crate) use orders::{Batch, FragmentRemoval, OwnerChange, OwnerStep};
 use plan::{Planning, ShardFiller};
 use shard::{Rules, Shards};
 use stress::Collapse;
-pub(crate) use stress::SET_UP_ITERATIONS;
 
 use crate::backend::Blocking;
 use crate::engine::{self, DamageStore};
@@ -143,7 +142,7 @@ impl Step {
             Stage::Commit { state, engine } => {
                 damage.release_sums(store);
                 let mut commit = Commit { state, engine, store, work, shards, changes, rules };
-                commit.close_requests();
+                commit.close_requests(collapse.looked_at());
                 commit.list_shots_and_tags();
                 commit.list_removed_fragments(reached);
                 commit.split_objects();
@@ -152,7 +151,9 @@ impl Step {
                 commit.list_changed_objects();
                 fragments::list_pushes(state, impulses, reached, changes);
                 collapse.commit(state, changes);
-                stress::load_with_pushes(state, rules.push_time, (impulses, reached), changes);
+                if rules.push_time.is_finite() {
+                    stress::load_with_pushes(state, impulses, reached, changes);
+                }
                 state.end_step();
                 self.discard();
             }

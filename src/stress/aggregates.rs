@@ -17,6 +17,7 @@ pub(super) struct Network {
 }
 
 /// A network, and how a finer one maps to it.
+#[derive(Debug)]
 pub(super) struct Coarser {
     pub network: Network,
     /// By finer node.

@@ -4,15 +4,12 @@ use std::ops::{Add, Div, Mul, Sub};
 
 /// The shear modulus over Young's.
 pub(crate) const SHEAR: f32 = 1.0 / 2.4;
-/// A square section's bending stiffness is this, times its area and its stiffness along the normal.
-pub(crate) const BENDING: f32 = 1.0 / 12.0;
-/// The same factor for twisting, less [`BENDING`], which is applied about every axis.
-pub(crate) const TWIST: f32 = SHEAR / 6.0 - BENDING;
 
 /// An `f32`, or several.
 pub(crate) trait Number:
     Copy
     + Add<Output = Self>
+    + Add<f32, Output = Self>
     + Sub<Output = Self>
     + Mul<Output = Self>
     + Mul<f32, Output = Self>
@@ -22,6 +19,8 @@ pub(crate) trait Number:
     fn magnitude(self) -> Self;
     /// `other` if it is greater, and so never if it is NaN.
     fn or_greater(self, other: Self) -> Self;
+    /// `other` if it is less, and so never if it is NaN.
+    fn or_less(self, other: Self) -> Self;
 }
 
 impl Number for f32 {
@@ -36,10 +35,16 @@ impl Number for f32 {
     fn or_greater(self, other: Self) -> Self {
         if other > self { other } else { self }
     }
+
+    fn or_less(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
 }
 
-/// A bond's centroid, its normal, its stiffness along the normal, and its area.
-pub(crate) type Spring<T> = [T; 8];
+/// A bond's centroid and normal; its stiffness along the normal, and in bending about its long axis;
+/// what twist adds to that; and its short axis, times the root of what bending about that adds.
+pub(crate) type Spring<T> = [T; SPRING];
+pub(crate) const SPRING: usize = 12;
 /// A lower triangle of a 6 by 6 matrix, row after row.
 pub(crate) type Triangle<T> = [T; 21];
 
@@ -65,7 +70,7 @@ fn blend<T: Number>(u: [T; 3], j: T, v: [T; 3], k: T) -> [T; 3] {
 }
 
 #[inline(always)]
-fn halves<T: Copy>([a, b, c, d, e, f]: [T; 6]) -> ([T; 3], [T; 3]) {
+pub(super) fn halves<T: Copy>([a, b, c, d, e, f]: [T; 6]) -> ([T; 3], [T; 3]) {
     ([a, b, c], [d, e, f])
 }
 
@@ -86,13 +91,14 @@ pub(crate) struct Response<T> {
 /// `motion` is the second end's less the first's.
 #[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn respond<T: Number>(spring: Spring<T>, motion: [T; 6]) -> Response<T> {
-    let [centroid @ .., x, y, z, stiffness, area] = spring;
+    let [centroid @ .., x, y, z, stiffness, bending, twist, u, v, w] = spring;
     let (normal, (shift, turn)) = ([x, y, z], halves(motion));
     let slip = add_cross(shift, turn, centroid);
     let along = dot(normal, slip) * (stiffness * (1.0 - SHEAR));
     let force = blend(slip, stiffness * SHEAR, normal, along);
-    let section = stiffness * area;
-    let moment = blend(turn, section * BENDING, normal, dot(normal, turn) * (section * TWIST));
+    let [a, b, c] = blend(turn, bending, normal, dot(normal, turn) * twist);
+    let about_short = dot([u, v, w], turn);
+    let moment = [a + u * about_short, b + v * about_short, c + w * about_short];
     Response {
         at_centroid: joined(force, moment),
         at_origin: joined(force, add_cross(moment, centroid, force)),
@@ -124,31 +130,4 @@ pub(crate) fn upper<T: Number>(m: &Triangle<T>, v: [T; 6]) -> [T; 6] {
         m[14] * v[4] + m[19] * v[5],
         m[20] * v[5],
     ]
-}
-
-/// Compression, tension and shear, of which the first two may be negative.
-#[cfg_attr(not(target_family = "wasm"), inline(always))]
-pub(crate) fn stresses<T: Number>(spring: Spring<T>, at_centroid: [T; 6]) -> [T; 3] {
-    let [_, _, _, x, y, z, _, area] = spring;
-    let (force, moment) = halves(at_centroid);
-    let (pull, twist) = (dot([x, y, z], force), dot([x, y, z], moment));
-    let slide = [force[0] - x * pull, force[1] - y * pull, force[2] - z * pull];
-    let bend = [moment[0] - x * twist, moment[1] - y * twist, moment[2] - z * twist];
-    let side = area.root();
-    let bending = dot(bend, bend).root() * 6.0 / side;
-    let shear = dot(slide, slide).root() + twist.magnitude() * 4.8 / side;
-    [(bending - pull) / area, (bending + pull) / area, shear / area]
-}
-
-/// Each stress over its strength. `unit` is that of the stresses, and `weakness` is one over each strength.
-#[cfg_attr(not(target_family = "wasm"), inline(always))]
-pub(crate) fn ratios<T: Number>(stresses: [T; 3], unit: f32, weakness: [T; 3]) -> [T; 3] {
-    let [a, b, c] = stresses;
-    [a * unit * weakness[0], b * unit * weakness[1], c * unit * weakness[2]]
-}
-
-/// The greatest of zero and the ratios.
-#[cfg_attr(not(target_family = "wasm"), inline(always))]
-pub(crate) fn utilisation<T: Number>(zero: T, [a, b, c]: [T; 3]) -> T {
-    zero.or_greater(a).or_greater(b).or_greater(c)
 }

@@ -4,6 +4,7 @@ use fearless_simd::{Level as SimdLevel, dispatch};
 
 use super::aggregates::{Coarser, Network};
 use super::factor::Factor;
+use super::formulas::SPRING;
 use super::layout::{Block, Edges, LANES, Row, item};
 use super::matrix::{self, Several, Symmetric};
 use super::ordering::Ordering;
@@ -37,28 +38,56 @@ pub(crate) struct Hierarchy {
     pub factor: Factor,
 }
 
-impl Hierarchy {
-    pub(super) fn new(simd: SimdLevel, mut network: Network, springs: &[Block<8>]) -> Self {
+/// A hierarchy in the making. A level takes two stages: finding its aggregates, and summing over them.
+#[derive(Debug)]
+pub(super) struct Coarsening {
+    levels: Vec<Level>,
+    network: Network,
+    /// The stiffnesses of the network's edges, unless they are the springs.
+    sums: Vec<Symmetric>,
+    coarser: Option<Coarser>,
+    /// The most products of blocks that the factor may take.
+    allowed: usize,
+}
+
+impl Coarsening {
+    pub(super) fn new(network: Network) -> Self {
         let allowed = PRODUCTS_PER_SPRING * network.ends.len() + FREE_PRODUCTS;
-        let (mut levels, mut coarse) = (Vec::new(), Vec::new());
-        loop {
-            let stiffnesses = match levels.is_empty() {
-                true => Stiffnesses::Springs(springs),
-                false => Stiffnesses::Sums(&coarse),
-            };
-            if let Some(ordering) = Ordering::new(&network, allowed) {
-                let edges =
-                    network.ends.iter().enumerate().map(|(at, &ends)| (ends, stiffnesses.of(at)));
-                return Self { levels, factor: Factor::new(simd, &ordering, edges) };
-            }
-            let coarser = network.coarsen(PAIRINGS[levels.len().min(1)]);
-            let (level, sums) =
-                dispatch!(simd, _ => Level::new(network.ends, stiffnesses, &coarser));
-            levels.push(level);
-            (network, coarse) = (coarser.network, sums);
-        }
+        Self { levels: Vec::new(), network, sums: Vec::new(), coarser: None, allowed }
     }
 
+    pub(super) fn stages_done(&self) -> u32 {
+        2 * self.levels.len() as u32 + u32::from(self.coarser.is_some())
+    }
+
+    /// Runs one stage, and returns the hierarchy if that was the last.
+    pub(super) fn advance(
+        &mut self,
+        simd: SimdLevel,
+        springs: &[Block<SPRING>],
+    ) -> Option<Hierarchy> {
+        let stiffnesses = match self.levels.is_empty() {
+            true => Stiffnesses::Springs(springs),
+            false => Stiffnesses::Sums(&self.sums),
+        };
+        if let Some(coarser) = self.coarser.take() {
+            let ends = std::mem::take(&mut self.network.ends);
+            let (level, sums) = dispatch!(simd, _ => Level::new(ends, stiffnesses, &coarser));
+            self.levels.push(level);
+            (self.network, self.sums) = (coarser.network, sums);
+        } else if let Some(ordering) = Ordering::new(&self.network, self.allowed) {
+            let ends = self.network.ends.iter().enumerate();
+            let factor =
+                Factor::new(simd, &ordering, ends.map(|(at, &ends)| (ends, stiffnesses.of(at))));
+            return Some(Hierarchy { levels: std::mem::take(&mut self.levels), factor });
+        } else {
+            self.coarser = Some(self.network.coarsen(PAIRINGS[self.levels.len().min(1)]));
+        }
+        None
+    }
+}
+
+impl Hierarchy {
     /// The nodes of each level and then of the factor, the ground included.
     pub(crate) fn node_counts(&self) -> impl Iterator<Item = usize> {
         self.levels.iter().map(|level| level.parents.len()).chain([self.factor.pivots.len() + 1])
@@ -68,7 +97,7 @@ impl Hierarchy {
 /// The stiffnesses of a level's edges: springs at the finest, and sums of them above.
 #[derive(Clone, Copy)]
 enum Stiffnesses<'a> {
-    Springs(&'a [Block<8>]),
+    Springs(&'a [Block<SPRING>]),
     Sums(&'a [Symmetric]),
 }
 

@@ -1,6 +1,6 @@
 //! 6 by 6 matrices in double precision, for setting a solve up.
 
-use super::formulas::{BENDING, SHEAR, Spring, TWIST, Triangle};
+use super::formulas::{SHEAR, Spring, Triangle};
 use crate::math::wide::{Wide, cross, dot};
 
 /// By row.
@@ -38,15 +38,14 @@ pub(super) fn isotropic(point: Wide, shift: f64, turn: f64) -> Symmetric {
 /// The matrix of [`respond`](super::formulas::respond).
 #[inline(always)]
 pub(super) fn of_spring(spring: Spring<f32>) -> Symmetric {
-    let [centroid @ .., x, y, z, stiffness, area] = spring.map(f64::from);
-    let (normal, section) = ([x, y, z], stiffness * area);
-    let mut matrix =
-        isotropic(centroid, stiffness * f64::from(SHEAR), section * f64::from(BENDING));
-    let [u, v, w] = cross(centroid, normal);
+    let [centroid @ .., x, y, z, stiffness, bending, twist, p, q, r] = spring.map(f64::from);
+    let mut matrix = isotropic(centroid, stiffness * f64::from(SHEAR), bending);
+    let [u, v, w] = cross(centroid, [x, y, z]);
     add(&mut matrix, &outer([x, y, z, u, v, w], stiffness * f64::from(1.0 - SHEAR)));
-    let twist = outer([x, y, z, 0.0, 0.0, 0.0], section * f64::from(TWIST));
+    let (normal, short) = ([x, y, z], [p, q, r]);
     for (row, column) in [(0, 0), (1, 0), (1, 1), (2, 0), (2, 1), (2, 2)] {
-        matrix[at(row + 3, column + 3)] += twist[at(row, column)];
+        matrix[at(row + 3, column + 3)] +=
+            normal[row] * twist * normal[column] + short[row] * short[column];
     }
     matrix
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::formulas::{ratios, stresses, utilisation};
+use super::formulas::Spring;
 use super::layout::{Block, Row, item};
+use super::rating::{Face, Stresses, utilisation};
 use super::{Kernels, Problem};
 
 /// Only bonds with this share of the worst utilisation may break with it. The rest wait to see
@@ -57,6 +58,11 @@ fn may_break(utilisation: f32, worst: f32) -> bool {
 }
 
 impl Problem {
+    /// The utilisation of one bond in compression, tension and shear.
+    pub(crate) fn ratios(&self, spring: Spring<f32>, face: Face<f32>, force: [f32; 6]) -> [f32; 3] {
+        Stresses::of(spring, face, force).ratios(0.0, self.stress_unit, face)
+    }
+
     pub(crate) fn overloads(&self, kernels: &dyn Kernels, forces: &[Block<6>]) -> Overloads {
         let mut rows = vec![Row::default(); forces.len()];
         kernels.utilisations(self, forces, &mut rows);
@@ -67,16 +73,17 @@ impl Problem {
         let found =
             all.iter().enumerate().filter(|(_, utilisation)| may_break(**utilisation, worst));
         let springs = found.map(|(at, &utilisation)| {
-            let stresses = stresses(item(&self.model.springs.blocks, at), item(forces, at));
-            let ratios = ratios(stresses, self.stress_unit, item(&self.model.weakness, at));
+            let (spring, face) =
+                (item(&self.model.springs.blocks, at), item(&self.model.faces, at));
+            let ratios = self.ratios(spring, face, item(forces, at));
             Overload { index: at as u32, utilisation, failure: Failure::of(ratios) }
         });
         Overloads { worst, springs: springs.collect() }
     }
 
-    /// The worst utilisation of any bond, and up to `limit` bonds to break, the worst first. Of two
+    /// The worst utilisation of any bond, and the bonds to break, the worst first. Of two
     /// bridges in a row only the worse breaks, since that relieves or frees the other.
-    pub(crate) fn choose(&self, found: &Overloads, limit: usize) -> (f32, Vec<Overload>) {
+    pub(crate) fn choose(&self, found: &Overloads) -> (f32, impl Iterator<Item = Overload>) {
         let model = &*self.model;
         let by_id =
             |spring: &Overload| Overload { index: model.bonds[spring.index as usize], ..*spring };
@@ -84,7 +91,7 @@ impl Problem {
         let mut worst = found.worst;
         let bridges = model.bridges.iter().zip(&model.forest.bridges);
         for ((bond, bridge), &force) in bridges.zip(&self.bridge_forces) {
-            let ratios = ratios(stresses(bond.spring, force), self.stress_unit, bond.weakness);
+            let ratios = self.ratios(bond.spring, bond.face, force);
             let (utilisation, failure) = (utilisation(0.0, ratios), Failure::of(ratios));
             worst = worst.max(utilisation);
             if utilisation > 1.0 {
@@ -96,7 +103,7 @@ impl Problem {
             b.utilisation.total_cmp(&a.utilisation).then(a.index.cmp(&b.index))
         });
         let mut freed: Vec<&Range<u32>> = Vec::new();
-        let chosen = all.into_iter().filter_map(|(overload, held)| {
+        let chosen = all.into_iter().filter_map(move |(overload, held)| {
             if let Some(held) = held {
                 if freed.iter().any(|other| held.start < other.end && other.start < held.end) {
                     return None;
@@ -105,6 +112,6 @@ impl Problem {
             }
             Some(Overload { utilisation: overload.utilisation.min(f32::MAX), ..overload })
         });
-        (worst.min(f32::MAX), chosen.take(limit).collect())
+        (worst.min(f32::MAX), chosen)
     }
 }

@@ -1,5 +1,8 @@
 //! A structure as the solver is given it.
 
+use std::sync::Arc;
+
+use crate::Section;
 use crate::math::vector::Vec3;
 
 #[derive(Debug, Clone, Copy)]
@@ -23,8 +26,9 @@ pub(super) struct Member {
     pub normal: Vec3,
     pub area: f32,
     pub modulus: f32,
-    /// One over its strengths in compression, tension and shear.
-    pub weakness: [f32; 3],
+    /// In compression, tension and shear.
+    pub strengths: [f32; 3],
+    pub friction: f32,
 }
 
 /// Both lists ascend by id.
@@ -32,4 +36,13 @@ pub(super) struct Member {
 pub(super) struct Parts {
     pub fragments: Vec<Fragment>,
     pub members: Vec<Member>,
+    /// By bond id.
+    pub sections: Option<Arc<[Option<Section>]>>,
+}
+
+impl Parts {
+    #[inline]
+    pub(super) fn section(&self, member: &Member) -> Option<Section> {
+        self.sections.as_ref()?[member.id as usize]
+    }
 }

@@ -2,35 +2,22 @@
 
 use std::sync::Arc;
 
-use super::formulas::{Spring, ratios, stresses, utilisation};
+use super::Load;
+use super::formulas::Spring;
 use super::layout::{Block, GROUND, LANES, Row, item};
 use super::matrix::{self, power_below};
 use super::model::Model;
+use super::rating::{Face, Stresses, utilisation};
 use crate::Unsolved;
 use crate::math::stamp::next_stamp;
 use crate::math::vector::Vec3;
-use crate::math::wide::{Wide, cross, length, sub, widen};
+use crate::math::wide::{Wide, advance, cross, sub, widen};
 
 /// Forces are scaled by a power of two, so that the sum of their sizes is about this. It leaves
 /// room above for a soft support, and below for the products of small residuals.
 const TOTAL_LOAD: f64 = (1 << 24) as f64;
 /// After that scaling, a smaller load is rounding error.
 const NEGLIGIBLE: f64 = 1.0 / (1 << 24) as f64;
-
-/// A force on one fragment. Its point is in the graph's space, and it has the graph's axes.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Load {
-    pub fragment: u32,
-    pub point: Vec3,
-    pub force: Vec3,
-}
-
-impl Load {
-    /// The sum of the forces' magnitudes.
-    pub(crate) fn total<'a>(loads: impl IntoIterator<Item = &'a Self>) -> f64 {
-        loads.into_iter().fold(0.0, |sum, load| sum + length(widen(load.force)))
-    }
-}
 
 /// All that acts on a structure.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -67,6 +54,7 @@ pub(crate) struct Carried {
     /// Compression, tension and shear.
     pub stresses: [f32; 3],
     pub utilisation: f32,
+    pub safety_factor: f32,
 }
 
 fn wrench(point: Wide, force: Wide) -> [f64; 6] {
@@ -108,11 +96,11 @@ impl Problem {
         let model = &*self.model;
         let springs = model.bonds.iter().enumerate().map(|(at, &bond)| {
             let spring = item(&model.springs.blocks, at);
-            self.describe(bond, spring, item(&model.weakness, at), item(forces, at))
+            self.describe(bond, spring, item(&model.faces, at), item(forces, at))
         });
         let bridges = model.bridges.iter().zip(&self.bridge_forces);
         let bridges =
-            bridges.map(|(bond, &force)| self.describe(bond.id, bond.spring, bond.weakness, force));
+            bridges.map(|(bond, &force)| self.describe(bond.id, bond.spring, bond.face, force));
         springs.chain(bridges)
     }
 
@@ -120,20 +108,22 @@ impl Problem {
         &self,
         bond: u32,
         spring: Spring<f32>,
-        weakness: [f32; 3],
+        face: Face<f32>,
         force: [f32; 6],
     ) -> Carried {
         let ([linear, angular], stresses): ([Vec3; 2], _) =
-            (bytemuck::cast(force), stresses(spring, force));
+            (bytemuck::cast(force), Stresses::of(spring, face, force));
         let times = |parts: Vec3, unit: f64| parts.map(|part| (f64::from(part) * unit) as f32);
-        let ratios = ratios(stresses, self.stress_unit, weakness);
+        let ratios = stresses.ratios(0.0, self.stress_unit, face);
         Carried {
             bond,
             force: times(linear, self.force_unit),
             moment: times(angular, self.force_unit * self.length_unit),
             stresses: stresses
+                .at_edges()
                 .map(|stress| if stress > 0.0 { stress * self.stress_unit } else { 0.0 }),
             utilisation: utilisation(0.0, ratios).min(f32::MAX),
+            safety_factor: stresses.safety_factor(self.stress_unit, face) as f32,
         }
     }
 }
@@ -156,8 +146,11 @@ impl Model {
         for load in loads {
             let found = self.fragments.binary_search_by_key(&load.fragment, |fragment| fragment.id);
             if let Some(at) = found.ok().filter(|&at| !self.fragments[at].is_anchor) {
-                let point = widen(self.units.point(load.point));
-                matrix::add(&mut wrenches[at], &wrench(point, widen(load.force)));
+                let force = widen(load.force);
+                let about_origin = cross(self.centre(at as u32), force);
+                let moment =
+                    advance(about_origin, widen(load.moment), self.units.per_length.into());
+                matrix::add(&mut wrenches[at], &bytemuck::cast([force, moment]));
             }
         }
         for island in self.forest.free.iter().filter(|_| !loads.is_empty()) {
@@ -172,7 +165,7 @@ impl Model {
         let has_mass = island.iter().any(|&fragment| self.fragments[fragment as usize].mass > 0.0);
         let inertia = |fragment: u32| {
             let mass = if has_mass { self.fragments[fragment as usize].mass } else { 1.0 };
-            let turn = mass * f64::from(self.faces[fragment as usize]) / 6.0;
+            let turn = mass * f64::from(self.largest_areas[fragment as usize]) / 6.0;
             matrix::isotropic(self.centre(fragment), mass, turn)
         };
         let (mut whole, mut load) = ([0.0; 21], [0.0; 6]);

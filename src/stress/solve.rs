@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use fearless_simd::Level;
 
+use super::set_up::SetUp;
 use super::{
-    Answer, Kernels, Loading, Model, Problem, Scratch, Slivers, SolveTask, Solver, Status,
+    Answer, Evening, Kernels, Loading, MODEL_PASSES, Problem, Scratch, SolveTask, Solver, Status,
     Structure,
 };
 use crate::Unsolved;
@@ -15,42 +16,36 @@ use crate::threads::lock;
 #[derive(Debug)]
 pub(crate) struct Solve {
     structure: Structure,
-    slivers: Slivers,
+    evening: Evening,
     loading: Loading,
-    model: OnceLock<Result<Arc<Model>, Unsolved>>,
+    set_up: Arc<Mutex<SetUp>>,
     problem: OnceLock<Result<Arc<Problem>, Unsolved>>,
     /// The host's solver, paused between steps.
     solver: Mutex<Option<Solver>>,
 }
 
 impl Solve {
-    /// `earlier` is a solve of the same structure and slivers, whose model is reused.
-    pub(crate) fn new(
-        structure: Structure,
-        slivers: Slivers,
-        loading: Loading,
-        earlier: Option<&Self>,
-    ) -> Self {
-        let model = earlier.map(|solve| solve.model.clone()).unwrap_or_default();
-        Self {
-            structure,
-            slivers,
-            loading,
-            model,
-            problem: OnceLock::new(),
-            solver: Mutex::new(None),
-        }
+    pub(crate) fn new(structure: Structure, evening: Evening, loading: Loading) -> Self {
+        let (set_up, problem, solver) = Default::default();
+        Self { structure, evening, loading, set_up, problem, solver }
     }
 
-    pub(crate) fn loading(&self) -> &Loading {
-        &self.loading
+    /// A solve of the same structure, which shares this one's model.
+    pub(crate) fn under(&self, loading: Loading) -> Self {
+        let set_up = Arc::clone(&self.set_up);
+        Self { set_up, ..Self::new(self.structure.clone(), self.evening, loading) }
+    }
+
+    /// Builds as much of the model as so many passes pay for.
+    pub(crate) fn set_up(&self, simd: Level, passes: u32) {
+        lock(&self.set_up).advance(&self.structure, self.evening, simd, passes);
     }
 
     pub(crate) fn problem(&self, simd: Level) -> Result<&Arc<Problem>, Unsolved> {
         let build = || {
-            let model =
-                self.model.get_or_init(|| self.structure.model(simd, self.slivers).map(Arc::new));
-            Problem::new(model.clone()?, &self.loading).map(Arc::new)
+            self.set_up(simd, MODEL_PASSES);
+            let model = lock(&self.set_up).model().unwrap_or(Err(Unsolved::NotConverged))?;
+            Problem::new(model, &self.loading).map(Arc::new)
         };
         self.problem.get_or_init(build).as_ref().map_err(|&reason| reason)
     }

@@ -5,7 +5,7 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::formulas::dot;
+use super::formulas::{SPRING, dot};
 use super::layout::{Block, Edges, GROUND, LANES, Row, blocks_for, sum};
 use super::progress::Norms;
 use super::{Model, Problem, Progress, Status};
@@ -14,12 +14,12 @@ use super::{Model, Problem, Progress, Status};
 /// is added to the first, and then taken from the second. Long sums are in [one order](sum).
 pub(crate) trait Kernels {
     /// Adds what the springs exert under these motions to `loads`.
-    fn springs(&self, springs: &Edges<8>, motions: &[Row], loads: &mut [Row]);
+    fn springs(&self, springs: &Edges<SPRING>, motions: &[Row], loads: &mut [Row]);
 
     /// [`Self::springs`], which also writes each spring's force and returns their total energy.
     fn springs_with_forces(
         &self,
-        springs: &Edges<8>,
+        springs: &Edges<SPRING>,
         motions: &[Row],
         loads: &mut [Row],
         forces: &mut [Block<6>],
@@ -40,7 +40,7 @@ pub(crate) trait Kernels {
     /// `sums += values * factor`.
     fn add_scaled(&self, sums: &mut [Row], values: &[Row], factor: f32);
 
-    /// By spring, its [utilisation](super::formulas::utilisation).
+    /// By spring, its [utilisation](super::rating::utilisation).
     fn utilisations(&self, problem: &Problem, forces: &[Block<6>], out: &mut [Row]);
 }
 

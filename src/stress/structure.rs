@@ -3,17 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use fearless_simd::Level;
-
 use super::parts::{Fragment, Member, Parts};
-use super::{Model, Slivers};
+use super::rating::MIN_STRENGTH;
 use crate::graph::{BondMaterials, Resolver, Subgraph};
 use crate::material::{Property, harmonic_mean};
-use crate::math::vector::{Vec3, wide_distance};
 use crate::{Graph, Material, Unsolved};
-
-/// One over a strength of zero. Any real load is then too much, and no load is not.
-const WEAKEST: f32 = 1e30;
 
 /// It shares all that it has, and no later change to the object reaches it.
 #[derive(Debug, Clone)]
@@ -30,21 +24,21 @@ pub(crate) struct Structure {
 #[derive(Clone, Copy, PartialEq)]
 struct Elasticity {
     modulus: f32,
-    weakness: [f32; 3],
+    strengths: [f32; 3],
+    friction: f32,
 }
 
 impl Elasticity {
-    const UNSET: Self = Self { modulus: 1.0, weakness: [0.0; 3] };
+    const UNSET: Self = Self { modulus: 1.0, strengths: [f32::INFINITY; 3], friction: 0.0 };
 }
 
 impl Property for Elasticity {
     fn with(self, material: &Material) -> Self {
         let strengths = [material.compression, material.tension, material.shear];
-        let weakness =
-            |at: usize| strengths[at].map(|strength| (1.0 / strength.abs()).min(WEAKEST));
         Self {
             modulus: material.stiffness.unwrap_or(self.modulus),
-            weakness: std::array::from_fn(|at| weakness(at).unwrap_or(self.weakness[at])),
+            strengths: std::array::from_fn(|at| strengths[at].unwrap_or(self.strengths[at])),
+            friction: material.friction.unwrap_or(self.friction),
         }
     }
 
@@ -53,13 +47,16 @@ impl Property for Elasticity {
         if a == b {
             return a;
         }
-        let weakness = std::array::from_fn(|at| a.weakness[at].max(b.weakness[at]));
-        Self { modulus: harmonic_mean([a.modulus, b.modulus]), weakness }
+        Self {
+            modulus: harmonic_mean([a.modulus, b.modulus]),
+            strengths: std::array::from_fn(|at| a.strengths[at].min(b.strengths[at])),
+            friction: a.friction.min(b.friction),
+        }
     }
 }
 
 impl Structure {
-    fn subgraph(&self) -> &Subgraph {
+    pub(super) fn subgraph(&self) -> &Subgraph {
         self.subgraph.as_deref().unwrap_or(&self.graph.layout.whole)
     }
 
@@ -70,6 +67,10 @@ impl Structure {
 
     fn all_anchors(&self) -> &[u32] {
         self.anchors.as_deref().unwrap_or(self.graph.anchors())
+    }
+
+    pub(super) fn is_anchor(&self, fragment: u32) -> bool {
+        self.all_anchors().binary_search(&fragment).is_ok()
     }
 
     pub(crate) fn is_anchored(&self) -> bool {
@@ -87,11 +88,8 @@ impl Structure {
         subgraph.fragment_ids().filter(|&id| seen.insert(graph.island_of(id))).collect()
     }
 
-    /// The fragment whose centre is nearest a point of the graph; the lowest on a tie.
-    pub(crate) fn nearest_fragment(&self, point: Vec3) -> Option<u32> {
-        let distance = |id: u32| wide_distance(self.graph.fragments()[id as usize], point);
-        let all = self.subgraph().fragment_ids().map(|id| (distance(id), id));
-        all.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
+    pub(crate) fn is_intact(&self, bond: u32) -> bool {
+        self.subgraph().is_intact(bond)
     }
 
     pub(crate) fn has_fragment(&self, fragment: u32) -> bool {
@@ -109,7 +107,9 @@ impl Structure {
     /// Whether any of its materials has a finite strength.
     pub(crate) fn can_fail(&self) -> bool {
         let Self { graph, materials, .. } = self;
-        let is_weak = |material: &Material| Elasticity::UNSET.with(material).weakness != [0.0; 3];
+        let is_weak = |material: &Material| {
+            Elasticity::UNSET.with(material).strengths != Elasticity::UNSET.strengths
+        };
         let has_weak_bond = |table: &Arc<BondMaterials>| {
             table.of_intact(&graph.layout, self.subgraph()).iter().any(|(_, set)| is_weak(set))
         };
@@ -119,43 +119,66 @@ impl Structure {
                 || materials.bond_materials.as_ref().is_some_and(has_weak_bond))
     }
 
-    pub(crate) fn model(&self, simd: Level, slivers: Slivers) -> Result<Model, Unsolved> {
-        let is_whole = self.intact_bonds() == self.graph.bonds().len();
-        Model::of_parts(simd, self.parts()?, is_whole, slivers)
+    /// A fragment's mass when the object's scale is 1; `None` if the graph has no volumes.
+    #[inline]
+    pub(super) fn mass(&self, fragment: u32) -> Option<f64> {
+        let density = self.materials.fragment(&self.graph, fragment).density.unwrap_or(1.0);
+        Some(f64::from(self.graph.volumes()?[fragment as usize]) * f64::from(density))
     }
 
-    fn parts(&self) -> Result<Parts, Unsolved> {
+    /// The least of a bond's three strengths.
+    pub(super) fn least_strength(&self, id: u32) -> f32 {
+        let (graph, object) = (&self.graph, Elasticity::UNSET.with(&self.materials.object));
+        let ends = graph.layout.ends[id as usize];
+        let ends = ends.map(|end| self.materials.fragment_property(graph, object, end));
+        let [compression, tension, shear] = self.bond_elasticity(ends, id).strengths;
+        compression.min(tension).min(shear)
+    }
+
+    #[inline]
+    fn bond_elasticity(&self, ends: [Elasticity; 2], id: u32) -> Elasticity {
+        let bond = self.materials.bond_property(&self.graph, ends, id);
+        let scale = self.materials.object.strength_scale.unwrap_or(1.0);
+        let strengths = bond.strengths.map(|strength| (strength * scale).max(MIN_STRENGTH));
+        Elasticity { strengths, ..bond }
+    }
+
+    pub(super) fn parts(&self) -> Result<Parts, Unsolved> {
         let (graph, subgraph) = (&self.graph, self.subgraph());
-        let volumes = graph.volumes().ok_or(Unsolved::NoVolumes)?;
-        let anchors = self.all_anchors();
         let (materials, object) = (&self.materials, Elasticity::UNSET.with(&self.materials.object));
         let (mut positions, mut elasticities) =
-            (vec![0; volumes.len()], Vec::with_capacity(subgraph.fragment_count()));
+            (vec![0; graph.fragments().len()], Vec::with_capacity(subgraph.fragment_count()));
         let mut parts = Parts {
             fragments: Vec::with_capacity(subgraph.fragment_count()),
             members: Vec::with_capacity(self.intact_bonds()),
+            sections: graph.sections.clone(),
         };
         for (position, id) in (0..).zip(subgraph.fragment_ids()) {
             positions[id as usize] = position;
-            let density = materials.fragment(graph, id).density.unwrap_or(1.0);
             elasticities.push(materials.fragment_property(graph, object, id));
             parts.fragments.push(Fragment {
                 id,
                 centre: graph.fragments()[id as usize],
-                mass: f64::from(volumes[id as usize]) * f64::from(density),
-                is_anchor: anchors.binary_search(&id).is_ok(),
+                mass: self.mass(id).ok_or(Unsolved::NoVolumes)?,
+                is_anchor: self.is_anchor(id),
             });
         }
         for id in self.bond_ids() {
             let bond = &graph.bonds()[id as usize];
             let ends = [bond.a, bond.b].map(|end| positions[end as usize]);
             let of_ends = ends.map(|end| elasticities[end as usize]);
-            let Elasticity { modulus, mut weakness } = materials.bond_property(graph, of_ends, id);
-            if let Some(scale) = materials.object.strength_scale {
-                weakness = weakness.map(|weakness| (weakness / scale).min(WEAKEST));
-            }
+            let Elasticity { modulus, strengths, friction } = self.bond_elasticity(of_ends, id);
             let (centroid, normal, area) = (bond.centroid, bond.normal, bond.area);
-            parts.members.push(Member { id, ends, centroid, normal, area, modulus, weakness });
+            parts.members.push(Member {
+                id,
+                ends,
+                centroid,
+                normal,
+                area,
+                modulus,
+                strengths,
+                friction,
+            });
         }
         Ok(parts)
     }

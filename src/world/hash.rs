@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::World;
 use super::save::graph::{self, hash_of};
-use super::save::{Stored, Writer, statics, write};
+use super::save::{Writer, fragment_sets, statics, write};
 use crate::arena::Arena;
 use crate::engine::DamageStore;
 use crate::math::float_mode;
@@ -98,7 +98,7 @@ impl Hasher {
         let Some((key, object)) = scene.objects.at(slot) else { return EMPTY_SLOT };
         let hash = self.of(|out| {
             out.put((key, scene.graphs.get(object.graph.0).map_or(0, hash_of)));
-            write::fragment_set(out, &object.fragment_set);
+            fragment_sets::write(out, &object.fragment_set);
         });
         hash.max(EMPTY_SLOT)
     }
@@ -133,7 +133,7 @@ fn contents(out: &mut Writer, state: &State, store: &DamageStore, slot: u32) -> 
     write::overrides(out, record, object, graph);
     write::object_settings(out, ObjectId(key), record);
     if let Some(stress) = state.statics.get(ObjectId(key)) {
-        stress.put(out);
+        statics::write_state(out, stress);
     }
     // A sum, since the order of places may differ between machines.
     let (sums, subgraph) =

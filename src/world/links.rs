@@ -3,7 +3,6 @@
 use super::World;
 use crate::error::{require_finite, require_non_negative};
 use crate::math::float_mode;
-use crate::math::vector::wide_distance;
 use crate::state::Request;
 use crate::{Attachment, Edit, Error, Joint, Link, LinkId, ObjectId, Result};
 
@@ -21,10 +20,9 @@ impl World {
         float_mode::require_default()?;
         require_finite("point", &point)?;
         let point = self.scene().placement(object)?.to_local(point);
-        let centres = self.state.graph_of(object)?.fragments();
-        let distance = |&fragment: &u32| wide_distance(centres[fragment as usize], point);
-        let nearest = (self.fragments_of(object)?.into_iter())
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let (holder, graph) = self.scene().object_and_graph(object)?;
+        let nearest =
+            graph.layout.nearest_fragment(point, |id| holder.fragment_set.has_fragment(id));
         let fragment = nearest.ok_or_else(|| Error::invalid(object, "it has no fragment"))?;
         Ok(Attachment { object, fragment })
     }

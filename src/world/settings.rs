@@ -14,6 +14,19 @@ impl World {
         self.state.seed = seed;
     }
 
+    /// Says how long later steps are, in seconds: 1/60 by default. What breaks does not depend on it.
+    ///
+    /// # Errors
+    /// It is not finite and above zero.
+    pub fn set_time_step(&mut self, seconds: f32) -> Result<()> {
+        self.set(Setting::TimeStep(seconds))
+    }
+
+    /// The [time step](Self::set_time_step).
+    pub fn time_step(&self) -> f32 {
+        self.state.time_step.0
+    }
+
     /// Bounds the pieces of later steps.
     ///
     /// # Errors

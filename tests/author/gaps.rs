@@ -54,6 +54,7 @@ fn a_post_reaches_down_to_a_floor_that_keeps_its_solids() {
         let foot = points.iter().map(|point| point[1]).fold(f32::MAX, f32::min);
         assert!((foot - 0.1).abs() < 1e-6, "{foot}");
         assert_eq!(points.len(), if gap == 0.0 { 8 } else { 12 });
+        assert_eq!(graph.earlier_form().solids()[10].points.len(), 8);
         assert_eq!(graph.volumes().unwrap()[10], post.graph().volumes().unwrap()[0]);
     }
 }

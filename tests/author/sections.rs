@@ -145,7 +145,7 @@ fn a_stretched_or_placed_graph_has_the_sections_of_its_moved_cells() {
     assembly.add(&Part::new(block.graph(), Material::STEEL), placement);
     assert_same_sections(&assembly.weld().unwrap().graph, &of_moved(&|p| turn * p * 2.5));
 
-    let squares = block.graph().clone().without_sections();
+    let squares = block.graph().earlier_form();
     assert_eq!(scaled(&squares, [2.0, 1.0, 1.0]).unwrap().sections(), None);
 }
 
@@ -170,7 +170,7 @@ fn read(graph: &Value) -> shockfront::Result<Graph> {
 
 #[test]
 fn json_keeps_sections_bond_by_bond() {
-    for graph in [mixed(), mixed().without_sections()] {
+    for graph in [mixed(), mixed().earlier_form()] {
         let text = graph_to_json("", &graph);
         assert_eq!(
             text.matches("section").count(),
@@ -232,7 +232,7 @@ fn stored(graph: &Graph) -> [Vec<u8>; 4] {
 
 #[test]
 fn saves_and_packets_keep_sections_and_tell_graphs_apart_by_them() {
-    let (graph, squares, mut copy) = (mixed(), mixed().without_sections(), world());
+    let (graph, squares, mut copy) = (mixed(), mixed().earlier_form(), world());
     let [empty, packet, named, whole] = stored(&graph);
     let missing = Error::MissingGraph(graph.content_hash());
     assert_eq!(copy.load_with_graphs(&named, [&squares]), Err(missing));
@@ -246,7 +246,7 @@ fn saves_and_packets_keep_sections_and_tell_graphs_apart_by_them() {
 
 #[test]
 fn what_names_a_graph_without_sections_opens_with_the_same_fracture() {
-    let (fracture, squares) = (block(), block().graph().clone().without_sections());
+    let (fracture, squares) = (block(), block().graph().earlier_form());
     let [empty, packet, named, _] = stored(&squares);
     let [mut loaded, mut copy] = [world(), world()];
     loaded.load_with_graphs(&named, [fracture.graph()]).unwrap();

@@ -183,7 +183,7 @@ fn a_world_is_not_at_rest_while_an_empty_step_would_break_something() {
         world.apply_force(object, Force::at([2.0, 0.0, 0.0], [0.0, 3.0, 0.0])).unwrap();
         assert!(world.step(&[]).unwrap().is_empty() && !world.is_at_rest(), "it is only propped");
     }
-    assert!(!world.step(&[]).unwrap().is_empty());
+    assert!((0..45).any(|_| !world.is_at_rest() && !world.step(&[]).unwrap().is_empty()));
 
     let (mut world, object) = world_of(chain(3));
     assert!(world.is_at_rest());

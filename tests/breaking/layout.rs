@@ -30,7 +30,7 @@ struct CMaterial {
     toughness: Optional<u32, f32>,
     threshold_to_crush: [Optional<u32, f32>; 5],
     id: Optional<u32, u32>,
-    stiffness_to_scale: [Optional<u32, f32>; 5],
+    stiffness_to_friction: [Optional<u32, f32>; 6],
 }
 
 #[repr(C)]
@@ -126,10 +126,10 @@ fn a_step_s_lists_can_be_read_from_c() {
     assert_eq!(first.position_normal_area, [2.5, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0]);
     // SAFETY: the fifth kind of cause is a query, which has a position.
     assert_eq!((first.cause.kind, unsafe { first.cause.query.assume_init() }), (4, 1));
-    let CMaterial { toughness, threshold_to_crush, id, stiffness_to_scale } = &first.material;
+    let CMaterial { toughness, threshold_to_crush, id, stiffness_to_friction } = &first.material;
     assert_eq!(toughness.get().map(Toughness::PerArea), Material::GLASS.toughness);
     assert_eq!([1, 2].map(|at| threshold_to_crush[at].get()), [None, Some(2500.0)]);
-    assert_eq!((id.get(), stiffness_to_scale[0].get()), (Material::GLASS.id, Some(70e9)));
+    assert_eq!((id.get(), stiffness_to_friction[0].get()), (Material::GLASS.id, Some(70e9)));
 
     for (c, piece) in as_c::<CPiece, _>(changes.pieces()).iter().zip(changes.pieces()) {
         assert_eq!((c.object.get().map(handle), handle(c.parent)), (piece.object, object));

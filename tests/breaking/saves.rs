@@ -108,7 +108,7 @@ fn mixed_graph() -> Graph {
 
 /// Uses the materials and removals of version 2. Two fixtures are this world's saves.
 fn mixed_world() -> World {
-    let (mut world, object) = world_of(mixed_graph());
+    let (mut world, object) = world_of(mixed_graph().earlier_form());
     world.set_object_material(object, Material::default().with_resistance(0.5)).unwrap();
     world.step(&[hit(1, 3.0)]).unwrap();
     world.remove_fragment(object, 0).unwrap();
@@ -118,24 +118,25 @@ fn mixed_world() -> World {
 #[test]
 fn the_version_2_saves_open_whole_with_and_without_their_graphs() {
     let graph = mixed_graph();
-    assert_eq!(empty_world().load(WITHOUT_GRAPHS), Err(Error::MissingGraph(graph.content_hash())));
+    let stored = graph.earlier_form();
+    assert_eq!(empty_world().load(WITHOUT_GRAPHS), Err(Error::MissingGraph(stored.content_hash())));
     for (save, known) in [(VERSION_2, None), (WITHOUT_GRAPHS, Some(&graph))] {
         let mut loaded = empty_world();
         loaded.load_with_graphs(save, known).unwrap();
         assert_eq!(loaded.state_hash(), mixed_world().state_hash());
-        assert_eq!(loaded.scene().graph(loaded.scene().graphs().next().unwrap()), Ok(&graph));
+        assert_eq!(loaded.scene().graph(loaded.scene().graphs().next().unwrap()), Ok(&stored));
         assert_eq!(broken_bonds(loaded.step(&[hit(1, 1.0)]).unwrap()), [0, 1]);
     }
 }
 
-/// It has a solve half done, a load that stays, and one for the next step.
+/// It has a load that stays, and one for the next step.
 fn loaded_world() -> World {
     let (mut world, object) = standing(engine(Backend::Cpu), tower([4, 8, 4]), strength(150.0));
     let settings = StressSettings::default().with_budget(1).with_push_time(0.5);
     world.set_stress_settings(settings).unwrap();
-    world.apply_force(object, Force::at([0.0, 7.0, 0.0], [900.0, 0.0, 0.0])).unwrap();
+    world.apply_impulse(object, Force::at([0.0, 7.0, 0.0], [225.0, 0.0, 0.0])).unwrap();
     world.step(&[]).unwrap();
-    world.apply_force(object, Force::at([3.0, 7.0, 0.0], [0.0, 0.0, 5.0])).unwrap();
+    world.apply_impulse(object, Force::at([3.0, 7.0, 0.0], [0.0, 0.0, 1.25])).unwrap();
     world
 }
 
@@ -144,17 +145,13 @@ fn the_version_2_save_with_gravity_goes_on_with_its_solve() {
     let (mut loaded, mut built) = (empty_world(), loaded_world());
     loaded.load(WITH_GRAVITY).unwrap();
     assert!(!loaded.is_at_rest());
-    let mut breaks = 0;
-    for _ in 0..40 {
-        assert_eq!(loaded.state_hash(), built.state_hash());
-        assert_eq!(loaded.step(&[]), built.step(&[]));
-        breaks += loaded
-            .changes()
-            .iter()
-            .filter(|event| matches!(event, shockfront::Event::BondOverloaded { .. }))
-            .count();
-    }
-    assert!(breaks > 0);
+    let object = loaded.scene().objects().next().unwrap();
+    assert_eq!(loaded.stress(object), built.stress(object));
+    let [ours, theirs] = [loaded, built].map(|mut world| {
+        let breaks = (0..500).flat_map(|_| broken_bonds(world.step(&[]).unwrap()));
+        Vec::from_iter(breaks.take(7))
+    });
+    assert!(ours.len() == 7 && ours == theirs, "{ours:?} against {theirs:?}");
 }
 
 #[test]

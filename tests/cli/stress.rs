@@ -43,9 +43,34 @@ fn simulate_breaks_a_bond_in_the_frame_that_overloads_it() {
     let (folder, mut level) = (tempfile::tempdir().unwrap(), bracket());
     let load =
         |down: i32| json!({"loads": [{"object": 0, "point": [1.5, 0, 0], "force": [0, -down, 0]}]});
+    // Each frame is long enough for a load to reach its force.
+    level["time_step"] = json!(0.25);
     level["frames"] = json!([{}, load(9), load(11)]);
     let out = succeed(&["simulate", &write(folder.path(), level), "--backend", "cpu"]);
     let second: Value = serde_json::from_str(out.lines().nth(1).unwrap()).unwrap();
     let expected = json!({"frame": 2, "event": "bond_overloaded", "object": 0, "bond": 0, "failure": "tension"});
     assert_eq!(second, expected);
+}
+
+#[test]
+fn a_bad_time_step_or_friction_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    for (field, value, name) in [
+        ("time_step", json!(0), "time_step"),
+        ("time_step", json!(null), "time_step"),
+        ("material", json!({"friction": -1}), "friction"),
+    ] {
+        let mut level = bracket();
+        level[field] = value;
+        let run = run(&["simulate", &write(folder.path(), level), "--backend", "cpu"]);
+        assert!(run.status == Some(2) && run.err.contains(name), "{}", run.err);
+    }
+}
+
+#[test]
+fn the_safety_factor_of_a_bracket_is_its_strength_over_its_stress() {
+    let folder = tempfile::tempdir().unwrap();
+    let out =
+        succeed(&["stress", &write(folder.path(), bracket()), "--safety", "--backend", "cpu"]);
+    assert_eq!(out, "object,safety_factor\n0,2\n");
 }

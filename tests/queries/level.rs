@@ -242,7 +242,7 @@ fn each_mistake_in_a_material_or_a_solid_is_named() {
         (r#""glass": {"#, r#""oak": {"#, "duplicate material `oak`"),
         ("null, ", "", "graph 0: fragment_materials: there are 2, for 3 fragments"),
         ("null", "7", "fragment_materials[1]: invalid type: integer `7`, expected a material"),
-        ("0.25", "-1", "resistance: -1 is negative"),
+        ("0.25", "-1", "resistance: -1 is not zero or more"),
         ("0.25", "null", "resistance: invalid type: null"),
         (r#""crush""#, r#""crash""#, "materials.glass.crash: unknown field"),
         (r#""max_force""#, r#""density""#, "unknown variant `density`"),

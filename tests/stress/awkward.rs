@@ -26,6 +26,7 @@ fn assert_unsolved(graph: Graph, material: Material, reason: Unsolved) {
     assert_eq!(world.stress(object), Err(error.clone()));
     assert_eq!(settle(&mut world), []);
     assert_eq!(world.changes().solved(), [(object, Err(reason))]);
+    assert!(world.unsolved().eq([(object, reason)]));
     let save = world.save().unwrap();
     world.load(&save).unwrap();
     assert_eq!(world.utilisation(object), Err(error));
@@ -40,9 +41,25 @@ fn what_cannot_be_solved_stands_and_says_why() {
     assert_unsolved(thin, strength(1e9), Unsolved::ZeroArea(1));
     let heavy = beam.clone().with_volumes([1e30; 4]).unwrap();
     assert_unsolved(heavy, strength(1.0).with_density(1e30), Unsolved::OutOfRange);
-    assert_unsolved(on_slivers(2, 1e-8), strength(1e20), Unsolved::NotConverged);
-    let rigid = beam.with_bond_materials([(0, Material::default().with_stiffness(1e20))]).unwrap();
-    assert_unsolved(rigid, strength(1.0), Unsolved::OutOfRange);
+}
+
+#[test]
+fn stiffnesses_may_be_any_distance_apart() {
+    let rigid = Material::default().with_stiffness(1e30);
+    let graph = tower([3, 6, 3]).with_bond_materials([(40, rigid), (41, rigid)]).unwrap();
+    let (mut world, object) = world_of(graph, strength(1000.0).with_stiffness(1e-30));
+    assert_eq!(settle(&mut world), []);
+    assert_near(world.utilisation(object).unwrap().unwrap(), 0.05, 0.5);
+}
+
+#[test]
+fn what_is_beyond_an_exact_solve_is_solved_in_a_step_with_its_springs_evened() {
+    for (stress, falls) in [(1e20, false), (1e6, true)] {
+        let (mut world, object) = world_of(on_slivers(2, 1e-8), strength(stress));
+        assert_eq!(world.stress(object), Err(Error::Unsolved(object, Unsolved::NotConverged)));
+        assert_eq!(!pieces(&settle(&mut world)).is_empty(), falls);
+        assert!(world.utilisation(object).is_ok() && world.unsolved().next().is_none());
+    }
 }
 
 #[test]

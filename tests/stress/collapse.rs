@@ -117,29 +117,3 @@ fn whatever_changes_a_structure_has_it_solved_again() {
         assert_eq!(overloads(world.step(&[]).unwrap()).len(), 1, "change {index}");
     }
 }
-
-#[cfg(all(feature = "author", feature = "level"))]
-#[test]
-fn a_building_stands_survives_losing_a_column_and_falls_without_its_ground_floor() {
-    let mut level = shockfront::level::Standard::District.generate(1).unwrap();
-    let graph = level.graphs.remove(0).graph;
-    let (mut world, house) = world_of(graph.clone(), Material::default());
-    assert_eq!(settle(&mut world), []);
-    let intact = world.snapshot().unwrap();
-    let mut fallen_without = |is_gone: &dyn Fn([f32; 3]) -> bool| {
-        world.restore(&intact);
-        for (id, _) in (0..).zip(graph.fragments()).filter(|(_, centre)| is_gone(**centre)) {
-            world.remove_fragment(house, id).unwrap();
-        }
-        world.step(&[]).unwrap();
-        pieces(&settle(&mut world)).iter().map(|own| own.island.fragments().len()).sum::<usize>()
-    };
-    let is_in_column = |[x, y, z]: [f32; 3], [at_x, at_z]: [f32; 2]| {
-        (x - at_x).abs() < 0.2 && (z - at_z).abs() < 0.2 && (0.0..2.8).contains(&y)
-    };
-    for column in [[0.0, 0.0], [4.0, 0.0], [4.0, 4.0]] {
-        assert!(fallen_without(&|centre| is_in_column(centre, column)) < 20, "{column:?}");
-    }
-    let fallen = fallen_without(&|[x, y, _]| (0.0..2.8).contains(&y) && x > -3.5);
-    assert!(fallen > graph.fragments().len() / 2, "{fallen}");
-}

@@ -11,15 +11,19 @@ fn a_bridge_carries_a_truck_only_while_it_is_there_and_a_parked_one_costs_no_sol
     let (mut world, bridge) = world_of(deck, strength(5000.0));
     settle(&mut world);
     let empty = world.utilisation(bridge).unwrap();
-    for solves in [1, 0, 0] {
+    let mut solves = Vec::new();
+    for _ in 0..120 {
         world.apply_force(bridge, Force::at([10.0, 0.5, 0.0], [0.0, -100.0, 0.0])).unwrap();
         assert_eq!(world.step(&[]).unwrap(), []);
-        assert_eq!(world.engine().stats().solves, solves);
-        assert!(world.utilisation(bridge).unwrap() > empty);
+        solves.push(world.engine().stats().solves);
     }
-    world.step(&[]).unwrap();
+    assert!(solves.iter().sum::<usize>() < 20 && solves[90..] == [0; 30], "{solves:?}");
+    let loaded = world.stress(bridge).unwrap().utilisation;
+    assert_near(world.utilisation(bridge).unwrap().unwrap(), loaded, 0.02);
+    assert!(Some(loaded) > empty);
+    assert_eq!(settle(&mut world), []);
     assert_eq!(world.utilisation(bridge).unwrap(), empty);
-    world.apply_force(bridge, Force::at([10.0, 0.5, 0.0], [0.0, -2000.0, 0.0])).unwrap();
+    world.apply_impulse(bridge, Force::at([10.0, 0.5, 0.0], [0.0, -500.0, 0.0])).unwrap();
     assert!(!pieces(&settle(&mut world)).is_empty());
 }
 
@@ -49,7 +53,7 @@ fn one_contact_breaks_a_falling_slab_in_two_over_a_beam() {
     let (mut world, slab) = world_of(slab, strength(1e9).with_tension(1500.0));
     assert_eq!(settle(&mut world), []);
     for (x, z) in [5.0, 6.0].into_iter().flat_map(|x| (0..5).map(move |z| (x, z as f32))) {
-        world.apply_force(slab, Force::at([x, -0.5, z], [0.0, 1000.0, 0.0])).unwrap();
+        world.apply_impulse(slab, Force::at([x, -0.5, z], [0.0, 250.0, 0.0])).unwrap();
     }
     let halves = pieces(&settle(&mut world));
     assert_eq!(halves.len(), 1, "{halves:?}");
@@ -62,7 +66,7 @@ fn one_contact_breaks_a_falling_slab_in_two_over_a_beam() {
 fn what_lands_on_a_stub_crushes_it() {
     let (mut world, stub) = world_of(tower([1, 3, 1]), strength(1000.0));
     assert_eq!(settle(&mut world), []);
-    world.apply_force(stub, Force::at([0.0, 2.5, 0.0], [0.0, -2000.0, 0.0])).unwrap();
+    world.apply_impulse(stub, Force::at([0.0, 2.5, 0.0], [0.0, -500.0, 0.0])).unwrap();
     assert_eq!(overloads(&settle(&mut world)), [(0, shockfront::Failure::Compression)]);
 }
 
@@ -81,8 +85,8 @@ fn a_blast_that_breaks_no_bond_can_push_a_wall_over() {
 fn a_blow_that_comes_while_a_structure_waits_its_turn_is_not_lost() {
     let (mut world, post) = world_of(tower([1, 3, 1]), strength(1000.0));
     world.set_stress_settings(StressSettings::default().with_budget(0)).unwrap();
-    for size in [1.0, 5000.0, 2.0] {
-        world.apply_force(post, Force::at([0.0, 2.0, 0.0], [size, 0.0, 0.0])).unwrap();
+    for size in [1.0, 1250.0, 2.0] {
+        world.apply_impulse(post, Force::at([0.0, 2.0, 0.0], [size, 0.0, 0.0])).unwrap();
         assert_eq!(world.step(&[]).unwrap(), []);
     }
     world.set_stress_settings(StressSettings::default()).unwrap();
@@ -104,4 +108,16 @@ fn a_bad_force_is_refused_by_name() {
     assert_eq!(world.state_hash(), before);
     world.set_gravity(None).unwrap();
     assert!(world.apply_force(beam, good).unwrap_err().to_string().contains("gravity"));
+}
+
+#[test]
+fn a_prop_holds_from_the_first_step_and_the_beam_falls_once_it_is_gone() {
+    let (mut world, beam) = world_of(cantilever(4), strength(1e6).with_tension(200.0));
+    for _ in 0..100 {
+        world
+            .apply_force(beam, Force::at([2.5, 0.0, 0.0], [0.0, 40.0, 0.0]).on_fragment(3))
+            .unwrap();
+        assert_eq!(world.step(&[]).unwrap(), []);
+    }
+    assert_eq!(pieces(&settle(&mut world)).len(), 1);
 }

@@ -2,12 +2,16 @@
 
 mod awkward;
 mod budget;
+#[cfg(all(feature = "author", feature = "level"))]
+mod buildings;
 mod collapse;
 mod dense;
 mod loads;
 mod statics;
+mod strength;
 #[path = "../support/mod.rs"]
 mod support;
+mod time;
 
 use shockfront::{Backend, Event, Failure, Graph, Material, ObjectId, Piece, World};
 use support::structures::{cubes, standing};
@@ -36,6 +40,12 @@ fn overloads(events: &[Event]) -> Vec<(u32, Failure)> {
 
 fn pieces(events: &[Event]) -> Vec<Piece> {
     events.iter().filter_map(Event::as_split).flat_map(|split| split.pieces.clone()).collect()
+}
+
+/// The fragments that have come loose.
+fn fallen(events: &[Event]) -> usize {
+    let loose = pieces(events).into_iter().filter(|piece| !piece.island.anchored);
+    loose.map(|piece| piece.island.fragments().len()).sum()
 }
 
 /// Steps until nothing more happens, and returns all the events.

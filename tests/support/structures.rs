@@ -129,4 +129,4 @@ pub fn collapse_hash(engine: Engine) -> u64 {
 }
 
 /// On every backend and machine.
-pub const GOLDEN_COLLAPSE_HASH: u64 = 0x52ec_6009_2289_2c0b;
+pub const GOLDEN_COLLAPSE_HASH: u64 = 0x1838_3b9a_30dd_f6f5;

@@ -131,3 +131,27 @@ fn a_damaged_save_is_refused_and_changes_nothing() {
     assert_eq!(game.get::<Pieces>(pair).len(), 1);
     game.check();
 }
+
+#[test]
+fn a_save_of_a_fracture_from_before_sections_and_friction_finds_its_destructible() {
+    use bevy_shockfront::shockfront::{
+        Material,
+        author::{Assembly, Part},
+    };
+    let mut wall = Assembly::new();
+    wall.add_grid(
+        &Part::block([1.0, 1.0, 0.1], 5, Material::CONCRETE).unwrap(),
+        &[0.0],
+        &[0.0],
+        &[0.0],
+    );
+    let graph = wall.weld().unwrap().graph;
+    let (mut old, mut new) = (Game::new(), Game::new());
+    old.spawn(Destructible::graph(graph.earlier_form()));
+    old.send(shatter(Vec3::ZERO));
+    old.step(2);
+    let wall = new.spawn(Destructible::graph(graph));
+    load(new.world_mut(), &save(old.world_mut()).unwrap()).unwrap();
+    assert_eq!(new.get::<Pieces>(wall).len(), 4);
+    new.check();
+}

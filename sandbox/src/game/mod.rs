@@ -45,6 +45,7 @@ impl Game {
         physics.insert(RigidBodyBuilder::fixed().translation(-Vector::Y), ground);
         let mut world = World::new(engine);
         world.set_gravity(Some(physics.gravity.into()))?;
+        world.set_time_step(STEP)?;
         world.set_budget(Budget::default().with_min_volume(MIN_VOLUME))?;
         Ok(Self {
             world,

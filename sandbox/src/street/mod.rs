@@ -129,7 +129,7 @@ impl Street {
 
     /// A building of the `district` level, whose graph has its own materials.
     fn add_building(&mut self) -> Result<()> {
-        let welded = building()?.weld()?.graph;
+        let welded = building(3)?.weld()?.graph;
         let graph = self.game.add_model(&welded, Material::default())?;
         let object = self.game.add_object(graph, Pose::from_translation(BUILDING))?;
 

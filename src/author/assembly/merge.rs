@@ -22,6 +22,7 @@ pub(super) struct Merged {
     sections: Vec<Option<Section>>,
     bond_materials: Vec<(u32, Material)>,
     solids: Vec<Solid>,
+    extended_solids: Vec<(usize, usize)>,
     anchors: Vec<u32>,
 }
 
@@ -84,6 +85,7 @@ impl Merged {
             let solid = &mut self.solids[id];
             let points = [&solid.points[..], &new_corners(&layout.solids[id], of_solid)].concat();
             if let Some(extended) = solid_of(solid.fragment, points) {
+                self.extended_solids.push((id, solid.points.len()));
                 *solid = extended;
             }
         }
@@ -119,12 +121,14 @@ impl Merged {
     pub fn into_graph(mut self) -> Result<Graph> {
         let has_names = !self.names.is_empty();
         self.names.resize(self.fragments.len(), String::new());
-        Graph::new(self.fragments, self.bonds)?
+        let mut graph = Graph::new(self.fragments, self.bonds)?
             .with_sections(self.sections)?
             .with_optional(Some(self.volumes), has_names.then_some(self.names))?
             .with_anchors(self.anchors)?
             .with_solids(self.solids)?
             .with_fragment_materials(self.fragment_materials)?
-            .with_bond_materials(self.bond_materials)
+            .with_bond_materials(self.bond_materials)?;
+        graph.extended_solids = self.extended_solids.into();
+        Ok(graph)
     }
 }

@@ -3,8 +3,9 @@
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 
-use crate::stress::formulas::{Number, dot, lower, ratios, respond, stresses, upper, utilisation};
+use crate::stress::formulas::{Number, SPRING, dot, lower, respond, upper};
 use crate::stress::layout::{Block, Edges, LANES, PARTIALS, Row, total};
+use crate::stress::rating::{Stresses, utilisation};
 use crate::stress::{Kernels, Problem};
 
 pub(crate) struct SimdKernels(pub Level);
@@ -25,6 +26,11 @@ impl<S: Simd> Number for f32x8<S> {
     #[inline(always)]
     fn or_greater(self, other: Self) -> Self {
         other.simd_gt(self).select(other, self)
+    }
+
+    #[inline(always)]
+    fn or_less(self, other: Self) -> Self {
+        other.simd_lt(self).select(other, self)
     }
 }
 
@@ -118,7 +124,7 @@ fn eights<const N: usize>(
 }
 
 impl Kernels for SimdKernels {
-    fn springs(&self, springs: &Edges<8>, motions: &[Row], loads: &mut [Row]) {
+    fn springs(&self, springs: &Edges<SPRING>, motions: &[Row], loads: &mut [Row]) {
         dispatch!(self.0, simd => for (ends, block) in eights(springs) {
             let response = respond(load_all(simd, block), relative_motions(simd, motions, ends));
             exert(loads, ends, response.at_origin);
@@ -127,7 +133,7 @@ impl Kernels for SimdKernels {
 
     fn springs_with_forces(
         &self,
-        springs: &Edges<8>,
+        springs: &Edges<SPRING>,
         motions: &[Row],
         loads: &mut [Row],
         forces: &mut [Block<6>],
@@ -187,12 +193,12 @@ impl Kernels for SimdKernels {
     }
 
     fn utilisations(&self, problem: &Problem, forces: &[Block<6>], out: &mut [Row]) {
-        let bonds = problem.model.springs.blocks.iter().zip(&problem.model.weakness);
+        let bonds = problem.model.springs.blocks.iter().zip(&problem.model.faces);
         let blocks = bonds.zip(forces).zip(out);
-        dispatch!(self.0, simd => for (((spring, weakness), forces), out) in blocks {
-            let stresses = stresses(load_all(simd, spring), load_all(simd, forces));
-            let ratios = ratios(stresses, problem.stress_unit, load_all(simd, weakness));
-            store(out, utilisation(f32x8::splat(simd, 0.0), ratios));
+        dispatch!(self.0, simd => for (((spring, face), forces), out) in blocks {
+            let (face, zero) = (load_all(simd, face), f32x8::splat(simd, 0.0));
+            let stresses = Stresses::of(load_all(simd, spring), face, load_all(simd, forces));
+            store(out, utilisation(zero, stresses.ratios(zero, problem.stress_unit, face)));
         });
     }
 }

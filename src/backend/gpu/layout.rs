@@ -266,7 +266,7 @@ shared_structs! {
         stages: u32,
         stage_count: u32,
         springs: u32,
-        weakness: u32,
+        faces: u32,
         spring_count: u32,
         forces: u32,
         ratings: u32,

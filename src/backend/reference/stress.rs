@@ -2,8 +2,9 @@
 
 use std::array::from_fn;
 
-use crate::stress::formulas::{dot, lower, ratios, respond, stresses, upper, utilisation};
+use crate::stress::formulas::{SPRING, dot, lower, respond, upper};
 use crate::stress::layout::{Block, Edges, LANES, Row, item, set_item, sum};
+use crate::stress::rating::utilisation;
 use crate::stress::{Kernels, Problem};
 
 pub(crate) struct PlainKernels;
@@ -24,7 +25,7 @@ fn numbers(rows: &[Row]) -> &[f32] {
 }
 
 impl Kernels for PlainKernels {
-    fn springs(&self, springs: &Edges<8>, motions: &[Row], loads: &mut [Row]) {
+    fn springs(&self, springs: &Edges<SPRING>, motions: &[Row], loads: &mut [Row]) {
         for (at, &ends) in springs.ends.iter().enumerate() {
             let response = respond(item(&springs.blocks, at), relative_motion(motions, ends));
             exert(loads, ends, response.at_origin);
@@ -33,7 +34,7 @@ impl Kernels for PlainKernels {
 
     fn springs_with_forces(
         &self,
-        springs: &Edges<8>,
+        springs: &Edges<SPRING>,
         motions: &[Row],
         loads: &mut [Row],
         forces: &mut [Block<6>],
@@ -78,9 +79,8 @@ impl Kernels for PlainKernels {
     fn utilisations(&self, problem: &Problem, forces: &[Block<6>], out: &mut [Row]) {
         let (model, out): (_, &mut [f32]) = (&problem.model, bytemuck::cast_slice_mut(out));
         for (at, out) in out.iter_mut().enumerate() {
-            let stresses = stresses(item(&model.springs.blocks, at), item(forces, at));
-            let ratios = ratios(stresses, problem.stress_unit, item(&model.weakness, at));
-            *out = utilisation(0.0, ratios);
+            let (spring, face) = (item(&model.springs.blocks, at), item(&model.faces, at));
+            *out = utilisation(0.0, problem.ratios(spring, face, item(forces, at)));
         }
     }
 }

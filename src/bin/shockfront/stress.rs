@@ -13,10 +13,13 @@ use crate::output;
 pub struct Args {
     /// A level file with `gravity`. Its frames are not played
     level: PathBuf,
-    /// Print only each object's worst bond: object,bond,utilisation. The object fails above 1, and a
-    /// `strength_scale` of N times that gives it a safety factor of N
+    /// Print only each object's worst bond: object,bond,utilisation. The object fails above 1
     #[arg(long)]
     worst: bool,
+    /// Print only how many times its weight each object could carry: object,safety_factor. The factor
+    /// grows in proportion to the `strength_scale`
+    #[arg(long, conflicts_with = "worst")]
+    safety: bool,
     /// Check every solution against the reference
     #[arg(long)]
     verify: bool,
@@ -33,13 +36,20 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let objects: Vec<_> = world.scene().objects().collect();
     let progress = output::progress_beside_output("objects", objects.len());
     let (mut out, mut overloaded) = (output::stdout(), 0);
-    let columns =
-        if args.worst { "utilisation" } else { "fx,fy,fz,mx,my,mz,compression,tension,shear" };
-    writeln!(out, "object,bond,{columns}")?;
+    let columns = match (args.safety, args.worst) {
+        (true, _) => "safety_factor",
+        (_, true) => "bond,utilisation",
+        _ => "bond,fx,fy,fz,mx,my,mz,compression,tension,shear",
+    };
+    writeln!(out, "object,{columns}")?;
     for ids in objects.chunks(OBJECTS_AT_ONCE) {
-        for (id, Stress { utilisation, bonds, .. }) in ids.iter().zip(world.stresses(ids)?) {
+        for (id, Stress { utilisation, safety_factor, bonds, .. }) in
+            ids.iter().zip(world.stresses(ids)?)
+        {
             overloaded += usize::from(utilisation > 1.0);
-            if !args.worst {
+            if args.safety {
+                writeln!(out, "{},{safety_factor}", id.index())?;
+            } else if !args.worst {
                 bonds.iter().try_for_each(|bond| write_bond(&mut out, id.index(), bond))?;
             } else if let Some(worst) = bonds.iter().find(|bond| bond.utilisation == utilisation) {
                 writeln!(out, "{},{},{utilisation}", id.index(), worst.bond)?;

@@ -136,7 +136,7 @@ impl Graph {
         let solids = (!given.is_empty()).then(|| Arc::new(Solids::new(given, self.fragments())));
         let boxes =
             solids.as_ref().map(|solids| Arc::new(FragmentBoxes::new(&self.layout, solids)));
-        Ok(Self { solids, boxes, ..self })
+        Ok(Self { solids, boxes, extended_solids: Arc::default(), ..self })
     }
 
     /// Works out now, for every solid, what the first query with cover, shot or ray to come near it would

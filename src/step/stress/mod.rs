@@ -1,19 +1,20 @@
 //! Turns a step's solutions into breaks, and keeps what the next step's solves go on from.
 
 mod loads;
+mod review;
 mod schedule;
 
 use std::sync::Arc;
 
 pub(super) use loads::load_with_pushes;
-pub(crate) use schedule::SET_UP_ITERATIONS;
-use schedule::{Schedule, Scheduled, Turn};
+use review::{Reviewed, Turn};
+use schedule::Schedule;
 
 use super::changes::Changes;
 use super::orders::OwnerStep;
 use crate::engine::StressBatch;
-use crate::state::{Dirty, State, StressState};
-use crate::stress::{Load, Slivers, Status, Structure};
+use crate::state::{State, StressState};
+use crate::stress::{Load, Status, Structure};
 use crate::{Failure, ObjectId, Unsolved};
 
 /// One bond breaks on the first overloaded solve, and twice as many on each that follows, so that a
@@ -65,9 +66,16 @@ impl Collapse {
         &self.schedule.detached_islands
     }
 
+    /// The objects that are no longer dirty once the step is committed.
+    pub(super) fn looked_at(&self) -> impl Iterator<Item = ObjectId> {
+        self.schedule.objects.keys().copied()
+    }
+
     /// The objects that may lose bonds once the batch has run.
     pub(super) fn solved(&self) -> impl Iterator<Item = ObjectId> {
-        self.schedule.solved()
+        let is_solved = |object: &Reviewed| matches!(object.turn, Some(Turn::Solved(_)));
+        let objects = self.schedule.objects.iter();
+        objects.filter(move |(_, object)| object.as_ref().is_some_and(is_solved)).map(|(&id, _)| id)
     }
 
     #[inline]
@@ -78,39 +86,43 @@ impl Collapse {
 
     /// Chooses what breaks, from a batch that has run.
     pub(super) fn choose_breaks(&mut self, batch: &StressBatch, frame: u64) {
-        for Scheduled { id, stress, turn, .. } in &mut self.schedule.entries {
-            let (Some((stress, _)), Some(turn)) = (stress, *turn) else { continue };
-            let (utilisation, iterations, breaks) = match turn {
-                Turn::Known(utilisation) => (Ok(utilisation), 0, Vec::new()),
+        for (&id, object) in &mut self.schedule.objects {
+            let Some(Reviewed { stress, structure, turn: Some(turn), .. }) = object else {
+                continue;
+            };
+            let (utilisation, iterations) = match *turn {
+                Turn::Unfinished => continue,
+                Turn::Known(utilisation) => (Ok(utilisation), 0),
                 Turn::Solved(position) => match batch.answer(position) {
-                    Err(reason) => (Err(reason), 0, Vec::new()),
-                    Ok((_, answer)) if answer.status == Status::Running => {
-                        stress.iterations = answer.iterations;
-                        stress.waiting_since = Some(frame.wrapping_add(1));
-                        continue;
-                    }
-                    Ok((_, answer)) if answer.status == Status::Failed => {
-                        if stress.slivers == Slivers::AsGiven {
-                            (stress.slivers, stress.iterations, stress.solve) =
-                                (Slivers::Widened, 0, None);
-                            stress.waiting_since = Some(frame.wrapping_add(1));
+                    Err(reason) => (Err(reason), 0),
+                    Ok((problem, answer)) if answer.status == Status::Converged => {
+                        let (worst, overloaded) = problem.choose(&answer.overloads);
+                        if !stress.passes_trial(worst, structure) {
                             continue;
                         }
-                        (Err(Unsolved::NotConverged), 0, Vec::new())
+                        // The solve is of the structure as it was when that began.
+                        let breaks = overloaded.filter(|bond| structure.is_intact(bond.index));
+                        let breaks = breaks.take(1 << stress.failures.min(MAX_DOUBLINGS));
+                        self.overloaded.extend(breaks.map(|bond| (id, bond.index, bond.failure)));
+                        (Ok(worst), answer.iterations)
                     }
-                    Ok((problem, answer)) => {
-                        let most = 1 << stress.failures.min(MAX_DOUBLINGS);
-                        let (worst, breaks) = problem.choose(&answer.overloads, most);
-                        // With slivers widened, only a failure is certain.
-                        let is_known = stress.slivers == Slivers::AsGiven || !breaks.is_empty();
-                        let utilisation = is_known.then_some(worst).ok_or(Unsolved::NotConverged);
-                        (utilisation, answer.iterations, breaks)
+                    Ok((_, answer))
+                        if answer.status == Status::Running
+                            && answer.iterations < stress.evening.patience() =>
+                    {
+                        continue;
                     }
+                    Ok(_) => match stress.evening.next() {
+                        Some(evening) => {
+                            stress.restart(evening);
+                            continue;
+                        }
+                        None => (Err(Unsolved::NotConverged), 0),
+                    },
                 },
             };
-            stress.end_solve(utilisation, !breaks.is_empty());
-            self.ended.push(EndedSolve { id: *id, utilisation, iterations });
-            self.overloaded.extend(breaks.iter().map(|bond| (*id, bond.index, bond.failure)));
+            stress.end(utilisation, structure, frame.wrapping_add(1));
+            self.ended.push(EndedSolve { id, utilisation, iterations });
         }
         self.overloaded.sort_unstable();
     }
@@ -128,27 +140,20 @@ impl Collapse {
                 Err(reason) => log::warn!("the stress of {id} is not known: {reason}"),
             }
         }
-        for Scheduled { id, stress, has_turned, .. } in self.schedule.entries.drain(..) {
-            if !state.scene().contains(id) {
-                continue;
-            }
-            let stress = stress.map(|(mut stress, before)| {
-                stress.keeps_loads &=
-                    stress.waiting_since.is_some() || !has_come_apart(state, id, &before, &stress);
-                stress
-            });
-            state.set_stress_state(id, stress);
-            if has_turned {
-                state.mark_dirty(id, Dirty::Turned);
+        for (id, object) in std::mem::take(&mut self.schedule.objects) {
+            match object {
+                Some(object) if state.scene().contains(id) => keep(state, id, object, changes),
+                None if state.statics.get(id).is_some() => state.set_stress_state(id, None),
+                _ => {}
             }
         }
     }
 
     /// Keeps the (iterations, utilisation) of an object that stands, for others like it.
     fn remember(&self, state: &mut State, id: ObjectId, solution: (u32, f32)) {
-        let entries = &self.schedule.entries;
-        let at = entries.binary_search_by_key(&id, |entry| entry.id);
-        let Some(key) = at.ok().and_then(|at| entries[at].key.as_ref()) else { return };
+        let Some(Some(Reviewed { key: Some(key), .. })) = self.schedule.objects.get(&id) else {
+            return;
+        };
         if !state.statics.known.contains_key(key) {
             let known = Arc::make_mut(&mut state.statics.known);
             if known.len() >= MAX_KNOWN {
@@ -159,11 +164,35 @@ impl Collapse {
     }
 }
 
+/// Makes an object's stress the world's, and gives its anchored pieces the loads that are on them.
+fn keep(state: &mut State, id: ObjectId, object: Reviewed, changes: &Changes) {
+    let Reviewed { mut stress, structure, is_anchored, .. } = object;
+    let was_overloaded = stress.failures > 0 && stress.running.is_none() && stress.keeps_loads;
+    if was_overloaded && has_come_apart(state, id, &structure, &stress.loading.loads) {
+        stress.keeps_loads = false;
+        stress.loads.spend();
+    }
+    let split = changes.find(id).filter(|_| stress.failures > 0 || !stress.loads.is_empty());
+    let pieces = split.into_iter().flat_map(|split| split.pieces());
+    for piece in pieces.filter_map(|(piece, _)| piece.object.filter(|_| piece.anchored)) {
+        if let Some(structure) = state.structure_of(piece) {
+            let (loads, failures) = (stress.loads.on(&structure), stress.failures);
+            let waiting_since = stress.waiting_since;
+            state.set_stress_state(
+                piece,
+                Some(StressState { loads, failures, waiting_since, ..StressState::default() }),
+            );
+        }
+    }
+    let is_stressed = is_anchored || stress.waiting_since.is_some() || !stress.loads.is_empty();
+    state.set_stress_state(id, is_stressed.then_some(stress));
+}
+
 /// Whether an object has lost much of itself since it was this structure, or half of its loads.
-fn has_come_apart(state: &State, id: ObjectId, before: &Structure, stress: &StressState) -> bool {
-    let Some(now) = state.structure_of(id).filter(|_| stress.keeps_loads) else { return true };
-    let loads = &*stress.loading.loads;
-    let left = Load::total(loads.iter().filter(|load| now.has_fragment(load.fragment)));
+fn has_come_apart(state: &State, id: ObjectId, before: &Structure, loads: &[Load]) -> bool {
+    let Some(now) = state.structure_of(id) else { return true };
+    let graph = &now.graph.layout;
+    let left = Load::total(graph, loads.iter().filter(|load| now.has_fragment(load.fragment)));
     APART * (before.fragment_count() - now.fragment_count()) >= before.fragment_count()
-        || 2.0 * left < Load::total(loads)
+        || 2.0 * left < Load::total(graph, loads)
 }

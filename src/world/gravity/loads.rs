@@ -2,7 +2,7 @@
 
 use crate::math::float_mode;
 use crate::state::{Request, Setting};
-use crate::{Error, Force, ObjectId, Result, StressSettings, World};
+use crate::{Error, Force, ObjectId, Result, StressSettings, Unsolved, World};
 
 impl World {
     /// Makes structures carry their weight and their [loads](Self::apply_force), and collapse when
@@ -41,12 +41,12 @@ impl World {
         self.set(Setting::Stress(settings))
     }
 
-    /// Loads an object in the next step: call it in every step for a load that stays. On an object
-    /// with no anchor, loads are balanced by its own inertia. A force that names a fragment goes to
-    /// whichever [piece has it](Self::fragment_holder).
+    /// Applies a force to an object throughout the next step: call it in every step for a weight. On an
+    /// object with no anchor, it is balanced by the object's own inertia. A force that names a fragment
+    /// goes to whichever [piece has it](Self::fragment_holder).
     ///
-    /// A step's loads last until they have been solved, and then for as long as they break bonds
-    /// without breaking the object apart. So a single contact is enough for a crack to run through.
+    /// The load follows the force with a lag of [`push_time`](StressSettings::push_time), so one step's
+    /// force counts as its impulse. A load that breaks bonds stays until the crack has run through.
     ///
     /// # Errors
     /// The world has no gravity, the handle is stale, a number is not finite, or the graph has no
@@ -61,6 +61,15 @@ impl World {
         Ok(())
     }
 
+    /// [`Self::apply_force`] for a contact: the vector is an impulse, which acts over one [time step](Self::time_step).
+    ///
+    /// # Errors
+    /// As for [`Self::apply_force`].
+    pub fn apply_impulse(&mut self, object: ObjectId, impulse: Force) -> Result<()> {
+        let force = impulse.force.map(|part| part / self.time_step());
+        self.apply_force(object, Force { force, ..impulse })
+    }
+
     /// How near an object was to failing when it was last solved: the greatest of its bonds' stresses
     /// over their strengths. It is `None` before that, and for an object that nothing stresses or whose
     /// strengths are all infinite.
@@ -73,8 +82,16 @@ impl World {
         latest.transpose().map_err(|reason| Error::Unsolved(object, reason))
     }
 
+    /// The objects that stand only because their last solve gave no answer, ascending, each with the reason.
+    pub fn unsolved(&self) -> impl Iterator<Item = (ObjectId, Unsolved)> {
+        self.state
+            .statics
+            .states()
+            .filter_map(|(id, stress)| Some((id, stress.utilisation?.err()?)))
+    }
+
     /// Whether a step with no query would do nothing: nothing is pending, every structure has been
-    /// solved as it is now, and none is under a load that such a step would take away.
+    /// solved as it is now or is [listed](Self::unsolved), and every load has faded away.
     pub fn is_at_rest(&self) -> bool {
         self.state.is_at_rest()
     }

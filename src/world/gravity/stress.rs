@@ -6,8 +6,7 @@ use std::sync::Arc;
 use crate::engine::StressBatch;
 use crate::error::require_positive;
 use crate::math::float_mode;
-use crate::step::SET_UP_ITERATIONS;
-use crate::stress::{Carried, Slivers, Solve, Status, Structure};
+use crate::stress::{Carried, Evening, SET_UP_PASSES, Solve, Status, Structure};
 use crate::{Error, Material, ObjectId, Placement, Result, Unsolved, World};
 
 /// Iterations in each call to a backend, so that no submission to a device is long.
@@ -15,14 +14,25 @@ const ITERATIONS_AT_ONCE: u32 = 32;
 /// Bonds whose solves are in memory at once.
 const BONDS_AT_ONCE: usize = 1 << 21;
 
+/// Only a strength of zero would need a greater scale.
+const MAX_STRENGTH_SCALE: f32 = 1e20;
+
 /// An object's static equilibrium.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Stress {
     /// The greatest of its bonds'.
     pub utilisation: f32,
+    /// How many times its weight and loads it could carry: infinite if nothing would ever fail.
+    pub safety_factor: f32,
     /// Its intact bonds, ascending.
     pub bonds: Vec<BondStress>,
+}
+
+impl Default for Stress {
+    fn default() -> Self {
+        Self { utilisation: 0.0, safety_factor: f32::INFINITY, bonds: Vec::new() }
+    }
 }
 
 /// What one bond carries, in world space.
@@ -41,7 +51,7 @@ pub struct BondStress {
     pub tension: f32,
     /// From sliding and twist.
     pub shear: f32,
-    /// The greatest of the three over its strength. Above 1 it is overloaded.
+    /// How near it is to failing in any of the three, with friction and thrust counted. Above 1 it is overloaded.
     pub utilisation: f32,
 }
 
@@ -63,8 +73,8 @@ struct Progress {
 }
 
 impl World {
-    /// Solves an object as it is now, under gravity and the loads that it has or has been given for
-    /// the next step. It takes no heed of the budget, and changes nothing.
+    /// Solves an object as it is now, under gravity and the next step's forces as if they stayed, or
+    /// else the loads that it feels. It takes no heed of the budget, and changes nothing.
     ///
     /// # Errors
     /// The world has no gravity, the handle is stale, or the object [cannot be solved](Error::Unsolved).
@@ -103,11 +113,13 @@ impl World {
         {
             let (placement, structure) = (state.scene().placement(id)?, state.structure_of(id));
             let solve = structure.as_ref().and_then(|structure| {
-                let (mut loads, bonds) =
-                    (state.pending_loads(id, structure), structure.intact_bonds());
-                if let Some(stress) = state.statics.get(id).filter(|_| loads.is_empty()) {
-                    loads = Arc::clone(&stress.loading.loads);
-                }
+                let forces = state.pending_forces(id, structure, state.statics.settings.lag());
+                let loads = match state.statics.get(id).filter(|_| forces.is_empty()) {
+                    Some(stress) if stress.keeps_loads => Arc::clone(&stress.loading.loads),
+                    Some(stress) => Arc::clone(&stress.loads.felt),
+                    None => forces.into(),
+                };
+                let bonds = structure.intact_bonds();
                 let is_anchored = structure.is_anchored();
                 if bonds == 0 || (!is_anchored && loads.is_empty()) {
                     return None;
@@ -115,8 +127,7 @@ impl World {
                 let loading = state.loading_of(id, is_anchored, loads);
                 let key = state.solve_key(id, structure, &loading);
                 let add = || {
-                    let solve =
-                        Arc::new(Solve::new(structure.clone(), Slivers::AsGiven, loading, None));
+                    let solve = Arc::new(Solve::new(structure.clone(), Evening::None, loading));
                     solves.push(Progress { object: id, bonds, solve, carried: None });
                     room = room.saturating_sub(bonds);
                     solves.len() - 1
@@ -132,7 +143,7 @@ impl World {
     }
 
     fn converge(&mut self, solves: &mut [Progress]) -> Result<()> {
-        let (mut batch, mut iterations) = (StressBatch::default(), 0);
+        let (mut batch, mut passes) = (StressBatch::default(), SET_UP_PASSES);
         batch.wants_forces = true;
         loop {
             let mut running: Vec<_> =
@@ -140,12 +151,11 @@ impl World {
             if running.is_empty() {
                 return Ok(());
             }
-            iterations += ITERATIONS_AT_ONCE;
+            passes += ITERATIONS_AT_ONCE;
             batch.clear();
             for progress in &running {
-                let work =
-                    progress.bonds as u64 * u64::from(SET_UP_ITERATIONS + ITERATIONS_AT_ONCE);
-                batch.add(progress.object, Arc::clone(&progress.solve), iterations, work);
+                let work = progress.bonds as u64 * u64::from(SET_UP_PASSES + ITERATIONS_AT_ONCE);
+                batch.add(progress.object, Arc::clone(&progress.solve), passes, work);
             }
             self.engine.solve_now(&mut batch);
             for (position, progress) in running.iter_mut().enumerate() {
@@ -170,14 +180,13 @@ impl World {
     /// As for [`Self::stress`], the factor is not above zero, or no scale would give it.
     pub fn set_safety_factor(&mut self, object: ObjectId, factor: f32) -> Result<f32> {
         require_positive("safety factor", factor)?;
-        let utilisation = self.stress(object)?.utilisation;
+        let present = self.stress(object)?;
         // Rounded up, so that a factor of 1 stands.
-        let margin = 1.0 + 4.0 * f32::EPSILON;
+        let margin = 1.0 + 1.0 / 4096.0;
         let scale = self.state.resolver_of(object)?.object.strength_scale.unwrap_or(1.0)
-            * utilisation
-            * factor
+            * (factor / present.safety_factor)
             * margin;
-        if !scale.is_normal() || utilisation == f32::MAX {
+        if !scale.is_normal() || scale >= MAX_STRENGTH_SCALE {
             let cause = "no scale gives it a safety factor: nothing stresses a bond of finite strength, or a strength is zero";
             return Err(Error::invalid(object, cause));
         }
@@ -198,14 +207,16 @@ impl Subject {
         }
         // Adding zero makes every zero positive, which backends need not agree on.
         let turned = |local| self.placement.rotate(local).map(|part| part + 0.0);
-        let mut worst = 0.0_f32;
-        for &Carried { bond, force, moment, stresses, utilisation } in carried.unwrap_or_default() {
+        let (mut worst, mut least) = (0.0_f32, f32::INFINITY);
+        for &Carried { bond, force, moment, stresses, utilisation, safety_factor } in
+            carried.unwrap_or_default()
+        {
             let ([compression, tension, shear], force, moment) =
                 (stresses, turned(force), turned(moment));
             bonds[positions[bond as usize] as usize] =
                 BondStress { bond, force, moment, compression, tension, shear, utilisation };
-            worst = worst.max(utilisation);
+            (worst, least) = (worst.max(utilisation), least.min(safety_factor));
         }
-        Stress { utilisation: worst, bonds }
+        Stress { utilisation: worst, safety_factor: least, bonds }
     }
 }

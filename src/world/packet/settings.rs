@@ -16,6 +16,7 @@ pub(super) fn write<'a>(scene: &Scene, settings: impl Iterator<Item = &'a Settin
             Setting::Budget(budget) => out.put((kind, budget)),
             Setting::Gravity(gravity) => out.put((kind, gravity)),
             Setting::Stress(stress) => out.put((kind, stress)),
+            Setting::TimeStep(seconds) => out.put((kind, seconds)),
             Setting::GraphMaterial(id, material) => {
                 if let Some(graph) = scene.graphs.get(id.0).filter(|graph| graph.users > 0) {
                     out.put((kind, (id, (material, hash_of(graph)))));
@@ -59,6 +60,7 @@ fn read_one(input: &mut Reader) -> Result<(Setting, u64)> {
             hash = input.take()?;
             setting
         }
+        11 => Setting::TimeStep(input.take()?),
         _ => Setting::Object(
             input.take()?,
             match kind {

@@ -134,7 +134,7 @@ records! {
     Attachment { object fragment }
     Link { a b max_force }
     Force { point force fragment }
-    Load { fragment point force }
+    Load { fragment force moment }
 }
 
 impl Stored for BondDamage {

@@ -27,15 +27,13 @@ pub(in crate::world) fn hash_of(shared: &SharedGraph) -> u64 {
 }
 
 /// The graphs that a save or a packet may name, each with its hash, which is worked out only when it
-/// is reached. Last come those with sections, without them: earlier releases made the same graph from
-/// a seed or a model, but gave it none.
+/// is reached. Last come their [earlier forms](Graph::earlier_form).
 pub(in crate::world) fn by_hash<'a>(
     known: impl Iterator<Item = &'a SharedGraph> + Clone,
 ) -> impl Iterator<Item = (u64, Graph)> {
-    let with_sections = known.clone().filter(|shared| shared.graph.sections().is_some());
-    let squares = with_sections.map(|shared| shared.graph.clone().without_sections());
+    let earlier = known.clone().map(|shared| shared.graph.earlier_form());
     let as_given = known.map(|shared| (hash_of(shared), shared.graph.clone()));
-    as_given.chain(squares.map(|graph| (graph.content_hash(), graph)))
+    as_given.chain(earlier.map(|graph| (graph.content_hash(), graph)))
 }
 
 /// What version 1 has of a graph.

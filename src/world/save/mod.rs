@@ -1,6 +1,8 @@
 //! The save format.
 
 mod bytes;
+mod first_statics;
+pub(super) mod fragment_sets;
 pub(super) mod graph;
 mod material;
 mod read;
@@ -10,7 +12,7 @@ pub(super) mod write;
 
 use std::collections::HashMap;
 
-pub(super) use bytes::{Reader, Stored, Writer};
+pub(super) use bytes::{Reader, Writer};
 use graph::hash_of;
 use xxhash_rust::xxh3::xxh3_64;
 

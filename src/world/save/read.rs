@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::bytes::{Reader, corrupt};
-use super::{graph, sections, statics};
+use super::fragment_sets::{FragmentSets, ids};
+use super::{first_statics, graph, sections, statics};
 use crate::arena::Arena;
 use crate::engine::DamageStore;
 use crate::error::{require_id, require_non_negative, require_positive};
-use crate::graph::{BondMaterials, Overrides, SpareSubgraphs, Word};
+use crate::graph::{BondMaterials, Overrides, Word};
 use crate::handles::FamilyId;
-use crate::islands::SubgraphBuilder;
 use crate::limits::require_within;
 use crate::scene::{FragmentSet, Object, Records, SharedGraph};
 use crate::state::{Links, ObjectSetting, Pending, Setting, State};
@@ -56,7 +56,8 @@ pub(super) fn snapshot(
                 sections::OBJECT_SETTINGS => object_settings(body, &mut state)?,
                 sections::OVER_TOUGHNESS => over_toughness(body, &mut state)?,
                 sections::REMOVED => state.pending.removed.push(body.take()?),
-                sections::STATICS => statics::read(body, &mut state)?,
+                sections::FIRST_STATICS => first_statics::read(body, &mut state)?,
+                sections::STATICS => statics::read(body, &mut state, &mut objects.sets)?,
                 _ => return Ok(false),
             }
         }
@@ -94,8 +95,7 @@ fn known_or(graph: Graph, library: &mut Library) -> Graph {
 #[derive(Default)]
 struct Objects {
     records: Records,
-    builder: SubgraphBuilder,
-    spares: SpareSubgraphs,
+    sets: FragmentSets,
     /// By the save's numbering.
     families: Vec<Family>,
     /// Each object's (bond, sum) pairs, in the order of the objects.
@@ -132,8 +132,7 @@ impl Objects {
     fn read(&mut self, input: &mut Reader, graphs: &Arena<SharedGraph>) -> Result<Object> {
         let id: GraphId = input.take()?;
         let graph = &graphs.get(id.0).ok_or_else(|| corrupt("an object has no graph"))?.graph;
-        let fragment_set =
-            input.option(|input| self.fragment_set(input, graph))?.unwrap_or(FragmentSet::Whole);
+        let fragment_set = self.sets.read(input, graph)?;
         let (placement, layers): (Placement, u32) = input.take()?;
         let (is_piece, number): (bool, u32) = input.take()?;
         if number as usize == self.families.len() {
@@ -151,26 +150,6 @@ impl Objects {
         self.damage.push(input.take()?);
         Ok(Object { graph: id, placement: placement.validated()?, layers, record, fragment_set })
     }
-
-    fn fragment_set(&mut self, input: &mut Reader, graph: &Graph) -> Result<FragmentSet> {
-        let fragments = ids(input, "fragment", graph.fragments().len())?;
-        let broken: BTreeMap<u32, u32> = input.take::<Vec<_>>()?.into_iter().collect();
-        let intact = |index| !broken.get(&index).copied().unwrap_or(0);
-        Ok(self.builder.build(&graph.layout, &fragments, intact, &self.spares))
-    }
-}
-
-/// Ascending ids below `count`, from a list of (word index, bits).
-fn ids(input: &mut Reader, kind: &str, count: usize) -> Result<Vec<u32>> {
-    let words: Vec<(u32, u32)> = input.take()?;
-    let in_range = words.last().is_none_or(|&(last, _)| (last as usize) < count.div_ceil(32));
-    if !in_range || !words.is_sorted_by(|a, b| a.0 < b.0) {
-        return Err(corrupt(&format!("an object's {kind}s are out of order or out of range")));
-    }
-    let ids: Vec<u32> =
-        words.iter().flat_map(|&(index, members)| Word { index, members }.ids()).collect();
-    ids.last().map_or(Ok(()), |&last| require_id(kind, last, count))?;
-    Ok(ids)
 }
 
 fn overrides(input: &mut Reader, graph: &Graph, fragment_set: &FragmentSet) -> Result<Overrides> {

@@ -16,8 +16,10 @@ pub(super) const OBJECT_SETTINGS: Tag = *b"OBJS";
 pub(super) const OVER_TOUGHNESS: Tag = *b"OVER";
 /// Fragments that the next step removes.
 pub(super) const REMOVED: Tag = *b"REMV";
-/// Gravity, loads, and how far each structure has been solved.
-pub(super) const STATICS: Tag = *b"STAT";
+/// What [`STATICS`] replaces. It is only read.
+pub(super) const FIRST_STATICS: Tag = *b"STAT";
+/// The time step, gravity, loads, and how far each structure has been solved.
+pub(super) const STATICS: Tag = *b"STRS";
 
 /// Those of one graph.
 pub(super) const BOND_MATERIALS: Tag = *b"BMAT";

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::bytes::Writer;
+use super::fragment_sets::{self, nonzero_words};
 use super::{graph, sections, statics};
 use crate::engine::DamageStore;
-use crate::scene::{FragmentSet, Object, Record};
+use crate::scene::{Object, Record};
 use crate::state::{Pending, State};
 use crate::{Graph, ObjectId};
 
@@ -87,26 +88,7 @@ pub(in crate::world) fn over_toughness(out: &mut Writer, pending: &Pending) {
 
 pub(in crate::world) fn structure(out: &mut Writer, object: &Object) {
     out.put(object.graph);
-    fragment_set(out, &object.fragment_set);
-}
-
-/// Whether an object has broken, and if so its fragments and broken bonds as (word index, bits).
-pub(in crate::world) fn fragment_set(out: &mut Writer, fragment_set: &FragmentSet) {
-    out.put(!matches!(fragment_set, FragmentSet::Whole));
-    match fragment_set {
-        FragmentSet::Whole => {}
-        FragmentSet::Fragment(only) => {
-            out.list(&[(only / 32, 1_u32 << (only % 32))]);
-            out.list::<(u32, u32)>(&[]);
-        }
-        FragmentSet::Subgraph(subgraph) => {
-            nonzero_words(out, subgraph.fragments().iter().map(|word| (word.index, word.members)));
-            nonzero_words(
-                out,
-                subgraph.bonds().iter().map(|word| (word.index, word.members & !word.intact)),
-            );
-        }
-    }
+    fragment_sets::write(out, &object.fragment_set);
 }
 
 /// Of its bond materials, only those of its own intact bonds: its pieces all share the one table.
@@ -145,12 +127,6 @@ fn graph_or_hash(out: &mut Writer, graph: &Graph, left_out: Option<u64>) {
         out.put(sections.0.len() as u32);
         out.bytes(&sections.0);
     }
-}
-
-fn nonzero_words(out: &mut Writer, words: impl Iterator<Item = (u32, u32)> + Clone) {
-    let words = words.filter(|&(_, bits)| bits != 0);
-    out.put(words.clone().count() as u32);
-    words.for_each(|word| out.put(word));
 }
 
 /// An object's slot, its damaged bonds as (word index, bits), and then a sum for each.

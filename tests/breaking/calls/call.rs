@@ -33,7 +33,10 @@ pub enum Call {
     RemoveFragment(ObjectId, u32),
     SetGravity(Option<[f32; 3]>),
     SetStressSettings(StressSettings),
+    SetTimeStep(f32),
     ApplyForce(ObjectId, Force),
+    ApplyImpulse(ObjectId, Force),
+    Unsolved,
     SetSafetyFactor(ObjectId, f32),
     Stress(ObjectId),
     Utilisation(ObjectId),
@@ -186,6 +189,11 @@ impl Call {
             Self::RemoveFragment(id, at) => world.remove_fragment(id, at).map(nothing),
             Self::SetGravity(gravity) => world.set_gravity(gravity).map(nothing),
             Self::SetStressSettings(own) => world.set_stress_settings(own).map(nothing),
+            Self::SetTimeStep(seconds) => {
+                world.set_time_step(seconds).map(|()| Answer::Number(Some(world.time_step())))
+            }
+            Self::ApplyImpulse(id, impulse) => world.apply_impulse(id, impulse).map(nothing),
+            Self::Unsolved => Ok(Answer::Number(Some(world.unsolved().count() as f32))),
             Self::ApplyForce(id, force) => world.apply_force(id, force).map(nothing),
             Self::SetSafetyFactor(id, factor) => {
                 world.set_safety_factor(id, factor).map(|scale| Answer::Number(Some(scale)))
@@ -253,12 +261,12 @@ impl Call {
             | RemoveLink(_) => Effect::Shared,
             SetSeed(_) | SetBudget(_) | DamageBond(..) | Sever(..) | ReportForce(..) | Step(_)
             | StepWith(_) | RemoveFragment(..) | SetStressSettings(_) | ApplyForce(..)
-            | SetSafetyFactor(..) => Effect::Owner,
+            | ApplyImpulse(..) | SetTimeStep(_) | SetSafetyFactor(..) => Effect::Owner,
             Evaluate(_) | IsIntact(..) | Damage(..) | Contents(_) | Islands(_) | Material(_)
             | AttachmentNear(..) | Link(_) | StateHash | Save | LoadDamaged(_)
             | FragmentHolder(..) | BondHolder(..) | ApplyCorrupt(_) | FragmentMaterial(..)
             | BondMaterial(..) | DamagedBonds(_) | CastRays(_) | Stress(_) | Utilisation(_)
-            | Exposures(_) => Effect::None,
+            | Unsolved | Exposures(_) => Effect::None,
         }
     }
 

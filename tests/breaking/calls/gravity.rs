@@ -30,6 +30,7 @@ fn call_at_once(world: &mut World, dice: &mut Dice) -> Option<Query> {
             .unwrap(),
         6 => world.move_object(id, at.with_scale(dice.between(0.9, 1.1))).unwrap(),
         7 => world.sever(id, dice.below(8) as u32).unwrap(),
+        8 => world.set_time_step(dice.pick(&[0.004, 0.02, 0.3])).unwrap(),
         3..6 => return Some(attack(world, dice)),
         _ => {}
     }

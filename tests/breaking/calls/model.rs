@@ -78,6 +78,7 @@ fn narrowest(own: Material, wider: Material) -> Material {
     both.crush = own.crush.or(wider.crush);
     both.tension = own.tension.or(wider.tension);
     both.shear = own.shear.or(wider.shear);
+    both.friction = own.friction.or(wider.friction);
     both.strength_scale = own.strength_scale.or(wider.strength_scale);
     both.id = own.id.or(wider.id);
     both
@@ -96,6 +97,7 @@ fn toughness_at(material: &Material, area: f32) -> f32 {
 fn between(a: Material, b: Material, area: f32) -> Material {
     let mut both = if toughness_at(&b, area) < toughness_at(&a, area) { b } else { a };
     both.threshold = a.threshold.zip(b.threshold).map(|(a, b)| a.min(b));
+    both.friction = a.friction.zip(b.friction).map(|(a, b)| a.min(b));
     let lower = |a: Option<f32>, b| a.into_iter().chain(b).reduce(f32::min);
     both.max_force = lower(a.max_force, b.max_force);
     (both.tension, both.shear) = (lower(a.tension, b.tension), lower(a.shear, b.shear));

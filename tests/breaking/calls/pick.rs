@@ -79,6 +79,7 @@ impl Picker<'_> {
             72 => Call::Exposures(self.several(9, |picker| [picker.point(), picker.point()])),
             71 => Call::CastRays(self.several(9, |own| Ray::new(own.point(), own.point()))),
             73 | 74 => Call::SetGravity((self.dice.below(4) > 0).then(|| self.point())),
+            75 if self.dice.below(2) == 0 => Call::SetTimeStep(self.amount(&[0.004, 0.03, 1.0])),
             75 => {
                 let budget = self.dice.pick(&[0, 1, 3000, 1 << 20]);
                 let time = self.dice.pick(&[0.0, 0.01, 1.0, f32::INFINITY]);
@@ -89,10 +90,14 @@ impl Picker<'_> {
             76 | 77 => {
                 let force = Force::at(self.point(), self.point().map(|part| 9.0 * part));
                 let choices = [force, force.on_fragment(self.fragment(id))];
-                Call::ApplyForce(id, self.dice.pick(&choices))
+                self.dice.pick(&[Call::ApplyForce, Call::ApplyImpulse])(
+                    id,
+                    self.dice.pick(&choices),
+                )
             }
             78 => Call::SetSafetyFactor(id, self.amount(&[0.5, 2.0])),
             79 | 80 => Call::Stress(id),
+            81 if self.dice.below(2) == 0 => Call::Unsolved,
             81 => Call::Utilisation(id),
             82 => Call::SetInvulnerable(id, self.dice.below(2) == 0),
             83 => Call::SetUserData(id, self.dice.pick(&[0, 5, u64::MAX])),
@@ -238,6 +243,7 @@ impl Picker<'_> {
         material.crush = perhaps(&[0.0, 1.0, 3.0, f32::INFINITY]);
         material.tension = perhaps(&[0.0, 1.0, 30.0, 1e4]);
         material.shear = perhaps(&[2.0, 1e4]);
+        material.friction = perhaps(&[0.0, 0.7]);
         material.id = self.dice.pick(&[None, Some(0), Some(7), Some(u32::MAX)]);
         material
     }

@@ -25,7 +25,10 @@ pub fn is_material(material: &Material) -> bool {
         .iter()
         .flatten()
         .all(|&own| own >= 0.0)
-        && [material.threshold, material.density].into_iter().flatten().all(is_amount)
+        && [material.threshold, material.density, material.friction]
+            .into_iter()
+            .flatten()
+            .all(is_amount)
 }
 
 fn is_placement(placement: &Placement) -> bool {
@@ -103,7 +106,10 @@ impl Model {
             Call::AttachmentNear(id, point) => has(id) && point.iter().all(|x| x.is_finite()),
             Call::SetGravity(gravity) => gravity.iter().flatten().all(|x| x.is_finite()),
             Call::SetStressSettings(settings) => settings.push_time > 0.0,
-            Call::ApplyForce(id, Force { point, force, fragment, .. }) => {
+            Call::Unsolved => true,
+            Call::SetTimeStep(seconds) => *seconds > 0.0 && seconds.is_finite(),
+            Call::ApplyForce(id, Force { point, force, fragment, .. })
+            | Call::ApplyImpulse(id, Force { point, force, fragment, .. }) => {
                 has(id)
                     && self.gravity.is_some()
                     && point.iter().chain(force).all(|x| x.is_finite())
@@ -264,6 +270,7 @@ impl Model {
             // These are only compared between worlds.
             (Call::SetSeed(_) | Call::StateHash | Call::Save, _) => {}
             (Call::SetStressSettings(_) | Call::ApplyForce(..) | Call::Utilisation(_), _) => {}
+            (Call::SetTimeStep(_) | Call::ApplyImpulse(..) | Call::Unsolved, _) => {}
             _ => panic!("the model has no rule for this call"),
         }
     }

@@ -15,9 +15,10 @@ use crate::graph::Resolver;
 use crate::handles::FamilyId;
 use crate::math::random::Random;
 use crate::plan::{Job, Planner};
-use crate::stress::{Loading, Problem, Scratch, Slivers, SolveTask, Structure};
+use crate::stress::{Evening, Loading, Scratch, Solve, SolveTask, Structure};
 use crate::{
-    Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, SimdLevel, Solid,
+    Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, Section, SimdLevel,
+    Solid,
 };
 
 /// How long a trivial frame takes, or what the device got wrong.
@@ -187,26 +188,36 @@ fn stress_task() -> Option<SolveTask> {
     let place = |id| cell(id).map(|at| at as f32 + random.between(-0.2, 0.2));
     let centres: Vec<_> = (0..SIDE.pow(3)).map(place).collect();
     let edges = (0..SIDE.pow(3)).flat_map(|id| (0..3).map(move |axis| (id, axis)));
-    let bonds = edges.filter(|&(id, axis)| cell(id)[axis] + 1 < SIDE).map(|(a, axis)| {
-        let (mut centroid, mut normal) = (centres[a as usize], [0.0; 3]);
-        (centroid[axis], normal[axis], normal[(axis + 1) % 3]) = (centroid[axis] + 0.5, 0.96, 0.28);
-        Bond { a, b: a + strides[axis], centroid, normal, area: random.between(0.3, 1.0) }
+    let edges = edges.filter(|&(id, axis)| cell(id)[axis] + 1 < SIDE);
+    let bonds = edges.map(|(a, axis)| {
+        // No component is zero, so that a dot product in another order is another number.
+        let (mut centroid, mut normal, mut long) =
+            (centres[a as usize], [0.8, 0.36, -0.48], [0.6, -0.48, 0.64]);
+        centroid[axis] += 0.5;
+        normal.rotate_right(axis);
+        long.rotate_right(axis);
+        let sides = [random.between(0.8, 1.2), random.between(0.3, 0.8)];
+        let section = (a % 4 > 0).then_some(Section { axis: long, sides });
+        (Bond { a, b: a + strides[axis], centroid, normal, area: sides[0] * sides[1] }, section)
     });
-    let graph = Graph::new(centres.clone(), Vec::from_iter(bonds))
-        .ok()?
-        .with_volumes(vec![1.0; centres.len()])
-        .ok()?;
+    let (bonds, sections): (Vec<_>, Vec<_>) = bonds.unzip();
+    let graph = Graph::new(centres.clone(), bonds).ok()?.with_sections(sections).ok()?;
+    let graph = graph.with_volumes(vec![1.0; centres.len()]).ok()?;
     let structure = Structure {
         graph,
         subgraph: None,
         anchors: Some((0..SIDE).collect()),
         materials: Resolver::of(
-            Material::default().with_compression(9.0).with_tension(7.0).with_shear(3.0),
+            Material::default()
+                .with_compression(9.0)
+                .with_tension(7.0)
+                .with_shear(3.0)
+                .with_friction(0.6),
         ),
     };
-    let model = Arc::new(structure.model(SimdLevel::default().level, Slivers::AsGiven).ok()?);
     let loading = Loading { gravity: [0.3, -1.0, 0.1], scale: 1.0, ..Loading::default() };
-    let problem = Arc::new(Problem::new(model, &loading).ok()?);
+    let solve = Solve::new(structure, Evening::None, loading);
+    let problem = Arc::clone(solve.problem(SimdLevel::default().level).ok()?);
     Some(SolveTask { problem, iterations: 99, wants_forces: true })
 }
 

@@ -48,7 +48,7 @@ const WRONG_FENCED_DEPTH: &[Edit] = &[
     ("fn significand_of(", "const DEPTH_ERROR = 0u; fn significand_of("),
     ("let units = whole_units(", "let units = DEPTH_ERROR + whole_units("),
 ];
-const WRONG_STRESS: &[Edit] = &[("mul(across.y, SIX)", "mul(across.y, SIX + 9u)")];
+const WRONG_STRESS: &[Edit] = &[("), SIX);", "), SIX + 9u);")];
 
 const WRONG_DAMAGE: &[Edit] = &[("before + units,", "before + units + 1u,")];
 

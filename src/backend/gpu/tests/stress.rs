@@ -10,9 +10,7 @@ use crate::backend::gpu::passes::StressStage;
 use crate::backend::gpu::submit::{Flight, Runner};
 use crate::backend::reference::stress::PlainKernels;
 use crate::graph::Resolver;
-use crate::stress::{
-    Answer, Load, Loading, Problem, Scratch, Slivers, SolveTask, Status, Structure,
-};
+use crate::stress::{Answer, Evening, Load, Loading, Scratch, Solve, SolveTask, Status, Structure};
 use crate::{DeviceStats, Graph, Material, SimdLevel};
 
 const GRAVITY: [f32; 3] = [0.4, -9.8, 0.0];
@@ -72,12 +70,11 @@ fn task(
         graph: graph.with_volumes(volumes).unwrap(),
         subgraph: None,
         anchors: Some(anchors.into()),
-        materials: Resolver::of(material.with_shear(strength / 2.0)),
+        materials: Resolver::of(material.with_shear(strength / 2.0).with_friction(0.4)),
     };
-    let model = Arc::new(structure.model(SimdLevel::default().level, Slivers::AsGiven).unwrap());
-    let problem = Arc::new(
-        Problem::new(model, &Loading { gravity, scale: 1.0, loads: loads.into() }).unwrap(),
-    );
+    let solve =
+        Solve::new(structure, Evening::None, Loading { gravity, scale: 1.0, loads: loads.into() });
+    let problem = Arc::clone(solve.problem(SimdLevel::default().level).unwrap());
     SolveTask { problem, iterations: 200, wants_forces: true }
 }
 
@@ -98,7 +95,7 @@ fn structures_of_every_shape_are_solved_together_to_the_bit() {
     let stiffness = |_| Material::default().with_stiffness(dice.pick(&[1.0, 30.0, 1000.0]));
     let mixed =
         lattice(&mut Dice::new(2), [6, 9, 4], 0.1).with_fragment_materials((0..216).map(stiffness));
-    let push = Load { fragment: 3, point: [0.1, 0.2, 0.3], force: [50.0, 0.0, -20.0] };
+    let push = Load { fragment: 3, moment: [0.1, 0.2, 0.3], force: [50.0, 0.0, -20.0] };
     let tasks = [
         block(1, [12, 12, 12], 1.0),
         block(2, [20, 14, 1], 1e9),
@@ -199,7 +196,7 @@ fn a_solve_whose_numbers_fade_to_subnormal_is_left_to_the_host() {
     let Some(turn) = turn() else { return };
     // A beam on a support at every fragment passes on a small share of a load to each next one.
     let graph = lattice(&mut Dice::new(9), [120, 2, 1], 0.1);
-    let push = Load { fragment: 120, point: graph.fragments()[120], force: [1.0, 2.0, 3.0] };
+    let push = Load { fragment: 120, moment: [0.0; 3], force: [1.0, 2.0, 3.0] };
     let tasks =
         [task(graph, &Vec::from_iter(0..120), 1.0, [0.0; 3], &[push]), block(9, [3; 3], 1.0)];
     for mut bench in Bench::both_arithmetics(&turn) {

@@ -98,7 +98,7 @@ impl Program {
             stages,
             stage_count,
             springs: springs.exert.numbers,
-            weakness: writer.blocks(&model.weakness),
+            faces: writer.blocks(&model.faces),
             spring_count: count as u32,
             forces,
             // They are spare once the solve has ended.
