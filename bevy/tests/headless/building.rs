@@ -37,7 +37,9 @@ fn a_building_stands_until_it_loses_two_columns() {
     assert_eq!((game.heard::<BondBroken>(), height(&mut game).round()), (vec![], 6.0));
 
     for z in [-2.0, 2.0] {
-        game.world_mut().write_message(Blast::new(Vec3::new(1.4, 1.4, z), 2.2, 20_000.0));
+        // The impulse throws the stumps clear, which would otherwise prop the storey up.
+        let blast = Blast::new(Vec3::new(1.4, 1.4, z), 2.2, 20_000.0).with_impulse(30_000.0);
+        game.world_mut().write_message(blast);
     }
     game.step(2);
     let blasted = game.heard::<BondBroken>();

@@ -53,11 +53,14 @@ fn a_body_at_rest_is_a_load_of_its_weight_even_asleep() {
     let mut game = Game::on_ground();
     let [post, weight] = loaded_post(&mut game, 1e6);
     let object = game.get::<DestructibleBody>(post).object();
-    for (steps, is_asleep) in [(20, false), (STEPS_PER_SECOND, true)] {
+    // A load follows its force with a lag.
+    for (steps, is_asleep, share) in
+        [(20, false, 0.3..0.8), (2 * STEPS_PER_SECOND, true, 0.98..1.02)]
+    {
         game.step(steps);
         assert_eq!(game.has::<Sleeping>(weight), is_asleep);
-        let stress = game.destruction().utilisation(object).unwrap().unwrap() * 1e6;
-        assert!((stress / (5000.0 * 9.81) - 1.0).abs() < 0.05, "{stress} Pa");
+        let stress = game.destruction().stress(object).unwrap().utilisation * 1e6;
+        assert!(share.contains(&(stress / (5000.0 * 9.81))), "{stress} Pa");
     }
 }
 
