@@ -41,6 +41,14 @@ fn grenades(level: &Level, grenades: &[Query]) {
     print_ratio("a grenade's step: with cover / without", "µs", mean);
     print_ratio(&format!("the worst of {} grenades", alone.len()), "µs", *worst);
 
+    let worlds = [0.0, 900.0].map(|impulse| (level.world(cpu(1)).unwrap(), impulse));
+    let times = HARNESS.compare_cases(worlds, |(world, impulse)| {
+        let harmless = grenades.iter().map(|it| it.with_damage(1e-3).with_impulse(*impulse));
+        timed(|| harmless.for_each(|query| world.step(&[query]).map(drop).unwrap()))
+    });
+    let title = "one that breaks nothing: with an impulse / without";
+    print_ratio(title, "µs", micros_each(times, grenades.len()));
+
     let mut larger = level.clone();
     let spot = |at: usize| [200.0 + 16.0 * (at % 300) as f32, 0.0, 16.0 * (at / 300) as f32];
     larger.objects.extend((0..DISTANT).map(|at| LevelObject::new(0, Placement::at(spot(at)))));

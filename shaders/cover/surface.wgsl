@@ -8,7 +8,8 @@ const AXES_AT = 3u;
 const HALF_AT = 12u;
 const ALIGNED_AT = 15u;
 const OPENNESS_AT = 21u;
-const FRAGMENT_BOX_WORDS = 27u;
+const DETAIL_AT = 27u;
+const FRAGMENT_BOX_WORDS = 28u;
 
 const NINE = 0x41100000u;
 const ONE_EIGHTEENTH = 0x3d638e39u;
@@ -122,7 +123,7 @@ fn view_of(surfaces: Surfaces, shape: u32) -> View {
     }
     view.low = greater(seen.low, Vector(surfaces.radius | SIGN));
     view.size = bounded_vector(sub3(lesser(seen.high, Vector(surfaces.radius)), view.low));
-    let diagonal = dot3(view.size, view.size);
+    let diagonal = mul(dot3(view.size, view.size), tables[shape + DETAIL_AT]);
     view.line_count = select(1u, 3u, mul(diagonal, TWO_TO_THE_EIGHTH) >= squared);
     view.line_count = select(view.line_count, MAX_LINES, mul(diagonal, NINE) >= squared);
     view.line_count = select(view.line_count, 1u, is_capsule);

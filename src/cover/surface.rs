@@ -89,9 +89,9 @@ impl<'a> Surfaces<'a> {
     pub(crate) fn view(&self, fragment: u32) -> View<'a> {
         let shape = self.boxes.of(fragment);
         let start = bounded_vector(vector::sub(self.start, shape.centre));
-        let turn = |v: Vec3| bounded_vector(shape.axes.map(|axis| dot(axis, v)));
+        let turn = |v: Vec3| bounded_vector(per_axis(|axis| dot(shape.axes[axis], v)));
         let (turned, way, corners) =
-            (turn(start), turn(self.axis), [minus(shape.half), shape.half]);
+            (turn(start), turn(self.axis), [vector::scale(shape.half, -1.0), shape.half]);
         let (mut along, is_capsule) = (0.0, self.axis != [0.0; 3]);
         for halving in 1..=if is_capsule { HALVINGS } else { 0 } {
             let further = along + 1.0 / (1 << halving) as f32;
@@ -106,7 +106,7 @@ impl<'a> Surfaces<'a> {
 
         let low = low.map(|part| part.max(-self.radius));
         let size = bounded_vector(vector::sub(high.map(|part| part.min(self.radius)), low));
-        let line_count = match dot(size, size) {
+        let line_count = match dot(size, size) * shape.detail {
             _ if is_capsule => 1,
             diagonal if diagonal * 9.0 >= squared_distance => MAX_LINES,
             diagonal if diagonal * 256.0 >= squared_distance => 3,
@@ -125,7 +125,7 @@ impl<'a> Surfaces<'a> {
             }
             Lines::FromPoint { to_world, .. } => {
                 let (point, axes) = (view.point(index, self.radius), view.shape.axes);
-                let turned = per_axis(|part| dot(axes.map(|axis| axis[part]), point));
+                let turned = per_axis(|part| dot(per_axis(|axis| axes[axis][part]), point));
                 to_world.times(bounded_vector(turned))
             }
         }
@@ -159,16 +159,11 @@ impl View<'_> {
     }
 }
 
-#[inline]
-fn minus(v: Vec3) -> Vec3 {
-    v.map(|part| -part)
-}
-
 /// A box's corners, measured from `start + way * share`.
 #[inline]
-fn seen_from(start: Vec3, way: Vec3, share: f32, corners: [Vec3; 2]) -> [Vec3; 2] {
+fn seen_from(start: Vec3, way: Vec3, share: f32, [low, high]: [Vec3; 2]) -> [Vec3; 2] {
     let from = vector::add(start, vector::scale(way, share));
-    corners.map(|corner| bounded_vector(vector::sub(corner, from)))
+    [bounded_vector(vector::sub(low, from)), bounded_vector(vector::sub(high, from))]
 }
 
 /// The point of a box that is nearest to zero.

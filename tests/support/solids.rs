@@ -81,7 +81,7 @@ pub fn covered_batch(dice: &mut Dice, scene: &Scene, count: usize) -> Vec<Query>
 }
 
 /// What [`golden_cover_hash`] gives on every backend, SIMD level, thread count and machine.
-pub const GOLDEN_COVER_HASH: u64 = 0x2ba8_45c9_4899_3270;
+pub const GOLDEN_COVER_HASH: u64 = 0x151a_d6e9_488c_7f43;
 
 pub fn golden_cover_hash(engine: &mut Engine) -> u64 {
     let (scene, queries, rays) = golden_cover_frame();

@@ -18,6 +18,9 @@ const MAX_TURNED_VOLUME: f64 = 0.6;
 const MIN_OPENNESS: f64 = 1.0 / (1 << 20) as f64;
 /// Less than this is within the error of estimating a fragment's outline.
 const COVERED: f64 = 0.2;
+/// A fragment's size counts in full from this share of its graph's, and never for less than the next.
+const FULL_DETAIL: f64 = 0.25;
+const MIN_DETAIL: f64 = 1.0 / 6.0;
 const GRAPH_AXES: [Wide; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 
 /// Round one fragment's solids, or of no size at its centre if it has none. Every backend starts
@@ -34,6 +37,9 @@ pub(crate) struct FragmentBox {
     pub high: Vec3,
     /// For the low and the high side on each axis: about how much of it no bond covers, up to 1.
     pub openness: [Vec3; 2],
+    /// The square of what its size counts for when its lines are counted. A small part of a graph needs
+    /// fewer, as its neighbours' lines find the edges of cover too.
+    pub detail: f32,
 }
 
 /// A graph's boxes. Each is fitted when a blast first comes near its fragment.
@@ -105,10 +111,21 @@ impl FragmentBoxes {
                 if open < COVERED { MIN_OPENNESS } else { open }
             })
         };
-        let centre = narrow(centre);
+        let of_graph =
+            length(half) / length(widen(self.solids.bounds.half_extents())).max(MIN_MAGNITUDE);
+        let detail = (of_graph / FULL_DETAIL).clamp(MIN_DETAIL, 1.0);
+        let (centre, detail) = (narrow(centre), (detail * detail) as f32);
         let [low, high] = [bounds.min, bounds.max].map(|at| narrow(sub(widen(at), widen(centre))));
         let openness = covered.map(|side| narrow(openness(side)));
-        FragmentBox { centre, axes: axes.map(narrow), half: narrow(half), low, high, openness }
+        FragmentBox {
+            centre,
+            axes: axes.map(narrow),
+            half: narrow(half),
+            low,
+            high,
+            openness,
+            detail,
+        }
     }
 }
 
