@@ -23,8 +23,8 @@ pub(super) struct Check {
 impl Check {
     pub(super) fn deal_on(&mut self, cpu: &mut Cpu) {
         let broken = Mutex::new(&mut self.broken);
-        let note = |object, bonds: &[u32]| _ = lock(&broken).insert(object, bonds.to_vec());
-        cpu.deal(&self.job, &mut self.sums, |_| true, note);
+        let (job, sums) = (&self.job, &mut self.sums);
+        cpu.deal(job, sums, |_| true, |id, bonds| _ = lock(&broken).insert(id, bonds.collect()));
     }
 
     /// The first intact bond on which the backend differs from the sums that `reference` gave.

@@ -28,6 +28,8 @@ pub(crate) struct GraphLayout {
     pub neighbours: Option<Neighbours>,
     /// Each bond's `a` and `b` again, close together for a step to look up.
     pub ends: Vec<[u32; 2]>,
+    /// Each fragment's own id, so that a lone fragment has a list without one being made.
+    pub fragment_ids: Vec<u32>,
     /// Round each fragment's centre and the centroids of its bonds.
     pub fragment_bounds: Vec<Aabb>,
     /// Every fragment and bond, intact.
@@ -77,6 +79,7 @@ impl GraphLayout {
             uid: next_stamp(),
             bounds,
             ends: bonds.iter().map(|bond| [bond.a, bond.b]).collect(),
+            fragment_ids: (0..fragments.len() as u32).collect(),
             fragment_bounds,
             neighbours: Neighbours::new(fragments.len(), &bonds),
             whole: Subgraph::whole(fragments.len(), bonds.len(), bounds),

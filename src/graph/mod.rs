@@ -28,7 +28,7 @@ pub use section::Section;
 pub(crate) use solids::Hulls;
 pub use solids::Solid;
 pub(crate) use solids::{EightPlanes, FragmentBox, FragmentBoxes, Hull, HullPlanes, Solids};
-pub(crate) use subgraph::{BondWord, NewlyBroken, SpareSubgraphs, Subgraph, Word, WordCounts};
+pub(crate) use subgraph::{BondWord, Lists, SpareSubgraphs, Subgraph, Word, WordCounts};
 
 use crate::error::{require_finite, require_id, require_non_negative};
 use crate::limits::{CEILING, require_within};

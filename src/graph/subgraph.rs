@@ -21,21 +21,12 @@ pub(crate) struct BondWord {
     pub intact: u32,
 }
 
-/// Fragments or places `32 * index..32 * index + 32`, one bit each.
+/// Fragments, bonds or places `32 * index..32 * index + 32`, one bit each.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Word {
     pub index: u32,
     pub members: u32,
-}
-
-/// Bonds whose sums are full. Some may be broken already.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct NewlyBroken<'a> {
-    /// In any order.
-    pub bonds: &'a [u32],
-    /// The same bonds by place, where that is at hand.
-    pub places: Option<&'a [Word]>,
 }
 
 /// The lengths of a subgraph's three lists.
@@ -184,7 +175,7 @@ impl Subgraph {
 
     #[inline]
     pub(crate) fn fragment_count(&self) -> usize {
-        self.fragments().iter().map(|word| word.members.count_ones() as usize).sum()
+        Word::count(self.fragments())
     }
 
     /// Ascending.
@@ -201,9 +192,15 @@ impl Subgraph {
 }
 
 impl Word {
+    /// How many ids these words have.
+    #[inline]
+    pub(crate) fn count(words: &[Self]) -> usize {
+        words.iter().map(|word| word.members.count_ones() as usize).sum()
+    }
+
     /// Ascending.
     #[inline]
-    pub(crate) fn ids(&self) -> impl Iterator<Item = u32> + use<> {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = u32> + Clone + use<> {
         let first = self.index * 32;
         ones(self.members).map(move |at| first + at)
     }

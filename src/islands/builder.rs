@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::bitmap::SparseBitmap;
-use crate::graph::{BondWord, GraphLayout, SpareSubgraphs, Subgraph, WordCounts};
+use crate::graph::{BondWord, GraphLayout, Lists, SpareSubgraphs, Subgraph, WordCounts};
 use crate::math::bounds::Aabb;
 use crate::math::stamp::Stamps;
 use crate::scene::FragmentSet;
@@ -64,18 +64,26 @@ impl SubgraphBuilder {
         })
     }
 
-    /// A subgraph as large as `like`, whose lists `write` fills.
+    /// A stamp that no subgraph has.
+    #[inline]
+    pub(super) fn stamp(&mut self) -> u64 {
+        self.stamps.take()
+    }
+
+    /// A subgraph with lists as long as those of `like`, which `write` fills.
+    #[inline(always)]
     pub(super) fn rebuild(
-        &mut self,
         graph: &GraphLayout,
         like: &Subgraph,
+        stamp: u64,
         spares: &SpareSubgraphs,
-        write: impl FnOnce(&mut Subgraph),
+        write: impl FnOnce(Lists),
     ) -> FragmentSet {
-        fill(graph, like.size(), self.stamps.take(), spares, write)
+        fill(graph, like.size(), stamp, spares, |new| write(new.lay_out(like.counts())))
     }
 }
 
+#[inline(always)]
 fn fill(
     graph: &GraphLayout,
     size: usize,

@@ -3,11 +3,11 @@
 
 use std::mem::take;
 
-use fearless_simd::Simd;
+use fearless_simd::{mask32x8, prelude::*, u32x8};
 
-use super::bitmap::{grow, is_set, list_ids, set, take_flags, unset};
-use super::{Islands, SubgraphBuilder};
-use crate::graph::{BondWord, GraphLayout, NewlyBroken, SpareSubgraphs, Subgraph, Word};
+use super::bitmap::{grow, is_set, set, take_flags, unset};
+use super::{Bonds, Islands, SubgraphBuilder};
+use crate::graph::{BondWord, GraphLayout, SpareSubgraphs, Subgraph, Word};
 use crate::scene::FragmentSet;
 
 /// Its bitmaps cover a whole graph, and are all zero while no subgraph is open.
@@ -16,61 +16,86 @@ pub(crate) struct SubgraphEditor {
     members: Vec<u32>,
     intact: Vec<u32>,
     /// A byte for each bond, since writes to the bits of one word would wait for each other.
-    reported: Vec<[u8; 32]>,
-    lost_fragments: Vec<u32>,
+    flags: Vec<[u8; 32]>,
+    fragments: Vec<u32>,
     lost_places: Vec<u32>,
-    /// Scratch space for listing the newly broken bonds.
-    fresh: Vec<Word>,
+    /// The bonds of [`Self::listed`], and then spare room.
     ids: Vec<u32>,
-    builder: SubgraphBuilder,
+    id_count: usize,
+    lists_intact: bool,
+    words: Vec<Word>,
+    pub builder: SubgraphBuilder,
 }
 
 impl SubgraphEditor {
-    /// Opens a subgraph, breaks the `reported` bonds, and appends those that were intact to
-    /// `broken`, ascending.
+    /// Opens a subgraph, and breaks the bonds at these places. They may repeat, or be broken already.
     #[inline(always)]
-    pub(crate) fn open<S: Simd>(
-        &mut self,
-        simd: S,
-        (graph, subgraph): (&GraphLayout, &Subgraph),
-        reported: [&[u32]; 2],
-        broken: &mut Vec<u32>,
-    ) {
-        let words = graph.by_id.len();
+    pub(crate) fn open(&mut self, graph: &GraphLayout, places: &[Word]) {
         for bitmap in [&mut self.members, &mut self.intact, &mut self.lost_places] {
-            grow(bitmap, words);
+            grow(bitmap, graph.by_id.len());
         }
-        grow(&mut self.reported, words);
-        grow(&mut self.lost_fragments, graph.centres.len());
-        let (members, intact) = (&mut self.members[..words], &mut self.intact[..words]);
-        let (marks, first) = (&mut self.reported[..words], broken.len());
-        for bonds in reported {
-            bonds.iter().for_each(|&bond| marks.as_flattened_mut()[bond as usize] = 1);
-        }
-        let count = reported[0].len() + reported[1].len();
-        grow(&mut self.fresh, words + 1);
-        let (fresh, mut fresh_words) = (&mut self.fresh[..], 0);
-        for word in subgraph.bonds() {
-            let at = word.index as usize;
-            let lost = take_flags(simd, &mut marks[at]) & word.intact;
-            (members[at], intact[at]) = (word.members, word.intact & !lost);
-            fresh[fresh_words] = Word { index: word.index, members: lost };
-            fresh_words += usize::from(lost != 0);
-        }
-        broken.extend_from_slice(list_ids(&fresh[..fresh_words], count, &mut self.ids));
-        if broken.len() - first < count {
-            reported
-                .into_iter()
-                .flatten()
-                .for_each(|&bond| marks.as_flattened_mut()[bond as usize] = 0);
-        }
+        grow(&mut self.flags, graph.by_id.len());
+        grow(&mut self.fragments, graph.centres.len());
+        places.iter().for_each(|word| self.lost_places[word.index as usize] |= word.members);
     }
 
     /// Returns whether the bond was intact.
-    pub(crate) fn break_bond(&mut self, bond: u32) -> bool {
-        let was_intact = is_set(&self.intact, bond);
-        unset(&mut self.intact, bond);
+    pub(crate) fn break_bond(
+        &mut self,
+        (graph, subgraph): (&GraphLayout, &Subgraph),
+        bond: u32,
+    ) -> bool {
+        let place = graph.place_of(bond);
+        let was_intact = subgraph.is_intact(bond) && !is_set(&self.lost_places, place);
+        self.lost_places[place as usize / 32] |= u32::from(was_intact) << (place % 32);
         was_intact
+    }
+
+    /// Ends the breaking. Appends the bonds that broke to `broken`, ascending, and returns their count.
+    #[inline(always)]
+    pub(crate) fn settle<S: Simd>(
+        &mut self,
+        simd: S,
+        (graph, subgraph): (&GraphLayout, &Subgraph),
+        broken: &mut Vec<Word>,
+    ) -> usize {
+        let (places, lost_places) = (subgraph.intact_places(), &self.lost_places[..]);
+        let (mut lost, mut left) = (0, 0);
+        for word in places {
+            lost += (word.members & lost_places[word.index as usize]).count_ones() as usize;
+            left += (word.members & !lost_places[word.index as usize]).count_ones() as usize;
+        }
+        // Only the smaller side is gone through, so a shattered object costs as little as a chipped one.
+        let members = subgraph.bonds().iter().map(|word| word.members.count_ones() as usize);
+        self.lists_intact = graph.neighbours.is_some() && 2 * left < members.sum();
+        let flip = if self.lists_intact { u32::MAX } else { 0 };
+        self.id_count = if self.lists_intact { left } else { lost };
+
+        grow(&mut self.words, graph.by_id.len() + 1);
+        let (words, mut len) = (&mut self.words[..], 0);
+        for &Word { index, members } in places {
+            words[len] = Word { index, members: members & (lost_places[index as usize] ^ flip) };
+            len += usize::from(words[len].members != 0);
+        }
+        let flags = &mut self.flags[..];
+        for &bond in bonds_at(simd, graph, &words[..len], self.id_count, &mut self.ids) {
+            flags.as_flattened_mut()[bond as usize] = 1;
+        }
+        len = 0;
+        for &BondWord { index, intact, .. } in subgraph.bonds() {
+            let members = intact & (take_flags(simd, &mut flags[index as usize]) ^ flip);
+            (self.intact[index as usize], words[len]) = (intact ^ members, Word { index, members });
+            len += usize::from(members != 0);
+        }
+        broken.extend_from_slice(&words[..len]);
+        lost
+    }
+
+    /// The bonds that have just broken, or else those that are left.
+    #[inline(always)]
+    pub(crate) fn listed(&self) -> Bonds<'_> {
+        let ids = &self.ids[..self.id_count];
+        if self.lists_intact { Bonds::Intact(ids) } else { Bonds::Broken(ids) }
     }
 
     /// One bit for each unbroken bond of the open subgraph.
@@ -88,67 +113,59 @@ impl SubgraphEditor {
         self.builder.build(graph, ids, |index| self.intact[index as usize], spares)
     }
 
-    /// Closes a subgraph that has lost nothing.
-    pub(crate) fn abandon(&mut self, subgraph: &Subgraph) {
-        for word in subgraph.bonds() {
-            (self.members[word.index as usize], self.intact[word.index as usize]) = (0, 0);
+    /// Closes the subgraph without a result. `places` are those that it was opened with.
+    #[inline(always)]
+    pub(crate) fn abandon(&mut self, subgraph: &Subgraph, places: &[Word]) {
+        subgraph.bonds().iter().for_each(|word| self.intact[word.index as usize] = 0);
+        for word in subgraph.intact_places().iter().chain(places) {
+            self.lost_places[word.index as usize] = 0;
         }
     }
 
-    /// Closes the subgraph, and returns what is left without the `broken` bonds and the `islands`.
-    /// If nothing is left, the result means nothing.
+    /// Closes the subgraph, and returns what is left without the `islands`. If nothing is left, the
+    /// result means nothing. `places` are those that it was opened with.
     #[inline(always)]
     pub(crate) fn close(
         &mut self,
         (graph, old): (&GraphLayout, &Subgraph),
-        broken: NewlyBroken,
+        places: &[Word],
         islands: &Islands,
         spares: &SpareSubgraphs,
     ) -> FragmentSet {
-        let mut left = old.fragment_count();
+        let kept = &mut self.fragments[..];
+        old.fragments().iter().for_each(|word| kept[word.index as usize] = word.members);
+        islands.lone.iter().for_each(|word| kept[word.index as usize] &= !word.members);
         for island in &islands.loose {
-            left -= island.len as usize;
-            islands.fragments(island).iter().for_each(|&id| set(&mut self.lost_fragments, id));
+            islands.fragments(island).iter().for_each(|&id| unset(kept, id));
         }
-        let lost_fragments = &mut self.lost_fragments[..];
-        let mut keep = |word: &Word| Word {
-            members: word.members & !take(&mut lost_fragments[word.index as usize]),
-            ..*word
-        };
+        let of_word = |word: &Word| kept[word.index as usize].count_ones() as usize;
+        let left = old.fragments().iter().map(of_word).sum();
         if left <= 1 {
-            let only = old.fragments().iter().flat_map(|word| keep(word).ids()).last();
-            self.abandon(old);
+            let take_word =
+                |&Word { index, .. }| Word { index, members: take(&mut kept[index as usize]) };
+            let only = old.fragments().iter().map(take_word).flat_map(|word| word.ids()).last();
+            self.abandon(old, places);
             return FragmentSet::Fragment(only.unwrap_or_default());
         }
 
-        let (members, intact) = (&mut self.members[..], &mut self.intact[..]);
-        let lost_places = &mut self.lost_places[..];
-        match broken.places {
-            Some(words) => {
-                words.iter().for_each(|word| lost_places[word.index as usize] |= word.members)
-            }
-            None => broken.bonds.iter().for_each(|&bond| set(lost_places, graph.place_of(bond))),
-        }
-        for island in &islands.loose {
-            for &fragment in islands.fragments(island) {
-                let edges = graph.adjacency.of(fragment);
-                edges.iter().for_each(|edge| unset(members, edge.bond));
-                if island.len > 1 {
-                    let taken = edges.iter().filter(|edge| is_set(intact, edge.bond));
-                    taken.for_each(|edge| set(lost_places, graph.place_of(edge.bond)));
+        self.find_members(graph, old, left);
+        let Self { members, intact, fragments, lost_places, builder, .. } = self;
+        for island in islands.loose.iter().filter(|island| island.len > 1) {
+            for edge in islands.fragments(island).iter().flat_map(|&id| graph.adjacency.of(id)) {
+                if is_set(intact, edge.bond) {
+                    set(lost_places, graph.place_of(edge.bond));
                 }
             }
         }
-        let fragment_set = self.builder.rebuild(graph, old, spares, |new| {
-            let lists = new.lay_out(old.counts());
-            lists.fragments.iter_mut().zip(old.fragments()).for_each(|(new, old)| *new = keep(old));
+        let stamp = builder.stamp();
+        let fragment_set = SubgraphBuilder::rebuild(graph, old, stamp, spares, |lists| {
+            for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
+                *new = Word { index, members: take(&mut fragments[index as usize]) };
+            }
             for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {
                 let members = take(&mut members[index as usize]);
-                *new = BondWord {
-                    index,
-                    members,
-                    intact: take(&mut intact[index as usize]) & members,
-                };
+                let intact = take(&mut intact[index as usize]) & members;
+                *new = BondWord { index, members, intact };
             }
             for (new, &Word { index, members }) in lists.places.iter_mut().zip(old.intact_places())
             {
@@ -156,7 +173,53 @@ impl SubgraphEditor {
             }
         });
         // A bond that was broken before may be in a word that a piece does not list.
-        broken.places.into_iter().flatten().for_each(|word| lost_places[word.index as usize] = 0);
+        places.iter().for_each(|word| lost_places[word.index as usize] = 0);
         fragment_set
     }
+
+    /// Sets `members` to the bonds between the fragments that are kept, of which there are `left`.
+    /// It goes through those or through the lost ones, whichever are fewer.
+    #[inline(always)]
+    fn find_members(&mut self, graph: &GraphLayout, old: &Subgraph, left: usize) {
+        let (members, kept) = (&mut self.members[..], &self.fragments[..]);
+        if 2 * left < old.fragment_count() {
+            for &Word { index, .. } in old.fragments() {
+                for id in (Word { index, members: kept[index as usize] }).ids() {
+                    for edge in graph.adjacency.of(id) {
+                        let stays = u32::from(is_set(kept, edge.neighbour));
+                        members[edge.bond as usize / 32] |= stays << (edge.bond % 32);
+                    }
+                }
+            }
+            return;
+        }
+        old.bonds().iter().for_each(|word| members[word.index as usize] = word.members);
+        for word in old.fragments() {
+            for id in (Word { members: word.members & !kept[word.index as usize], ..*word }).ids() {
+                graph.adjacency.of(id).iter().for_each(|edge| unset(members, edge.bond));
+            }
+        }
+    }
+}
+
+/// The bonds at these places, of which there are `count`. `scratch` holds them, and only ever grows.
+#[inline(always)]
+fn bonds_at<'a, S: Simd>(
+    simd: S,
+    graph: &GraphLayout,
+    places: &[Word],
+    count: usize,
+    scratch: &'a mut Vec<u32>,
+) -> &'a [u32] {
+    grow(scratch, count + 8);
+    let (bonds, mut len) = (&mut scratch[..], 0);
+    for word in places {
+        let ids = graph.sorted.ids[word.index as usize].as_chunks::<8>().0;
+        for (ids, lanes) in ids.iter().zip(word.members.to_le_bytes()) {
+            let picked = mask32x8::from_bitmask(simd, lanes.into());
+            u32x8::load_array_ref(simd, ids).compress(picked).store_slice(&mut bonds[len..][..8]);
+            len += lanes.count_ones() as usize;
+        }
+    }
+    &bonds[..len]
 }

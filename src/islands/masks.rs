@@ -4,8 +4,8 @@ use fearless_simd::Simd;
 
 use super::bitmap::{grow, list_ids};
 use super::set::{Set, insert};
-use super::{Islands, Subject, priority};
-use crate::graph::{BondWord, Subgraph, Word};
+use super::{Bonds, Islands, Subject, priority};
+use crate::graph::{Subgraph, Word};
 
 #[derive(Debug, Default)]
 pub(super) struct Masks {
@@ -16,7 +16,6 @@ pub(super) struct Masks {
     words: Vec<Word>,
     ids: Vec<u32>,
     cut: Vec<u32>,
-    lone: Vec<u32>,
     /// The islands of several fragments, a row each, and each one's (lowest id, position).
     groups: Vec<u64>,
     order: Vec<(u32, usize)>,
@@ -38,40 +37,31 @@ impl Masks {
         &mut self,
         simd: S,
         subject: &Subject,
-        broken: &[u32],
+        bonds: Bonds,
         neighbours: &[u64],
         islands: &mut Islands,
     ) {
         let neighbours = neighbours.as_chunks::<WIDTH>().0;
         let members = Set::<WIDTH>::from_words(subject.subgraph.fragments());
         grow(&mut self.rows, neighbours.len() * WIDTH);
-        grow(&mut self.lone, 64 * WIDTH + 1);
-        let is_mostly_broken = 2 * broken.len() > 32 * subject.subgraph.counts().bonds;
-        let cut = if is_mostly_broken {
-            self.join(subject, members)
-        } else {
-            self.sever(simd, subject, broken)
+        grow(&mut self.flags, 2 * WIDTH);
+        let cut = match bonds {
+            Bonds::Broken(broken) => self.sever(simd, subject, broken),
+            Bonds::Intact(intact) => self.join(simd, subject, intact),
         };
 
-        let (mut cut_list, mut lone_count) = (std::mem::take(&mut self.cut), 0);
+        let mut cut_list = std::mem::take(&mut self.cut);
         let cut_ids = cut.all.list(&mut cut_list);
-        let rows = self.rows.as_chunks_mut::<WIDTH>().0;
-        for &id in cut_ids {
-            let row = &mut rows[id as usize];
-            if !is_mostly_broken {
-                *row = Set(neighbours[id as usize]).without(Set(*row)).and(members).0;
-            }
-            self.lone[lone_count] = id;
-            lone_count += usize::from(Set(*row).is_empty());
-        }
-        let mut lone = Set::EMPTY;
-        self.lone[..lone_count].iter().for_each(|&id| insert(&mut lone.0, id));
+        let lone = match bonds {
+            Bonds::Broken(_) => self.invert(simd, cut_ids, neighbours, members),
+            Bonds::Intact(_) => members.without(cut.all),
+        };
         let cut = Cut { seeds: cut.seeds.without(lone), ..cut };
         self.group(subject, neighbours, cut, members.without(lone));
         let rows = self.rows.as_chunks_mut::<WIDTH>().0;
         cut_ids.iter().for_each(|&id| rows[id as usize] = [0; WIDTH]);
         self.cut = cut_list;
-        self.list_loose::<WIDTH>(subject, lone_count, islands);
+        self.list_loose(subject, lone, islands);
     }
 
     /// Fills the rows with the neighbours that have been lost, now or earlier.
@@ -83,33 +73,46 @@ impl Masks {
         broken: &[u32],
     ) -> Cut<WIDTH> {
         let Subject { graph, subgraph, .. } = *subject;
-        grow(&mut self.flags, 2 * WIDTH);
         let rows = self.rows.as_chunks_mut::<WIDTH>().0;
         let flags = &mut self.flags[..2 * WIDTH];
-        let seeds = note_losses(simd, &graph.ends, broken, rows, flags);
+        let seeds = note_ends(simd, &graph.ends, broken, rows, flags);
         if std::ptr::eq(subgraph, &graph.whole) {
             return Cut { all: seeds, seeds };
         }
-        let earlier = list_bonds(
-            subgraph,
-            |word| word.members & !word.intact,
-            &mut self.words,
-            &mut self.ids,
-        );
-        Cut { all: seeds.or(note_losses(simd, &graph.ends, earlier, rows, flags)), seeds }
+        let earlier = broken_earlier(subgraph, &mut self.words, &mut self.ids);
+        Cut { all: seeds.or(note_ends(simd, &graph.ends, earlier, rows, flags)), seeds }
     }
 
-    /// Fills the rows with the neighbours that are left, which is quicker when most are lost.
+    /// Turns these fragments' rows of lost neighbours into those that are left. Returns the
+    /// fragments that have none.
     #[inline(always)]
-    fn join<const WIDTH: usize>(&mut self, subject: &Subject, members: Set<WIDTH>) -> Cut<WIDTH> {
-        let intact = |word: &BondWord| subject.intact[word.index as usize];
-        let rows = self.rows.as_chunks_mut::<WIDTH>().0;
-        for &bond in list_bonds(subject.subgraph, intact, &mut self.words, &mut self.ids) {
-            let [a, b] = subject.graph.ends[bond as usize];
-            insert(&mut rows[a as usize], b);
-            insert(&mut rows[b as usize], a);
+    fn invert<S: Simd, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        ids: &[u32],
+        neighbours: &[[u64; WIDTH]],
+        members: Set<WIDTH>,
+    ) -> Set<WIDTH> {
+        let (rows, flags) = (self.rows.as_chunks_mut::<WIDTH>().0, &mut self.flags[..2 * WIDTH]);
+        for &id in ids {
+            let left = Set(neighbours[id as usize]).without(Set(rows[id as usize])).and(members);
+            rows[id as usize] = left.0;
+            flags.as_flattened_mut()[id as usize] = left.is_empty().into();
         }
-        Cut { all: members, seeds: members }
+        Set::take_flags(simd, flags)
+    }
+
+    /// Fills the rows with the neighbours that are left. A fragment that has none is not touched.
+    #[inline(always)]
+    fn join<S: Simd, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        subject: &Subject,
+        intact: &[u32],
+    ) -> Cut<WIDTH> {
+        let (rows, flags) = (self.rows.as_chunks_mut::<WIDTH>().0, &mut self.flags[..2 * WIDTH]);
+        let bonded = note_ends(simd, &subject.graph.ends, intact, rows, flags);
+        Cut { all: bonded, seeds: bonded }
     }
 
     /// Lists the islands of `unseen` that have a seed, by lowest id.
@@ -127,7 +130,7 @@ impl Masks {
         // Flood the cut fragments alone first. That finds the small pieces, and mostly one rim: a
         // group that goes on into uncut fragments.
         let (mut unvisited, mut rims) = (cut.and(unseen), 0);
-        while let Some(start) = { seeds.and(unvisited).ids().next() } {
+        while let Some(start) = seeds.and(unvisited).first() {
             let (mut open, mut reached, before) = (Set::EMPTY, Set::EMPTY, unvisited);
             insert(&mut open.0, start);
             let mut is_rim = false;
@@ -149,7 +152,7 @@ impl Masks {
         if rims == 1 && is_connected {
             self.add_group(std::mem::replace(&mut unseen, Set::EMPTY));
         }
-        while let Some(start) = { seeds.and(unseen).ids().next() } {
+        while let Some(start) = seeds.and(unseen).first() {
             let (mut open, before) = (Set::EMPTY, unseen);
             insert(&mut open.0, start);
             while !open.is_empty() {
@@ -170,7 +173,7 @@ impl Masks {
 
     #[inline(always)]
     fn add_group<const WIDTH: usize>(&mut self, group: Set<WIDTH>) {
-        self.order.push((group.ids().next().unwrap_or_default(), self.order.len()));
+        self.order.push((group.first().unwrap_or_default(), self.order.len()));
         self.groups.extend_from_slice(&group.0);
     }
 
@@ -179,22 +182,28 @@ impl Masks {
     fn list_loose<const WIDTH: usize>(
         &mut self,
         subject: &Subject,
-        lone_count: usize,
+        mut lone: Set<WIDTH>,
         islands: &mut Islands,
     ) {
         let (graph, groups) = (subject.graph, self.groups.as_chunks::<WIDTH>().0);
-        let (mut lone, mut anchors) = (&self.lone[..lone_count], Set::<WIDTH>::EMPTY);
+        let mut anchors = Set::<WIDTH>::EMPTY;
         subject.anchors.iter().for_each(|&anchor| insert(&mut anchors.0, anchor));
         let of_lone = |id: u32| priority(anchors.contains(id), 1, id);
         let of_group = |&(lowest, at): &(u32, usize)| {
             priority(!Set(groups[at]).and(anchors).is_empty(), Set(groups[at]).len(), lowest)
         };
         grow(&mut self.best, graph.fragments.len());
-        // Of lone fragments that are all free and in one island of the graph, only the first can stay.
-        let is_plain = subject.anchors.is_empty() && graph.islands.is_none();
-        let rivals = lone.iter().take(if is_plain { 1 } else { usize::MAX });
+        // Of lone fragments in one island of the graph, only the first can stay, or the first anchor.
+        let mut rivals = lone;
+        if graph.islands.is_none() {
+            rivals = Set::EMPTY;
+            if let Some(first) = lone.and(anchors).first().or_else(|| lone.first()) {
+                insert(&mut rivals.0, first);
+            }
+        }
         let ranks = rivals
-            .map(|&id| (id, of_lone(id)))
+            .ids()
+            .map(|id| (id, of_lone(id)))
             .chain(self.order.iter().map(|group| (group.0, of_group(group))));
         ranks.clone().for_each(|(id, _)| self.best[graph.island_of(id) as usize] = 0);
         for (id, rank) in ranks {
@@ -203,27 +212,20 @@ impl Masks {
         }
 
         let leaves = |id: u32, rank: u64| rank != self.best[graph.island_of(id) as usize];
-        if is_plain && lone.first().is_some_and(|&first| !leaves(first, of_lone(first))) {
-            lone = &lone[1..];
+        for id in rivals.ids().filter(|&id| !leaves(id, of_lone(id))) {
+            lone.0[id as usize / 64] ^= 1 << (id % 64);
         }
-        let leaving = self.order.iter().filter(|group| leaves(group.0, of_group(group)));
-        for group in leaving.map(Some).chain([None]) {
-            let before = group.map_or(lone.len(), |group| lone.partition_point(|&id| id < group.0));
-            let run = lone.split_off(..before).unwrap_or_default();
-            if is_plain {
-                islands.extend_free(run);
-            } else {
-                let leaving = run.iter().filter(|&&id| leaves(id, of_lone(id)));
-                leaving.for_each(|&id| islands.push_lone(id, anchors.contains(id)));
-            }
-            group.into_iter().for_each(|&(_, at)| islands.push(subject, Set(groups[at]).ids()));
+        let (words, len) = lone.words();
+        islands.lone.extend_from_slice(&words[..len]);
+        for &(_, at) in self.order.iter().filter(|group| leaves(group.0, of_group(group))) {
+            islands.push(subject, Set(groups[at]).ids());
         }
     }
 }
 
 /// Adds each bond to the rows of its two ends, and returns those.
 #[inline(always)]
-fn note_losses<S: Simd, const WIDTH: usize>(
+fn note_ends<S: Simd, const WIDTH: usize>(
     simd: S,
     ends: &[[u32; 2]],
     bonds: &[u32],
@@ -238,19 +240,18 @@ fn note_losses<S: Simd, const WIDTH: usize>(
     Set::take_flags(simd, flags)
 }
 
-/// The ids of the bonds that `lanes` picks from each of a subgraph's words.
+/// The subgraph's bonds that were broken before this step.
 #[inline(always)]
-fn list_bonds<'a>(
+fn broken_earlier<'a>(
     subgraph: &Subgraph,
-    lanes: impl Fn(&BondWord) -> u32,
     words: &mut Vec<Word>,
     ids: &'a mut Vec<u32>,
 ) -> &'a [u32] {
     grow(words, subgraph.counts().bonds + 1);
     let mut len = 0;
     for word in subgraph.bonds() {
-        words[len] = Word { index: word.index, members: lanes(word) };
-        len += usize::from(lanes(word) != 0);
+        words[len] = Word { index: word.index, members: word.members & !word.intact };
+        len += usize::from(word.members != word.intact);
     }
     list_ids(&words[..len], 32 * len, ids)
 }

@@ -18,7 +18,7 @@ pub(crate) use search::Search;
 
 use std::collections::BTreeSet;
 
-use crate::graph::{GraphLayout, Subgraph};
+use crate::graph::{GraphLayout, Subgraph, Word};
 
 /// One object, as a search reads it.
 #[derive(Clone, Copy)]
@@ -39,6 +39,15 @@ impl Subject<'_> {
     }
 }
 
+/// What a search starts from. Each list is in any order.
+#[derive(Clone, Copy)]
+pub(crate) enum Bonds<'a> {
+    /// Those that have just broken.
+    Broken(&'a [u32]),
+    /// Those that are left. Only a graph with masks of neighbours can be searched from them.
+    Intact(&'a [u32]),
+}
+
 /// An island that leaves the object.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Loose {
@@ -52,6 +61,8 @@ pub(crate) struct Loose {
 pub(crate) struct Islands {
     /// Ordered by their lowest fragment ids.
     pub loose: Vec<Loose>,
+    /// The fragments that leave alone, as most do, ascending. They are not in `loose`.
+    pub lone: Vec<Word>,
     fragments: Vec<u32>,
 }
 
@@ -63,13 +74,43 @@ impl Islands {
 
     pub(crate) fn clear(&mut self) {
         self.loose.clear();
+        self.lone.clear();
         self.fragments.clear();
+    }
+
+    /// Moves the lone fragments into `loose`, for a rule that treats all islands alike.
+    /// [`Self::separate_lone`] must follow.
+    fn list_lone(&mut self, subject: &Subject) {
+        let mut lone = std::mem::take(&mut self.lone);
+        for id in lone.drain(..).flat_map(|word| word.ids()) {
+            self.push_lone(id, subject.is_anchor(id));
+        }
+        self.lone = lone;
+        self.sort();
+    }
+
+    /// Moves the single fragments of `loose` into `lone`, which is empty.
+    #[inline]
+    fn separate_lone(&mut self) {
+        let Self { loose, lone, fragments } = self;
+        loose.retain(|island| {
+            let id = fragments[island.first as usize];
+            let (index, members) = (id / 32, 1 << (id % 32));
+            match lone.last_mut() {
+                _ if island.len > 1 => return true,
+                Some(last) if last.index == index => last.members |= members,
+                _ => lone.push(Word { index, members }),
+            }
+            false
+        });
     }
 
     /// Drops the islands of these removed fragments, which ascend and have no bond or anchor. If one
     /// was to stay with the object, the rest of its graph island is all free single fragments, and
     /// the lowest of them stays instead.
-    pub(crate) fn leave_out(&mut self, graph: &GraphLayout, removed: &[u32]) {
+    pub(crate) fn leave_out(&mut self, subject: &Subject, removed: &[u32]) {
+        self.list_lone(subject);
+        let graph = subject.graph;
         let lowest = |island: &Loose| self.fragments[island.first as usize];
         let staying =
             removed.iter().filter(|id| self.loose.binary_search_by_key(*id, lowest).is_err());
@@ -78,11 +119,13 @@ impl Islands {
             let id = lowest(island);
             removed.binary_search(&id).is_err() && !vacant.remove(&graph.island_of(id))
         });
+        self.separate_lone();
     }
 
     /// Also makes loose what the object would keep of each graph island that has one of these
     /// fragments, unless the object would be left with nothing.
     pub(crate) fn detach_graph_islands(&mut self, subject: &Subject, fragments: &[u32]) {
+        self.list_lone(subject);
         let graph = subject.graph;
         let labels: BTreeSet<u32> = fragments.iter().map(|&id| graph.island_of(id)).collect();
         let gone: BTreeSet<u32> =
@@ -97,6 +140,7 @@ impl Islands {
             }
             self.sort();
         }
+        self.separate_lone();
     }
 
     #[inline]
@@ -120,18 +164,9 @@ impl Islands {
         self.fragments.push(fragment);
     }
 
-    /// Adds an island for each of these unanchored fragments.
-    #[inline(always)]
-    pub(crate) fn extend_free(&mut self, ids: &[u32]) {
-        let firsts = self.fragments.len() as u32..(self.fragments.len() + ids.len()) as u32;
-        self.loose.extend(firsts.map(|first| Loose { first, len: 1, anchored: false }));
-        self.fragments.extend_from_slice(ids);
-    }
-
-    /// The list that [`Loose::first`] points into.
-    #[inline]
-    pub(crate) fn all_fragments(&self) -> &[u32] {
-        &self.fragments
+    /// Adds these removed fragments, so that the object loses them with its pieces.
+    pub(crate) fn add_removed(&mut self, ids: &[u32]) {
+        ids.iter().for_each(|&id| self.push_lone(id, false));
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use super::bitmap::{grow, is_set};
 use super::fronts::{Fronts, Until};
 use super::holes::Holes;
 use super::masks::Masks;
-use super::{Islands, Subject};
+use super::{Bonds, Islands, Subject};
 use crate::graph::Neighbours;
 use crate::math::bits::ones;
 
@@ -48,21 +48,19 @@ struct Tally {
 }
 
 impl Search {
-    /// Replaces `islands` with those that these newly broken bonds set free.
+    /// Replaces `islands` with those that the newly broken bonds set free.
     #[inline(always)]
-    pub(crate) fn run<S: Simd>(&mut self, simd: S, subject: &Subject, broken: &[u32]) {
+    pub(crate) fn run<S: Simd>(&mut self, simd: S, subject: &Subject, bonds: Bonds) {
         self.islands.clear();
-        if broken.is_empty() {
-            return;
-        }
         if let Some(Neighbours { width, rows }) = &subject.graph.neighbours {
             let (masks, islands) = (&mut self.masks, &mut self.islands);
             return match width {
-                1 => masks.find::<S, 1>(simd, subject, broken, rows, islands),
-                4 => masks.find::<S, 4>(simd, subject, broken, rows, islands),
-                _ => masks.find::<S, 12>(simd, subject, broken, rows, islands),
+                1 => masks.find::<S, 1>(simd, subject, bonds, rows, islands),
+                4 => masks.find::<S, 4>(simd, subject, bonds, rows, islands),
+                _ => masks.find::<S, 12>(simd, subject, bonds, rows, islands),
             };
         }
+        let Bonds::Broken(broken @ [_, ..]) = bonds else { return };
         let mut seeds = take(&mut self.seeds);
         self.find_seeds(subject, broken, &mut seeds);
         let Subject { graph, subgraph, anchors, .. } = *subject;
@@ -91,6 +89,7 @@ impl Search {
         seeds.drain(..).for_each(|seed| self.marks[seed as usize] = 0);
         self.seeds = seeds;
         self.islands.sort();
+        self.islands.separate_lone();
     }
 
     /// Lists the seeds, ascending.
@@ -205,18 +204,17 @@ mod tests {
         let bond = |(a, b)| Bond { a, b, centroid: [0.0; 3], normal: [0.0, 1.0, 0.0], area: 1.0 };
         let graph = &*Graph::new(centres, pairs.map(bond).collect::<Vec<_>>()).unwrap().layout;
         let edges = [1000, 3000].iter().flat_map(|&id| graph.adjacency.of(id));
-        let reported: Vec<u32> = edges.map(|edge| edge.bond).collect();
-        let (mut editor, mut broken) = (SubgraphEditor::default(), Vec::new());
-        let mut search = Search::default();
+        let (mut editor, mut search) = (SubgraphEditor::default(), Search::default());
+        let subgraph = &graph.whole;
+        editor.open(graph, &[]);
+        edges.for_each(|edge| _ = editor.break_bond((graph, subgraph), edge.bond));
         fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
-            editor.open(simd, (graph, &graph.whole), [&reported, &[]], &mut broken);
-            let (subgraph, intact) = (&graph.whole, editor.intact());
-            search.run(simd, &Subject { graph, subgraph, intact, anchors: &[0] }, &broken);
+            editor.settle(simd, (graph, subgraph), &mut Vec::new());
+            let subject = Subject { graph, subgraph, intact: editor.intact(), anchors: &[0] };
+            search.run(simd, &subject, editor.listed());
         });
-        assert_eq!(
-            (search.islands.loose.len(), &search.islands.fragments[..]),
-            (2, &[1000, 3000][..])
-        );
+        let lone: Vec<_> = search.islands.lone.iter().flat_map(|word| word.ids()).collect();
+        assert_eq!((search.islands.loose.len(), &lone[..]), (0, &[1000, 3000][..]));
         assert!(search.fronts.seen() < 30, "{} fragments seen", search.fronts.seen());
     }
 }

@@ -72,16 +72,30 @@ impl<const WIDTH: usize> Set<WIDTH> {
         self.0[id as usize / 64] >> (id % 64) & 1 != 0
     }
 
+    /// The lowest fragment.
+    #[inline(always)]
+    pub(super) fn first(&self) -> Option<u32> {
+        let at = self.used_words().trailing_zeros();
+        Some(64 * at + self.0.get(at as usize)?.trailing_zeros())
+    }
+
+    /// One bit for each of its words that is not zero.
+    #[inline(always)]
+    fn used_words(&self) -> u32 {
+        (0..WIDTH).fold(0, |all, at| all | u32::from(self.0[at] != 0) << at)
+    }
+
     /// The fragments, ascending.
     #[inline(always)]
-    pub(super) fn ids(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.0).flat_map(|(at, &word)| ones(word).map(move |bit| 64 * at + bit))
+    pub(super) fn ids(&self) -> impl Iterator<Item = u32> + Clone {
+        ones(self.used_words())
+            .flat_map(|at| ones(self.0[at as usize]).map(move |bit| 64 * at + bit))
     }
 
     /// The union of these fragments' rows. It is one loop, as a few ids are spread over many words.
     #[inline(always)]
     pub(super) fn neighbours(mut self, rows: &[[u64; WIDTH]]) -> Self {
-        let mut words = (0..WIDTH).fold(0_u32, |all, at| all | u32::from(self.0[at] != 0) << at);
+        let mut words = self.used_words();
         let mut union = Self::EMPTY;
         while words != 0 {
             let at = words.trailing_zeros() as usize;
@@ -96,12 +110,19 @@ impl<const WIDTH: usize> Set<WIDTH> {
     /// [`Self::ids`] with few branches. `scratch` only ever grows.
     #[inline(always)]
     pub(super) fn list<'a>(&self, scratch: &'a mut Vec<u32>) -> &'a [u32] {
+        let (words, len) = self.words();
+        list_ids(&words[..len], 64 * WIDTH, scratch)
+    }
+
+    /// Its 32-bit words that are not zero, and how many they are.
+    #[inline(always)]
+    pub(super) fn words(&self) -> ([Word; 2 * MAX_WIDTH + 1], usize) {
         let (mut words, mut len) = ([Word::default(); 2 * MAX_WIDTH + 1], 0);
         for index in 0..2 * WIDTH {
             let members = (self.0[index / 2] >> (index % 2 * 32)) as u32;
             words[len] = Word { index: index as u32, members };
             len += usize::from(members != 0);
         }
-        list_ids(&words[..len], 64 * WIDTH, scratch)
+        (words, len)
     }
 }

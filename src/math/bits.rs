@@ -1,6 +1,6 @@
 /// The positions of the set bits of a word, lowest first.
 #[inline(always)]
-pub(crate) fn ones(word: impl Into<u64>) -> impl Iterator<Item = u32> {
+pub(crate) fn ones(word: impl Into<u64>) -> impl Iterator<Item = u32> + Clone {
     let mut rest: u64 = word.into();
     std::iter::from_fn(move || {
         let position = (rest != 0).then(|| rest.trailing_zeros())?;

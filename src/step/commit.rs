@@ -127,7 +127,7 @@ impl Commit<'_> {
         }
         // An anchored island keeps its object's handle, so a split alone never frees the object.
         let marked = changed.len();
-        let parents = shards.iter().flat_map(|out| &out.objects).filter(|o| !o.pieces.is_empty());
+        let parents = shards.iter().flat_map(|out| &out.objects).filter(|o| o.has_split());
         for parent in parents {
             match changed[..marked].binary_search_by_key(&parent.id, |entry| entry.object) {
                 Ok(at) => changed[at].mass_changed = true,
@@ -160,16 +160,19 @@ fn insert_pieces(
 ) {
     let mut fragment_sets = work.fragment_sets.drain(..);
     for (after, object) in work.parents_after.iter().zip(&out.objects) {
+        if object.pieces.is_empty() {
+            continue;
+        }
         let (parent, target) =
             (&work.plan.parents[object.target as usize], &shard.targets[object.target as usize]);
         let (graph, placement, layers) = (parent.graph, target.placement, parent.layers);
         let piece_of =
             |fragment_set| Object { graph, placement, layers, record: after.record, fragment_set };
         for piece in &mut out.pieces[object.pieces.clone()] {
-            if let [only] = *piece.fragments(&out.fragments) {
+            if piece.fragment_count == 1 {
                 if piece.is_admitted {
-                    piece.object =
-                        vacancies.insert(piece_of(FragmentSet::Fragment(only))).map(ObjectId);
+                    let new = piece_of(FragmentSet::Fragment(piece.first_fragment));
+                    piece.object = vacancies.insert(new).map(ObjectId);
                 }
             } else if piece.is_admitted {
                 let new = piece_of(fragment_sets.next().unwrap_or_default());
@@ -199,7 +202,7 @@ fn follow_fragments(links: &mut Links, changes: &Changes) -> Vec<LinkId> {
         let is_lost = |&id: &LinkId| links.get(id).is_some_and(|link| link.ends().any(is_gone));
         lost.extend(links.on(removed[0].object).filter(is_lost));
     }
-    for broken in changes.broken().filter(|broken| !broken.object.pieces.is_empty()) {
+    for broken in changes.broken().filter(|broken| broken.object.has_split()) {
         let parent = broken.object.id;
         let attached: Vec<_> = links.on(parent).collect();
         if !attached.is_empty() {

@@ -4,12 +4,11 @@ use super::changes::Changes;
 use super::fragments::Reached;
 use super::orders::FragmentRemoval;
 use super::shard::{Rules, Shards, share};
-use super::split::{SplitScratch, SplitTask};
+use super::split::{Damaged, SplitScratch, SplitTask};
 use super::stress::Collapse;
 use crate::backend::cpu::DamageAccumulator;
 use crate::damage::Sums;
 use crate::engine::{self, Breaks, DamageStore, Dealing};
-use crate::graph::NewlyBroken;
 use crate::handles::FamilyId;
 use crate::spares::Spare;
 
@@ -74,15 +73,19 @@ impl DamagePass {
                     }
                 }
                 let damaged = match dealing {
-                    Dealing::Dealt => NewlyBroken { bonds: breaks.of(index), places: None },
-                    _ => scratch.accumulator.deal(*simd, (job, shard, target), store.families()),
+                    Dealing::Dealt => Damaged::Bonds(breaks.of(index)),
+                    _ => Damaged::Places(scratch.accumulator.deal(
+                        *simd,
+                        (job, shard, target),
+                        store.families(),
+                    )),
                 };
                 let (parent, removed) = (&work.plan.parents[index as usize], &mut scratch.removed);
                 removed.clear();
                 removed.extend_from_slice(share(&work.plan.removed, &parent.removed));
                 removed.extend(reached.crushed_of(target.id));
                 let overloaded = collapse.overloaded_of(target.id);
-                let is_whole = damaged.bonds.is_empty()
+                let is_whole = damaged.is_empty()
                     && overloaded.is_empty()
                     && removed.is_empty()
                     && parent.detached_islands.is_empty()

@@ -1,11 +1,13 @@
 //! One step, from its queries to its changes. [`Step::run_phases`] is the whole sequence.
 
+mod broken;
 mod changes;
 mod checks;
 mod commit;
 mod damage;
 mod events;
 mod fragments;
+mod lazy;
 mod orders;
 mod plan;
 mod shard;

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use fearless_simd::Level;
 
 use super::events::RemovedFragment;
+use super::lazy::LazyList;
 use super::orders::FragmentRemoval;
-use crate::graph::{Resolver, SpareSubgraphs};
+use crate::graph::{Resolver, SpareSubgraphs, Word};
 use crate::math::bounds::Aabb;
 use crate::math::random::Random;
-use crate::plan::{DamageTarget, Shard};
 use crate::scene::FragmentSet;
-use crate::state::{State, Weight};
+use crate::state::State;
 use crate::threads::Threads;
-use crate::{Budget, Engine, Graph, GraphId, ObjectId, Query};
+use crate::{Budget, Engine, GraphId, ObjectId, Query};
 
 /// The world's settings when the step was planned. The game may change them meanwhile.
 #[derive(Debug, Default)]
@@ -138,11 +138,19 @@ pub(super) struct PlacedPiece {
 pub(super) struct ShardChanges {
     /// Ascending.
     pub objects: Vec<BrokenObject>,
-    pub bonds: Vec<u32>,
-    /// The (bond, force) of those of `bonds` that snapped.
+    /// The bonds that broke, as each object's words, and their count.
+    pub bond_words: Vec<Word>,
+    pub bond_count: usize,
+    /// The same bonds by id.
+    pub bonds: LazyList<u32>,
+    /// The (bond, force) of those that snapped.
     pub snapped: Vec<(u32, f32)>,
+    /// The pieces that have several fragments or that the budget may admit.
     pub pieces: Vec<ShardPiece>,
+    /// Those of the pieces that have several.
     pub fragments: Vec<u32>,
+    /// Every other piece: a lone fragment that is debris is one bit.
+    pub debris: Vec<Word>,
     /// In any order. The commit gathers them from all shards.
     pub removed: Vec<RemovedFragment>,
     pub plan: ShardPlan,
@@ -157,27 +165,20 @@ pub(super) struct BrokenObject {
     pub bonds: Range<usize>,
     pub snapped: Range<u32>,
     pub pieces: Range<usize>,
+    pub debris: Range<usize>,
     pub anchored: bool,
     pub seed: u32,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct ShardPiece {
     pub object: Option<ObjectId>,
+    /// Where its fragments start in the shard's list. If it has only one, this is that fragment.
     pub first_fragment: u32,
     pub fragment_count: u32,
     pub anchored: bool,
     /// Whether it is to become an object.
     pub is_admitted: bool,
-    pub weight: Weight,
-}
-
-/// An object that lost a bond or a fragment, with all that its committed step kept of it.
-#[derive(Clone, Copy)]
-pub(super) struct Broken<'a> {
-    pub shard: &'a Shard,
-    pub out: &'a ShardChanges,
-    pub object: &'a BrokenObject,
 }
 
 /// One target's share of a list.
@@ -216,67 +217,31 @@ impl ShardChanges {
     /// Keeps the buffers.
     pub(super) fn clear(&mut self) {
         self.objects.clear();
+        self.bond_words.clear();
+        self.bond_count = 0;
         self.bonds.clear();
         self.snapped.clear();
         self.pieces.clear();
         self.fragments.clear();
+        self.debris.clear();
         self.removed.clear();
         self.plan.clear();
     }
 }
 
-impl ShardPiece {
-    /// Its share of its shard's fragments.
+impl BrokenObject {
+    /// Whether anything came off it.
     #[inline]
-    pub(super) fn fragments<'a>(&self, all: &'a [u32]) -> &'a [u32] {
-        &all[self.first_fragment as usize..][..self.fragment_count as usize]
+    pub(super) fn has_split(&self) -> bool {
+        !(self.pieces.is_empty() && self.debris.is_empty())
     }
 }
 
-impl<'a> Broken<'a> {
-    #[inline]
-    pub(super) fn target(self) -> &'a DamageTarget {
-        &self.shard.targets[self.object.target as usize]
-    }
-
-    pub(super) fn parent(self) -> &'a Parent {
-        &self.out.plan.parents[self.object.target as usize]
-    }
-
-    pub(super) fn graph(self) -> &'a Graph {
-        self.shard.graph_of(self.target())
-    }
-
-    /// Ascending.
-    #[inline]
-    pub(super) fn bonds(self) -> &'a [u32] {
-        &self.out.bonds[self.object.bonds.clone()]
-    }
-
-    /// The (bond, force) of those of its bonds that snapped, ascending.
-    pub(super) fn snapped(self) -> &'a [(u32, f32)] {
-        share(&self.out.snapped, &self.object.snapped)
-    }
-
-    pub(super) fn has_snapped(self, bond: u32) -> bool {
-        self.snapped().binary_search_by_key(&bond, |&(bond, _)| bond).is_ok()
-    }
-
-    /// Each piece and its fragments.
-    #[inline]
-    pub(super) fn pieces(
-        self,
-    ) -> impl ExactSizeIterator<Item = (&'a ShardPiece, &'a [u32])> + Clone {
-        let pieces = self.out.pieces[self.object.pieces.clone()].iter();
-        pieces.map(move |piece| (piece, piece.fragments(&self.out.fragments)))
-    }
-
-    /// Lists each fragment that left, ascending, with the object that took it: `None` for debris.
-    pub(super) fn list_takers(self, takers: &mut Vec<(u32, Option<ObjectId>)>) {
-        takers.clear();
-        for (piece, fragments) in self.pieces() {
-            takers.extend(fragments.iter().map(|&fragment| (fragment, piece.object)));
-        }
-        takers.sort_unstable();
+impl ShardPiece {
+    /// A lone fragment, before it has a handle.
+    #[inline(always)]
+    pub(super) fn lone(fragment: u32, anchors: &[u32], is_admitted: bool) -> Self {
+        let anchored = anchors.binary_search(&fragment).is_ok();
+        Self { object: None, first_fragment: fragment, fragment_count: 1, anchored, is_admitted }
     }
 }

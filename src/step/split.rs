@@ -9,11 +9,11 @@ use super::orders::FragmentRemoval;
 use super::shard::{
     BrokenObject, ParentAfterSplit, Rules, ShardChanges, ShardPiece, ShardWork, share,
 };
-use crate::graph::{NewlyBroken, Resolver, SpareSubgraphs};
+use crate::graph::{SpareSubgraphs, Word};
 use crate::islands::{Islands, Search, SubgraphEditor, Subject};
 use crate::plan::DamageTarget;
 use crate::scene::FragmentSet;
-use crate::state::{volume_of, weigh};
+use crate::state::volume_of;
 use crate::{Failure, Graph, ObjectId};
 
 /// One thread's scratch memory.
@@ -23,7 +23,6 @@ pub(super) struct SplitScratch {
     search: Search,
     ranking: Vec<usize>,
     losses: Losses,
-    severed: Vec<u32>,
 }
 
 /// What the removal of fragments makes of one object.
@@ -31,27 +30,30 @@ pub(super) struct SplitScratch {
 struct Losses {
     /// Ascending.
     fragments: Vec<u32>,
-    /// The bonds of those fragments, and those that were to be severed anyway.
-    severed: Vec<u32>,
     /// The anchors that are left.
     anchors: Vec<u32>,
 }
 
 impl Losses {
-    fn open(
-        &mut self,
-        graph: &Graph,
-        removed: &[FragmentRemoval],
-        severed: &[u32],
-        anchors: &[u32],
-    ) {
+    fn open(&mut self, removed: &[FragmentRemoval], anchors: &[u32]) {
         self.fragments.clear();
         self.fragments.extend(removed.iter().map(|removal| removal.fragment));
-        severed.clone_into(&mut self.severed);
-        let edges = self.fragments.iter().flat_map(|&id| graph.layout.adjacency.of(id));
-        self.severed.extend(edges.map(|edge| edge.bond));
         anchors.clone_into(&mut self.anchors);
         self.anchors.retain(|anchor| self.fragments.binary_search(anchor).is_err());
+    }
+}
+
+/// The bonds whose sums the step filled, in any order. Some may be broken already.
+#[derive(Clone, Copy)]
+pub(super) enum Damaged<'a> {
+    Places(&'a [Word]),
+    Bonds(&'a [u32]),
+}
+
+impl Damaged<'_> {
+    #[inline]
+    pub(super) fn is_empty(self) -> bool {
+        matches!(self, Self::Places([]) | Self::Bonds([]))
     }
 }
 
@@ -61,8 +63,7 @@ pub(super) struct SplitTask<'a> {
     pub index: u32,
     pub target: &'a DamageTarget,
     pub graph: &'a Graph,
-    /// The bonds that damage broke.
-    pub damaged: NewlyBroken<'a>,
+    pub damaged: Damaged<'a>,
     /// Fragments that the object has, in any order and perhaps repeated.
     pub removed: &'a mut Vec<FragmentRemoval>,
     pub overloaded: &'a [(ObjectId, u32, Failure)],
@@ -92,61 +93,60 @@ impl SplitTask<'_> {
         self.removed.sort_unstable();
         self.removed.dedup_by_key(|removal| removal.fragment);
         let Self { target, graph, removed, rules, spares, .. } = &self;
-        let SplitScratch { editor, search, ranking, losses, severed: with_overloaded } = scratch;
+        let SplitScratch { editor, search, ranking, losses } = scratch;
         let (parent, layout) = (&work.plan.parents[self.index as usize], &*graph.layout);
-        let (subgraph, first_bond) = (target.subgraph_of(layout), out.bonds.len());
-        let mut severed = share(&work.plan.severed, &parent.severed);
-        if !self.overloaded.is_empty() {
-            severed.clone_into(with_overloaded);
-            with_overloaded.extend(self.overloaded.iter().map(|&(_, bond, _)| bond));
-            severed = with_overloaded;
-        }
+        let subgraph = target.subgraph_of(layout);
+        let (places, damaged) = match self.damaged {
+            Damaged::Places(places) => (places, &[][..]),
+            Damaged::Bonds(bonds) => (&[][..], bonds),
+        };
+        editor.open(layout, places);
+        let mut break_bond = |bond| editor.break_bond((layout, subgraph), bond);
+        let severed = damaged.iter().chain(share(&work.plan.severed, &parent.severed));
+        severed.for_each(|&bond| _ = break_bond(bond));
+        self.overloaded.iter().for_each(|&(_, bond, _)| _ = break_bond(bond));
         let mut anchors = parent.anchors.as_deref().unwrap_or(graph.anchors());
         if !removed.is_empty() {
-            losses.open(graph, removed, severed, anchors);
-            (severed, anchors) = (&losses.severed, &losses.anchors);
+            losses.open(removed, anchors);
+            anchors = &losses.anchors;
+            let edges = losses.fragments.iter().flat_map(|&id| layout.adjacency.of(id));
+            edges.for_each(|edge| _ = break_bond(edge.bond));
         }
-        editor.open(simd, (layout, subgraph), [self.damaged.bonds, severed], &mut out.bonds);
-        let first_snapped = out.snapped.len();
-        for &(bond, force) in share(&work.plan.snapped, &parent.snapped) {
-            if editor.break_bond(bond) {
-                out.snapped.push((bond, force));
-                out.bonds.push(bond);
-            }
-        }
-        if out.snapped.len() > first_snapped {
-            out.bonds[first_bond..].sort_unstable();
-        }
-        let broken = &out.bonds[first_bond..];
+        let (first_snapped, snapped) =
+            (out.snapped.len(), share(&work.plan.snapped, &parent.snapped));
+        out.snapped.extend(snapped.iter().filter(|&&(bond, _)| break_bond(bond)));
+        let broken = editor.settle(simd, (layout, subgraph), &mut out.bond_words);
         // The fragments that go may be all that would stay, so the graph's own islands wait a step.
         let detached = if removed.is_empty() {
             share(&work.plan.detached_islands, &parent.detached_islands)
         } else {
             &[]
         };
-        if broken.is_empty() && removed.is_empty() && detached.is_empty() {
-            return editor.abandon(subgraph);
+        if broken == 0 && removed.is_empty() && detached.is_empty() {
+            return editor.abandon(subgraph, places);
         }
         let subject = Subject { graph: layout, subgraph, intact: editor.intact(), anchors };
-        search.run(simd, &subject, broken);
+        search.run(simd, &subject, editor.listed());
+        let islands = &mut search.islands;
         if !detached.is_empty() {
-            search.islands.detach_graph_islands(&subject, detached);
+            islands.detach_graph_islands(&subject, detached);
+        }
+        if !removed.is_empty() {
+            islands.leave_out(&subject, &losses.fragments);
         }
 
-        let (islands, first_piece) = (&mut search.islands, out.pieces.len());
-        if !removed.is_empty() {
-            islands.leave_out(layout, &losses.fragments);
-        }
-        self.list_pieces(islands, &parent.materials, &mut out.pieces, &mut out.fragments);
+        let (first_piece, first_debris) = (out.pieces.len(), out.debris.len());
+        self.list_pieces(islands, anchors, out);
         let pieces = &mut out.pieces[first_piece..];
         let admitted = admit_at_most(pieces, rules.budget.pieces_per_split, ranking);
-        for piece in pieces.iter().filter(|piece| piece.fragment_count > 1) {
-            let build = || editor.piece(layout, piece.fragments(&out.fragments), spares);
+        let groups = pieces.iter().filter(|piece| piece.fragment_count > 1);
+        for (piece, island) in groups.zip(&islands.loose) {
+            let build = || editor.piece(layout, islands.fragments(island), spares);
             work.fragment_sets.push(piece.is_admitted.then(build).unwrap_or(FragmentSet::Whole));
         }
 
         if !removed.is_empty() {
-            islands.extend_free(&losses.fragments);
+            islands.add_removed(&losses.fragments);
             let describe = |removal: &FragmentRemoval| {
                 removal.describe(target.id, &target.placement, graph, &parent.materials)
             };
@@ -156,53 +156,61 @@ impl SplitTask<'_> {
             }
         }
 
-        // Where damage alone broke the bonds, their places need not be looked up.
-        let places =
-            self.damaged.places.filter(|_| severed.is_empty() && parent.snapped.is_empty());
-        let fragment_set = editor.close(
-            (layout, subgraph),
-            NewlyBroken { bonds: broken, places },
-            islands,
-            spares,
-        );
+        let fragment_set = editor.close((layout, subgraph), places, islands, spares);
+        out.bond_count += broken;
         out.objects.push(BrokenObject {
             id: target.id,
             target: self.index,
-            bonds: first_bond..out.bonds.len(),
+            bonds: out.bond_count - broken..out.bond_count,
             snapped: first_snapped as u32..out.snapped.len() as u32,
             pieces: first_piece..out.pieces.len(),
+            debris: first_debris..out.debris.len(),
             anchored: anchors.iter().any(|&anchor| fragment_set.has_fragment(anchor)),
             seed: rules.seed_of(target.id),
         });
         work.parents_after.push(ParentAfterSplit { fragment_set, admitted, record: 0 });
     }
 
-    /// Appends a piece for each loose island, admitted unless it is too small.
+    /// Appends a piece for each island, admitted unless it is too small. Where the budget admits no
+    /// lone fragment, those stay bits.
     #[inline(always)]
-    fn list_pieces(
-        &self,
-        islands: &Islands,
-        materials: &Resolver,
-        pieces: &mut Vec<ShardPiece>,
-        all_fragments: &mut Vec<u32>,
-    ) {
+    fn list_pieces(&self, islands: &Islands, anchors: &[u32], out: &mut ShardChanges) {
         let (graph, budget, scale) = (self.graph, &self.rules.budget, self.target.placement.scale);
-        let too_small = |volume: f64| volume < budget.min_volume.into();
-        let first_fragment = all_fragments.len() as u32;
-        all_fragments.extend_from_slice(islands.all_fragments());
-        pieces.extend(islands.loose.iter().map(|island| {
-            let fragments = islands.fragments(island);
-            ShardPiece {
-                object: None,
-                first_fragment: first_fragment + island.first,
-                fragment_count: island.len,
-                anchored: island.anchored,
-                is_admitted: island.len >= budget.min_fragments
-                    && !(budget.min_volume > 0.0
-                        && volume_of(graph, fragments, scale).is_some_and(too_small)),
-                weight: weigh(graph, fragments, materials, scale),
+        let is_large_enough = |fragments: &[u32]| {
+            let too_small = |volume: f64| volume < budget.min_volume.into();
+            fragments.len() >= budget.min_fragments as usize
+                && !(budget.min_volume > 0.0
+                    && volume_of(graph, fragments, scale).is_some_and(too_small))
+        };
+        let mut lone = &islands.lone[..];
+        if budget.min_fragments > 1 {
+            out.debris.extend_from_slice(std::mem::take(&mut lone));
+        }
+        let mut loose =
+            islands.loose.iter().map(|island| (island, islands.fragments(island))).peekable();
+        let mut list_below = |limit: u32, pieces: &mut Vec<ShardPiece>| {
+            while let Some((island, ids)) = loose.next_if(|(_, ids)| ids[0] < limit) {
+                pieces.push(ShardPiece {
+                    object: None,
+                    first_fragment: out.fragments.len() as u32,
+                    fragment_count: island.len,
+                    anchored: island.anchored,
+                    is_admitted: is_large_enough(ids),
+                });
+                out.fragments.extend_from_slice(ids);
             }
-        }));
+            loose.peek().map_or(u32::MAX, |(_, ids)| ids[0])
+        };
+        let mut next_loose = list_below(0, &mut out.pieces);
+        for word in lone {
+            for id in word.ids() {
+                if next_loose < id {
+                    next_loose = list_below(id, &mut out.pieces);
+                }
+                out.pieces.push(ShardPiece::lone(id, anchors, is_large_enough(&[id])));
+            }
+        }
+        list_below(u32::MAX, &mut out.pieces);
     }
 }
 

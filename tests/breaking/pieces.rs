@@ -119,6 +119,29 @@ fn what_goes_over_a_budget_is_reported_as_debris_smallest_first() {
 }
 
 #[test]
+fn lone_debris_is_listed_in_order_among_the_larger_pieces_as_if_it_had_been_objects() {
+    let cuts = [0, 1, 4, 5, 30, 31, 32, 34, 35, 63, 64, 66, 97, 98];
+    let graph = chain(100).with_anchors([5, 50, 99]).unwrap().with_volumes([0.5; 100]).unwrap();
+    let [(all, all_split), (few, mut few_split)] = [0, 2].map(|min_fragments| {
+        let (mut world, object) = world_of(graph.clone());
+        world.set_budget(Budget::default().with_min_fragments(min_fragments)).unwrap();
+        let split = cut(&mut world, object, &cuts).remove(0);
+        (world, split)
+    });
+    let counts = |world: &World| (world.changes().piece_count(), world.changes().debris_count());
+    assert_eq!((counts(&all), counts(&few)), ((14, 0), (14, 9)));
+    assert_eq!(few.changes().piece_fragments(), all.changes().piece_fragments());
+    let objects = few.changes().splits().flat_map(|split| split.objects());
+    assert_eq!(objects.map(|piece| piece.fragments[0]).collect::<Vec<_>>(), [2, 6, 33, 65, 67]);
+
+    for (piece, as_object) in few_split.pieces.iter_mut().zip(&all_split.pieces) {
+        assert_eq!(piece.object.is_some(), piece.island.fragments().len() > 1);
+        piece.object = as_object.object;
+    }
+    assert_eq!(few_split, all_split);
+}
+
+#[test]
 fn removing_a_piece_makes_room_for_another() {
     let (mut world, _) = admitted(|budget| budget.pieces_alive = 2);
     let objects: Vec<_> = world.scene().objects().collect();

@@ -4,7 +4,7 @@ use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 
 use super::lanes::{GROUPS, LANES};
 use crate::damage::{FixedScale, LaneScales, OpenSums, Strength, SumsWriter};
-use crate::graph::{BLOCK, GraphLayout, NewlyBroken, Word};
+use crate::graph::{BLOCK, GraphLayout, Word};
 use crate::plan::DamageTarget;
 
 /// What one query deals to one block of places.
@@ -22,32 +22,27 @@ impl Dealt {
         Self { damage: [0.0; BLOCK], places: Word { index: 0, members: 0 } };
 }
 
-/// The bonds that have just broken, by id and by place.
+/// The places of the bonds whose sums have just filled, in any order.
 #[derive(Debug, Default)]
-pub(super) struct NewlyBrokenLists {
-    /// Past `counts` both lists are spare room, which is never zeroed twice.
-    bonds: Vec<u32>,
+pub(super) struct NewlyBroken {
+    /// Past `count` it is spare room, which is never zeroed twice.
     places: Vec<Word>,
-    counts: (usize, usize),
+    count: usize,
 }
 
-impl NewlyBrokenLists {
+impl NewlyBroken {
     #[inline]
-    pub(super) fn get(&self) -> NewlyBroken<'_> {
-        NewlyBroken {
-            bonds: &self.bonds[..self.counts.0],
-            places: Some(&self.places[..self.counts.1]),
-        }
+    pub(super) fn get(&self) -> &[Word] {
+        &self.places[..self.count]
     }
 
-    /// Makes room for this many more bonds and places.
+    /// Makes room for this many more words.
     #[inline(always)]
-    fn reserve(&mut self, bonds: usize, places: usize) -> (&mut [u32], &mut [Word]) {
-        if self.bonds.len() < self.counts.0 + bonds || self.places.len() < self.counts.1 + places {
-            self.bonds.resize(self.bonds.len().max(self.counts.0 + bonds), 0);
-            self.places.resize(self.places.len().max(self.counts.1 + places), Dealt::NONE.places);
+    fn reserve(&mut self, words: usize) -> &mut [Word] {
+        if self.places.len() < self.count + words {
+            self.places.resize(self.count + words, Dealt::NONE.places);
         }
-        (&mut self.bonds, &mut self.places)
+        &mut self.places
     }
 }
 
@@ -58,7 +53,7 @@ pub(super) struct TargetAccumulator<'a> {
     is_whole: bool,
     shared_scale: Option<FixedScale>,
     sums: SumsWriter<'a>,
-    lists: &'a mut NewlyBrokenLists,
+    broken: &'a mut NewlyBroken,
 }
 
 impl<'a> TargetAccumulator<'a> {
@@ -67,11 +62,11 @@ impl<'a> TargetAccumulator<'a> {
         graph: &'a GraphLayout,
         target: &'a DamageTarget,
         sums: SumsWriter<'a>,
-        lists: &'a mut NewlyBrokenLists,
+        broken: &'a mut NewlyBroken,
     ) -> Self {
-        lists.counts = (0, 0);
+        broken.count = 0;
         let (strength, is_whole) = (&target.strength, target.subgraph.is_none());
-        Self { graph, strength, is_whole, shared_scale: strength.shared_scale(), sums, lists }
+        Self { graph, strength, is_whole, shared_scale: strength.shared_scale(), sums, broken }
     }
 
     /// Whether a sum may have changed.
@@ -143,9 +138,8 @@ impl<'a> TargetAccumulator<'a> {
         dealt: &[Dealt],
         scales_of: impl Fn(u32) -> [LaneScales<S>; GROUPS],
     ) {
-        let (mut bond_count, mut word_count) = self.lists.counts;
-        let (first_word, is_whole) = (word_count, self.is_whole);
-        let (bonds, places) = self.lists.reserve(dealt.len() * BLOCK, dealt.len());
+        let (mut word_count, is_whole) = (self.broken.count, self.is_whole);
+        let places = self.broken.reserve(dealt.len());
         let (mut open, zero) = (OpenSums::default(), i32x8::splat(simd, 0));
         for (done, Dealt { damage, places: Word { index, members } }) in dealt.iter().enumerate() {
             let scales = scales_of(*index);
@@ -184,23 +178,14 @@ impl<'a> TargetAccumulator<'a> {
             places[word_count] = Word { index: *index, members: broken };
             word_count += usize::from(broken != 0);
         }
-        for word in &places[first_word..word_count] {
-            let ids = self.graph.sorted.ids[word.index as usize].as_chunks::<LANES>().0;
-            for (ids, lanes) in ids.iter().zip(word.members.to_le_bytes()) {
-                let broken = mask32x8::from_bitmask(simd, lanes.into());
-                let ids = u32x8::load_array_ref(simd, ids).compress(broken);
-                ids.store_slice(&mut bonds[bond_count..][..LANES]);
-                bond_count += lanes.count_ones() as usize;
-            }
-        }
-        self.lists.counts = (bond_count, word_count);
+        self.broken.count = word_count;
     }
 
     /// Deals (bond, damage) pairs, one at a time.
     #[inline]
     pub(super) fn add_each(&mut self, hits: impl ExactSizeIterator<Item = (u32, f32)>) {
-        let (graph, (mut bond_count, mut word_count)) = (self.graph, self.lists.counts);
-        let (bonds, places) = self.lists.reserve(hits.len(), hits.len());
+        let (graph, mut word_count) = (self.graph, self.broken.count);
+        let places = self.broken.reserve(hits.len());
         let mut open = OpenSums::default();
         for (bond, damage) in hits {
             let scale = self.shared_scale.or_else(|| self.strength.scale(graph, bond));
@@ -212,9 +197,9 @@ impl<'a> TargetAccumulator<'a> {
                 open = self.sums.open(1);
             }
             let breaks = usize::from(scale.add(&mut open.block(index)[lane as usize], units));
-            (bonds[bond_count], places[word_count]) = (bond, Word { index, members: 1 << lane });
-            (bond_count, word_count) = (bond_count + breaks, word_count + breaks);
+            places[word_count] = Word { index, members: 1 << lane };
+            word_count += breaks;
         }
-        self.lists.counts = (bond_count, word_count);
+        self.broken.count = word_count;
     }
 }

@@ -5,14 +5,14 @@
 
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 
-use super::accumulate::{Dealt, NewlyBrokenLists, TargetAccumulator};
+use super::accumulate::{Dealt, NewlyBroken, TargetAccumulator};
 use super::cover::Tracer;
 use super::kernels::{Blocks, Group, Kernel, Pass, Walk, with_kernel};
 use super::lanes::LANES;
 use super::spread::Spread;
 use crate::backend::Shielded;
 use crate::damage::Families;
-use crate::graph::{GraphLayout, NewlyBroken, Subgraph, Word};
+use crate::graph::{GraphLayout, Subgraph, Word};
 use crate::math::bits::ones;
 use crate::math::bounds::{Bound, EightBoxes};
 use crate::plan::{DamageTarget, Job, Shard};
@@ -29,21 +29,22 @@ pub(crate) struct DamageAccumulator {
     selected: Vec<Word>,
     dealt: Vec<Dealt>,
     spread: Spread,
-    broken: NewlyBrokenLists,
+    broken: NewlyBroken,
     tracer: Tracer,
     listed: Vec<(u32, f32)>,
 }
 
 impl DamageAccumulator {
-    /// Adds the job's damage to one target's sums, and returns the bonds that this breaks.
+    /// Adds the job's damage to one target's sums, and returns the places of the bonds whose sums
+    /// this fills. Some may be broken already.
     pub(crate) fn deal(
         &mut self,
         level: Level,
         (job, shard, target): (&Job, &Shard, &DamageTarget),
         families: &Families,
-    ) -> NewlyBroken<'_> {
+    ) -> &[Word] {
         if !target.takes_damage() {
-            return NewlyBroken::default();
+            return &[];
         }
         let graph = &*shard.graph_of(target).layout;
         let mut family = families.lock(target.family);

@@ -29,6 +29,7 @@ use stream::Stream;
 use worker::Worker;
 
 use crate::damage::Families;
+use crate::graph::Word;
 use crate::handles::FamilyId;
 use crate::hits::Span;
 use crate::plan::Job;
@@ -93,7 +94,7 @@ impl Cpu {
         job: &Job,
         families: &mut Families,
         due: impl Fn(FamilyId) -> bool + Sync,
-        on_broken: impl Fn(ObjectId, &[u32]) + Sync,
+        on_broken: impl Fn(ObjectId, &mut dyn Iterator<Item = u32>) + Sync,
     ) {
         families.reserve(job.family_count);
         self.accumulators.resize_with(self.threads.count(), DamageAccumulator::default);
@@ -101,7 +102,9 @@ impl Cpu {
             (self.simd.level, self.accumulators.iter_mut().take(job.threads));
         self.threads.share_all(accumulators, job.shards.iter(), |accumulator, shard| {
             for target in shard.targets.iter().filter(|target| due(target.family)) {
-                on_broken(target.id, accumulator.deal(level, (job, shard, target), families).bonds);
+                let places = accumulator.deal(level, (job, shard, target), families).iter();
+                let bond_at = |place| shard.graph_of(target).layout.bond_at(place);
+                on_broken(target.id, &mut places.flat_map(Word::ids).map(bond_at));
             }
         });
     }

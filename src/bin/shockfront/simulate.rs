@@ -100,7 +100,7 @@ struct Numbering {
 
 impl Numbering {
     fn add_pieces(&mut self, changes: &Changes) {
-        let pieces = changes.splits().flat_map(|split| split.pieces());
+        let pieces = changes.splits().flat_map(|split| split.objects());
         for object in pieces.filter_map(|piece| piece.object) {
             self.pieces.insert(object, self.level_objects + self.pieces.len());
         }

@@ -190,8 +190,7 @@ impl Device for Fake {
             &mut self.sums,
             |_| true,
             |object, bonds| {
-                lock(&breaks)
-                    .extend(bonds.iter().map(|&bond| Break { bond, target: positions[&object] }));
+                lock(&breaks).extend(bonds.map(|bond| Break { bond, target: positions[&object] }));
             },
         );
         self.breaks = breaks.into_inner().unwrap();

@@ -3,7 +3,8 @@
 use super::kept::Changes;
 use super::records::{Break, Cause};
 use super::severities::Severities;
-use crate::step::shard::{Broken, share};
+use crate::step::broken::Broken;
+use crate::step::shard::share;
 
 /// Appends the breaks of these ascending bonds, which the object lost.
 pub(super) fn describe(changes: &Changes, broken: Broken, bonds: &[u32], list: &mut Vec<Break>) {

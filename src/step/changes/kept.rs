@@ -1,11 +1,12 @@
 //! What a step keeps of its work, from which every list of its results follows.
 
-use super::lazy::LazyList;
 use super::records::{Break, Crack, PieceRecord};
-use crate::graph::SpareSubgraphs;
+use crate::graph::{SpareSubgraphs, Word};
 use crate::plan::Job;
+use crate::step::broken::Broken;
 use crate::step::events::{BrokenLink, ChangedObject, Event, Push, RemovedFragment, ShotPoint};
-use crate::step::shard::{Broken, Rules, ShardChanges};
+use crate::step::lazy::LazyList;
+use crate::step::shard::{Rules, ShardChanges};
 use crate::{Edit, Failure, ObjectId, ShotPath, Unsolved};
 
 /// What one step did: a flat list for each kind of thing that happened. A list that takes work is
@@ -154,11 +155,16 @@ impl Changes {
 
     /// How many bonds broke or snapped.
     pub fn broken_bond_count(&self) -> usize {
-        self.shards.iter().map(|shard| shard.bonds.len()).sum()
+        self.shards.iter().map(|shard| shard.bond_count).sum()
     }
 
     /// How many pieces came off, debris included.
     pub fn piece_count(&self) -> usize {
-        self.shards.iter().map(|shard| shard.pieces.len()).sum()
+        self.shards.iter().map(|shard| shard.pieces.len() + Word::count(&shard.debris)).sum()
+    }
+
+    /// How many of the pieces are debris. Counting them does not expand them.
+    pub fn debris_count(&self) -> usize {
+        self.piece_count() - self.new_objects().count()
     }
 }

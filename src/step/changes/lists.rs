@@ -41,7 +41,7 @@ impl Changes {
         })
     }
 
-    /// Only the ids of [`Self::breaks`], for each object that has any. This makes no list.
+    /// Only the ids of [`Self::breaks`], for each object that has any. They cost far less.
     pub fn broken_bonds(&self) -> impl Iterator<Item = (ObjectId, &[u32])> {
         let all = self.broken().map(|broken| (broken.object.id, broken.bonds()));
         all.filter(|(_, bonds)| !bonds.is_empty())
@@ -68,7 +68,7 @@ impl Changes {
     /// The same pieces for each object that lost any, without their materials and causes. This makes
     /// no list.
     pub fn splits(&self) -> impl Iterator<Item = SplitRef<'_>> {
-        self.broken().filter(|broken| !broken.object.pieces.is_empty()).map(SplitRef::new)
+        self.broken().filter(|broken| broken.object.has_split()).map(SplitRef::new)
     }
 
     /// The objects whose rigid bodies are out of date, ascending: those whose anchoring or mass was

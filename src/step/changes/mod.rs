@@ -3,7 +3,6 @@
 mod breaks;
 mod cracks;
 mod kept;
-mod lazy;
 mod lists;
 mod owner;
 mod pieces;

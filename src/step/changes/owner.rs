@@ -6,8 +6,9 @@ use super::kept::Changes;
 use crate::ObjectId;
 use crate::graph::Subgraph;
 use crate::islands::detached_islands;
+use crate::step::broken::Broken;
 use crate::step::orders::{FragmentRemoval, OwnerChange, OwnerStep};
-use crate::step::shard::{Broken, Shards};
+use crate::step::shard::Shards;
 
 impl Changes {
     /// What a copy must be told of each object. `name_bonds` is shown each change that has bonds, and
@@ -36,7 +37,8 @@ impl Changes {
     }
 
     /// Makes debris of the pieces that the owner refused, in a step that has run. Returns how many
-    /// become objects, or `None` if the owner names a piece that there is not.
+    /// become objects, or `None` if the owner names a piece that there is not. A copy's budget
+    /// refuses nothing, so every piece is listed.
     pub(crate) fn refuse_as(&mut self, owner: &OwnerStep, shards: &mut Shards) -> Option<usize> {
         let mut admitted = 0;
         for (work, out) in shards.list.iter_mut().zip(&mut self.shards) {
@@ -80,7 +82,7 @@ impl Changes {
     fn needed_anchors(&self, broken: Broken, subgraph: &Subgraph) -> Vec<u32> {
         let anchored = broken.pieces().filter(|(piece, _)| piece.anchored).map(|(_, ids)| ids);
         let mut needed: Vec<_> = anchored.clone().map(|fragments| fragments[0]).collect();
-        if broken.object.anchored && !broken.object.pieces.is_empty() {
+        if broken.object.anchored && broken.object.has_split() {
             let (graph, gone) = (broken.graph(), anchored.flatten().collect::<BTreeSet<_>>());
             let island_of = |fragment: u32| graph.layout.island_of(fragment);
             let mut divided: BTreeSet<_> =
@@ -90,8 +92,7 @@ impl Changes {
                     && self.removal_of(broken.object.id, id).is_none()
                     && !gone.contains(&id)
             };
-            let anchors = broken.parent().anchors.as_deref().unwrap_or(graph.anchors());
-            let kept = anchors.iter().copied().filter(stays).enumerate();
+            let kept = broken.anchors().iter().copied().filter(stays).enumerate();
             // The first also says that the object is anchored, whichever island it is in.
             let kept = kept.filter(|&(at, id)| divided.remove(&island_of(id)) || at == 0);
             needed.extend(kept.map(|(_, id)| id));

@@ -5,12 +5,12 @@ use super::kept::Changes;
 use super::records::{Cause, PieceRecord};
 use super::splits::SplitRef;
 use crate::Graph;
-use crate::step::shard::Broken;
+use crate::step::broken::Broken;
 
 pub(super) fn describe(changes: &Changes, list: &mut Vec<PieceRecord>) {
     list.reserve(changes.piece_count());
     let (mut first_fragment, mut bonds, mut causes) = (0, Vec::new(), Vec::new());
-    for broken in changes.broken().filter(|broken| !broken.object.pieces.is_empty()) {
+    for broken in changes.broken().filter(|broken| broken.object.has_split()) {
         let (graph, split) = (broken.graph(), SplitRef::new(broken));
         let held_by: Vec<_> =
             split.pieces().map(|piece| largest_bond(broken, piece.fragments)).collect();

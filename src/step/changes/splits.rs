@@ -4,8 +4,9 @@ use std::fmt;
 
 use crate::math::random::Random;
 use crate::state::Weight;
+use crate::step::broken::Broken;
 use crate::step::events::{Island, Piece, Split};
-use crate::step::shard::Broken;
+use crate::step::shard::ShardPiece;
 use crate::{ObjectId, Placement};
 
 /// 1 / √3, rounded down: three components this large make a length of 1.
@@ -53,16 +54,40 @@ impl<'a> SplitRef<'a> {
     /// What came off, by lowest fragment id.
     #[inline]
     pub fn pieces(&self) -> impl ExactSizeIterator<Item = PieceRef<'a>> + use<'a> {
-        let seed = self.seed;
-        self.broken.pieces().map(move |(piece, fragments)| PieceRef {
-            object: piece.object,
-            fragments,
-            anchored: piece.anchored,
-            mass: piece.weight.mass,
-            center_of_mass: piece.weight.center_of_mass,
-            burst_velocity: burst(seed, fragments[0], piece.anchored),
-        })
+        let broken = self.broken;
+        broken.pieces().map(move |piece| describe(broken, piece))
     }
+
+    /// Only the pieces that became objects. This costs nothing for the debris.
+    ///
+    /// ```
+    /// # use shockfront::{Backend, Bond, Budget, Engine, Graph, Placement, World};
+    /// # let bond = |a| Bond { a, b: a + 1, centroid: [0.5, 0.0, 0.0], normal: [1.0, 0.0, 0.0], area: 1.0 };
+    /// # let mut world = World::new(Engine::new(Backend::Cpu)?);
+    /// let chain = world.add_graph(Graph::new([[0.0; 3]; 6], (0..5).map(bond))?)?;
+    /// let chain = world.add_object(chain, Placement::IDENTITY)?;
+    /// world.set_budget(Budget::default().with_min_fragments(2))?;
+    /// world.sever(chain, 2)?;
+    /// world.sever(chain, 3)?;
+    /// let changes = world.step(&[])?;
+    /// let objects: Vec<_> = changes.splits().flat_map(|split| split.objects()).collect();
+    /// assert_eq!((objects.len(), objects[0].fragments), (1, &[4, 5][..]));
+    /// assert_eq!((changes.piece_count(), changes.debris_count()), (2, 1));
+    /// # Ok::<(), shockfront::Error>(())
+    /// ```
+    #[inline]
+    pub fn objects(&self) -> impl Iterator<Item = PieceRef<'a>> + use<'a> {
+        let broken = self.broken;
+        broken.objects().map(move |piece| describe(broken, piece))
+    }
+}
+
+#[inline]
+fn describe<'a>(broken: Broken<'a>, (piece, fragments): (ShardPiece, &'a [u32])) -> PieceRef<'a> {
+    let Weight { mass, center_of_mass } = broken.weigh(fragments);
+    let ShardPiece { object, anchored, .. } = piece;
+    let burst_velocity = burst(broken.object.seed, fragments[0], anchored);
+    PieceRef { object, fragments, anchored, mass, center_of_mass, burst_velocity }
 }
 
 /// A burst follows from the split's seed, so it is not stored, and costs nothing unless it is read.

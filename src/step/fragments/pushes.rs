@@ -3,7 +3,6 @@
 use super::impulses::{FragmentImpulse, Impulses};
 use super::reached::{Reached, ReachedObject};
 use crate::Scene;
-use crate::math::vector::Vec3;
 use crate::math::wide::{self, Wide, advance, widen};
 use crate::state::{State, weigh};
 use crate::step::changes::Changes;
@@ -22,7 +21,7 @@ pub(in crate::step) fn list_pushes(
         let pieces = changes.find(parent.id).into_iter().flat_map(|broken| broken.pieces());
         for (at, (piece, fragments)) in pieces.enumerate().filter(|(_, (piece, _))| !piece.anchored)
         {
-            let push = push_on(parent, impulses, fragments, piece.weight.center_of_mass);
+            let push = push_on(parent, impulses, fragments);
             pushes.extend(push.map(|push| Push { object: piece.object, piece: Some(at), ..push }));
         }
     }
@@ -39,18 +38,17 @@ fn push_on_what_stays(
     let object = scene.object(parent.id).ok().filter(|_| !scene.is_anchored(parent.id))?;
     fragments.clear();
     fragments.extend(object.fragment_set.fragment_ids(&parent.graph.layout));
-    let weight = weigh(&parent.graph, fragments, &parent.materials, parent.placement.scale);
-    push_on(parent, impulses, fragments, weight.center_of_mass)
+    push_on(parent, impulses, fragments)
 }
 
-/// The sum over these fragments of a parent's, about a centre in its graph's space.
+/// The sum over these fragments of a parent's, about their centre of mass.
 fn push_on(
     parent: &ReachedObject,
     impulses: &[FragmentImpulse],
     fragments: &[u32],
-    centre: Vec3,
 ) -> Option<Push> {
-    let ReachedObject { id, graph, placement, .. } = parent;
+    let ReachedObject { id, graph, placement, materials, .. } = parent;
+    let centre = weigh(graph, fragments, materials, placement.scale).center_of_mass;
     let mut total = None::<[Wide; 2]>;
     for fragment in fragments {
         let Ok(at) = impulses.binary_search_by_key(fragment, |impulse| impulse.fragment) else {

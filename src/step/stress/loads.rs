@@ -21,7 +21,7 @@ pub(in crate::step) fn load_with_pushes(
         let push = |&FragmentImpulse { fragment, linear, angular, .. }: &FragmentImpulse| {
             Load::new(fragment, linear, advance([0.0; 3], angular, per_length))
         };
-        let pieces = changes.find(parent.id).into_iter().flat_map(|broken| broken.pieces());
+        let pieces = changes.find(parent.id).into_iter().flat_map(|broken| broken.objects());
         for id in pieces.filter_map(|(piece, _)| piece.object).chain([parent.id]) {
             let holder = state.scene().object(id).ok().map(|object| &object.fragment_set);
             let Some(holder) = holder.filter(|holder| !holder.is_lone()) else { continue };

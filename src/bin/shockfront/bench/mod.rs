@@ -63,6 +63,9 @@ pub struct Args {
     #[arg(long, value_name = "DEPTH", value_parser = parse_penetration)]
     #[arg(allow_negative_numbers = true)]
     penetration: Option<f32>,
+    /// Make debris of the pieces that have fewer fragments than this, whatever the level's budget
+    #[arg(long, value_name = "N", requires = "step")]
+    min_fragments: Option<u32>,
     /// Time ever larger batches of barrage's blasts, to find where the GPU overtakes the CPU
     #[arg(long, conflicts_with = "level")]
     crossover: bool,
@@ -119,6 +122,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     };
     for (_, level) in &mut levels {
         play::keep_above(level, args.above.unwrap_or(0.0));
+        level.budget.min_fragments = args.min_fragments.unwrap_or(level.budget.min_fragments);
         if let Some(depth) = args.penetration {
             play::put_under_cover(level, depth);
         }

@@ -4,6 +4,7 @@ use std::sync::{Mutex, OnceLock};
 
 use crate::threads::lock;
 
+#[derive(Debug)]
 pub(super) struct LazyList<T> {
     list: OnceLock<Vec<T>>,
     /// The memory of the last step's list.
