@@ -28,6 +28,14 @@ pub struct Measurement {
     pub best_frame_ms: f64,
     /// Over single frames.
     pub p99_frame_ms: f64,
+    /// The processor time of the caller and the engine's threads, in the median pass. A driver's
+    /// threads do not count, and nor does waiting for a device.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_ms: Option<f64>,
+    /// On the GPU backend: the processor time of the CPU backend on one thread, over `host_ms`. It
+    /// bounds what an infinitely fast GPU would gain, and is not a GPU's time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<f64>,
     /// All the bonds of each object that a query hit, over the median time.
     pub bonds_per_second: f64,
     /// Of every hit, or for steps of the state after the last one.
@@ -48,6 +56,9 @@ pub struct DeviceCosts {
     pub bytes_uploaded: u64,
     pub bytes_read_back: u64,
     pub dispatches: u64,
+    /// Means that may be under one.
+    pub submissions: f64,
+    pub resources_created: f64,
     pub stage_ms: BTreeMap<&'static str, f64>,
 }
 
@@ -57,6 +68,8 @@ impl DeviceCosts {
         self.bytes_uploaded += frame.bytes_uploaded;
         self.bytes_read_back += frame.bytes_read_back;
         self.dispatches += frame.dispatches as u64;
+        self.submissions += frame.submissions as f64;
+        self.resources_created += frame.resources_created as f64;
         for &(stage, time) in &frame.stage_times {
             *self.stage_ms.entry(stage).or_default() += time.as_secs_f64() * 1e3;
         }
@@ -66,7 +79,8 @@ impl DeviceCosts {
         for total in [&mut self.bytes_uploaded, &mut self.bytes_read_back, &mut self.dispatches] {
             *total = total.checked_div(self.frames)?;
         }
-        self.stage_ms.values_mut().for_each(|total| *total /= self.frames as f64);
+        let counts = [&mut self.submissions, &mut self.resources_created];
+        self.stage_ms.values_mut().chain(counts).for_each(|total| *total /= self.frames as f64);
         Some(self)
     }
 }
@@ -77,6 +91,9 @@ pub(super) struct Record {
     frames_per_pass: usize,
     pub frames: Times,
     passes: Times,
+    /// Processor time: in all of the open pass, and for the mean frame of each that has ended.
+    pub host_in_pass: Duration,
+    host_passes: Times,
     pub hashes: Vec<u64>,
     hits: usize,
     /// All the bonds of each object that a query hit.
@@ -121,6 +138,8 @@ impl Record {
 
     pub(super) fn end_pass(&mut self) {
         self.passes.0.push(self.latest_pass());
+        let host = std::mem::take(&mut self.host_in_pass);
+        self.host_passes.0.push(host / self.frames_per_pass.max(1) as u32);
     }
 
     pub(super) fn summarise(&self, level: &str, backend: Backend, engine: &Engine) -> Measurement {
@@ -137,6 +156,8 @@ impl Record {
             frame_ms,
             best_frame_ms: self.passes.percentile_ms(0),
             p99_frame_ms: self.frames.percentile_ms(99),
+            host_ms: engine.threads().meter.is_some().then(|| self.host_passes.median_ms()),
+            ceiling: None,
             bonds_per_second: if bonds == 0 { 0.0 } else { bonds as f64 * 1e3 / frame_ms },
             hash: format!("{:016x}", self.hashes.last().unwrap_or(&0)),
             is_repeatable: self.hashes.iter().all(|&hash| hash == self.hashes[0]),

@@ -1,12 +1,14 @@
 //! Times a level's frames. The caller drives the loop, so that in a browser it can poll each one.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::measurement::Record;
 use super::turns::Schedule;
 use super::{Harness, Measurement};
 use crate::level::{Frame, Level};
+use crate::threads::Meter;
 use crate::{Backend, Config, Engine, Query, Result, Scene, Snapshot, Ticket, World};
 
 /// Bounds the memory for times, however long a turn is.
@@ -18,7 +20,7 @@ pub fn breakable_level(standard: crate::level::Standard) -> Result<Level> {
     use crate::level::Standard;
 
     let mut level = standard.generate(1)?;
-    if !matches!(standard, Standard::District | Standard::Demolition) {
+    if !matches!(standard, Standard::District | Standard::Demolition | Standard::Siege) {
         level.material = crate::Material::toughness(0.975);
     }
     Ok(level)
@@ -69,6 +71,7 @@ pub struct LevelRun<'a> {
     pass: Option<OpenPass<'a>>,
     /// When the current frame's queries were handed over.
     frame_began: Duration,
+    meter: Option<Arc<Meter>>,
     ticket: Option<Ticket>,
 }
 
@@ -80,7 +83,8 @@ struct OpenPass<'a> {
 
 impl<'a> LevelRun<'a> {
     /// Loads the level.
-    pub fn new(level: &'a Level, engine: Engine, timed: Timed, harness: Harness) -> Result<Self> {
+    pub fn new(level: &'a Level, mut engine: Engine, timed: Timed, harness: Harness) -> Result<Self> {
+        engine.cpu.threads.meter = None;
         let mut counter = Engine::new(Config::from(Backend::Cpu).with_threads(1))?;
         // A scene builds its broadphase on first use, which is loading and not a frame's work.
         let queries = level.frames.first().map_or(&[][..], |frame| &frame.queries);
@@ -107,8 +111,18 @@ impl<'a> LevelRun<'a> {
             has_begun: false,
             pass: None,
             frame_began: Duration::ZERO,
+            meter: None,
             ticket: None,
         })
+    }
+
+    /// Also records the processor time that the caller and the engine's threads spend on each frame
+    /// that is [waited for](Self::play_frame). `thread_clock` gives that of the thread that calls it.
+    #[must_use]
+    pub fn with_host_time(mut self, thread_clock: fn() -> Duration) -> Self {
+        self.meter = Some(Arc::new(Meter::new(thread_clock)));
+        self.engine_mut().cpu.threads.meter = self.meter.clone();
+        self
     }
 
     /// Ends the pass whose frames have been played, and returns whether another has begun.
@@ -162,9 +176,15 @@ impl<'a> LevelRun<'a> {
     /// Plays the pass's next frame and waits for it. Returns whether there was one.
     pub fn play_frame(&mut self) -> Result<bool> {
         let Some(queries) = self.begin_frame()? else { return Ok(false) };
+        let before = self.meter.as_ref().map(|meter| meter.total());
         match &mut self.subject {
             Subject::Scene { engine, scene, .. } => _ = engine.evaluate(scene, &queries)?,
             Subject::World { world, .. } => _ = world.step(&queries)?,
+        }
+        if let Some((meter, before)) = self.meter.as_ref().zip(before)
+            && self.pass.as_ref().is_some_and(|pass| !pass.is_warm_up)
+        {
+            self.record.host_in_pass += meter.total().saturating_sub(before);
         }
         self.end_frame().map(|()| true)
     }

@@ -12,6 +12,10 @@ const PITCH: f32 = 16.0;
 const FRAMES: usize = 16;
 const GRENADES: usize = 8;
 const SHOTS: usize = 160;
+/// At 60 frames a second.
+const SIEGE_FRAMES: usize = 300;
+const FRAMES_PER_GRENADE: usize = 60;
+const FRAMES_PER_SHOT: usize = 3;
 
 const FLOORS: [f32; 3] = [0.0, 3.0, 6.0];
 /// Where the columns and walls stand, along x and along z.
@@ -33,6 +37,24 @@ pub(super) fn generate(seed: u64) -> Result<Level> {
     let frames = (0..FRAMES).map(frame).collect();
     let graphs = vec![LevelGraph::new("building", building()?.weld()?.graph)];
     Ok(Level { graphs, objects, frames, seed, ..Level::default() })
+}
+
+/// The district under gravity, at the rate of fire of a game.
+pub(super) fn siege(seed: u64) -> Result<Level> {
+    let (level, random) = (generate(seed)?, &mut Random::new(!seed));
+    let frame = |number: usize| {
+        let mut queries = Vec::new();
+        let building = |random: &mut Random| level.objects[random.below(BUILDINGS)].placement;
+        if number.is_multiple_of(FRAMES_PER_GRENADE) {
+            queries.push(grenade(building(random), random));
+        }
+        if number.is_multiple_of(FRAMES_PER_SHOT) {
+            queries.push(shot(building(random), random));
+        }
+        Frame { queries, ..Frame::default() }
+    };
+    let frames = (0..SIEGE_FRAMES).map(frame).collect();
+    Ok(Level { frames, gravity: Some([0.0, -9.81, 0.0]), ..level })
 }
 
 /// Three storeys of four rooms on a concrete frame. `examples/building.rs` makes the same.

@@ -21,6 +21,8 @@ mod census;
 mod demolition;
 #[cfg(feature = "author")]
 mod district;
+#[cfg(feature = "cli")]
+mod export;
 mod graph;
 mod input;
 mod json;
@@ -51,6 +53,7 @@ pub use write::imported_to_json;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli {
+    pub use super::export::level_entry;
     pub use super::input::InputFile;
     pub use super::json::printable;
     pub use super::write::graph_entry;

@@ -27,6 +27,8 @@ pub enum Standard {
     District,
     /// The 64 towers, anchored under gravity and undercut together in the first frame.
     Demolition,
+    /// The buildings of `District` under gravity, for five seconds of 20 shots and a grenade each.
+    Siege,
 }
 
 struct Asset {
@@ -95,9 +97,11 @@ impl Standard {
         Self::Towers,
         Self::District,
         Self::Demolition,
+        Self::Siege,
     ];
 
-    /// Builds the level. Except in `District` and `Demolition`, its bonds are unbreakable until it is given a material.
+    /// Builds the level. Except in `District`, `Demolition` and `Siege`, its bonds are unbreakable until it
+    /// is given a material.
     ///
     /// # Errors
     /// None is expected: they would be those of [`Fracture::build`].
@@ -108,6 +112,7 @@ impl Standard {
             }
             Self::City => CITY,
             Self::District => return district::generate(seed),
+            Self::Siege => return district::siege(seed),
             Self::Metropolis => Recipe { objects: 100_000, frames: 2, queries: 2560, ..CITY },
             Self::Barrage => {
                 Recipe { frames: 2, queries: 1024, kinds: BLASTS, radii: (8.0, 20.0), ..CITY }

@@ -1,6 +1,7 @@
 //! Shares work among threads: the library's own, or a game's.
 
 mod background;
+mod meter;
 mod queue;
 mod workers;
 
@@ -11,6 +12,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub(crate) use background::{Background, Runnable};
+pub(crate) use meter::Meter;
 use queue::{JobQueue, WakeRequest};
 use workers::Workers;
 
@@ -37,6 +39,8 @@ pub struct Threads {
     queue: Arc<JobQueue>,
     /// Returns whether a thread will get the task.
     spawn: Arc<dyn Fn(Task) -> bool + Send + Sync>,
+    /// Set only by a benchmark.
+    pub(crate) meter: Option<Arc<Meter>>,
 }
 
 impl Threads {
@@ -47,7 +51,8 @@ impl Threads {
         let count = if count == 0 { cores() } else { count }.min(MAX_THREADS);
         let workers = Workers::start(count - 1);
         let count = 1 + workers.count();
-        Self { count, queue: Arc::default(), spawn: Arc::new(move |task| workers.push(task)) }
+        let spawn = Arc::new(move |task| workers.push(task));
+        Self { count, queue: Arc::default(), spawn, meter: None }
     }
 
     /// Uses a game's task system. `spawn` hands a task to one of its threads, and `count` is how
@@ -57,7 +62,7 @@ impl Threads {
             spawn(task);
             true
         });
-        Self { count: count.clamp(1, MAX_THREADS), queue: Arc::default(), spawn }
+        Self { count: count.clamp(1, MAX_THREADS), queue: Arc::default(), spawn, meter: None }
     }
 
     /// Uses a rayon pool, with as many threads to a call as the pool has.
@@ -107,8 +112,10 @@ impl Threads {
         };
         let help = || {
             let member = lock(&members).next();
-            if let Some(mut member) = member {
-                drain(&mut member);
+            match (member, &self.meter) {
+                (Some(mut member), Some(meter)) => meter.add_help(|| drain(&mut member)),
+                (Some(mut member), None) => drain(&mut member),
+                (None, _) => {}
             }
         };
         self.queue.offer(&help, seats, || {
@@ -182,6 +189,21 @@ mod tests {
             });
             assert_eq!(sums.iter().sum::<u32>(), 5050);
         }
+    }
+
+    #[test]
+    fn a_meter_adds_up_the_time_of_the_caller_and_its_helpers() {
+        use std::cell::Cell;
+        use std::time::Duration;
+
+        thread_local!(static SPENT: Cell<Duration> = const { Cell::new(Duration::ZERO) });
+        let (meter, together) = (Arc::new(Meter::new(|| SPENT.get())), Barrier::new(3));
+        let threads = Threads { meter: Some(Arc::clone(&meter)), ..Threads::new(3) };
+        threads.share_all(0..3, [1, 10, 100].into_iter(), |_, seconds| {
+            together.wait();
+            SPENT.set(SPENT.get() + Duration::from_secs(seconds));
+        });
+        assert_eq!(meter.total(), Duration::from_secs(111));
     }
 
     #[test]

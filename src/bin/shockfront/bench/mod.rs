@@ -4,14 +4,17 @@ mod table;
 
 use std::io::{self, Write};
 use std::mem;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use shockfront::bench::{Harness, LevelRun, Measurement, Timed, breakable_level, is_software};
+use shockfront::level::cli::level_entry;
 use shockfront::level::{Level, Standard};
-use shockfront::{Backend, Engine, Error, Query, Region};
+use shockfront::{Backend, Config, Engine, Error, Query, Region};
 pub use table::write_table;
 
+use crate::draft::{Draft, cannot_write};
 use crate::failure::{Failure, Outcome};
 use crate::options::{Options, check_incidents, parse_penetration, parse_severity};
 use crate::{output, play};
@@ -29,7 +32,7 @@ const STRESS_COST: usize = 1000;
 /// About how many bonds a large blast reaches.
 const MAX_LINES: usize = 4000;
 
-/// `demolition` is timed only by name: it has few queries, and its steps take far longer than these.
+/// `demolition` and `siege` are timed only by name: they have few queries, and are for timing stress.
 pub const USUAL_LEVELS: &[Standard] = &[
     Standard::Skirmish,
     Standard::City,
@@ -46,7 +49,8 @@ pub const USUAL_LEVELS: &[Standard] = &[
 #[derive(clap::Args)]
 pub struct Args {
     /// A level file, or one of the generated levels: skirmish, city, metropolis, barrage, towers,
-    /// district, demolition (for --step) [default: all but demolition; with --backend and --json, city]
+    /// district, and for --step demolition and siege [default: all but those two; with --backend and
+    /// --json, city]
     level: Option<PathBuf>,
     /// Print JSON: one object with --backend, otherwise a list
     #[arg(long)]
@@ -63,9 +67,12 @@ pub struct Args {
     #[arg(long, value_name = "DEPTH", value_parser = parse_penetration)]
     #[arg(allow_negative_numbers = true)]
     penetration: Option<f32>,
-    /// Make debris of the pieces that have fewer fragments than this, whatever the level's budget
+    /// Make debris of every piece with fewer fragments than this
     #[arg(long, value_name = "N", requires = "step")]
     min_fragments: Option<u32>,
+    /// Write the level to this file as it would be timed, and time nothing
+    #[arg(long, value_name = "FILE", requires = "level")]
+    write: Option<PathBuf>,
     /// Time ever larger batches of barrage's blasts, to find where the GPU overtakes the CPU
     #[arg(long, conflicts_with = "level")]
     crossover: bool,
@@ -122,10 +129,13 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     };
     for (_, level) in &mut levels {
         play::keep_above(level, args.above.unwrap_or(0.0));
-        level.budget.min_fragments = args.min_fragments.unwrap_or(level.budget.min_fragments);
         if let Some(depth) = args.penetration {
             play::put_under_cover(level, depth);
         }
+        level.budget.min_fragments = args.min_fragments.unwrap_or(level.budget.min_fragments);
+    }
+    if let Some(path) = &args.write {
+        return write_level(path, &levels[0].1);
     }
     if !args.step && levels.iter().any(|(_, level)| level.gravity.is_some()) {
         output::note("note: only queries are timed; --step also times stress");
@@ -147,6 +157,12 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     }
     out.flush()?;
     require_agreement(&rows)
+}
+
+fn write_level(path: &Path, level: &Level) -> Outcome {
+    let mut file = Draft::create(path).map_err(cannot_write(path))?;
+    let written = serde_json::to_writer(&mut file, &level_entry(level)).map_err(io::Error::from);
+    written.and_then(|()| file.finish()).map_err(cannot_write(path))
 }
 
 /// The backend that was named, or else the CPU and whatever GPU there is.
@@ -192,14 +208,23 @@ impl Timing {
         // A run owns its engine, and the next level needs this one back.
         let lent = mem::replace(engine, Engine::new(Backend::Reference)?);
         let mut run = LevelRun::new(level, lent, self.timed, Harness::lasting(self.budget))?;
+        if self.timed == Timed::Steps && ThreadTime::try_now().is_ok() {
+            run = run.with_host_time(|| ThreadTime::now().as_duration());
+        }
         while run.next_pass()? {
             while run.play_frame()? {
                 check_incidents(run.engine_mut(), Some(backend))?;
             }
         }
         check_incidents(run.engine_mut(), Some(backend))?;
-        let measurement = run.measurement(name, backend);
+        let mut measurement = run.measurement(name, backend);
         mem::swap(engine, run.engine_mut());
+        drop(run);
+        if let Some(host_ms) = measurement.host_ms.filter(|&ms| backend == Backend::Gpu && ms > 0.0) {
+            let one_thread = &mut Engine::new(Config::from(Backend::Cpu).with_threads(1))?;
+            let on_cpu = self.measure(name, level, Backend::Cpu, one_thread)?;
+            measurement.ceiling = on_cpu.host_ms.map(|ms| ms / host_ms);
+        }
         Ok(measurement)
     }
 

@@ -6,7 +6,10 @@ use crate::output::grouped;
 
 pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()> {
     let width = rows.iter().map(|row| row.level.chars().count()).fold(5, usize::max);
-    let step_columns = |breaks: &str, pieces: &str| format!(" {breaks:>10} {pieces:>10}");
+    let step_columns = |[breaks, pieces, host, ceiling]: [&str; 4]| {
+        format!(" {breaks:>10} {pieces:>10} {host:>10} {ceiling:>8}")
+    };
+    let figure = |value: Option<f64>, digits| value.map_or(String::new(), |x| format!("{x:.digits$}"));
     let has_steps = rows.iter().any(|row| row.breaks.is_some());
     writeln!(
         out,
@@ -14,7 +17,7 @@ pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()>
         "level",
         "backend",
         "hits/frame",
-        if has_steps { step_columns("breaks", "pieces") } else { String::new() },
+        if has_steps { step_columns(["breaks", "pieces", "host ms", "ceiling"]) } else { String::new() },
         "median ms",
         "best ms",
         "p99 ms",
@@ -28,7 +31,10 @@ pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()>
             format!("{}{}", row.backend, if row.software_adapter { " (software)" } else { "" }),
             grouped(row.hits),
             (row.breaks.zip(row.pieces))
-                .map(|(breaks, pieces)| step_columns(&grouped(breaks), &grouped(pieces)))
+                .map(|(breaks, pieces)| {
+                    let (host, ceiling) = (figure(row.host_ms, 3), figure(row.ceiling, 1));
+                    step_columns([&grouped(breaks), &grouped(pieces), &host, &ceiling])
+                })
                 .unwrap_or_default(),
             row.frame_ms,
             row.best_frame_ms,
@@ -58,6 +64,13 @@ pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()>
             grouped(device.bytes_read_back as usize),
             device.dispatches,
             if stages.is_empty() { "no timestamp queries".into() } else { stages.join(", ") }
+        )?;
+    }
+    if rows.iter().any(|row| row.ceiling.is_some()) {
+        writeln!(
+            out,
+            "\nHost ms is the processor time of our own threads. The ceiling is one CPU thread's step over\n\
+             that: a bound on what an infinitely fast GPU would gain, and not a GPU's time."
         )?;
     }
     if rows.iter().any(|row| row.software_adapter) {
