@@ -35,6 +35,13 @@ pub(crate) enum Lane {
     Stress,
 }
 
+/// Shaders that a device compiles only once they are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LateStage {
+    Cover,
+    Stress,
+}
+
 /// A bond whose sum reached its capacity, and its object's position among the job's targets.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -67,6 +74,10 @@ impl<T> Portable for T {}
 pub(crate) trait Device: Any + Debug + Portable {
     /// If not, a call that would wait gives [`Fault::WouldBlock`], and its work can be given up.
     fn can_wait(&self) -> bool;
+
+    /// Says whether the stage has been compiled, and if not starts on that without waiting. Work
+    /// that needs the stage any sooner waits for it.
+    fn prepare(&mut self, stage: LateStage) -> bool;
 
     /// Moves the lane's work on, and says whether it can be taken at once.
     fn poll(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault>;
@@ -111,7 +122,7 @@ pub(crate) trait Device: Any + Debug + Portable {
     fn take_stress(
         &mut self,
         tasks: &[stress::SolveTask],
-    ) -> Result<Vec<Option<stress::Answer>>, Fault>;
+    ) -> Result<(Vec<Option<stress::Answer>>, DeviceStats), Fault>;
 
     /// Frees a family's sums, if it has them.
     fn evict(&mut self, family: FamilyId);

@@ -11,7 +11,7 @@ mod stats;
 
 #[cfg(any(feature = "gpu", test))]
 pub(crate) use device::HostSums;
-pub(crate) use device::{Blocking, Break, Delivery, Device, FamilySums, Lane};
+pub(crate) use device::{Blocking, Break, Delivery, Device, FamilySums, Lane, LateStage};
 pub use fault::Fault;
 use shielded::Shielded;
 pub use stats::DeviceStats;

@@ -83,7 +83,12 @@ struct OpenPass<'a> {
 
 impl<'a> LevelRun<'a> {
     /// Loads the level.
-    pub fn new(level: &'a Level, mut engine: Engine, timed: Timed, harness: Harness) -> Result<Self> {
+    pub fn new(
+        level: &'a Level,
+        mut engine: Engine,
+        timed: Timed,
+        harness: Harness,
+    ) -> Result<Self> {
         engine.cpu.threads.meter = None;
         let mut counter = Engine::new(Config::from(Backend::Cpu).with_threads(1))?;
         // A scene builds its broadphase on first use, which is loading and not a frame's work.

@@ -9,7 +9,9 @@ use crate::backend::{Blocking, Delivery};
 use crate::cover::ShotHit;
 use crate::math::stamp::next_stamp;
 use crate::plan::Job;
-use crate::{Backend, Hits, Incident, Mismatch, ObjectId, Query, Result, Scene, ShotPath};
+use crate::{
+    Backend, DeviceStats, Hits, Incident, Mismatch, ObjectId, Query, Result, Scene, ShotPath,
+};
 
 /// Who has a step's damage, or its hits on fragments.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -33,7 +35,7 @@ pub(crate) struct FragmentStep {
     expected: Option<(Hits, Vec<ShotHit>)>,
     /// Not the engine's, since a step in flight runs away from the engine.
     cpu: Option<Cpu>,
-    pub(super) bytes_read_back: u64,
+    pub(super) device: Option<DeviceStats>,
 }
 
 /// A step's hits on fragments, with the job that they are of.
@@ -100,7 +102,7 @@ impl FragmentStep {
     /// Empties the step, and keeps its buffers.
     pub(crate) fn clear(&mut self) {
         self.hits.begin(0);
-        (self.is_needed, self.bytes_read_back) = (false, 0);
+        (self.is_needed, self.device) = (false, None);
         (self.dealing, self.expected) = (Dealing::Host, None);
     }
 }
@@ -177,8 +179,7 @@ impl Engine {
             && let Some(Ok(stats)) =
                 self.offload.take(claim, |device| device.take_hits(Ring::STEP, job, hits))
         {
-            (fragments.dealing, fragments.bytes_read_back) =
-                (Dealing::Dealt, stats.bytes_read_back);
+            (fragments.dealing, fragments.device) = (Dealing::Dealt, Some(stats));
         }
         true
     }

@@ -227,15 +227,12 @@ impl Engine {
             // Too many pairs come before too many hits, whichever a thread met first.
             self.planner.check(scene, queries).and(Err(error))
         })?;
-        self.offload.record(
-            Lane::Hits(SLOT),
-            Side::Cpu,
-            Workload::new(work, None),
-            start.elapsed(),
-        );
+        let workload = Workload::new(work, None);
+        self.offload.record(Lane::Hits(SLOT), Side::Cpu, workload, start.elapsed());
+        self.offload.record_hits(workload, self.hits.len());
         self.work_per_query = work as f64 / queries.len() as f64;
         self.open_frame(SLOT, scene, queries, is_checked)?;
-        self.stats = FrameStats::new(Backend::Cpu, pairs, None);
+        self.stats = FrameStats::new(false, pairs);
         Ok(self.verified(SLOT))
     }
 
@@ -323,27 +320,30 @@ impl Engine {
         let slot = &mut self.ring.slots[index];
         if self.config.backend == Backend::Reference {
             std::mem::swap(&mut self.hits, &mut slot.expected);
-            self.stats.backend = Backend::Reference;
+            self.stats = FrameStats::new(true, 0);
             return Ok(&self.hits);
         }
         let start = Instant::now();
         let taken = self
             .offload
             .take(Claim::hits(index), |device| device.take_hits(index, &slot.job, &mut self.hits));
-        let (backend, outcome) = match taken {
-            Some(outcome) => (Backend::Gpu, outcome.map(Some)),
-            None => (Backend::Cpu, self.cpu.run(&slot.job, &mut self.hits).map(|()| None)),
+        let outcome = match taken {
+            Some(outcome) => outcome.map(Some),
+            None => self.cpu.run(&slot.job, &mut self.hits).map(|()| None),
         };
         if self.offload.is_open() {
-            let cost = slot.cost + start.elapsed();
-            self.offload.record(Lane::Hits(index), slot.side, Workload::of(&slot.job), cost);
+            let (cost, work) = (slot.cost + start.elapsed(), Workload::of(&slot.job));
+            self.offload.record(Lane::Hits(index), slot.side, work, cost);
+            self.offload.record_hits(work, self.hits.len());
         }
         let pairs = slot.job.pairs.len();
         if outcome.is_ok() {
             slot.job.complete(&mut self.hits);
         }
         slot.job.clear();
-        self.stats = FrameStats::new(backend, pairs, outcome?);
+        let device = outcome?;
+        self.stats = FrameStats::new(false, pairs);
+        self.stats.add_device(device.as_ref());
         Ok(self.verified(index))
     }
 

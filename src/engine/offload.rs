@@ -11,7 +11,7 @@ use super::incident::Incidents;
 use super::journal::FamilyGraph;
 use super::residency::Residency;
 use super::router::{Router, Side, Workload};
-use crate::backend::{Blocking, Delivery, Device, FamilySums, Lane};
+use crate::backend::{Blocking, Delivery, Device, FamilySums, Lane, LateStage};
 use crate::damage::Families;
 use crate::handles::FamilyId;
 use crate::plan::Job;
@@ -102,14 +102,27 @@ impl Offload {
         }
     }
 
+    /// `auto` keeps work on the CPU until its shaders have been compiled.
     pub(super) fn choose(&mut self, lane: Lane, work: Workload) -> Side {
         let fixed = if self.is_open() { Side::Gpu } else { Side::Cpu };
-        self.router(lane).map_or(fixed, |router| router.choose(work))
+        let Some((router, device)) = self.router(lane) else { return fixed };
+        router.choose(work, || is_ready(device, lane, work))
+    }
+
+    /// Whether the work could start without waiting for a compiler. If not, one is started.
+    pub(super) fn is_ready_for(&mut self, lane: Lane, work: Workload) -> bool {
+        self.open.as_mut().is_some_and(|open| is_ready(&mut *open.device, lane, work))
     }
 
     pub(super) fn record(&mut self, lane: Lane, side: Side, work: Workload, cost: Duration) {
-        if let Some(router) = self.router(lane) {
+        if let Some((router, _)) = self.router(lane) {
             router.record(side, work, cost);
+        }
+    }
+
+    pub(super) fn record_hits(&mut self, work: Workload, hits: usize) {
+        if let Some((router, _)) = self.router(Lane::Hits(0)) {
+            router.record_hits(work, hits);
         }
     }
 
@@ -239,13 +252,13 @@ impl Offload {
         self.open.as_ref().is_some_and(|open| bonds < open.too_large)
     }
 
-    fn router(&mut self, lane: Lane) -> Option<&mut Router> {
-        let Open { routers, round_trip: Some(round_trip), .. } = self.open.as_mut()? else {
+    fn router(&mut self, lane: Lane) -> Option<(&mut Router, &mut dyn Device)> {
+        let Open { device, routers, round_trip: Some(round_trip), .. } = self.open.as_mut()? else {
             return None;
         };
         // Frames of hits cost the same in any slot.
         let kind = if let Lane::Hits(_) = lane { Lane::Hits(0) } else { lane };
-        Some(routers.entry(kind).or_insert_with(|| Router::new(*round_trip)))
+        Some((routers.entry(kind).or_insert_with(|| Router::new(*round_trip)), &mut **device))
     }
 
     fn stamp_in(&self, lane: Lane) -> Option<u64> {
@@ -302,6 +315,13 @@ impl Offload {
 impl Drop for Offload {
     fn drop(&mut self) {
         self.close();
+    }
+}
+
+fn is_ready(device: &mut dyn Device, lane: Lane, work: Workload) -> bool {
+    match lane {
+        Lane::Stress => device.prepare(LateStage::Stress),
+        Lane::Hits(_) | Lane::Damage => !work.has_cover || device.prepare(LateStage::Cover),
     }
 }
 

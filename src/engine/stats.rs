@@ -4,11 +4,12 @@ use crate::{Backend, DeviceStats};
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct FrameStats {
-    /// The backend that did the work. It is [`Backend::Auto`] only before the first frame.
+    /// [`Backend::Gpu`] if any of the work was done there, or else the backend that did it. It is
+    /// [`Backend::Auto`] only before the first frame.
     pub backend: Backend,
     /// The (query, object) pairs that the broadphase found; 0 on the reference, which has none.
     pub pairs: usize,
-    /// Present if the frame ran on the GPU.
+    /// Present if any of the frame ran on the GPU.
     pub device: Option<DeviceStats>,
     /// The structures that it worked on the stress of. Copies that share a solution count once.
     pub solves: usize,
@@ -19,7 +20,17 @@ pub struct FrameStats {
 }
 
 impl FrameStats {
-    pub(super) fn new(backend: Backend, pairs: usize, device: Option<DeviceStats>) -> Self {
-        Self { backend, pairs, device, solves: 0, solves_on_device: 0, solver_work: 0 }
+    /// A frame that has not used a device so far.
+    pub(super) fn new(is_reference: bool, pairs: usize) -> Self {
+        let backend = if is_reference { Backend::Reference } else { Backend::Cpu };
+        Self { backend, pairs, ..Self::default() }
+    }
+
+    /// Counts a part of the frame that a device answered, unless nothing had to be sent for it.
+    pub(super) fn add_device(&mut self, part: Option<&DeviceStats>) {
+        if let Some(part) = part.filter(|part| part.submissions > 0) {
+            self.backend = Backend::Gpu;
+            self.device.get_or_insert_default().add(part);
+        }
     }
 }

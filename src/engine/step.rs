@@ -40,6 +40,8 @@ pub(crate) struct Step {
     pub work: usize,
     /// For how long it has held up the caller.
     pub cost: Duration,
+    /// How much of that was for its solves, until it runs.
+    stress_cost: Duration,
     frame: u64,
     /// The side whose router learns its cost, if it is a fair sample.
     sample_of: Option<Side>,
@@ -125,11 +127,12 @@ impl Engine {
         (step.frame, step.dealing) = (self.frames, Dealing::Host);
         let forced = self.forced_side(step.blocking);
         self.start_stress(&mut step.stress, step.frame, to_check.is_some(), forced);
+        step.stress_cost = step.stress.cost;
         (self.frames, self.steps) = (self.frames + 1, self.steps + 1);
         let mut age = store.begin_step();
         let job = to_check.as_ref().unwrap_or(&step.job);
         store.sums.reserve(job.family_count.max(step.job.family_count));
-        let work = Workload::new(step.work, job.cover.as_deref());
+        let work = Workload::with_blocks(step.work, job);
         let mut side = forced.unwrap_or_else(|| self.offload.choose(Lane::Damage, work));
         if side == Side::Gpu || !store.journal.is_empty() {
             step.touched = distinct(job.families().map(|(id, graph)| (id, Arc::clone(graph))));
@@ -144,7 +147,7 @@ impl Engine {
             self.offload.decline(step.frame, Fault::TooLarge);
             side = Side::Cpu;
         }
-        step.sample_of = Some(side).filter(|_| step.check.is_none() && step.stress.is_empty());
+        step.sample_of = Some(side).filter(|_| step.check.is_none());
         // The CPU would have to wait for these sums or replay them. Instead the device deals once
         // more and hands them over, which is charged to neither.
         let is_owed = |(family, _): &FamilyGraph| {
@@ -154,7 +157,8 @@ impl Engine {
             && forced.is_none()
             && store.journal.len() > SHORT_JOURNAL
             && self.offload.accepts(&step.touched)
-            && step.touched.iter().any(is_owed);
+            && step.touched.iter().any(is_owed)
+            && self.offload.is_ready_for(Lane::Damage, work);
         if hands_over {
             (side, step.sample_of, age) = (Side::Gpu, None, 0);
         }
@@ -181,6 +185,7 @@ impl Engine {
         if !self.poll_stress(&mut step.stress, blocking) {
             return false;
         }
+        step.stress_cost = step.stress.cost;
         if step.dealing != Dealing::Awaited {
             return true;
         }
@@ -217,10 +222,15 @@ impl Engine {
         }
         self.check_fragments(step, step.frame);
         if let Some(side) = step.sample_of {
-            let work = Workload::new(step.work, step.job.cover.as_deref());
-            self.offload.record(Lane::Damage, side, work, step.cost);
+            // The solves are routed apart. In flight, another thread does the host's share of them.
+            let is_waited_for = step.blocking == Blocking::Yes;
+            let solves = if is_waited_for { step.stress.cost } else { step.stress_cost };
+            let work = Workload::with_blocks(step.work, &step.job);
+            self.offload.record(Lane::Damage, side, work, step.cost.saturating_sub(solves));
         }
-        self.stats = FrameStats::new(backend, step.pairs, step.device.take());
+        self.stats = FrameStats::new(backend == Backend::Reference, step.pairs);
+        self.stats.add_device(step.device.as_ref());
+        self.stats.add_device(step.fragments.device.as_ref());
         self.end_stress(&step.stress);
         step.clear();
     }
@@ -299,7 +309,9 @@ impl Engine {
         });
         step.breaks = lists;
         let Some((mut read, mut stats)) = taken else { return };
-        stats.bytes_read_back += self.offload.take_bytes_read() + step.fragments.bytes_read_back;
+        if stats.submissions > 0 {
+            stats.bytes_read_back += self.offload.take_bytes_read();
+        }
         step.device = Some(stats);
         for (family, _) in &step.touched {
             store.sums.lock(*family).version = step.job.stamp;

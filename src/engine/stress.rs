@@ -6,7 +6,7 @@ use std::time::Duration;
 use fearless_simd::Level;
 
 use super::router::{Side, Workload};
-use super::{Claim, Engine};
+use super::{Claim, Engine, FrameStats};
 use crate::backend::cpu::stress::SimdKernels;
 use crate::backend::reference::stress::PlainKernels;
 use crate::backend::{Blocking, Lane};
@@ -15,7 +15,7 @@ use crate::graph::BLOCK;
 use crate::hits::Element;
 use crate::math::stamp::next_stamp;
 use crate::stress::{Answer, Carried, Kernels, Problem, SET_UP_PASSES, Scratch, Solve, SolveTask};
-use crate::{Backend, Incident, Mismatch, ObjectId, Quantity, Threads, Unsolved};
+use crate::{Backend, DeviceStats, Incident, Mismatch, ObjectId, Quantity, Threads, Unsolved};
 
 /// Waking a thread takes about as long as this much work.
 const MIN_WORK_PER_THREAD: u64 = 16_384;
@@ -43,7 +43,8 @@ pub(crate) struct StressBatch {
     awaited: Option<(Claim, Vec<SolveTask>)>,
     settings: Option<BatchSettings>,
     scratch: Vec<Scratch>,
-    cost: Duration,
+    pub(super) cost: Duration,
+    device: Option<DeviceStats>,
 }
 
 /// What the engine decided when the batch was started.
@@ -91,6 +92,7 @@ impl StressBatch {
     pub(crate) fn clear(&mut self) {
         self.requests.clear();
         (self.work, self.awaited, self.settings, self.cost) = (0, None, None, Duration::ZERO);
+        self.device = None;
     }
 
     /// One solve's answer, once the batch has [run](Self::run). It must have been allowed an iteration.
@@ -224,7 +226,9 @@ impl Engine {
         };
         let start = Instant::now();
         if self.offload.poll(*claim, blocking) {
-            let answers = self.offload.take(*claim, |device| device.take_stress(tasks));
+            let (answers, stats) =
+                self.offload.take(*claim, |device| device.take_stress(tasks)).unzip();
+            batch.device = stats;
             let sent =
                 batch.requests.iter_mut().filter(|request| request.task(settings, false).is_some());
             for (request, answer) in sent.zip(answers.unwrap_or_default()) {
@@ -248,6 +252,7 @@ impl Engine {
         if !is_checked {
             self.offload.record(Lane::Stress, side, batch.size(), batch.cost);
         }
+        self.stats.add_device(batch.device.as_ref());
         (self.stats.solves, self.stats.solver_work) = (batch.requests.len(), batch.work);
         self.stats.solves_on_device =
             batch.requests.iter().filter(|request| request.is_from_device).count();
@@ -268,6 +273,7 @@ impl Engine {
         self.frames += 1;
         self.poll_stress(batch, Blocking::Yes);
         batch.run();
+        self.stats = FrameStats::new(self.config.backend == Backend::Reference, 0);
         self.end_stress(batch);
     }
 }

@@ -49,7 +49,8 @@ fn placement(Placement { translation, rotation, scale }: Placement) -> Value {
 }
 
 fn object(object: &LevelObject) -> Value {
-    let of_bond = |&(bond, given)| json!({"bond": bond, "material": MaterialFields::new(None, given)});
+    let of_bond =
+        |&(bond, given)| json!({"bond": bond, "material": MaterialFields::new(None, given)});
     let fields = json!({
         "graph": object.graph,
         "layers": object.layers,
@@ -61,9 +62,11 @@ fn object(object: &LevelObject) -> Value {
 }
 
 fn frame(Frame { moves, forces, loads, queries }: &Frame) -> Value {
-    let moves = moves.iter().map(|&(id, to)| merged([json!({"object": id.index()}), placement(to)]));
-    let forces =
-        forces.iter().map(|(id, bond, force)| json!({"object": id.index(), "bond": bond, "force": force}));
+    let moves =
+        moves.iter().map(|&(id, to)| merged([json!({"object": id.index()}), placement(to)]));
+    let forces = forces
+        .iter()
+        .map(|(id, bond, force)| json!({"object": id.index(), "bond": bond, "force": force}));
     let loads = loads.iter().map(|(id, load)| {
         json!({"object": id.index(), "point": load.point, "force": load.force, "fragment": load.fragment})
     });
@@ -80,8 +83,12 @@ fn query(query: &Query) -> Value {
         merged([fields, json!({"min_radius": min_radius, "max_radius": max_radius})])
     };
     let region = match query.region {
-        Region::Radial { center, falloff } => blast(json!({"kind": "radial", "center": center}), falloff),
-        Region::Capsule { a, b, falloff } => blast(json!({"kind": "capsule", "a": a, "b": b}), falloff),
+        Region::Radial { center, falloff } => {
+            blast(json!({"kind": "radial", "center": center}), falloff)
+        }
+        Region::Capsule { a, b, falloff } => {
+            blast(json!({"kind": "capsule", "a": a, "b": b}), falloff)
+        }
         Region::Directional { origin, direction, falloff } => {
             blast(json!({"kind": "directional", "origin": origin, "direction": direction}), falloff)
         }
@@ -91,9 +98,10 @@ fn query(query: &Query) -> Value {
         Region::SweptQuad { corners: [a, b, c, d] } => {
             json!({"kind": "swept_quad", "a": a, "b": b, "c": c, "d": d})
         }
-        Region::Spread { point, falloff, stop_at_broken } => {
-            blast(json!({"kind": "spread", "point": point, "stop_at_broken": stop_at_broken}), falloff)
-        }
+        Region::Spread { point, falloff, stop_at_broken } => blast(
+            json!({"kind": "spread", "point": point, "stop_at_broken": stop_at_broken}),
+            falloff,
+        ),
         Region::Shot { a, b } => json!({"kind": "shot", "a": a, "b": b}),
     };
     let fields = json!({

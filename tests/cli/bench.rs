@@ -57,7 +57,8 @@ fn a_generated_level_breaks_when_it_is_stepped() {
 #[test]
 fn steps_have_a_host_time_and_those_on_the_gpu_a_ceiling() {
     for backend in backends().into_iter().filter(|&backend| backend != "reference") {
-        let args = ["bench", "skirmish", "--step", "--json", "--seconds", "0", "--backend", backend];
+        let args =
+            ["bench", "skirmish", "--step", "--json", "--seconds", "0", "--backend", backend];
         let row: Value = serde_json::from_str(&succeed(&args)).unwrap();
         assert!(row["host_ms"].is_f64(), "{row}");
         assert_eq!(row["ceiling"].is_f64(), backend == "gpu", "{row}");
@@ -71,7 +72,8 @@ fn a_level_that_is_written_out_is_the_same_work() {
     let loaded = edited(folder.path(), "placed.json", |level| {
         level["gravity"] = json!([0, -1, 0]);
         level["graphs"][0]["material"] = json!({"toughness": 1.5, "max_force": 5});
-        level["objects"][1]["bond_materials"] = json!([{"bond": 1, "material": {"toughness": 0.1}}]);
+        level["objects"][1]["bond_materials"] =
+            json!([{"bond": 1, "material": {"toughness": 0.1}}]);
         level["frames"][0]["forces"] = json!([{"object": 1, "bond": 0, "force": 6}]);
         level["frames"][0]["moves"] = json!([{"object": 0, "translation": [1, 0, 0]}]);
     });

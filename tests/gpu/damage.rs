@@ -135,7 +135,7 @@ fn sums_and_blows_beyond_one_binding_are_split_and_a_graph_beyond_it_goes_to_the
         twins.on_gpu.engine().stats().backend == Backend::Gpu
     });
     let (on_gpu, incidents) = (on_gpu.count(), twins.finish());
-    assert!((1..30).contains(&on_gpu) && on_gpu + incidents.len() == 30, "{on_gpu}");
+    assert!(on_gpu > 0 && (1..=30 - on_gpu).contains(&incidents.len()), "{on_gpu}");
     assert!(
         incidents.iter().all(|i| matches!(i, Incident::Fallback { fault: Fault::TooLarge, .. }))
     );

@@ -98,7 +98,7 @@ fn empty_batches_and_graphs_have_no_hits() {
     let mut engines = [turn.engine()];
     for queries in [&queries[..], &[]] {
         assert_eq!(assert_equal_to_reference(&mut engines, &scene, queries), 0);
-        assert_eq!(device_stats(&engines[0]).dispatches, 0);
+        assert_eq!(engines[0].stats().device, None);
     }
 }
 

@@ -5,7 +5,7 @@ use shockfront::{Backend, Engine, Material, ObjectId, Placement, Query, Scene, W
 
 use crate::device::{device_stats, engine_on, tiny_limits, turn};
 use crate::equality::alone;
-use crate::support::{assert_equal_to_reference, brute_force, engine, scenes};
+use crate::support::{assert_equal_to_reference, brute_force, engine, scenes, structures};
 
 /// A batch's header, and a pair with its damage and its object's strength.
 const HEADER_BYTES: u64 = 64;
@@ -147,4 +147,39 @@ fn the_integer_pass_is_dispatched_only_while_frames_need_it() {
     let [first, second] = [0; 2].map(|_| run(1e-21));
     assert_eq!((first.reruns, second.reruns, second.dispatches), (1, 0, ordinary + 1));
     assert_eq!((0..300).map(|_| run(0.1).dispatches).last(), Some(ordinary));
+}
+
+#[test]
+fn a_step_s_figures_count_its_solves_and_are_the_cpu_s_if_it_sent_nothing() {
+    let Some(turn) = turn() else { return };
+    let (tower, material) = (structures::tower([4, 8, 4]), structures::strength(1e9));
+    let bonds = tower.bonds().len() as u64;
+    let (mut world, _) = structures::standing(turn.engine(), tower, material);
+    world.step(&[]).unwrap();
+    let stats = device_stats(world.engine());
+    assert_eq!((world.engine().stats().backend, stats.submissions), (Backend::Gpu, 1));
+    assert!(stats.dispatches > 2 && stats.bytes_read_back > 0, "{stats:?}");
+    assert!((4 * bonds..stats.bytes_held).contains(&stats.bytes_uploaded), "{stats:?}");
+
+    let far_away = [Query::radial([1e3; 3], 1.0, 2.0)];
+    let is_on_cpu = |engine: &Engine| {
+        let stats = engine.stats();
+        (stats.backend, &stats.device, stats.solves) == (Backend::Cpu, &None, 0)
+    };
+    world.step(&far_away).unwrap();
+    assert!(is_on_cpu(world.engine()));
+    world.evaluate(&far_away).unwrap();
+    assert!(is_on_cpu(world.engine()));
+}
+
+#[test]
+fn a_step_s_figures_count_its_hits_on_fragments() {
+    let Some(turn) = turn() else { return };
+    let [plain, pushing] = [0.0, 1.0].map(|impulse| {
+        let (mut world, _) = chains(turn.engine(), 3, 99);
+        (0..2).for_each(|_| _ = world.step(&[everywhere()[0].with_impulse(impulse)]).unwrap());
+        device_stats(world.engine())
+    });
+    assert_eq!((plain.submissions, pushing.submissions), (1, 2));
+    assert!(pushing.bytes_uploaded > plain.bytes_uploaded && pushing.dispatches > plain.dispatches);
 }

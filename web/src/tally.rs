@@ -20,15 +20,19 @@ impl Tally {
     /// One fault can repeat in every frame.
     const MAX_INCIDENTS: usize = 8;
 
-    /// Counts the frame that `engine` has just finished.
+    /// Counts the frame that `engine` has just finished, unless it had nothing to send to its GPU.
     pub fn add(&mut self, engine: &mut Engine) {
+        let incidents = engine.take_incidents();
         let stats = engine.stats();
-        self.frames += 1;
+        let was_idle = engine.backend() == Backend::Gpu
+            && stats.backend == Backend::Cpu
+            && incidents.is_empty();
+        self.frames += usize::from(!was_idle);
         self.frames_on_gpu += usize::from(stats.backend == Backend::Gpu);
         self.solves += stats.solves;
         self.solves_on_gpu += stats.solves_on_device;
         self.dispatches += stats.device.as_ref().map_or(0, |device| device.dispatches);
-        self.incidents.extend(engine.take_incidents().iter().map(ToString::to_string));
+        self.incidents.extend(incidents.iter().map(ToString::to_string));
         self.incidents.truncate(Self::MAX_INCIDENTS);
     }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::guard::discard;
 use super::memory::CAN_WAIT;
-use super::open::Gpu;
+use super::open::{Compilations, Gpu};
 use super::submit::{Batch, Flight, Runner};
-use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane};
+use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, LateStage};
 use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
 use crate::stress::{Answer, SolveTask};
@@ -41,12 +41,14 @@ struct Flights {
 pub(crate) struct GpuDevice {
     runner: Runner,
     lanes: BTreeMap<Lane, Flights>,
+    compilations: Compilations,
     pub gpu: Gpu,
 }
 
 impl GpuDevice {
     pub fn new(gpu: Gpu) -> Result<Self, Fault> {
-        Ok(Self { runner: Runner::new(&gpu.compiled)?, lanes: BTreeMap::new(), gpu })
+        let (runner, compilations) = (Runner::new(&gpu.compiled)?, Compilations::default());
+        Ok(Self { runner, lanes: BTreeMap::new(), compilations, gpu })
     }
 
     /// The buffers of a frame that was started with [`Delivery::Device`].
@@ -83,6 +85,15 @@ impl GpuDevice {
         Ok((&mut self.runner, self.lanes.entry(lane).or_default().latest.insert(Flight::default())))
     }
 
+    /// Adds the buffers of the other lanes' flights to the figures of one in `lane`.
+    fn with_all_memory(&self, lane: Lane, mut stats: DeviceStats) -> DeviceStats {
+        for (&other, Flights { latest, past }) in &self.lanes {
+            let flights = past.iter().chain(latest.iter().filter(|_| other != lane));
+            stats.bytes_held += flights.map(Flight::bytes_held).sum::<u64>();
+        }
+        stats
+    }
+
     fn latest(&mut self, lane: Lane) -> Result<(&mut Runner, &mut Flight), Fault> {
         let flight = self.lanes.get_mut(&lane).and_then(|flights| flights.latest.as_mut());
         Ok((&mut self.runner, flight.ok_or_else(|| Fault::Driver("work was taken twice".into()))?))
@@ -92,6 +103,10 @@ impl GpuDevice {
 impl Device for GpuDevice {
     fn can_wait(&self) -> bool {
         CAN_WAIT
+    }
+
+    fn prepare(&mut self, stage: LateStage) -> bool {
+        self.compilations.prepare(&self.gpu, stage)
     }
 
     fn poll(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault> {
@@ -122,7 +137,9 @@ impl Device for GpuDevice {
         hits: &mut Hits,
     ) -> Result<crate::Result<DeviceStats>, Fault> {
         let (runner, flight) = self.latest(Lane::Hits(slot))?;
-        runner.take_hits(job, flight, hits)
+        Ok(runner
+            .take_hits(job, flight, hits)?
+            .map(|stats| self.with_all_memory(Lane::Hits(slot), stats)))
     }
 
     fn start_damage(
@@ -141,7 +158,8 @@ impl Device for GpuDevice {
         on_breaks: &mut dyn FnMut(&[Break]),
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         let (runner, flight) = self.latest(Lane::Damage)?;
-        runner.take_damage(job, flight, on_breaks)
+        let (sums, stats) = runner.take_damage(job, flight, on_breaks)?;
+        Ok((sums, self.with_all_memory(Lane::Damage, stats)))
     }
 
     fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault> {
@@ -157,9 +175,13 @@ impl Device for GpuDevice {
         runner.start_stress(tasks, stage, flight)
     }
 
-    fn take_stress(&mut self, tasks: &[SolveTask]) -> Result<Vec<Option<Answer>>, Fault> {
+    fn take_stress(
+        &mut self,
+        tasks: &[SolveTask],
+    ) -> Result<(Vec<Option<Answer>>, DeviceStats), Fault> {
         let (runner, flight) = self.latest(Lane::Stress)?;
-        runner.take_stress(tasks, flight).map(|(answers, _)| answers)
+        let (answers, stats) = runner.take_stress(tasks, flight)?;
+        Ok((answers, self.with_all_memory(Lane::Stress, stats)))
     }
 
     fn evict(&mut self, family: FamilyId) {

@@ -47,7 +47,9 @@ fn steps_that_are_polled_waited_for_or_collected_early_give_the_same_collapse() 
             _ => world.submit_step(&queries).and_then(|()| world.finish_step()).unwrap().to_vec(),
         };
         assert!(events == expected.step(&queries).unwrap());
-        assert_eq!(world.engine().stats().backend == Backend::Gpu, round % 3 == 0);
+        // The fake has a step's hits on fragments at once, so an early call collects those.
+        let parts = world.engine().stats().device.as_ref().map_or(0, |stats| stats.submissions);
+        assert!([2..=3, 0..=0, 0..=1][round as usize % 3].contains(&parts), "{round}: {parts}");
     }
     assert_eq!(world.state_hash(), expected.state_hash());
 }

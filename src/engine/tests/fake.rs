@@ -1,12 +1,12 @@
 //! A device that runs on the CPU, answers late, and fails when it is told to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::stress::SimdKernels;
-use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane};
+use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, LateStage};
 use crate::damage::Families;
 use crate::graph::GraphLayout;
 use crate::handles::FamilyId;
@@ -31,6 +31,11 @@ pub(super) struct Script {
     pub cannot_wait: bool,
     /// The polls that find a step unfinished.
     pub latency: usize,
+    /// The stages that are not compiled yet, and those that have been asked for.
+    pub compiling: Vec<LateStage>,
+    pub prepared: BTreeSet<LateStage>,
+    /// How long a step's damage takes.
+    pub step_time: Duration,
     pub calls: usize,
     pub waits: usize,
     pub steps: usize,
@@ -132,9 +137,19 @@ impl Fake {
     }
 }
 
+fn one_submission() -> DeviceStats {
+    DeviceStats { submissions: 1, ..DeviceStats::default() }
+}
+
 impl Device for Fake {
     fn can_wait(&self) -> bool {
         !self.script.get().cannot_wait
+    }
+
+    fn prepare(&mut self, stage: LateStage) -> bool {
+        let mut script = self.script.get();
+        script.prepared.insert(stage);
+        !script.compiling.contains(&stage)
     }
 
     fn start_hits(&mut self, _: usize, job: &Job, _: Delivery) -> Result<(), Fault> {
@@ -157,7 +172,7 @@ impl Device for Fake {
         hits: &mut Hits,
     ) -> Result<Result<DeviceStats>, Fault> {
         self.call()?.waits += 1;
-        let outcome = self.cpu.run(job, hits).map(|()| DeviceStats::default());
+        let outcome = self.cpu.run(job, hits).map(|()| one_submission());
         if self.script.get().loses_a_reach {
             hits.spans.pop();
             hits.finish();
@@ -215,10 +230,11 @@ impl Device for Fake {
         _: &Job,
         on_breaks: &mut dyn FnMut(&[Break]),
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
+        std::thread::sleep(self.script.get().step_time);
         let lost = usize::from(self.script.get().loses_a_break).min(self.breaks.len());
         on_breaks(&self.breaks[lost..]);
         let sums = self.sums_of(&self.read_back);
-        self.step_call(Ok(())).map(|_| (sums, DeviceStats::default()))
+        self.step_call(Ok(())).map(|_| (sums, one_submission()))
     }
 
     fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault> {
@@ -232,7 +248,10 @@ impl Device for Fake {
         Ok(())
     }
 
-    fn take_stress(&mut self, tasks: &[SolveTask]) -> Result<Vec<Option<Answer>>, Fault> {
+    fn take_stress(
+        &mut self,
+        tasks: &[SolveTask],
+    ) -> Result<(Vec<Option<Answer>>, DeviceStats), Fault> {
         let (script, kernels) = (self.call()?, SimdKernels(self.cpu.simd.level));
         let answer = |(at, task): (usize, &SolveTask)| {
             let mut answer = task.run(&kernels, &mut None, &mut Scratch::default());
@@ -242,7 +261,7 @@ impl Device for Fake {
             }
             Some(answer).filter(|_| !script.declines_solves || at % 2 == 0)
         };
-        Ok(tasks.iter().enumerate().map(answer).collect())
+        Ok((tasks.iter().enumerate().map(answer).collect(), one_submission()))
     }
 
     fn evict(&mut self, family: FamilyId) {

@@ -3,6 +3,7 @@
 mod browser;
 mod fake;
 mod fragments;
+mod routing;
 mod stress;
 
 use std::time::Duration;
@@ -220,8 +221,12 @@ fn favour(engine: &mut Engine, side: Side) {
     {
         let cost = Duration::from_secs(if each == side { 1 } else { 1_000_000 });
         for _ in 0..400 {
-            engine.offload.record(Lane::Damage, each, Workload::new(work, None), cost);
-            engine.offload.record(Lane::Hits(0), each, Workload::new(work, None), cost);
+            for (lane, has_cover) in [Lane::Damage, Lane::Hits(0), Lane::Stress]
+                .into_iter()
+                .flat_map(|lane| [(lane, false), (lane, true)])
+            {
+                engine.offload.record(lane, each, Workload { blocks: work, has_cover }, cost);
+            }
         }
     }
 }

@@ -2,28 +2,40 @@
 
 use std::sync::OnceLock;
 
-use wgpu::{BindGroupLayout, ComputePipeline};
+use wgpu::ComputePipeline;
 
 use super::self_test;
 use crate::Fault;
-use crate::backend::gpu::context::Context;
-use crate::backend::gpu::passes::{Arithmetic, COVER_WORKGROUP_BYTES, Compiler, StressStage};
+use crate::backend::LateStage;
+use crate::backend::gpu::passes::{
+    Arithmetic, COVER_WORKGROUP_BYTES, Compiler, Pipelines, StressStage,
+};
 use crate::backend::gpu::shaders;
 use crate::backend::gpu::shaders::Shader;
 use crate::backend::gpu::submit::Compiled;
 
 /// A shader with the source that it is to be compiled from.
 #[derive(Debug)]
-struct Deferred(Shader, String);
+struct Deferred {
+    shader: Shader,
+    source: String,
+    pipeline: OnceLock<Result<ComputePipeline, Fault>>,
+}
 
 impl Deferred {
-    async fn compile(
-        &self,
-        context: &Context,
-        groups: &[&BindGroupLayout],
-    ) -> Result<ComputePipeline, Fault> {
-        let compiler = Compiler { context, source: &|_| self.1.clone() };
-        context.compiled(|| compiler.pipeline(self.0, groups)).await
+    async fn compile(&self, gpu: &Compiled, stage: LateStage) -> Result<ComputePipeline, Fault> {
+        if let Some(known) = self.pipeline.get() {
+            return known.clone();
+        }
+        let Compiled { context, pipelines, .. } = gpu;
+        let Pipelines { batch_group, scratch_group, read_group, write_group, .. } = &**pipelines;
+        let groups: &[_] = match stage {
+            LateStage::Cover => &[batch_group, scratch_group, read_group],
+            LateStage::Stress => &[batch_group, scratch_group, read_group, write_group],
+        };
+        let compiler = Compiler { context, source: &|_| self.source.clone() };
+        let pipeline = context.compiled(|| compiler.pipeline(self.shader, groups)).await;
+        self.pipeline.get_or_init(|| pipeline).clone()
     }
 }
 
@@ -39,7 +51,11 @@ pub struct LazyStages {
 
 impl LazyStages {
     pub fn new(compiler: &Compiler, arithmetic: Arithmetic) -> Self {
-        let defer = |shader| Deferred(shader, (compiler.source)(&shader));
+        let defer = |shader| Deferred {
+            shader,
+            source: (compiler.source)(&shader),
+            pipeline: OnceLock::new(),
+        };
         let forms = |fenced, integer| {
             let fenced = (arithmetic == Arithmetic::Fenced).then_some(fenced);
             fenced.into_iter().chain([integer]).map(defer).collect()
@@ -50,6 +66,25 @@ impl LazyStages {
             overloads: [shaders::RATE, shaders::LIST_OVERLOADS].map(defer),
             cover: OnceLock::new(),
             stress: OnceLock::new(),
+        }
+    }
+
+    /// Whether the stage has been compiled and tested.
+    pub fn is_ready(&self, stage: LateStage) -> bool {
+        match stage {
+            LateStage::Cover => self.cover.get().is_some(),
+            LateStage::Stress => self.stress.get().is_some(),
+        }
+    }
+
+    /// Compiles the stage's first form, and submits nothing. A failure is kept for its self-test.
+    pub async fn compile_untested(&self, gpu: &Compiled, stage: LateStage) {
+        let (forms, others) = match stage {
+            LateStage::Cover => (&self.cover_forms, &[][..]),
+            LateStage::Stress => (&self.iterate_forms, &self.overloads[..]),
+        };
+        for shader in forms.iter().take(1).chain(others) {
+            _ = shader.compile(gpu, stage).await;
         }
     }
 
@@ -74,44 +109,34 @@ impl LazyStages {
     }
 
     async fn compile_cover(&self, gpu: &Compiled) -> Result<ComputePipeline, Fault> {
-        let Compiled { context, pipelines, .. } = gpu;
-        if context.device.limits().max_compute_workgroup_storage_size < COVER_WORKGROUP_BYTES {
+        if gpu.context.device.limits().max_compute_workgroup_storage_size < COVER_WORKGROUP_BYTES {
             return Err(Fault::TooLarge);
         }
-        let (groups, mut failure) = (
-            [&pipelines.batch_group, &pipelines.scratch_group, &pipelines.read_group],
-            String::new(),
-        );
+        let mut failure = String::new();
         for form in &self.cover_forms {
-            let pipeline = form.compile(context, &groups).await?;
+            let pipeline = form.compile(gpu, LateStage::Cover).await?;
             let Some(error) = self_test::cover_error(gpu, pipeline.clone()).await? else {
                 return Ok(pipeline);
             };
-            failure = format!("{} fails a test frame: {error}", form.0.name);
+            failure = format!("{} fails a test frame: {error}", form.shader.name);
             log::warn!("{failure}");
         }
         Err(Fault::Driver(failure))
     }
 
     async fn compile_stress(&self, gpu: &Compiled) -> Result<StressStage, Fault> {
-        let Compiled { context, pipelines, .. } = gpu;
-        let groups = [
-            &pipelines.batch_group,
-            &pipelines.scratch_group,
-            &pipelines.read_group,
-            &pipelines.write_group,
-        ];
-        let [rate, list] = self.overloads.each_ref().map(|shader| shader.compile(context, &groups));
+        let [rate, list] =
+            self.overloads.each_ref().map(|shader| shader.compile(gpu, LateStage::Stress));
         let (overloads, mut failure) = ([rate.await?, list.await?], String::new());
         for form in &self.iterate_forms {
             let stage = StressStage {
-                iterate: form.compile(context, &groups).await?,
+                iterate: form.compile(gpu, LateStage::Stress).await?,
                 overloads: overloads.clone(),
             };
             if self_test::solves_stress(gpu, stage.clone()).await? {
                 return Ok(stage);
             }
-            failure = format!("{} fails on a test structure", form.0.name);
+            failure = format!("{} fails on a test structure", form.shader.name);
             log::warn!("{failure}");
         }
         Err(Fault::Driver(failure))

@@ -3,6 +3,7 @@
 mod adapter;
 mod background;
 mod choice;
+mod compilations;
 mod gpu;
 mod lazy;
 mod options;
@@ -12,5 +13,6 @@ mod self_test;
 pub use adapter::Adapter;
 pub(crate) use choice::Opening;
 pub use choice::{DeviceReport, devices};
+pub(crate) use compilations::Compilations;
 pub use gpu::Gpu;
 pub use options::{GpuOptions, Probe};

@@ -22,8 +22,8 @@ pub struct GpuOptions {
     /// API has hardware.
     pub opengl: Option<bool>,
     /// Whether to compile and test the shader for cover while opening. Otherwise the first frame
-    /// with cover, or whose blasts reach fragments with solids, waits for that. A browser cannot wait,
-    /// so there it is always done.
+    /// with cover, or whose blasts reach fragments with solids, waits for that, or on
+    /// [`Backend::Auto`](crate::Backend::Auto) runs on the CPU meanwhile. In a browser it is always done.
     pub cover: bool,
     /// The same for the shaders of the stress solver.
     pub stress: bool,

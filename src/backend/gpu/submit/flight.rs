@@ -31,6 +31,11 @@ impl Flight {
         self.batches.iter().map(|batch| batch.count() as usize).sum()
     }
 
+    pub fn bytes_held(&self) -> u64 {
+        let reads = self.reads.iter().map(|read| read.readback.bytes_held());
+        self.batches.iter().map(Batch::bytes_held).chain(reads).sum()
+    }
+
     pub fn launch(&mut self, shared: &mut Shared, history: &History) -> Result<(), Fault> {
         let frame = &mut Frame { shared, stats: &mut self.stats };
         let Some((last, earlier)) = self.batches.split_last_mut() else { return Ok(()) };

@@ -171,13 +171,13 @@ impl Runner {
 
     /// Learns from a finished frame, and returns its figures.
     pub fn conclude(&mut self, flight: &mut Flight) -> DeviceStats {
-        let Flight { goal, batches, reads, stats, .. } = flight;
-        self.history.learn(batches.iter().filter_map(|batch| Some((&batch.input, batch.status?))));
-        let readbacks = reads.iter().map(|read| &read.readback).chain(&self.idle_readbacks);
-        stats.bytes_held = self.shared.bytes(*goal)
-            + batches.iter().chain(&self.idle).map(Batch::bytes_held).sum::<u64>()
-            + readbacks.map(Readback::bytes_held).sum::<u64>();
-        std::mem::take(stats)
+        let batches = flight.batches.iter();
+        self.history.learn(batches.filter_map(|batch| Some((&batch.input, batch.status?))));
+        let bytes_held = self.shared.bytes()
+            + flight.bytes_held()
+            + self.idle.iter().map(Batch::bytes_held).sum::<u64>()
+            + self.idle_readbacks.iter().map(Readback::bytes_held).sum::<u64>();
+        DeviceStats { bytes_held, ..std::mem::take(&mut flight.stats) }
     }
 
     /// Where the entry's graph is, which is uploaded if it is new.

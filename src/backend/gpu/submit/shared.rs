@@ -7,7 +7,7 @@ use super::completion_counter::CompletionCounter;
 use crate::Fault;
 use crate::backend::gpu::context::Context;
 use crate::backend::gpu::memory::{DeviceSums, Graphs, Tables, Transfers};
-use crate::backend::gpu::passes::{Goal, Pipelines, Solves, StressStage};
+use crate::backend::gpu::passes::{Pipelines, Solves, StressStage};
 
 /// A device with its pipelines, from which any number of runners can be made.
 #[derive(Clone, Debug)]
@@ -56,13 +56,10 @@ impl Shared {
         })
     }
 
-    /// The device memory that work with this goal uses, apart from its batches.
-    pub fn bytes(&self, goal: Goal) -> u64 {
-        let for_goal = match goal {
-            Goal::HitsToHost | Goal::HitsOnDevice => 0,
-            Goal::Breaks { .. } => self.sums.heap.bytes(),
-            Goal::Stress => self.solves.models.bytes() + self.solves.states.bytes(),
-        };
-        self.graphs.heap.bytes() + self.tables.bytes() + self.scratch.bytes() + for_goal
+    /// The device memory that it holds.
+    pub fn bytes(&self) -> u64 {
+        let solves = self.solves.models.bytes() + self.solves.states.bytes();
+        let heaps = self.graphs.heap.bytes() + self.sums.heap.bytes() + solves;
+        heaps + self.tables.bytes() + self.scratch.bytes()
     }
 }

@@ -234,9 +234,29 @@ fn auto_tries_both_sides_and_gives_the_same_hits_on_each() {
     let Some(turn) = turn() else { return };
     let (play, mut engine) = (Play::new(), auto(&turn));
     assert_eq!(engine.backend(), Backend::Auto);
-    let sides = [0; 6].map(|_| {
+    let sides = [0; 5].map(|_| {
         assert_eq!(engine.evaluate(&play.scene, &play.frames[0].0).unwrap(), &play.frames[0].1);
         engine.stats().backend
     });
-    assert_eq!(sides, *[[Backend::Cpu; 3], [Backend::Gpu; 3]].as_flattened());
+    assert_eq!(sides[..], [&[Backend::Cpu; 3][..], &[Backend::Gpu; 2]].concat());
+}
+
+#[test]
+fn a_late_stage_is_compiled_on_another_thread_which_submits_nothing_to_a_game_s_device() {
+    use crate::backend::LateStage;
+    use crate::backend::gpu::open::Compilations;
+
+    let Some(turn) = turn() else { return };
+    let of_library = super::driver::Driver::new(&turn, &[]).unprobed();
+    for (gpu, is_tested) in [(of_library, true), (turn.gpu_with(Default::default()), false)] {
+        let mut compilations = Compilations::default();
+        assert!(!compilations.prepare(&gpu, LateStage::Cover));
+        while !compilations.prepare(&gpu, LateStage::Cover) {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        assert_eq!(gpu.lazy.is_ready(LateStage::Cover), is_tested);
+        assert!(
+            !gpu.lazy.is_ready(LateStage::Stress) && gpu.lazy.cover_stage(&gpu.compiled).is_ok()
+        );
+    }
 }

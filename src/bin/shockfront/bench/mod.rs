@@ -220,7 +220,8 @@ impl Timing {
         let mut measurement = run.measurement(name, backend);
         mem::swap(engine, run.engine_mut());
         drop(run);
-        if let Some(host_ms) = measurement.host_ms.filter(|&ms| backend == Backend::Gpu && ms > 0.0) {
+        if let Some(host_ms) = measurement.host_ms.filter(|&ms| backend == Backend::Gpu && ms > 0.0)
+        {
             let one_thread = &mut Engine::new(Config::from(Backend::Cpu).with_threads(1))?;
             let on_cpu = self.measure(name, level, Backend::Cpu, one_thread)?;
             measurement.ceiling = on_cpu.host_ms.map(|ms| ms / host_ms);

@@ -9,7 +9,8 @@ pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()>
     let step_columns = |[breaks, pieces, host, ceiling]: [&str; 4]| {
         format!(" {breaks:>10} {pieces:>10} {host:>10} {ceiling:>8}")
     };
-    let figure = |value: Option<f64>, digits| value.map_or(String::new(), |x| format!("{x:.digits$}"));
+    let figure =
+        |value: Option<f64>, digits| value.map_or(String::new(), |x| format!("{x:.digits$}"));
     let has_steps = rows.iter().any(|row| row.breaks.is_some());
     writeln!(
         out,
@@ -17,7 +18,11 @@ pub fn write_table(out: &mut impl Write, rows: &[Measurement]) -> io::Result<()>
         "level",
         "backend",
         "hits/frame",
-        if has_steps { step_columns(["breaks", "pieces", "host ms", "ceiling"]) } else { String::new() },
+        if has_steps {
+            step_columns(["breaks", "pieces", "host ms", "ceiling"])
+        } else {
+            String::new()
+        },
         "median ms",
         "best ms",
         "p99 ms",
