@@ -12,7 +12,6 @@ const WEIGHT_ULPS = 2u;
 
 // How one object takes damage.
 struct DamageTarget {
-    id: u32,
     page: u32,
     sums: u32,
     toughness: Float,
@@ -28,7 +27,7 @@ struct DamageTarget {
 // The flags of a `DamageTarget`: its toughness is per area, and a `Scaling` follows it.
 const PER_AREA = 1u;
 const SCALED = 2u;
-const TARGET_WORDS = 9u;
+const TARGET_WORDS = 8u;
 
 struct Scaling {
     // The square of the object's scale.
@@ -58,7 +57,7 @@ fn target_of(pair: u32) -> DamageTarget {
     let at = words[batch.pair_damage + 2u * pair + 1u];
     return DamageTarget(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u],
-        words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u], words[at + 8u],
+        words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
     );
 }
 
@@ -186,9 +185,12 @@ fn block_to_damage(in_batch: u32) -> Block {
     return block;
 }
 
+// The bonds of each block whose sums fill. Gathering them here spares a global atomic for each.
+var<workgroup> filled: array<atomic<u32>, TILE>;
+
 @compute @workgroup_size(TILE)
 fn damage(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    clear_breaks(thread);
+    atomicStore(&filled[thread], 0u);
     let marked = block_to_damage(tile.x * TILE + thread);
     let lane = thread % BLOCK;
     var loaded = NONE;
@@ -202,12 +204,14 @@ fn damage(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_inde
         if has_lane(block, lane) {
             let severity = severities[block.in_batch * BLOCK + lane];
             if deal(pair, block.in_graph * BLOCK + lane, severity) {
-                note_break(block.in_batch % TILE, lane);
+                atomicOr(&filled[block.in_batch % TILE], 1u << lane);
             }
         }
     }
-    reserve_breaks(thread);
-    if has_breaks(thread) {
-        list_breaks(thread, marked.in_graph * BLOCK, target_of(marked.pair).id);
+    workgroupBarrier();
+    let lanes = atomicLoad(&filled[thread]);
+    if lanes != 0u {
+        let bits = target_of(marked.pair).sums + graph_at(pairs[marked.pair].graph).bond_count;
+        atomicOr(&sums[bits + marked.in_graph], lanes);
     }
 }

@@ -6,9 +6,9 @@ struct BondDamage {
     sum: u32,
     units: u32,
     capacity: u32,
-    // What to report if the bond breaks.
-    bond: u32,
-    target_id: u32,
+    // The word in `sums` and the bit to set if the sum fills.
+    filled: u32,
+    bit: u32,
 }
 
 fn direct_damage_at(index: u32) -> BondDamage {
@@ -20,18 +20,10 @@ fn direct_damage_at(index: u32) -> BondDamage {
 
 @compute @workgroup_size(TILE)
 fn direct_damage(@builtin(global_invocation_id) id: vec3<u32>) {
-    let thread = id.x % TILE;
-    clear_breaks(thread);
-    workgroupBarrier();
-    var damage = BondDamage();
     if id.x < batch.direct_count && !is_void() {
-        damage = direct_damage_at(id.x);
+        let damage = direct_damage_at(id.x);
         if holds_sums_page(damage.page) && add_to_sum(damage.sum, damage.units, damage.capacity) {
-            note_break(thread, 0u);
+            atomicOr(&sums[damage.filled], damage.bit);
         }
-    }
-    reserve_breaks(thread);
-    if has_breaks(thread) {
-        list_breaks(thread, damage.bond, damage.target_id);
     }
 }

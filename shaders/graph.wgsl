@@ -20,6 +20,9 @@ struct Graph {
     ids_by_place: u32,
     edge_starts: u32,
     edges: u32,
+    // The islands while no bond is broken, and each fragment's if there are 2 to `MAX_GRAPH_ISLANDS`.
+    island_count: u32,
+    islands: u32,
 }
 
 struct Box {
@@ -41,7 +44,7 @@ fn graph_at(at: u32) -> Graph {
     return Graph(
         graphs[at], graphs[at + 1u], graphs[at + 2u], graphs[at + 3u], graphs[at + 4u],
         graphs[at + 5u], graphs[at + 6u], graphs[at + 7u], graphs[at + 8u], graphs[at + 9u],
-        graphs[at + 10u], graphs[at + 11u], graphs[at + 12u],
+        graphs[at + 10u], graphs[at + 11u], graphs[at + 12u], graphs[at + 13u], graphs[at + 14u],
     );
 }
 

@@ -19,6 +19,7 @@ struct Batch {
     fragment_runs: u32,
     pair_damage: u32,
     direct: u32,
+    breakables: u32,
     shares: u32,
 }
 

@@ -1,5 +1,6 @@
 // Accumulated damage: a fixed-point sum for each bond of each damaged family. Saturating integer
-// sums do not depend on the order of hits.
+// sums do not depend on the order of hits. After a family's sums comes a bit for each bond, which
+// is set when its sum fills.
 
 // Word 0 is the page's number.
 @group(3) @binding(0) var<storage, read_write> sums: array<atomic<u32>>;

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use super::{DeviceStats, Fault};
+use super::{DeviceStats, Fault, Reports};
 use crate::Hits;
 use crate::handles::FamilyId;
 use crate::plan::Job;
@@ -40,14 +40,6 @@ pub(crate) enum Lane {
 pub(crate) enum LateStage {
     Cover,
     Stress,
-}
-
-/// A bond whose sum reached its capacity, and its object's position among the job's targets.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(crate) struct Break {
-    pub bond: u32,
-    pub target: u32,
 }
 
 /// A family and its sums of damage, by bond id.
@@ -104,11 +96,11 @@ pub(crate) trait Device: Any + Debug + Portable {
         read_back: &[FamilyId],
     ) -> Result<(), Fault>;
 
-    /// Waits for the step. Its breaks, whose bonds and targets all exist, come in any order.
+    /// Waits for the step. It adds to `reports`, which have been reset for the job.
     fn take_damage(
         &mut self,
         job: &Job,
-        on_breaks: &mut dyn FnMut(&[Break]),
+        reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault>;
 
     /// Waits for sums that the device keeps. It uses [`Lane::Damage`].

@@ -6,12 +6,16 @@ mod fault;
 #[cfg(feature = "gpu")]
 pub(crate) mod gpu;
 pub(crate) mod reference;
+mod reports;
 mod shielded;
 mod stats;
 
 #[cfg(any(feature = "gpu", test))]
 pub(crate) use device::HostSums;
-pub(crate) use device::{Blocking, Break, Delivery, Device, FamilySums, Lane, LateStage};
+pub(crate) use device::{Blocking, Delivery, Device, FamilySums, Lane, LateStage};
 pub use fault::Fault;
+#[cfg(feature = "gpu")]
+use reports::REPORT_HEADER;
+pub(crate) use reports::{Report, Reports};
 use shielded::Shielded;
 pub use stats::DeviceStats;

@@ -1,6 +1,5 @@
 //! The choice of backend, frames in flight, fallback and verification.
 
-mod breaks;
 mod check;
 mod config;
 mod exposures;
@@ -22,7 +21,6 @@ mod stress;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use breaks::Breaks;
 pub use config::{Backend, Config};
 pub(crate) use fragments::{Dealing, FragmentHits, FragmentStep};
 pub use incident::Incident;

@@ -2,18 +2,16 @@
 //!
 //! A step is started, polled until no device owes it anything, run on the host, and ended.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::breaks::Breaks;
 use super::check::Check;
 use super::journal::FamilyGraph;
 use super::offload::largest_graph;
 use super::router::{Side, Workload};
 use super::store::{DamageStore, distinct, graph_of, overwrite};
 use super::{Claim, Dealing, Engine, FragmentHits, FragmentStep, FrameStats, StressBatch};
-use crate::backend::{Blocking, Break, Lane, reference};
+use crate::backend::{Blocking, Lane, Reports, reference};
 use crate::clock::Instant;
 use crate::cover::has_occluders;
 use crate::handles::FamilyId;
@@ -31,8 +29,8 @@ pub(crate) struct Step {
     pub dealing: Dealing,
     pub fragments: FragmentStep,
     pub stress: StressBatch,
-    /// What a device broke, by shard.
-    pub breaks: Vec<Breaks>,
+    /// What a device broke.
+    pub reports: Reports,
     /// Whether the caller will wait for it at once.
     pub blocking: Blocking,
     pub pairs: usize,
@@ -140,7 +138,7 @@ impl Engine {
         if let Some(job) = to_check {
             let both = job.families().chain(step.job.families()).map(|(family, _)| family);
             store.journal.replay(&mut self.cpu, &mut store.sums, both);
-            step.check = Some(Check { job, sums: store.sums.clone(), broken: BTreeMap::new() });
+            step.check = Some(Check::new(job, store.sums.clone()));
         }
 
         if side == Side::Gpu && !self.offload.accepts(&step.touched) {
@@ -298,16 +296,15 @@ impl Engine {
 
     /// Changes nothing on the host unless the whole answer arrives.
     fn take_from_device(&mut self, step: &mut Step, store: &mut DamageStore) {
-        let mut lists = std::mem::take(&mut step.breaks);
+        let mut reports = std::mem::take(&mut step.reports);
         let job = step.backend_job();
-        Breaks::reset(&mut lists, job);
+        reports.reset(job);
         let taken = self.offload.take(step.claim(), |device| {
-            let taken =
-                device.take_damage(job, &mut |found: &[Break]| Breaks::add(&mut lists, found))?;
+            let taken = device.take_damage(job, &mut reports)?;
             let is_whole = taken.0.len() == step.checkpoint.len();
             is_whole.then_some(taken).ok_or_else(|| Fault::Driver("sums did not come back".into()))
         });
-        step.breaks = lists;
+        step.reports = reports;
         let Some((mut read, mut stats)) = taken else { return };
         if stats.submissions > 0 {
             stats.bytes_read_back += self.offload.take_bytes_read();
@@ -317,14 +314,9 @@ impl Engine {
             store.sums.lock(*family).version = step.job.stamp;
         }
 
-        if let Some(Check { job, sums, broken }) = &mut step.check {
-            for (shard, list) in job.shards.iter().zip(&mut step.breaks) {
-                list.sort();
-                broken.extend(
-                    (0..).zip(&shard.targets).map(|(at, target)| (target.id, list.of(at).to_vec())),
-                );
-            }
-            overwrite(sums, &step.touched, &read);
+        if let Some(check) = &mut step.check {
+            check.take_reports(&step.reports);
+            overwrite(&mut check.sums, &step.touched, &read);
             read.retain(|(family, _)| graph_of(&step.touched, *family).is_none());
             step.dealing = Dealing::Host;
         } else {

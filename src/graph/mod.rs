@@ -28,7 +28,9 @@ pub use section::Section;
 pub(crate) use solids::Hulls;
 pub use solids::Solid;
 pub(crate) use solids::{EightPlanes, FragmentBox, FragmentBoxes, Hull, HullPlanes, Solids};
-pub(crate) use subgraph::{BondWord, Lists, SpareSubgraphs, Subgraph, Word, WordCounts};
+pub(crate) use subgraph::{
+    BondWord, Lists, SpareSubgraphs, Subgraph, Word, WordCounts, position_of,
+};
 
 use crate::error::{require_finite, require_id, require_non_negative};
 use crate::limits::{CEILING, require_within};
@@ -90,7 +92,7 @@ pub struct Graph {
     pub(crate) layout: Arc<GraphLayout>,
     volumes: Option<Arc<[f32]>>,
     pub(crate) sections: Option<Arc<[Option<Section>]>>,
-    anchors: Arc<[u32]>,
+    pub(crate) anchors: Arc<[u32]>,
     names: Option<Arc<[String]>>,
     pub(crate) materials: Option<Arc<GraphMaterials>>,
     pub(crate) solids: Option<Arc<Solids>>,

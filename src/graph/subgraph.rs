@@ -211,12 +211,22 @@ fn bit(id: u32) -> u32 {
     1 << (id % 32)
 }
 
-/// The word that holds `id`. A subgraph that began whole has every word, and needs no search.
+/// The word that holds `id`.
 #[inline]
 fn find<W>(words: &[W], id: u32, index_of: impl Fn(&W) -> u32) -> Option<&W> {
-    let index = id / 32;
+    position_of(words, id / 32, index_of).map(|at| &words[at])
+}
+
+/// Where a word is in an ascending list. A subgraph that began whole has every word, and needs no
+/// search.
+#[inline(always)]
+pub(crate) fn position_of<W>(
+    words: &[W],
+    index: u32,
+    index_of: impl Fn(&W) -> u32,
+) -> Option<usize> {
     match words.get(index as usize) {
-        Some(word) if index_of(word) == index => Some(word),
-        _ => words.binary_search_by_key(&index, index_of).ok().map(|at| &words[at]),
+        Some(word) if index_of(word) == index => Some(index as usize),
+        _ => words.binary_search_by_key(&index, index_of).ok(),
     }
 }

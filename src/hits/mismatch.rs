@@ -19,6 +19,9 @@ pub enum Quantity {
     Stress,
     /// How much of a blast reaches a hitbox.
     Exposure,
+    /// Where a step leaves a part of an object: -1 if it stays, the lowest fragment of the piece that
+    /// takes a fragment, or infinity for a bond that the object loses.
+    Island,
 }
 
 /// The part of an object on which a [`Mismatch`] was found.
@@ -39,7 +42,7 @@ pub enum Element {
 pub struct Mismatch {
     /// What `expected` and `actual` are.
     pub quantity: Quantity,
-    /// The query's position in its batch. For damage, the first that came near the object, or 0.
+    /// The query's position in its batch. For damage and islands, the first that came near the object, or 0.
     pub query: usize,
     /// The object that has the element. For a hitbox it is a handle that no scene has.
     pub object: ObjectId,
@@ -134,6 +137,7 @@ impl fmt::Display for Mismatch {
             }
             Quantity::Exposure => write!(f, "query {query}")?,
             Quantity::Stress => write!(f, "the stress of {object}")?,
+            Quantity::Island => write!(f, "the islands of {object}")?,
             Quantity::Damage => write!(f, "the damage of {object}")?,
             Quantity::Distance => write!(f, "the distance along line {query} to {object}")?,
         }

@@ -6,8 +6,8 @@ use std::mem::take;
 use fearless_simd::{mask32x8, prelude::*, u32x8};
 
 use super::bitmap::{grow, is_set, set, take_flags, unset};
-use super::{Bonds, Islands, SubgraphBuilder};
-use crate::graph::{BondWord, GraphLayout, SpareSubgraphs, Subgraph, Word};
+use super::{Bonds, Islands, Labelled, SubgraphBuilder};
+use crate::graph::{BondWord, GraphLayout, SpareSubgraphs, Subgraph, Word, position_of};
 use crate::scene::FragmentSet;
 
 /// Its bitmaps cover a whole graph, and are all zero while no subgraph is open.
@@ -132,20 +132,10 @@ impl SubgraphEditor {
         islands: &Islands,
         spares: &SpareSubgraphs,
     ) -> FragmentSet {
-        let kept = &mut self.fragments[..];
-        old.fragments().iter().for_each(|word| kept[word.index as usize] = word.members);
-        islands.lone.iter().for_each(|word| kept[word.index as usize] &= !word.members);
-        for island in &islands.loose {
-            islands.fragments(island).iter().for_each(|&id| unset(kept, id));
-        }
-        let of_word = |word: &Word| kept[word.index as usize].count_ones() as usize;
-        let left = old.fragments().iter().map(of_word).sum();
+        let left = self.keep_fragments(old, islands);
         if left <= 1 {
-            let take_word =
-                |&Word { index, .. }| Word { index, members: take(&mut kept[index as usize]) };
-            let only = old.fragments().iter().map(take_word).flat_map(|word| word.ids()).last();
             self.abandon(old, places);
-            return FragmentSet::Fragment(only.unwrap_or_default());
+            return self.take_last_fragment(old);
         }
 
         self.find_members(graph, old, left);
@@ -177,6 +167,72 @@ impl SubgraphEditor {
         fragment_set
     }
 
+    /// Opens a subgraph for [`Self::piece`] alone, without these bonds. [`Self::abandon`] closes it.
+    #[inline(always)]
+    pub(crate) fn open_broken(
+        &mut self,
+        (graph, subgraph): (&GraphLayout, &Subgraph),
+        broken: &[Word],
+    ) {
+        self.open(graph, &[]);
+        subgraph.bonds().iter().for_each(|word| self.intact[word.index as usize] = word.intact);
+        broken.iter().for_each(|word| self.intact[word.index as usize] &= !word.members);
+    }
+
+    /// What is left of a subgraph, which is not open, after the changes that a device worked out.
+    #[inline(always)]
+    pub(crate) fn apply(
+        &mut self,
+        (graph, old): (&GraphLayout, &Subgraph),
+        (broken, labelled): (&[Word], &Labelled),
+        islands: &Islands,
+        spares: &SpareSubgraphs,
+    ) -> FragmentSet {
+        grow(&mut self.fragments, graph.centres.len());
+        if self.keep_fragments(old, islands) <= 1 {
+            return self.take_last_fragment(old);
+        }
+        SubgraphBuilder::rebuild(graph, old, self.builder.stamp(), spares, |lists| {
+            for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
+                *new = Word { index, members: take(&mut self.fragments[index as usize]) };
+            }
+            lists.bonds.copy_from_slice(old.bonds());
+            let index_of = |word: &BondWord| word.index;
+            change_each(lists.bonds, index_of, broken, |word, bits| word.intact &= !bits);
+            change_each(lists.bonds, index_of, labelled.lost_bonds, |word, bits| {
+                (word.members, word.intact) = (word.members & !bits, word.intact & !bits);
+            });
+            lists.places.copy_from_slice(old.intact_places());
+            let index_of = |word: &Word| word.index;
+            change_each(lists.places, index_of, labelled.lost_places, |word, bits| {
+                word.members &= !bits;
+            });
+        })
+    }
+
+    /// Sets `fragments` to those that are in none of the islands, and counts them.
+    #[inline(always)]
+    fn keep_fragments(&mut self, old: &Subgraph, islands: &Islands) -> usize {
+        let kept = &mut self.fragments[..];
+        old.fragments().iter().for_each(|word| kept[word.index as usize] = word.members);
+        islands.lone.iter().for_each(|word| kept[word.index as usize] &= !word.members);
+        for island in &islands.loose {
+            islands.fragments(island).iter().for_each(|&id| unset(kept, id));
+        }
+        old.fragments().iter().map(|word| kept[word.index as usize].count_ones() as usize).sum()
+    }
+
+    /// Empties `fragments`, which has at most one.
+    #[inline(always)]
+    fn take_last_fragment(&mut self, old: &Subgraph) -> FragmentSet {
+        let mut only = 0;
+        for word in old.fragments() {
+            let kept = take(&mut self.fragments[word.index as usize]);
+            only = if kept == 0 { only } else { 32 * word.index + kept.trailing_zeros() };
+        }
+        FragmentSet::Fragment(only)
+    }
+
     /// Sets `members` to the bonds between the fragments that are kept, of which there are `left`.
     /// It goes through those or through the lost ones, whichever are fewer.
     #[inline(always)]
@@ -198,6 +254,22 @@ impl SubgraphEditor {
             for id in (Word { members: word.members & !kept[word.index as usize], ..*word }).ids() {
                 graph.adjacency.of(id).iter().for_each(|edge| unset(members, edge.bond));
             }
+        }
+    }
+}
+
+/// Shows `change` each word of an ascending list that has the index of one of `changes`, with the
+/// bits of that one.
+#[inline(always)]
+fn change_each<W>(
+    list: &mut [W],
+    index_of: impl Fn(&W) -> u32,
+    changes: &[Word],
+    change: impl Fn(&mut W, u32),
+) {
+    for &Word { index, members } in changes {
+        if let Some(at) = position_of(list, index, &index_of) {
+            change(&mut list[at], members);
         }
     }
 }

@@ -149,7 +149,7 @@ impl Fronts {
         self.grouping.sort_unstable();
         for group in self.grouping.chunk_by(|a, b| a.0 == b.0) {
             self.open[group[0].0 as usize] = COLLECTED;
-            islands.push(subject, group.iter().map(|&(_, fragment)| fragment));
+            islands.push(subject.anchors, group.iter().map(|&(_, fragment)| fragment));
         }
     }
 }

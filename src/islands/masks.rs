@@ -218,7 +218,7 @@ impl Masks {
         let (words, len) = lone.words();
         islands.lone.extend_from_slice(&words[..len]);
         for &(_, at) in self.order.iter().filter(|group| leaves(group.0, of_group(group))) {
-            islands.push(subject, Set(groups[at]).ids());
+            islands.push(subject.anchors, Set(groups[at]).ids());
         }
     }
 }

@@ -8,12 +8,14 @@ mod builder;
 mod editor;
 mod fronts;
 mod holes;
+mod labelled;
 mod masks;
 mod search;
 mod set;
 
 pub(crate) use builder::SubgraphBuilder;
 pub(crate) use editor::SubgraphEditor;
+pub(crate) use labelled::Labelled;
 pub(crate) use search::Search;
 
 use std::collections::BTreeSet;
@@ -136,7 +138,7 @@ impl Islands {
         if !rest.is_empty() {
             leaving.sort_by_key(|&id| graph.island_of(id));
             for island in leaving.chunk_by(|&a, &b| graph.island_of(a) == graph.island_of(b)) {
-                self.push(subject, island.iter().copied());
+                self.push(subject.anchors, island.iter().copied());
             }
             self.sort();
         }
@@ -150,11 +152,12 @@ impl Islands {
 
     /// Adds an island of ascending fragments.
     #[inline]
-    fn push(&mut self, subject: &Subject, fragments: impl IntoIterator<Item = u32>) {
+    fn push(&mut self, anchors: &[u32], fragments: impl IntoIterator<Item = u32>) {
         let first = self.fragments.len();
         self.fragments.extend(fragments);
         let ids = &self.fragments[first..];
-        let anchored = !subject.anchors.is_empty() && ids.iter().any(|&id| subject.is_anchor(id));
+        let anchored =
+            !anchors.is_empty() && ids.iter().any(|id| anchors.binary_search(id).is_ok());
         self.loose.push(Loose { first: first as u32, len: ids.len() as u32, anchored });
     }
 

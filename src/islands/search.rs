@@ -184,7 +184,7 @@ impl Search {
                 self.open.push((seed, seed));
             } else {
                 group[..len].sort_unstable();
-                self.islands.push(subject, group[..len].iter().copied());
+                self.islands.push(subject.anchors, group[..len].iter().copied());
             }
         }
     }

@@ -86,6 +86,8 @@ pub(crate) struct DamageTarget {
     pub graph: u32,
     /// `None` while the object is whole and intact.
     pub subgraph: Option<Arc<Subgraph>>,
+    /// In place of the graph's.
+    pub anchors: Option<Arc<[u32]>>,
     pub family: FamilyId,
     pub strength: Strength,
     /// Its share of [`Shard::queries`].
@@ -263,6 +265,12 @@ impl Shard {
     pub(crate) fn target<'a>(&'a self, target: &'a DamageTarget) -> TargetRef<'a> {
         let (graph, subgraph) = (&self.graph_of(target).layout, target.subgraph.as_deref());
         TargetRef { id: target.id, placement: &target.placement, graph, subgraph, boxes: None }
+    }
+
+    /// Ascending. They may include fragments that the target does not have.
+    #[inline]
+    pub(crate) fn anchors_of<'a>(&'a self, target: &'a DamageTarget) -> &'a Arc<[u32]> {
+        target.anchors.as_ref().unwrap_or(&self.graph_of(target).anchors)
     }
 
     #[inline]

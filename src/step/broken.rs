@@ -52,7 +52,7 @@ impl<'a> Broken<'a> {
 
     #[inline]
     pub(super) fn anchors(self) -> &'a [u32] {
-        self.parent().anchors.as_deref().unwrap_or(self.graph().anchors())
+        self.shard.anchors_of(self.target())
     }
 
     /// Each piece and its fragments, by lowest fragment.

@@ -8,7 +8,7 @@ use super::split::{Damaged, SplitScratch, SplitTask};
 use super::stress::Collapse;
 use crate::backend::cpu::DamageAccumulator;
 use crate::damage::Sums;
-use crate::engine::{self, Breaks, DamageStore, Dealing};
+use crate::engine::{self, DamageStore, Dealing};
 use crate::handles::FamilyId;
 use crate::spares::Spare;
 
@@ -49,7 +49,7 @@ impl DamagePass {
         changes: &mut Changes,
     ) {
         let Inputs {
-            work: engine::Step { job, dealing, breaks, .. },
+            work: engine::Step { job, dealing, reports, .. },
             store,
             rules,
             reached,
@@ -57,14 +57,12 @@ impl DamagePass {
         } = inputs;
         let (Some((simd, threads)), spares) = (&rules.cpu, &*shards.spares) else { return };
         changes.shards.resize_with(job.shards.len().max(changes.shards.len()), Default::default);
-        breaks.resize_with(job.shards.len().max(breaks.len()), Breaks::default);
         self.scratch.resize_with(threads.count(), Scratch::default);
         let outputs = shards.list.iter_mut().zip(&mut changes.shards);
-        let tasks = job.shards.iter().zip(breaks).zip(outputs);
-        let tasks = tasks.filter(|((shard, _), _)| !shard.targets.is_empty());
+        let tasks = job.shards.iter().enumerate().zip(outputs);
+        let tasks = tasks.filter(|((_, shard), _)| !shard.targets.is_empty());
         let members = self.scratch.iter_mut().take(job.threads);
-        threads.share_all(members, tasks, |scratch, ((shard, breaks), (work, out))| {
-            breaks.sort();
+        threads.share_all(members, tasks, |scratch, ((number, shard), (work, out))| {
             for (index, target) in (0..).zip(&shard.targets) {
                 if let Some(soon) = shard.targets.get(index as usize + TARGETS_AHEAD) {
                     store.families().prefetch(soon.family);
@@ -73,7 +71,9 @@ impl DamagePass {
                     }
                 }
                 let damaged = match dealing {
-                    Dealing::Dealt => Damaged::Bonds(breaks.of(index)),
+                    Dealing::Dealt => {
+                        reports.of(number, index).map_or(Damaged::Places(&[]), Damaged::Reported)
+                    }
                     _ => Damaged::Places(scratch.accumulator.deal(
                         *simd,
                         (job, shard, target),
@@ -85,19 +85,20 @@ impl DamagePass {
                 removed.extend_from_slice(share(&work.plan.removed, &parent.removed));
                 removed.extend(reached.crushed_of(target.id));
                 let overloaded = collapse.overloaded_of(target.id);
-                let is_whole = damaged.is_empty()
-                    && overloaded.is_empty()
+                let has_other_losses = !(overloaded.is_empty()
                     && removed.is_empty()
                     && parent.detached_islands.is_empty()
                     && parent.severed.is_empty()
-                    && parent.snapped.is_empty();
-                if !is_whole {
+                    && parent.snapped.is_empty());
+                if has_other_losses || !damaged.is_empty() {
                     let graph = shard.graph_of(target);
                     let task = SplitTask {
                         index,
                         target,
                         graph,
+                        anchors: shard.anchors_of(target),
                         damaged,
+                        has_other_losses,
                         removed,
                         overloaded,
                         rules,

@@ -222,15 +222,23 @@ impl OneShard<'_> {
         }
         let (family, placement) = (scene.family(object), object.placement);
         let subgraph = object.fragment_set.shared();
-        let target =
-            DamageTarget { id, placement, graph: *at, subgraph, family, strength, queries, direct };
+        let target = DamageTarget {
+            id,
+            placement,
+            graph: *at,
+            subgraph,
+            anchors,
+            family,
+            strength,
+            queries,
+            direct,
+        };
         shard.targets.push(target);
         work.family_count = work.family_count.max(family.index() + 1);
         plan.parents.push(Parent {
             graph: object.graph,
             layers: object.layers,
             materials,
-            anchors,
             severed,
             snapped,
             removed,

@@ -1,7 +1,6 @@
 //! What the phases of a step hand on to each other, for each shard of its job.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use fearless_simd::Level;
 
@@ -105,8 +104,6 @@ pub(super) struct Parent {
     pub graph: GraphId,
     pub layers: u32,
     pub materials: Resolver,
-    /// In place of the graph's.
-    pub anchors: Option<Arc<[u32]>>,
     /// Its shares of the lists of the shard's plan.
     pub severed: Range<u32>,
     pub snapped: Range<u32>,
@@ -214,6 +211,14 @@ impl ShardPlan {
 }
 
 impl ShardChanges {
+    /// Adds an object, whose shares reach to the ends of the lists.
+    #[inline(always)]
+    pub(super) fn end_object(&mut self, mut object: BrokenObject) {
+        (object.bonds.end, object.snapped.end) = (self.bond_count, self.snapped.len() as u32);
+        (object.pieces.end, object.debris.end) = (self.pieces.len(), self.debris.len());
+        self.objects.push(object);
+    }
+
     /// Keeps the buffers.
     pub(super) fn clear(&mut self) {
         self.objects.clear();

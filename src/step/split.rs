@@ -9,8 +9,9 @@ use super::orders::FragmentRemoval;
 use super::shard::{
     BrokenObject, ParentAfterSplit, Rules, ShardChanges, ShardPiece, ShardWork, share,
 };
+use crate::backend::Report;
 use crate::graph::{SpareSubgraphs, Word};
-use crate::islands::{Islands, Search, SubgraphEditor, Subject};
+use crate::islands::{Islands, Labelled, Search, SubgraphEditor, Subject};
 use crate::plan::DamageTarget;
 use crate::scene::FragmentSet;
 use crate::state::volume_of;
@@ -23,6 +24,7 @@ pub(super) struct SplitScratch {
     search: Search,
     ranking: Vec<usize>,
     losses: Losses,
+    order: Vec<u64>,
 }
 
 /// What the removal of fragments makes of one object.
@@ -43,17 +45,18 @@ impl Losses {
     }
 }
 
-/// The bonds whose sums the step filled, in any order. Some may be broken already.
+/// The bonds whose sums the step filled.
 #[derive(Clone, Copy)]
 pub(super) enum Damaged<'a> {
+    /// By place and in any order, as the host deals damage. Some may be broken already.
     Places(&'a [Word]),
-    Bonds(&'a [u32]),
+    Reported(Report<'a>),
 }
 
 impl Damaged<'_> {
     #[inline]
     pub(super) fn is_empty(self) -> bool {
-        matches!(self, Self::Places([]) | Self::Bonds([]))
+        matches!(self, Self::Places([]))
     }
 }
 
@@ -63,7 +66,10 @@ pub(super) struct SplitTask<'a> {
     pub index: u32,
     pub target: &'a DamageTarget,
     pub graph: &'a Graph,
+    pub anchors: &'a [u32],
     pub damaged: Damaged<'a>,
+    /// Whether it may lose anything other than by damage, which a device's islands leave out.
+    pub has_other_losses: bool,
     /// Fragments that the object has, in any order and perhaps repeated.
     pub removed: &'a mut Vec<FragmentRemoval>,
     pub overloaded: &'a [(ObjectId, u32, Failure)],
@@ -79,7 +85,74 @@ impl SplitTask<'_> {
         work: &mut ShardWork,
         out: &mut ShardChanges,
     ) {
+        if let Damaged::Reported(Report { broken, islands: Some(labelled) }) = self.damaged
+            && !self.has_other_losses
+            && labelled.describes(self.target.subgraph_of(&self.graph.layout))
+        {
+            return dispatch!(level, _simd => self.adopt(broken, &labelled, scratch, work, out));
+        }
         dispatch!(level, simd => self.split(simd, scratch, work, out));
+    }
+
+    /// Splits the object as a device has.
+    #[inline(always)]
+    fn adopt(
+        self,
+        broken: &[Word],
+        labelled: &Labelled,
+        scratch: &mut SplitScratch,
+        work: &mut ShardWork,
+        out: &mut ShardChanges,
+    ) {
+        let SplitScratch { editor, search: Search { islands, .. }, ranking, order, .. } = scratch;
+        let (layout, mut object) = (&*self.graph.layout, self.begin(out));
+        let subgraph = self.target.subgraph_of(layout);
+        out.bond_words.extend_from_slice(broken);
+        out.bond_count += Word::count(broken);
+        islands.adopt(self.anchors, labelled, order);
+        let admitted = self.list_pieces(islands, self.anchors, ranking, out);
+        if !islands.loose.is_empty() {
+            editor.open_broken((layout, subgraph), broken);
+            self.build_pieces(editor, islands, &out.pieces[object.pieces.start..], work);
+            editor.abandon(subgraph, &[]);
+        }
+        let fragment_set =
+            editor.apply((layout, subgraph), (broken, labelled), islands, self.spares);
+        object.anchored = self.anchors.iter().any(|&anchor| fragment_set.has_fragment(anchor));
+        out.end_object(object);
+        work.parents_after.push(ParentAfterSplit { fragment_set, admitted, record: 0 });
+    }
+
+    /// The object's entry, with shares that begin where the shard's lists end now.
+    #[inline(always)]
+    fn begin(&self, out: &ShardChanges) -> BrokenObject {
+        let from = |start: usize| start..start;
+        BrokenObject {
+            id: self.target.id,
+            target: self.index,
+            bonds: from(out.bond_count),
+            snapped: out.snapped.len() as u32..out.snapped.len() as u32,
+            pieces: from(out.pieces.len()),
+            debris: from(out.debris.len()),
+            anchored: false,
+            seed: self.rules.seed_of(self.target.id),
+        }
+    }
+
+    /// Makes the masks of those of the object's pieces that have several fragments.
+    #[inline(always)]
+    fn build_pieces(
+        &self,
+        editor: &mut SubgraphEditor,
+        islands: &Islands,
+        pieces: &[ShardPiece],
+        work: &mut ShardWork,
+    ) {
+        let groups = pieces.iter().filter(|piece| piece.fragment_count > 1);
+        for (island, piece) in islands.loose.iter().zip(groups) {
+            let build = || editor.piece(&self.graph.layout, islands.fragments(island), self.spares);
+            work.fragment_sets.push(piece.is_admitted.then(build).unwrap_or(FragmentSet::Whole));
+        }
     }
 
     #[inline(always)]
@@ -92,28 +165,28 @@ impl SplitTask<'_> {
     ) {
         self.removed.sort_unstable();
         self.removed.dedup_by_key(|removal| removal.fragment);
-        let Self { target, graph, removed, rules, spares, .. } = &self;
-        let SplitScratch { editor, search, ranking, losses } = scratch;
+        let Self { target, graph, removed, spares, .. } = &self;
+        let SplitScratch { editor, search, ranking, losses, .. } = scratch;
+        let mut object = self.begin(out);
         let (parent, layout) = (&work.plan.parents[self.index as usize], &*graph.layout);
         let subgraph = target.subgraph_of(layout);
         let (places, damaged) = match self.damaged {
             Damaged::Places(places) => (places, &[][..]),
-            Damaged::Bonds(bonds) => (&[][..], bonds),
+            Damaged::Reported(report) => (&[][..], report.broken),
         };
         editor.open(layout, places);
         let mut break_bond = |bond| editor.break_bond((layout, subgraph), bond);
-        let severed = damaged.iter().chain(share(&work.plan.severed, &parent.severed));
-        severed.for_each(|&bond| _ = break_bond(bond));
+        damaged.iter().flat_map(Word::ids).for_each(|bond| _ = break_bond(bond));
+        share(&work.plan.severed, &parent.severed).iter().for_each(|&bond| _ = break_bond(bond));
         self.overloaded.iter().for_each(|&(_, bond, _)| _ = break_bond(bond));
-        let mut anchors = parent.anchors.as_deref().unwrap_or(graph.anchors());
+        let mut anchors = self.anchors;
         if !removed.is_empty() {
             losses.open(removed, anchors);
             anchors = &losses.anchors;
             let edges = losses.fragments.iter().flat_map(|&id| layout.adjacency.of(id));
             edges.for_each(|edge| _ = break_bond(edge.bond));
         }
-        let (first_snapped, snapped) =
-            (out.snapped.len(), share(&work.plan.snapped, &parent.snapped));
+        let snapped = share(&work.plan.snapped, &parent.snapped);
         out.snapped.extend(snapped.iter().filter(|&&(bond, _)| break_bond(bond)));
         let broken = editor.settle(simd, (layout, subgraph), &mut out.bond_words);
         // The fragments that go may be all that would stay, so the graph's own islands wait a step.
@@ -135,20 +208,14 @@ impl SplitTask<'_> {
             islands.leave_out(&subject, &losses.fragments);
         }
 
-        let (first_piece, first_debris) = (out.pieces.len(), out.debris.len());
-        self.list_pieces(islands, anchors, out);
-        let pieces = &mut out.pieces[first_piece..];
-        let admitted = admit_at_most(pieces, rules.budget.pieces_per_split, ranking);
-        let groups = pieces.iter().filter(|piece| piece.fragment_count > 1);
-        for (piece, island) in groups.zip(&islands.loose) {
-            let build = || editor.piece(layout, islands.fragments(island), spares);
-            work.fragment_sets.push(piece.is_admitted.then(build).unwrap_or(FragmentSet::Whole));
-        }
+        let admitted = self.list_pieces(islands, anchors, ranking, out);
+        self.build_pieces(editor, islands, &out.pieces[object.pieces.start..], work);
 
         if !removed.is_empty() {
             islands.add_removed(&losses.fragments);
+            let materials = &work.plan.parents[self.index as usize].materials;
             let describe = |removal: &FragmentRemoval| {
-                removal.describe(target.id, &target.placement, graph, &parent.materials)
+                removal.describe(target.id, &target.placement, graph, materials)
             };
             out.removed.extend(removed.iter().map(describe));
             if let Some(last) = out.removed.last_mut() {
@@ -158,23 +225,22 @@ impl SplitTask<'_> {
 
         let fragment_set = editor.close((layout, subgraph), places, islands, spares);
         out.bond_count += broken;
-        out.objects.push(BrokenObject {
-            id: target.id,
-            target: self.index,
-            bonds: out.bond_count - broken..out.bond_count,
-            snapped: first_snapped as u32..out.snapped.len() as u32,
-            pieces: first_piece..out.pieces.len(),
-            debris: first_debris..out.debris.len(),
-            anchored: anchors.iter().any(|&anchor| fragment_set.has_fragment(anchor)),
-            seed: rules.seed_of(target.id),
-        });
+        object.anchored = anchors.iter().any(|&anchor| fragment_set.has_fragment(anchor));
+        out.end_object(object);
         work.parents_after.push(ParentAfterSplit { fragment_set, admitted, record: 0 });
     }
 
-    /// Appends a piece for each island, admitted unless it is too small. Where the budget admits no
-    /// lone fragment, those stay bits.
+    /// Appends a piece for each island, and returns how many the budget of one split admits. Where it
+    /// admits no lone fragment, those stay bits.
     #[inline(always)]
-    fn list_pieces(&self, islands: &Islands, anchors: &[u32], out: &mut ShardChanges) {
+    fn list_pieces(
+        &self,
+        islands: &Islands,
+        anchors: &[u32],
+        ranking: &mut Vec<usize>,
+        out: &mut ShardChanges,
+    ) -> u32 {
+        let first = out.pieces.len();
         let (graph, budget, scale) = (self.graph, &self.rules.budget, self.target.placement.scale);
         let is_large_enough = |fragments: &[u32]| {
             let too_small = |volume: f64| volume < budget.min_volume.into();
@@ -211,6 +277,7 @@ impl SplitTask<'_> {
             }
         }
         list_below(u32::MAX, &mut out.pieces);
+        admit_at_most(&mut out.pieces[first..], budget.pieces_per_split, ranking)
     }
 }
 

@@ -93,7 +93,7 @@ fn readback_grows_with_the_breaks_and_not_with_the_hits() {
 
     let events = twins.step(&[blast.with_damage(100.0)]) as u64;
     let bytes = device_stats(twins.on_gpu.engine()).bytes_read_back;
-    assert!(events > 1000 && (7 * events..9 * events).contains(&bytes), "{bytes} for {events}");
+    assert!(events > 1000 && (600..2 * events).contains(&bytes), "{bytes} for {events}");
     assert_eq!(twins.finish(), []);
 }
 

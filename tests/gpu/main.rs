@@ -6,6 +6,7 @@ mod damage;
 mod device;
 mod equality;
 mod frames;
+mod islands;
 mod limits;
 mod memory;
 mod opening;

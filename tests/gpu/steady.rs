@@ -7,9 +7,9 @@ use crate::device::{device_stats, engine_on, tiny_limits, turn};
 use crate::equality::alone;
 use crate::support::{assert_equal_to_reference, brute_force, engine, scenes, structures};
 
-/// A batch's header, and a pair with its damage and its object's strength.
-const HEADER_BYTES: u64 = 64;
-const PAIR_BYTES: u64 = 96 + 8 + 36;
+/// A batch's header, and a pair with its damage and its object's strength and masks.
+const HEADER_BYTES: u64 = 68;
+const PAIR_BYTES: u64 = 96 + 8 + 32 + 36;
 
 /// Copies of a chain, all in one place.
 fn chains(engine: Engine, copies: usize, fragments: u32) -> (World, Vec<ObjectId>) {
@@ -51,7 +51,7 @@ fn a_steady_step_uploads_its_pairs_and_what_changed_in_one_submission() {
     assert_eq!(step(&mut world).0, 24);
     world.sever(objects[7], 1).unwrap();
     // The cut is made after this step's queries, and the new mask has 100 blocks.
-    assert_eq!([0; 3].map(|_| step(&mut world).0), [0, 800, 0]);
+    assert_eq!([0; 3].map(|_| step(&mut world).0), [0, 400, 0]);
 }
 
 #[test]

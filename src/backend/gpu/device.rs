@@ -6,7 +6,7 @@ use super::guard::discard;
 use super::memory::CAN_WAIT;
 use super::open::{Compilations, Gpu};
 use super::submit::{Batch, Flight, Runner};
-use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, LateStage};
+use crate::backend::{Blocking, Delivery, Device, FamilySums, HostSums, Lane, LateStage, Reports};
 use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
 use crate::stress::{Answer, SolveTask};
@@ -155,17 +155,17 @@ impl Device for GpuDevice {
     fn take_damage(
         &mut self,
         job: &Job,
-        on_breaks: &mut dyn FnMut(&[Break]),
+        reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         let (runner, flight) = self.latest(Lane::Damage)?;
-        let (sums, stats) = runner.take_damage(job, flight, on_breaks)?;
+        let (sums, stats) = runner.take_damage(job, flight, reports)?;
         Ok((sums, self.with_all_memory(Lane::Damage, stats)))
     }
 
     fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault> {
         let nothing = &Job::default();
         self.start_damage(nothing, &mut |_, _| false, families)?;
-        let (sums, _) = self.take_damage(nothing, &mut |_| ())?;
+        let (sums, _) = self.take_damage(nothing, &mut Reports::default())?;
         self.release(Lane::Damage, Blocking::No).map(|_| sums)
     }
 

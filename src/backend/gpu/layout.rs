@@ -31,6 +31,9 @@ pub(super) const GAVE_UP: u32 = 2;
 /// In [`DamageTarget::flags`]: its toughness is per area, and a [`Scaling`] follows it.
 pub(super) const PER_AREA: u32 = 1;
 pub(super) const SCALED: u32 = 2;
+/// The most fragments, and islands to begin with, of a graph whose objects a workgroup labels.
+pub(super) const MAX_LABELS: u32 = 4000;
+pub(super) const MAX_GRAPH_ISLANDS: u32 = 16;
 /// Mesa 22 silently ends an invocation's loops after 65,535 iterations in all.
 pub(super) const LOOP_BUDGET: u32 = 50_000;
 /// The invocations in a workgroup of the stress solver.
@@ -111,6 +114,7 @@ shared_structs! {
         fragment_runs: u32,
         pair_damage: u32,
         direct: u32,
+        breakables: u32,
         shares: u32,
     }
 
@@ -158,6 +162,8 @@ shared_structs! {
         ids_by_place: u32,
         edge_starts: u32,
         edges: u32,
+        island_count: u32,
+        islands: u32,
     }
 
     struct Edge {
@@ -175,7 +181,6 @@ shared_structs! {
     }
 
     struct DamageTarget {
-        id: u32,
         page: u32,
         sums: u32,
         toughness: f32,
@@ -203,8 +208,20 @@ shared_structs! {
         sum: u32,
         units: u32,
         capacity: u32,
-        bond: u32,
-        target_id: u32,
+        filled: u32,
+        bit: u32,
+    }
+
+    struct Breakable {
+        id: u32,
+        page: u32,
+        graph: u32,
+        sums_page: u32,
+        sums: u32,
+        intact: u32,
+        listed: u32,
+        anchors: u32,
+        ids_by_place: u32,
     }
 
     struct Lines {

@@ -24,6 +24,22 @@ macro_rules! mark {
     };
 }
 
+/// The islands stage, with workgroup memory for so many fragments' labels.
+macro_rules! islands {
+    ($labels:literal, $name:literal) => {
+        Shader {
+            name: $name,
+            entry: "islands",
+            arithmetic: INTEGER,
+            stage: concat!(
+                concat!("const MAX_LABELS = ", $labels, "u;\n"),
+                wgsl!("header", "batch", "graph", "sums"),
+                wgsl!("islands/input", "islands/labels", "islands/report"),
+            ),
+        }
+    };
+}
+
 const SHARED_ARITHMETIC: &str =
     wgsl!("arithmetic/bits", "arithmetic/hardware", "arithmetic/significand");
 const FENCED: &str = wgsl!("arithmetic/guard", "arithmetic/fenced", "arithmetic/vector");
@@ -100,12 +116,13 @@ pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("header", "batch",
 pub const SCAN: Shader = Shader::integer("scan", wgsl!("header", "batch", "summary", "scan"));
 pub const EMIT: Shader =
     Shader::integer("emit", wgsl!("header", "batch", "summary", "tile", "emit"));
-pub const DAMAGE: Shader = Shader::integer(
-    "damage",
-    wgsl!("header", "batch", "graph", "tile", "sums", "breaks", "damage"),
-);
+pub const DAMAGE: Shader =
+    Shader::integer("damage", wgsl!("header", "batch", "graph", "tile", "sums", "damage"));
 pub const DIRECT: Shader =
-    Shader::integer("direct_damage", wgsl!("header", "batch", "sums", "breaks", "direct"));
+    Shader::integer("direct_damage", wgsl!("header", "batch", "sums", "direct"));
+pub const ISLANDS: Shader = islands!(4000, "islands");
+/// For a device with less workgroup memory than WebGPU promises.
+pub const SMALL_ISLANDS: Shader = islands!(400, "islands (small)");
 pub const ITERATE_FENCED: Shader =
     Shader { name: "iterate (fenced)", entry: "iterate", arithmetic: FENCED, stage: ITERATE };
 pub const ITERATE_INTEGER: Shader =
@@ -148,6 +165,8 @@ pub const ALL: &[Shader] = &[
     EMIT,
     DAMAGE,
     DIRECT,
+    ISLANDS,
+    SMALL_ISLANDS,
     ITERATE_FENCED,
     ITERATE_INTEGER,
     RATE,

@@ -1,6 +1,7 @@
 //! The queries written plainly: no culling, no SIMD, no kernel shared with another backend.
 
 mod cover;
+pub(crate) mod islands;
 pub(crate) mod severity;
 pub(crate) mod shots;
 mod skip;

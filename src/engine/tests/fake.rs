@@ -6,14 +6,18 @@ use std::time::Duration;
 
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::stress::SimdKernels;
-use crate::backend::{Blocking, Break, Delivery, Device, FamilySums, HostSums, Lane, LateStage};
+use crate::backend::reference::islands;
+use crate::backend::{
+    Blocking, Delivery, Device, FamilySums, HostSums, Lane, LateStage, Report, Reports,
+};
 use crate::damage::Families;
-use crate::graph::GraphLayout;
+use crate::graph::{GraphLayout, Word};
 use crate::handles::FamilyId;
+use crate::islands::Labelled;
 use crate::plan::Job;
 use crate::stress::{Answer, Scratch, SolveTask};
 use crate::threads::lock;
-use crate::{Backend, Config, DeviceStats, Engine, Fault, Hits, Result, Threads};
+use crate::{Backend, Config, DeviceStats, Engine, Fault, Hits, ObjectId, Result, Threads};
 
 /// What a test tells the device, and what it learns of it.
 #[derive(Debug, Default)]
@@ -23,6 +27,8 @@ pub(super) struct Script {
     /// Work on a graph of more bonds is too large.
     pub max_bonds: Option<usize>,
     pub loses_a_break: bool,
+    /// Which list of each object's islands lacks its last entry.
+    pub cuts_short: Option<usize>,
     pub adds_a_unit: bool,
     pub loses_a_reach: bool,
     pub bends_a_force: bool,
@@ -72,7 +78,7 @@ impl Remote {
             sums: Families::default(),
             graphs: BTreeMap::new(),
             touched: Vec::new(),
-            breaks: Vec::new(),
+            reports: Vec::new(),
             read_back: Vec::new(),
             polls_left: BTreeMap::new(),
         };
@@ -92,7 +98,7 @@ struct Fake {
     graphs: BTreeMap<FamilyId, Arc<GraphLayout>>,
     /// By the step that it has.
     touched: Vec<FamilyId>,
-    breaks: Vec<Break>,
+    reports: Vec<Word>,
     read_back: Vec<FamilyId>,
     polls_left: BTreeMap<Lane, usize>,
 }
@@ -123,6 +129,32 @@ impl Fake {
     ) -> Result<(), Fault> {
         let most = self.script.get().max_bonds.unwrap_or(usize::MAX);
         if graphs.any(|graph| graph.bonds.len() > most) { Err(Fault::TooLarge) } else { Ok(()) }
+    }
+
+    /// Out of order as on hardware, and with the islands of large graphs left to the host.
+    fn report(&self, job: &Job, mut filled: BTreeMap<ObjectId, BTreeSet<u32>>) -> Vec<Word> {
+        let (script, mut words) = (self.script.get(), Vec::new());
+        for (at, (shard, target)) in Vec::from_iter(job.damage_targets()).iter().enumerate().rev() {
+            let (graph, anchors) = (&*shard.graph_of(target).layout, shard.anchors_of(target));
+            let (subgraph, mut broken) =
+                (target.subgraph_of(graph), filled.remove(&target.id).unwrap());
+            broken.retain(|&bond| subgraph.is_intact(bond));
+            if script.loses_a_break {
+                broken.pop_first();
+            }
+            if !broken.is_empty() {
+                let label = || islands::label(graph, subgraph, anchors, &broken);
+                let mut lists = (graph.fragments.len() <= 200).then(label);
+                if let Some((lists, short)) = lists.as_mut().zip(script.cuts_short) {
+                    lists[short].pop();
+                }
+                let labelled =
+                    lists.as_ref().map(|lists| Labelled::new(lists.each_ref().map(Vec::as_slice)));
+                Report { broken: &islands::words_of(&broken), islands: labelled }
+                    .write(at as u32, &mut words);
+            }
+        }
+        words
     }
 
     fn sums_of(&self, families: &[FamilyId]) -> Vec<FamilySums> {
@@ -197,20 +229,12 @@ impl Device for Fake {
                 self.sums.edit(family, graph, |sums| sums.set_all(graph, &by_id));
             }
         }
-        let positions: BTreeMap<_, _> =
-            job.damage_targets().map(|(_, target)| target.id).zip(0..).collect();
-        let breaks = Mutex::new(Vec::new());
-        self.cpu.deal(
-            job,
-            &mut self.sums,
-            |_| true,
-            |object, bonds| {
-                lock(&breaks).extend(bonds.map(|bond| Break { bond, target: positions[&object] }));
-            },
-        );
-        self.breaks = breaks.into_inner().unwrap();
-        // Interleaved, as on hardware.
-        self.breaks.sort_by_key(|found| found.bond % 3);
+        let filled = Mutex::new(BTreeMap::<_, BTreeSet<u32>>::new());
+        let note = |id, bonds: &mut dyn Iterator<Item = u32>| {
+            _ = lock(&filled).insert(id, bonds.collect())
+        };
+        self.cpu.deal(job, &mut self.sums, |_| true, note);
+        self.reports = self.report(job, filled.into_inner().unwrap());
         self.read_back = read_back.to_vec();
         self.touched = job.families().map(|(family, _)| family).collect();
         let (fits, resident) =
@@ -227,12 +251,11 @@ impl Device for Fake {
 
     fn take_damage(
         &mut self,
-        _: &Job,
-        on_breaks: &mut dyn FnMut(&[Break]),
+        job: &Job,
+        reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         std::thread::sleep(self.script.get().step_time);
-        let lost = usize::from(self.script.get().loses_a_break).min(self.breaks.len());
-        on_breaks(&self.breaks[lost..]);
+        reports.add(job, &self.reports).unwrap();
         let sums = self.sums_of(&self.read_back);
         self.step_call(Ok(())).map(|_| (sums, one_submission()))
     }

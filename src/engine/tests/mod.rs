@@ -193,6 +193,34 @@ fn wrong_damage_is_a_mismatch_that_retires_the_device_and_changes_no_result() {
 }
 
 #[test]
+fn wrong_islands_are_a_mismatch_that_retires_the_device_and_changes_no_result() {
+    let faults = [
+        (Element::Fragment(0), (0.0, -1.0)),
+        (Element::Fragment(3), (1.0, -1.0)),
+        (Element::Bond(0), (f32::INFINITY, -1.0)),
+        (Element::Bond(98), (f32::INFINITY, -1.0)),
+    ];
+    for (list, (element, values)) in faults.into_iter().enumerate() {
+        let remote = Remote::default();
+        remote.get().cuts_short = Some(list);
+        let config = Config::from(Backend::Gpu).with_verify_every(1);
+        let [mut world, mut expected] = [remote.engine(config), on_cpu()].map(|engine| {
+            let (mut world, objects) = chains(engine, 1, 100, 1.0);
+            let cuts: &[u32] = if list == 3 { &[0, 3, 98] } else { &[0, 3] };
+            cuts.iter().for_each(|&bond| world.damage_bond(objects[0], bond, 2.0).unwrap());
+            world
+        });
+        assert_eq!(world.step(&[]).unwrap()[..], expected.step(&[]).unwrap()[..]);
+        assert_eq!(world.state_hash(), expected.state_hash());
+        let incidents = world.engine_mut().take_incidents();
+        let [Incident::Mismatch { mismatch, .. }] = incidents[..] else { panic!("{incidents:?}") };
+        assert_eq!((mismatch.quantity, mismatch.element), (Quantity::Island, element));
+        assert_eq!((mismatch.expected, mismatch.actual), values);
+        assert_eq!(world.engine().backend(), Backend::Cpu);
+    }
+}
+
+#[test]
 fn one_step_in_so_many_is_checked_whatever_other_calls_come_between() {
     let rhythms: [fn(&mut World); 2] = [
         |world| _ = world.step_with(&blast(), |hit| hit.severity).unwrap(),

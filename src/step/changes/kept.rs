@@ -153,6 +153,11 @@ impl Changes {
         Some(self.overloaded[at.ok()?].2)
     }
 
+    /// The handles of the pieces that became objects, in order.
+    pub(crate) fn new_objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.shards.iter().flat_map(|out| &out.pieces).filter_map(|piece| piece.object)
+    }
+
     /// How many bonds broke or snapped.
     pub fn broken_bond_count(&self) -> usize {
         self.shards.iter().map(|shard| shard.bond_count).sum()

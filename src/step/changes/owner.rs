@@ -31,11 +31,6 @@ impl Changes {
         objects
     }
 
-    /// The handles of the pieces that became objects, in order.
-    pub(crate) fn new_objects(&self) -> impl Iterator<Item = ObjectId> {
-        self.shards.iter().flat_map(|out| &out.pieces).filter_map(|piece| piece.object)
-    }
-
     /// Makes debris of the pieces that the owner refused, in a step that has run. Returns how many
     /// become objects, or `None` if the owner names a piece that there is not. A copy's budget
     /// refuses nothing, so every piece is listed.

@@ -86,7 +86,14 @@ const HEADER_WORDS: usize = size_of::<layout::Graph>() / 4;
 pub fn word_count(graph: &GraphLayout) -> usize {
     let (fragments, bonds, boxes) = (graph.fragments.len(), graph.bonds.len(), graph.by_id.len());
     let by_place = if graph.by_place().is_some() { 12 * boxes + bonds } else { 0 };
-    HEADER_WORDS + 4 * fragments + 1 + 17 * bonds + 12 * boxes + by_place
+    HEADER_WORDS + 4 * fragments + 1 + 17 * bonds + 12 * boxes + by_place + islands(graph).1.len()
+}
+
+/// How many islands the graph has, and each fragment's if the shaders have a use for that.
+fn islands(graph: &GraphLayout) -> (u32, &[u32]) {
+    let labels = graph.islands.as_deref().unwrap_or_default();
+    let count = labels.iter().max().map_or(1, |last| last + 1);
+    (count, if count <= layout::MAX_GRAPH_ISLANDS { labels } else { &[] })
 }
 
 /// The graph as `graph.wgsl` reads it, for a place in its page that begins at `base`.
@@ -105,6 +112,7 @@ fn pack(graph: &GraphLayout, base: u32) -> Vec<u32> {
     });
     let by_place = || graph.by_place().into_iter();
     let ids_by_place = by_place().flat_map(|sorted| sorted.ids.as_flattened()).copied();
+    let (island_count, islands) = islands(graph);
     let header = layout::Graph {
         bond_count: graph.bonds.len() as u32,
         fragment_count: graph.fragments.len() as u32,
@@ -119,6 +127,8 @@ fn pack(graph: &GraphLayout, base: u32) -> Vec<u32> {
         ids_by_place: base + append(words, ids_by_place.take(graph.bonds.len())),
         edge_starts: base + append(words, graph.adjacency.starts.iter().copied()),
         edges: base + append(words, edges),
+        island_count,
+        islands: base + append(words, islands.iter().copied()),
     };
     packed[..HEADER_WORDS].copy_from_slice(bytemuck::cast_slice(&[header]));
     packed

@@ -19,6 +19,11 @@ impl Shape<'_> {
         self.subgraph.map_or(self.graph.by_id.len(), |subgraph| subgraph.bonds().len())
     }
 
+    /// Whether a list of its blocks is no longer than a word for each of the graph's.
+    pub fn is_sparse(self) -> bool {
+        self.subgraph.is_some() && 2 * self.block_count() <= self.graph.by_id.len()
+    }
+
     /// The blocks that a pair goes through when it tests the bonds in this order.
     pub fn blocks_in(self, order: BondOrder) -> u32 {
         (if order == BondOrder::ByList { self.block_count() } else { self.graph.by_id.len() })

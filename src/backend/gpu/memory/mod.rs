@@ -14,6 +14,6 @@ pub use heap::{Allocation, Heap};
 pub use hulls::HullTree;
 pub use mapping::{CAN_WAIT, Mapping, until_answered, view};
 pub use masks::{MaskForm, Shape, max_mask_words};
-pub use sums::{DeviceSums, SumPlaces};
+pub use sums::{DeviceSums, SumPlaces, sums_in};
 pub use tables::{TableUpload, Tables};
 pub use transfers::Transfers;

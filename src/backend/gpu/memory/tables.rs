@@ -33,6 +33,7 @@ enum Form {
     Resistances,
     Hulls,
     Places,
+    Anchors,
     Boxes { block: u32, by_place: bool },
 }
 
@@ -60,6 +61,8 @@ pub struct Tables {
     /// How many of `words` have been given to a batch to upload.
     sent: usize,
     places: HashMap<(u64, Form), Place>,
+    /// Lists of anchors are known by their addresses, which these keep from being used again.
+    anchors: Vec<Arc<[u32]>>,
     frame: u64,
     used_in_frame: usize,
     max_used: usize,
@@ -72,6 +75,7 @@ impl Tables {
             words: Vec::new(),
             sent: 0,
             places: HashMap::new(),
+            anchors: Vec::new(),
             frame: 0,
             used_in_frame: 0,
             max_used: 0,
@@ -94,6 +98,7 @@ impl Tables {
     pub fn evict_all(&mut self) {
         self.words.clear();
         self.places.clear();
+        self.anchors.clear();
         (self.sent, self.max_used) = (0, 0);
     }
 
@@ -184,6 +189,22 @@ impl Tables {
     pub fn places(&mut self, graph: &GraphLayout) -> u32 {
         let ids = &graph.sorted.ids.as_flattened()[..graph.bonds.len()];
         self.place(graph.uid, Form::Places, |words| words.extend_from_slice(ids))
+    }
+
+    /// Where a count of words is, and then a bit for each of these ascending anchors. `NONE` if there
+    /// are none.
+    pub fn anchors(&mut self, anchors: &Arc<[u32]>) -> u32 {
+        let Some(&last) = anchors.last() else { return NONE };
+        let end = self.end();
+        let start = self.place(anchors.as_ptr().addr() as u64, Form::Anchors, |words| {
+            words.push(last / 32 + 1);
+            words.resize(end + 2 + last as usize / 32, 0);
+            anchors.iter().for_each(|id| words[end + 1 + *id as usize / 32] |= 1 << (id % 32));
+        });
+        if self.end() > end {
+            self.anchors.push(Arc::clone(anchors));
+        }
+        start
     }
 
     /// Where the next new table will be.

@@ -1,6 +1,7 @@
 //! Small frames through the real stages as they are compiled, since a compiler that passes the probe
 //! may still treat a larger shader differently. It also makes lazy drivers compile now.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,11 +9,12 @@ use crate::backend::gpu::memory::until_answered;
 use crate::backend::gpu::passes::StressStage;
 use crate::backend::gpu::submit::{Compiled, Flight, Runner, uniform_job};
 use crate::backend::reference::{self, stress::PlainKernels};
-use crate::backend::{Blocking, Break, Delivery};
+use crate::backend::{Blocking, Delivery, Report, Reports};
 use crate::clock::Instant;
 use crate::damage::Strength;
 use crate::graph::Resolver;
 use crate::handles::FamilyId;
+use crate::islands::Labelled;
 use crate::math::random::Random;
 use crate::plan::{Job, Planner};
 use crate::stress::{Evening, Loading, Scratch, Solve, SolveTask, Structure};
@@ -35,8 +37,8 @@ pub async fn run(gpu: &Compiled) -> Result<Result<Duration, String>, Fault> {
             return Ok(Err(mismatch.to_string()));
         }
     }
-    let agrees = damage_agrees(&mut runner, job, &graph, &expected).await?;
-    Ok(if agrees { Ok(fastest) } else { Err("its sums of damage differ from the CPU's".into()) })
+    let error = damage_error(&mut runner, job, &graph, &expected).await?;
+    Ok(error.map_or(Ok(fastest), |what| Err(format!("its {what} differ from the CPU's"))))
 }
 
 /// What a cover stage gets wrong, if anything.
@@ -78,17 +80,23 @@ async fn evaluate(runner: &mut Runner, job: &Job) -> Result<Hits, Fault> {
     Ok(hits)
 }
 
-async fn damage_agrees(
+/// What the stages of a step get wrong, if anything.
+async fn damage_error(
     runner: &mut Runner,
     job: Job,
     graph: &Graph,
     hits: &Hits,
-) -> Result<bool, Fault> {
+) -> Result<Option<&'static str>, Fault> {
     let materials = Resolver::of(Material::toughness_per_area(6.1).with_threshold(0.07));
     let strength = Strength::of(graph, &Resolver { area_scale: 0.9, ..materials });
     let graph = &graph.layout;
     let direct: Vec<_> = (0..graph.bonds.len() as u32).step_by(3).map(|id| (0, id, 0.3)).collect();
-    let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], Vec::new());
+    // These cut out runs of fragments: two of one, one of two and one of three.
+    let side = |id: u32| [4, 5, 11, 13, 20, 23, 36, 37].partition_point(|&start| start <= id);
+    let side = |id: u32| Some(side(id)).filter(|side| side % 2 == 1);
+    let cuts = (0..).zip(&graph.ends).filter(|(_, [a, b])| side(*a) != side(*b));
+    let direct: Vec<_> = direct.into_iter().chain(cuts.map(|(id, _)| (0, id, 99.0))).collect();
+    let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], BTreeSet::new());
     let dealt = hits.iter().map(|hit| (0, hit.bond, hit.severity));
     for (_, bond, damage) in dealt.chain(direct.iter().copied()) {
         if let Some(scale) = strength.scale(graph, bond) {
@@ -97,16 +105,20 @@ async fn damage_agrees(
             breaks.extend((before < *sum && *sum == scale.capacity).then_some(bond));
         }
     }
-    breaks.sort_unstable();
 
-    let job = &uniform_job(job, &strength, &direct);
-    let (flight, mut found) = (&mut Flight::default(), Vec::new());
-    runner.start_damage(job, &mut |_, _| false, &[FamilyId(0)], flight)?;
+    let (mut job, anchors) = (uniform_job(job, &strength, &direct), [12, 36]);
+    job.shards[0].targets.iter_mut().for_each(|target| target.anchors = Some(anchors.into()));
+    let (flight, reports) = (&mut Flight::default(), &mut Reports::default());
+    runner.start_damage(&job, &mut |_, _| false, &[FamilyId(0)], flight)?;
     arrival(runner, flight).await?;
-    let on_breaks = &mut |breaks: &[Break]| found.extend(breaks.iter().map(|broken| broken.bond));
-    let (actual, _) = runner.take_damage(job, flight, on_breaks)?;
-    found.sort_unstable();
-    Ok(actual == [(FamilyId(0), sums)] && found == breaks)
+    reports.reset(&job);
+    if runner.take_damage(&job, flight, reports)?.0 != [(FamilyId(0), sums)] {
+        return Ok(Some("sums of damage"));
+    }
+    let lists = reference::islands::label(graph, &graph.whole, &anchors, &breaks);
+    let islands = Some(Labelled::new(lists.each_ref().map(Vec::as_slice)));
+    let expected = Report { broken: &reference::islands::words_of(&breaks), islands };
+    Ok((reports.of(0, 0) != Some(expected)).then_some("breaks and islands"))
 }
 
 fn frame() -> crate::Result<(Job, Hits, Graph)> {

@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
+use super::breakables::{BreakableInput, Breakables};
 use super::occluders::OccluderLists;
 use super::pair::{HitSource, PairDamage, PairInput, choose_order};
 use super::stress::list::SolveList;
+use crate::backend::Shielded;
 use crate::backend::gpu::context::Context;
 use crate::backend::gpu::layout::{
     self, BondOrder, FRAGMENT_RUN, GROUP, Kind, STATUS_WORDS, TILE, append, bytes_of,
 };
 use crate::backend::gpu::memory::{MaskForm, Residence, TableUpload, Tables, max_mask_words};
-use crate::backend::{Break, Shielded};
-use crate::graph::BLOCK;
+use crate::graph::{BLOCK, Word};
 use crate::plan::Pair;
 use crate::query::LocalQuery;
 use crate::{Fault, Region};
@@ -28,8 +29,8 @@ pub enum Goal {
     HitsToHost,
     /// Hits that must be complete without a look from the host.
     HitsOnDevice,
-    /// Adds to the sums of damage, and lists the breaks among this many bonds.
-    Breaks { bonds: usize },
+    /// Adds to the sums of damage, and reports the objects that break.
+    Breaks,
     /// One [`layout::StressResult`] for each solve, and one for each overload.
     Stress,
 }
@@ -38,7 +39,7 @@ impl Goal {
     pub fn result_bytes(self, count: u32) -> u64 {
         match self {
             Self::HitsToHost | Self::HitsOnDevice => bytes_of::<layout::Hit>(count),
-            Self::Breaks { .. } => bytes_of::<Break>(count),
+            Self::Breaks => bytes_of::<Word>(count),
             Self::Stress => bytes_of::<layout::StressResult>(count),
         }
     }
@@ -57,6 +58,7 @@ pub struct Input {
     /// (walk, first fragment) for each workgroup of the search for starts.
     pub fragment_runs: Vec<[u32; 2]>,
     pub direct: Vec<layout::BondDamage>,
+    pub breakables: Breakables,
     pub occluders: OccluderLists,
     /// A batch that has solves has nothing else.
     pub solves: SolveList,
@@ -89,6 +91,7 @@ impl Input {
         self.walks.clear();
         self.fragment_runs.clear();
         self.direct.clear();
+        self.breakables.clear();
         self.occluders.clear();
         self.solves = SolveList::default();
         self.kinds.clear();
@@ -120,7 +123,16 @@ impl Input {
     }
 
     pub fn max_results(&self) -> u32 {
-        self.slot_count() + self.direct.len() as u32 + self.solves.max_results()
+        match self.goal {
+            Goal::HitsToHost | Goal::HitsOnDevice => self.slot_count(),
+            Goal::Breaks => self.breakables.max_results,
+            Goal::Stress => self.solves.max_results(),
+        }
+    }
+
+    /// Whether it reports on the damage that other batches deal, and deals none.
+    pub fn only_reports(&self) -> bool {
+        self.pairs.is_empty() && self.direct.is_empty() && !self.breakables.list.is_empty()
     }
 
     pub fn work_bytes(&self) -> u64 {
@@ -181,7 +193,7 @@ impl Input {
         graph: Residence,
     ) -> Result<Option<(layout::Pair, u32)>, Fault> {
         let shape = entry.shape;
-        let order = choose_order(shape, query, entry.reads_solids());
+        let order = choose_order(shape, query);
         let blocks = shape.blocks_in(order);
         let write =
             || self.occluders.write(&mut self.words, tables, entry, shielded, &query.bound, order);
@@ -194,9 +206,11 @@ impl Input {
         }
 
         let intact_only = matches!(query.region, Region::Spread { stop_at_broken: true, .. });
+        // Damage to a broken bond means nothing.
+        let hits_intact_only = intact_only || entry.damage.is_some();
         let members = match order == BondOrder::ByList {
-            true => MaskForm::BondList { intact_only },
-            false => MaskForm::BondBits { intact_only },
+            true => MaskForm::BondList { intact_only: hits_intact_only },
+            false => MaskForm::BondBits { intact_only: hits_intact_only },
         };
         let mut pair = layout::Pair {
             order: order as u32,
@@ -225,12 +239,31 @@ impl Input {
     /// Adds direct damage, which must come after every pair, or returns false if the batch is full.
     pub fn push_direct(&mut self, context: &Context, damage: layout::BondDamage) -> bool {
         let upload = self.upload_bytes() + bytes_of::<layout::BondDamage>(1);
-        let breaks = bytes_of::<Break>(self.max_results() + 1);
-        let has_room = upload.max(breaks) <= context.binding_limit
+        let has_room = upload <= context.binding_limit
             && self.direct.len() as u32 / TILE < context.workgroup_limit;
         if has_room {
             include(&mut self.direct_pages, damage.page);
             self.direct.push(damage);
+        }
+        has_room
+    }
+
+    /// Adds an object to report on, which must come after all damage. Returns false if the batch or
+    /// the tables are full.
+    pub fn push_breakable(
+        &mut self,
+        context: &Context,
+        tables: &mut Tables,
+        entry: &BreakableInput,
+        graph: Residence,
+    ) -> bool {
+        let upload = self.upload_bytes() + bytes_of::<layout::Breakable>(1);
+        let reports = bytes_of::<Word>(self.breakables.max_results + entry.max_results());
+        let has_room = upload.max(reports) <= context.binding_limit
+            && (self.breakables.list.len() as u32) < context.workgroup_limit
+            && tables.has_room(context, entry.table_words());
+        if has_room {
+            self.breakables.push(tables, entry, graph);
         }
         has_room
     }
@@ -253,6 +286,7 @@ impl Input {
             fragment_runs: append(&mut self.words, self.fragment_runs.iter().copied()),
             pair_damage: append(&mut self.words, self.pair_damage.iter().copied()),
             direct: append(&mut self.words, self.direct.iter().copied()),
+            breakables: append(&mut self.words, self.breakables.list.iter().copied()),
             shares: self.solves.write(&mut self.words),
             zero: 0,
         }
@@ -265,7 +299,8 @@ impl Input {
             + size_of_val(&self.walks[..])
             + size_of_val(&self.fragment_runs[..])
             + size_of_val(&self.pair_damage[..])
-            + size_of_val(&self.direct[..]);
+            + size_of_val(&self.direct[..])
+            + size_of_val(&self.breakables.list[..]);
         bytes_of::<layout::Batch>(1) + lists as u64
     }
 
@@ -318,7 +353,6 @@ impl Input {
             let materials =
                 strength.bond_materials.as_deref().filter(|materials| materials.len() > 0);
             let target = layout::DamageTarget {
-                id: entry.origin.target,
                 page: sums.page,
                 sums: sums.words.start,
                 toughness: strength.base.toughness,

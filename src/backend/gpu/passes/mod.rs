@@ -1,5 +1,6 @@
 //! What the shaders read, and the order in which they run.
 
+mod breakables;
 mod input;
 mod occluders;
 pub mod pair;
@@ -7,6 +8,7 @@ pub mod pipelines;
 mod stages;
 pub mod stress;
 
+pub use breakables::BreakableInput;
 pub use input::{Goal, Input};
 pub use pair::{PairDamage, PairInput};
 pub use pipelines::{

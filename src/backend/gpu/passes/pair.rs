@@ -16,7 +16,7 @@ const CULLING_MARGIN: f32 = 1.0 + 1.0 / (1 << 19) as f32;
 
 /// A pair that can hit something.
 pub struct PairInput<'a> {
-    /// Its hits are reported under both positions, and its breaks under the target's.
+    /// Its hits are reported under both positions.
     pub origin: Pair,
     pub shape: Shape<'a>,
     pub source: HitSource<'a>,
@@ -137,17 +137,16 @@ pub fn reach_squared(bound: &Bound) -> u32 {
 ///
 /// Spatial order culls better, but scatters its reads and writes. It pays when the query reaches
 /// a small share of a large graph. Lines are traced by place unless the pair has a list.
-pub fn choose_order(shape: Shape, query: &LocalQuery, is_shielded: bool) -> BondOrder {
+pub fn choose_order(shape: Shape, query: &LocalQuery) -> BondOrder {
     let graph = shape.graph;
-    let mostly_whole = 2 * shape.block_count() > graph.by_id.len();
     let is_local = || match query.region {
         Region::Spread { .. } => true,
         _ => share_within(&query.bound, &graph.bounds) < 0.75,
     };
-    if graph.by_place().is_some() && mostly_whole && is_local() {
-        BondOrder::ByPlace
-    } else if shape.subgraph.is_some() && !(is_shielded && mostly_whole) {
+    if shape.is_sparse() {
         BondOrder::ByList
+    } else if graph.by_place().is_some() && is_local() {
+        BondOrder::ByPlace
     } else {
         BondOrder::ById
     }

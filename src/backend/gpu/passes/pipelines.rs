@@ -14,6 +14,8 @@ pub const WORKGROUP_SIZE: u32 = 128;
 pub const WORKGROUP_BYTES: u32 = 2048;
 /// A device with less workgroup memory leaves frames with cover to the CPU.
 pub const COVER_WORKGROUP_BYTES: u32 = 11264;
+/// A device with less labels the islands of only small graphs.
+pub const ISLANDS_WORKGROUP_BYTES: u32 = 16352;
 
 /// How the shaders compute. Both ways give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,6 +117,7 @@ pub struct Pipelines {
     pub emit: ComputePipeline,
     pub damage: ComputePipeline,
     pub direct: ComputePipeline,
+    pub islands: ComputePipeline,
     pub completion_counter: ComputePipeline,
 }
 
@@ -130,6 +133,11 @@ impl Pipelines {
             [&batch_group, &scratch_group, &read_group, &write_group];
         let packing = |shader| compiler.pipeline(shader, &[batch, scratch, output]);
         let paged = |shader| compiler.pipeline(shader, &[batch, scratch, graphs]);
+        let workgroup_bytes = compiler.context.device.limits().max_compute_workgroup_storage_size;
+        let islands = match workgroup_bytes >= ISLANDS_WORKGROUP_BYTES {
+            true => shaders::ISLANDS,
+            false => shaders::SMALL_ISLANDS,
+        };
         Self {
             measure: paged(shaders::MEASURE),
             choose: paged(shaders::CHOOSE),
@@ -143,6 +151,7 @@ impl Pipelines {
             // Group 2 is unused, but must not be a gap: wgpu would not bind group 3 again after
             // `damage`, and where bindings are numbered in one run its number would have moved.
             direct: compiler.pipeline(shaders::DIRECT, &[batch, scratch, output, output]),
+            islands: compiler.pipeline(islands, &[batch, scratch, graphs, output]),
             completion_counter: compiler.pipeline(shaders::COMPLETION_COUNTER, &[batch, output]),
             batch_group,
             scratch_group,

@@ -43,7 +43,10 @@ impl<'a> Stages<'a> {
         }
         match self.input.goal {
             Goal::HitsToHost | Goal::HitsOnDevice => self.emit_hits(&mut list),
-            Goal::Breaks { .. } => self.deal_damage(&mut list),
+            Goal::Breaks => {
+                self.deal_damage(&mut list);
+                self.report_breaks(&mut list);
+            }
             Goal::Stress => self.solve(&mut list, rounds),
         }
         list.dispatches
@@ -91,7 +94,7 @@ impl<'a> Stages<'a> {
         }
     }
 
-    /// Adds the hits and the direct damage to `sums`, and lists the bonds that break.
+    /// Adds the hits and the direct damage to `sums`, and marks the sums that fill.
     fn deal_damage(&self, list: &mut DispatchList<'a>) {
         let Self { pipelines, input, graphs, sums, .. } = self;
         for &(graph_page, sums_page) in &input.damage_pages {
@@ -103,6 +106,16 @@ impl<'a> Stages<'a> {
         for &page in &input.direct_pages {
             let groups = [Some(self.summary), Some(&sums.page(page).bindings)];
             list.push("damage", &pipelines.direct, groups, workgroups);
+        }
+    }
+
+    /// Lists the bonds that have broken, and the islands that this makes.
+    fn report_breaks(&self, list: &mut DispatchList<'a>) {
+        let Self { pipelines, input, graphs, sums, .. } = self;
+        for &(graph_page, sums_page) in &input.breakables.pages {
+            let pages = [graphs.page(graph_page), sums.page(sums_page)];
+            let groups = pages.map(|page| Some(&page.bindings));
+            list.push("islands", &pipelines.islands, groups, input.breakables.list.len() as u32);
         }
     }
 

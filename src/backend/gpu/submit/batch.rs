@@ -120,6 +120,12 @@ impl Batch {
         Ok(true)
     }
 
+    /// Runs a batch that [only reports](Input::only_reports) again, and forgets what it found.
+    pub fn report_again(&mut self, frame: &mut Frame) -> Result<(), Fault> {
+        self.status = None;
+        self.submit(frame, Action::Run, &mut [])
+    }
+
     /// Sends for the counted results that are not on the host yet, and for `reads`.
     pub fn fetch(&mut self, frame: &mut Frame, reads: &mut [HeapRead]) -> Result<(), Fault> {
         let count = self.count();
@@ -158,11 +164,9 @@ impl Batch {
             }
             bytemuck::cast_slice(status)[0]
         })?;
-        let lost_breaks =
-            matches!(self.input.goal, Goal::Breaks { .. }) && !self.has_room_for(status.count);
         let nonsense = if status.unknown_kind != 0 {
             "a shader met a kind of query that it does not know"
-        } else if status.count > self.input.max_results() || lost_breaks {
+        } else if status.count > self.input.max_results() {
             "the device counted more hits than bonds"
         } else if status.declined != status.redone && self.estimate.redo {
             "the device did not redo the bonds that it declined"
@@ -276,7 +280,7 @@ impl Batch {
         stats.bytes_read_back += self.readback.record(context, encoder, sources, counter);
         let heap = match self.input.goal {
             Goal::HitsToHost | Goal::HitsOnDevice => return,
-            Goal::Breaks { .. } => &sums.heap,
+            Goal::Breaks => &sums.heap,
             Goal::Stress => &solves.states,
         };
         for read in reads {

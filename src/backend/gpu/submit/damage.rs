@@ -1,12 +1,12 @@
-//! Runs a frame whose hits become damage on the device, so that only the breaks come back.
+//! Runs a frame whose hits become damage on the device, so that only what breaks comes back.
 
 use super::flight::Flight;
 use super::runner::Runner;
 use super::shared::Shared;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::memory::SumPlaces;
-use crate::backend::gpu::passes::{Goal, PairDamage, PairInput};
-use crate::backend::{Blocking, Break, FamilySums, HostSums};
+use crate::backend::gpu::memory::{Shape, SumPlaces, sums_in};
+use crate::backend::gpu::passes::{BreakableInput, Goal, PairDamage, PairInput};
+use crate::backend::{Blocking, FamilySums, HostSums, Reports};
 use crate::cover::has_occluders;
 use crate::damage::Strength;
 use crate::handles::FamilyId;
@@ -26,9 +26,7 @@ impl Runner {
         read_back: &[FamilyId],
         flight: &mut Flight,
     ) -> Result<(), Fault> {
-        let bonds = job.families().map(|(_, graph)| graph.bonds.len());
-        let goal = Goal::Breaks { bonds: bonds.fold(0, usize::saturating_add) };
-        self.start(flight, goal, |runner, flight| {
+        self.start(flight, Goal::Breaks, |runner, flight| {
             let Shared { context, transfers, sums, .. } = &mut runner.shared;
             for (family, graph) in job.families() {
                 sums.admit(context, transfers, family, graph.bonds.len(), on_host)?;
@@ -36,7 +34,9 @@ impl Runner {
             // Filling borrows the whole runner, and does not touch the places.
             let places = std::mem::take(&mut sums.places);
             let (pairs, direct) = (entries(job, &places), direct_damage(job, &places));
-            let filled = runner.fill(flight, pairs, direct);
+            let filled = runner
+                .fill(flight, pairs, direct)
+                .and_then(|()| runner.report_on(flight, breakables(job, &places)));
             runner.shared.sums.places = places;
             filled?;
             flight.reads = runner.reads(runner.shared.sums.runs_of(read_back)?);
@@ -44,32 +44,21 @@ impl Runner {
         })
     }
 
-    /// Waits for the step, shows its breaks in any order, and returns the sums that were asked for.
-    /// Nothing is shown until all has arrived and every break has been checked.
+    /// Waits for the step, adds to its `reports`, and returns the sums that were asked for.
     pub fn take_damage(
         &mut self,
         job: &Job,
         flight: &mut Flight,
-        on_breaks: &mut dyn FnMut(&[Break]),
+        reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         self.advance(flight, Blocking::Yes)?;
-        let bonds: Vec<_> = job
-            .damage_targets()
-            .map(|(shard, target)| shard.graph_of(target).bonds().len())
-            .collect();
-        let exists = |found: &Break| {
-            bonds.get(found.target as usize).is_some_and(|&n| n > found.bond as usize)
-        };
         for batch in &flight.batches {
-            if !batch.read(|_, breaks| breaks.iter().all(exists))? {
-                return Err(Fault::Driver("the device broke a bond that does not exist".into()));
-            }
-        }
-        for batch in &flight.batches {
-            batch.read(|_, breaks| on_breaks(breaks))?;
+            let added = batch.read(|_, words| reports.add(job, words))?;
+            added.ok_or_else(|| Fault::Driver("the device broke what does not exist".into()))?;
         }
         let mut all = Vec::new();
-        let keep = &mut |family, sums: &[u32]| all.push((FamilyId(family), sums.to_vec()));
+        let keep =
+            &mut |family, words: &[u32]| all.push((FamilyId(family), sums_in(words).to_vec()));
         flight.reads.iter().try_for_each(|read| read.read(keep))?;
         Ok((all, self.conclude(flight)))
     }
@@ -92,17 +81,16 @@ fn entries<'a>(job: &'a Job, places: &'a SumPlaces) -> impl Iterator<Item = Pair
             PairInput::new(job, origin, shard.target(target))?,
             &job.queries[origin.query as usize],
         );
-        let (strength, sums) = (&target.strength, places.get(&target.family)?);
+        let (strength, sums) = (&target.strength, places.get(target.family)?);
         let damage = Some(PairDamage { damage: query.damage, strength, sums });
         Some(PairInput { damage, ..pair })
     })
 }
 
 fn direct_damage(job: &Job, places: &SumPlaces) -> impl Iterator<Item = layout::BondDamage> {
-    let targets =
-        (0..).zip(job.damage_targets()).filter(|(_, (_, target))| !target.direct.is_empty());
-    targets.flat_map(|(index, (shard, target))| {
-        let (graph, place) = (&shard.graph_of(target).layout, places.get(&target.family));
+    let targets = job.damage_targets().filter(|(_, target)| !target.direct.is_empty());
+    targets.flat_map(|(shard, target)| {
+        let (graph, place) = (&shard.graph_of(target).layout, places.get(target.family));
         shard.direct_of(target).iter().filter_map(move |&(bond, damage)| {
             let scale = target.strength.scale(graph, bond)?;
             let (place, units) = (place?, scale.units(damage));
@@ -111,10 +99,19 @@ fn direct_damage(job: &Job, places: &SumPlaces) -> impl Iterator<Item = layout::
                 sum: place.words.start + bond,
                 units,
                 capacity: scale.capacity,
-                bond,
-                target_id: index,
+                filled: place.words.start + graph.bonds.len() as u32 + bond / 32,
+                bit: 1 << (bond % 32),
             })
         })
+    })
+}
+
+fn breakables<'a>(job: &'a Job, places: &'a SumPlaces) -> impl Iterator<Item = BreakableInput<'a>> {
+    let damaged = (0..).zip(job.damage_targets()).filter(|(_, (_, target))| target.takes_damage());
+    damaged.filter_map(|(index, (shard, target))| {
+        let (graph, subgraph) = (&shard.graph_of(target).layout, target.subgraph.as_deref());
+        let (anchors, sums) = (shard.anchors_of(target), places.get(target.family)?);
+        Some(BreakableInput { target: index, shape: Shape { graph, subgraph }, anchors, sums })
     })
 }
 
@@ -136,6 +133,7 @@ pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) ->
             placement,
             graph: index,
             subgraph,
+            anchors: None,
             family: FamilyId(index),
             strength: strength.clone(),
             queries: starts.0..shard.queries.len() as u32,

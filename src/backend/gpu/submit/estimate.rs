@@ -9,6 +9,8 @@ const MAX_SPARE_ROUNDS: u32 = 128;
 const REDO_FRAMES: u32 = 256;
 /// Results that are read back on top of those expected.
 const SPARE_RESULTS: u32 = 64;
+/// Small steps vary more, so up to this many results are allowed for on top of the usual margin.
+const MAX_SPARE_REPORTS: u32 = 1 << 14;
 /// Most solves take fewer iterations than this.
 const MIN_ITERATIONS: u32 = 16;
 
@@ -27,7 +29,7 @@ pub struct SizeEstimate {
 pub struct History {
     /// The last frame's hits, for each that it could have had.
     hit_rate: f64,
-    /// The most breaks of a recent batch. They come in bursts, so it fades slowly.
+    /// The longest reports of a recent batch. Breaks come in bursts, so it fades slowly.
     peak_breaks: u32,
     rounds: u32,
     redo_frames_left: u32,
@@ -44,10 +46,10 @@ impl History {
         let (room_for_results, results_to_fetch) = match input.goal {
             Goal::HitsToHost => (hits(1.5), hits(1.125)),
             Goal::HitsOnDevice => (most, 0),
-            // Damage cannot be dealt again, so there is room for every break that there could be.
-            Goal::Breaks { bonds } => {
-                let room = (most as usize).min(bonds) as u32;
-                (room, padded(2.0 * f64::from(self.peak_breaks)).min(room))
+            // Damage cannot be dealt again, so there is room for the longest reports.
+            Goal::Breaks => {
+                let margin = (self.peak_breaks / 4).max(self.peak_breaks.min(MAX_SPARE_REPORTS));
+                (most, padded(f64::from(self.peak_breaks) + f64::from(margin)))
             }
             Goal::Stress => {
                 let fetched = padded(f64::from(input.solves.len() + 2 * self.peak_stress_results));
@@ -68,7 +70,7 @@ impl History {
 
     /// Learns from the batches of a finished frame.
     pub fn learn<'a>(&mut self, batches: impl Iterator<Item = (&'a Input, Status)> + Clone) {
-        let batches = batches.filter(|(input, _)| input.max_results() > 0);
+        let batches = batches.filter(|(input, _)| input.max_results() > 0 || input.block_count > 0);
         let Some((first, _)) = batches.clone().next() else { return };
         let most = |field: fn(Status) -> u32| {
             batches.clone().map(|(_, status)| field(status)).max().unwrap_or(0)
@@ -78,7 +80,7 @@ impl History {
             renew(&mut self.peak_stress_results, most(|status| status.count));
             return renew(&mut self.peak_iterations, most(|status| status.rounds));
         }
-        if let Goal::Breaks { .. } = first.goal {
+        if first.goal == Goal::Breaks {
             renew(&mut self.peak_breaks, most(|status| status.count));
         } else {
             let found: f64 = batches.clone().map(|(_, status)| f64::from(status.count)).sum();

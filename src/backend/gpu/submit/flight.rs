@@ -20,6 +20,7 @@ pub struct Flight {
     pub stats: DeviceStats,
     /// Whether everything has been sent for, now that the counts are known.
     is_fetching: bool,
+    has_reported_again: bool,
 }
 
 impl Flight {
@@ -54,6 +55,14 @@ impl Flight {
         }
         if !is_counted || !self.has_answered(shared, blocking)? {
             return Ok(false);
+        }
+        if self.stats.reruns > 0 && !std::mem::replace(&mut self.has_reported_again, true) {
+            // A batch that ran again dealt its damage after the later ones had reported.
+            let frame = &mut Frame { shared, stats: &mut self.stats };
+            for batch in self.batches.iter_mut().filter(|batch| batch.input.only_reports()) {
+                batch.report_again(frame)?;
+            }
+            return self.advance(shared, blocking);
         }
         if self.limit.is_none_or(|limit| self.count() <= limit)
             && !std::mem::replace(&mut self.is_fetching, true)

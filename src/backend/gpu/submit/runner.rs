@@ -10,8 +10,8 @@ use super::reads::HeapRead;
 use super::shared::{Compiled, Shared};
 use crate::backend::Blocking;
 use crate::backend::gpu::layout::BondDamage;
-use crate::backend::gpu::memory::{Allocation, Residence};
-use crate::backend::gpu::passes::{Goal, PairInput};
+use crate::backend::gpu::memory::{Allocation, Residence, Shape};
+use crate::backend::gpu::passes::{BreakableInput, Goal, Input, PairInput};
 use crate::{DeviceStats, Fault};
 
 /// After any fault but [`Fault::TooLarge`] and [`Fault::WouldBlock`], a runner must not be used
@@ -129,22 +129,11 @@ impl Runner {
             {
                 return Err(fault.clone());
             }
-            let graph = self.residence(&entry)?;
-            let push = |Shared { context, tables, .. }: &mut Shared, flight: &mut Flight| {
-                let last = flight.batches.last_mut();
-                last.map_or(Ok(false), |last| last.input.push(context, tables, &entry, graph))
+            let graph = self.residence(entry.origin.target, entry.shape)?;
+            let push = |Shared { context, tables, .. }: &mut Shared, input: &mut Input| {
+                input.push(context, tables, &entry, graph)
             };
-            if push(&mut self.shared, flight)? {
-                continue;
-            }
-            self.open_batch(flight);
-            if push(&mut self.shared, flight)? {
-                continue;
-            }
-            self.shared.tables.evict_all();
-            if !push(&mut self.shared, flight)? {
-                return Err(Fault::TooLarge);
-            }
+            self.push_somewhere(flight, push)?;
         }
         for damage in direct {
             // An empty batch takes it, so this ends.
@@ -155,6 +144,47 @@ impl Runner {
             }
         }
         Ok(())
+    }
+
+    /// Has a [filled](Self::fill) flight report on these objects once all its damage is dealt.
+    pub fn report_on<'a>(
+        &mut self,
+        flight: &mut Flight,
+        entries: impl Iterator<Item = BreakableInput<'a>>,
+    ) -> Result<(), Fault> {
+        let mut entries = entries.filter(|entry| entry.shape.block_count() > 0).peekable();
+        // Any batch of damage may have to run again, and the reports must then follow by themselves.
+        if flight.batches.len() > 1 && entries.peek().is_some() {
+            self.open_batch(flight);
+        }
+        for entry in entries {
+            let graph = self.residence(entry.target, entry.shape)?;
+            self.push_somewhere(flight, |Shared { context, tables, .. }, input| {
+                Ok(input.push_breakable(context, tables, &entry, graph))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Tries `push` on the last batch, then on a new one, and then with empty tables as well.
+    #[inline]
+    fn push_somewhere(
+        &mut self,
+        flight: &mut Flight,
+        push: impl Fn(&mut Shared, &mut Input) -> Result<bool, Fault>,
+    ) -> Result<(), Fault> {
+        let push = |shared: &mut Shared, flight: &mut Flight| {
+            flight.batches.last_mut().map_or(Ok(false), |last| push(shared, &mut last.input))
+        };
+        if push(&mut self.shared, flight)? {
+            return Ok(());
+        }
+        self.open_batch(flight);
+        if push(&mut self.shared, flight)? {
+            return Ok(());
+        }
+        self.shared.tables.evict_all();
+        if push(&mut self.shared, flight)? { Ok(()) } else { Err(Fault::TooLarge) }
     }
 
     /// One read for each page that holds any of the runs, so that none is larger than a binding.
@@ -180,14 +210,14 @@ impl Runner {
         DeviceStats { bytes_held, ..std::mem::take(&mut flight.stats) }
     }
 
-    /// Where the entry's graph is, which is uploaded if it is new.
-    fn residence(&mut self, entry: &PairInput) -> Result<Residence, Fault> {
-        let index = entry.origin.target as usize;
+    /// Where a target's graph is, which is uploaded if it is new.
+    fn residence(&mut self, target: u32, shape: Shape) -> Result<Residence, Fault> {
+        let index = target as usize;
         self.residences.resize(self.residences.len().max(index + 1), None);
         let Shared { context, graphs, transfers, .. } = &mut self.shared;
         Ok(match &mut self.residences[index] {
             Some(known) => *known,
-            new => *new.insert(graphs.residence(context, transfers, entry.shape.graph)?),
+            new => *new.insert(graphs.residence(context, transfers, shape.graph)?),
         })
     }
 

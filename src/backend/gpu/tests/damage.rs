@@ -1,13 +1,16 @@
 //! Steps that are started, polled and taken through the runner's own calls.
 
+use std::collections::BTreeSet;
+
 use super::device::{tiny_limits, turn};
 use super::driver::Driver;
 use super::faults::SKIPS_SECOND_BATCH;
 use super::scenes::{self, Dice};
 use crate::backend::gpu::open::Gpu;
 use crate::backend::gpu::submit::{Flight, Runner, uniform_job};
-use crate::backend::{Blocking, Delivery, reference};
+use crate::backend::{Blocking, Delivery, Reports, reference};
 use crate::damage::Strength;
+use crate::graph::Word;
 use crate::handles::FamilyId;
 use crate::plan::{Job, Planner};
 use crate::{DeviceStats, Fault, Graph, Hits, Material, Placement, Query, Scene, SimdLevel};
@@ -53,7 +56,7 @@ impl Steps {
     }
 
     /// Requires the host's breaks and sums, without ever waiting, and with a frame of hits started
-    /// and collected meanwhile. Returns the figures, and the breaks as they came.
+    /// and collected meanwhile. Returns the figures, and the breaks.
     fn step(
         &mut self,
         queries: &[Query],
@@ -64,6 +67,7 @@ impl Steps {
         let dealt = hits.iter().map(|hit| (target(hit.object), hit.bond, hit.severity));
         let expected = self.deal_on_host(dealt.chain(direct.iter().copied()));
 
+        let capacity = self.strength.shared_scale().unwrap().capacity;
         let job = &uniform_job(job, &self.strength, direct);
         let families: Vec<_> = (0..before.len() as u32).map(FamilyId).collect();
         let from_host = &mut |family: FamilyId, sums: &mut [u32]| {
@@ -78,16 +82,20 @@ impl Steps {
             std::thread::yield_now();
         }
 
+        let reports = &mut Reports::default();
+        reports.reset(job);
+        let (mut sums, stats) = self.runner.take_damage(job, flight, reports)?;
         let mut breaks = Vec::new();
-        let (mut sums, stats) = self.runner.take_damage(job, flight, &mut |some| {
-            breaks.extend(some.iter().map(|one| (one.target, one.bond)));
-        })?;
+        for target in 0..job.damage_targets().count() as u32 {
+            let bonds = reports.of(0, target).into_iter().flat_map(|report| report.broken);
+            breaks.extend(bonds.flat_map(Word::ids).map(|bond| (target, bond)));
+        }
+        // These objects stay whole, so earlier breaks are reported again.
+        breaks.retain(|&(target, bond)| before[target as usize][bond as usize] < capacity);
         sums.sort_by_key(|(family, _)| *family);
         assert_eq!(self.runner.release(flight, Blocking::No), Ok(true));
-        let mut sorted = breaks.clone();
-        sorted.sort_unstable();
         assert!(
-            sorted == expected
+            breaks == expected
                 && sums == Vec::from_iter(families.into_iter().zip(self.on_host.clone()))
         );
         Ok((stats, breaks))
@@ -115,7 +123,7 @@ fn new_sums_queries_direct_damage_and_a_checkpoint_share_one_submission() {
     let (first, breaks) = steps.step(&blast(), &[(0, 3, 5.0), (4, 4, 0.5)]).unwrap();
     assert_eq!((first.submissions, breaks.len()), (1, 2));
     assert!(
-        steps.runner.shared.sums.places.contains_key(&FamilyId(4))
+        steps.runner.shared.sums.places.get(FamilyId(4)).is_some()
             && steps.runner.shared.sums.heap.bytes() > 5 * 4 * 54
     );
 
@@ -150,9 +158,8 @@ fn sums_on_several_pages_and_more_direct_damage_than_a_batch_holds_come_back() {
 }
 
 #[test]
-fn a_tiles_breaks_arrive_together_and_ascending() {
+fn reports_as_long_as_the_last_steps_come_back_in_one_trip() {
     let Some(turn) = turn() else { return };
-    // Each object has 64 blocks, which is one tile.
     let mut steps = Steps::new(&turn.gpu, scenes::chain(2049), 6);
     steps.strength = Strength::new(Material::toughness(1.0));
     let submissions = [0; 2].map(|_| {
@@ -160,11 +167,60 @@ fn a_tiles_breaks_arrive_together_and_ascending() {
         steps.on_host.iter_mut().for_each(|sums| sums.fill(0));
         let (stats, breaks) = steps.step(&[Query::radial([0.0; 3], 3e3, 3e3)], &[]).unwrap();
         assert_eq!(breaks.len(), 6 * 2048);
-        assert!(breaks.chunks(2048).all(|tile| tile.is_sorted() && tile[0].0 == tile[2047].0));
         stats.submissions
     });
     // The first step shows how many breaks to expect.
     assert_eq!(submissions, [2, 1]);
+}
+
+/// Whether the device labels an object of this graph that loses these bonds. If it does, the labels
+/// must be the reference's.
+fn labels(gpu: &Gpu, graph: Graph, broken: BTreeSet<u32>) -> bool {
+    let mut steps = Steps::new(gpu, graph.clone(), 1);
+    let direct: Vec<_> = broken.iter().map(|&bond| (0, bond, 9.0)).collect();
+    let job = &uniform_job(steps.plan(&blast()).0, &steps.strength, &direct);
+    let (flight, reports) = (&mut Flight::default(), &mut Reports::default());
+    reports.reset(job);
+    steps.runner.start_damage(job, &mut |_, _| false, &[], flight).unwrap();
+    steps.runner.take_damage(job, flight, reports).unwrap();
+    let (report, graph) = (reports.of(0, 0).unwrap(), &graph.layout);
+    assert_eq!(report.broken, reference::islands::words_of(&broken));
+    let expected = reference::islands::label(graph, &graph.whole, &[], &broken);
+    report.islands.inspect(|islands| assert!(islands.lists() == expected)).is_some()
+}
+
+#[test]
+fn a_workgroup_labels_up_to_4000_fragments_in_any_order_and_leaves_more_to_the_host() {
+    let Some(turn) = turn() else { return };
+    let dice = &mut Dice::new(1);
+    let mut ids: Vec<u32> = (0..4000).collect();
+    dice.shuffle(&mut ids);
+    let line = || (0..4000).map(|x| [x as f32, 0.0, 0.0]).collect();
+    let shuffled = scenes::bonded(line(), ids.windows(2).map(|two| (two[0], two[1])));
+    let backwards = scenes::bonded(line(), (1..4000).rev().map(|id| (id, id - 1)));
+    let dense = (0..4000).flat_map(|a| (a + 1..4000.min(a + 13)).map(move |b| (a, b)));
+    let lattice = scenes::lattice(dice, [20, 20, 10], 0.1);
+    for graph in [scenes::chain(4000), shuffled, backwards, scenes::bonded(line(), dense), lattice]
+    {
+        for percent in [0, 70, 100] {
+            let bonds = 0..graph.bonds().len() as u32;
+            let broken = bonds.filter(|&bond| bond == 7 || dice.below(100) < percent).collect();
+            assert!(labels(&turn.gpu, graph.clone(), broken));
+        }
+    }
+    assert!(!labels(&turn.gpu, scenes::chain(4001), [7].into()));
+
+    let mut limits = wgpu::Limits::default();
+    limits.max_compute_workgroup_storage_size = 2048;
+    let small = turn.gpu_with(limits);
+    assert_eq!([400, 401].map(|len| labels(&small, scenes::chain(len), [7].into())), [true, false]);
+}
+
+#[test]
+fn an_object_whose_labels_take_too_many_steps_is_left_to_the_host() {
+    let Some(turn) = turn() else { return };
+    let gpu = Driver::new(&turn, &[&[("MAX_STEPS = 4096u", "MAX_STEPS = 1u")]]).unprobed();
+    assert!(!labels(&gpu, scenes::lattice(&mut Dice::new(1), [9; 3], 0.1), [7].into()));
 }
 
 #[test]

@@ -171,6 +171,43 @@ fn wrong_damage_is_caught_at_start_up_and_by_verification() {
 }
 
 #[test]
+fn wrong_islands_are_caught_at_start_up_and_by_verification() {
+    let Some(turn) = turn() else { return };
+    let driver = Driver::new(&turn, &[&[("atomicOr(&labels[root], ANCHORED);", "")]]);
+    let refusal = driver.start(&GpuOptions::default()).unwrap_err();
+    assert!(refusal.ends_with("its breaks and islands differ from the CPU's"), "{refusal}");
+
+    let config = Config::from(Backend::Gpu).with_verify_every(1);
+    let mut world = crate::World::new(Engine::with_gpu(config, driver.unprobed()).unwrap());
+    let graph = world.add_graph(scenes::chain(9).with_anchors([0]).unwrap()).unwrap();
+    let object = world.add_object(graph, crate::Placement::IDENTITY).unwrap();
+    world.set_material(crate::Material::toughness(1.0)).unwrap();
+    world.damage_bond(object, 1, 2.0).unwrap();
+    assert_eq!(world.step(&[]).unwrap().piece_fragments(), [2, 3, 4, 5, 6, 7, 8]);
+    let incidents = world.engine_mut().take_incidents();
+    let [Incident::Mismatch { mismatch, .. }] = incidents[..] else { panic!("{incidents:?}") };
+    assert_eq!(mismatch.quantity, crate::Quantity::Island);
+}
+
+#[test]
+fn a_report_that_makes_no_sense_is_a_fault_and_changes_no_result() {
+    let Some(turn) = turn() else { return };
+    let edits: [Edit; 3] = [
+        ("vec2(object.id, length_of", "vec2(object.id + 99u, length_of"),
+        ("vec2(block.x, block.y & filled_in", "vec2(block.x + 999u, block.y & filled_in"),
+        ("vec2(length_of(LOST_BONDS),", "vec2(length_of(LOST_BONDS) + 99999u,"),
+    ];
+    for edit in edits {
+        let engine = Engine::with_gpu(Backend::Gpu, Driver::new(&turn, &[&[edit]]).unprobed());
+        let mut world = worlds::town(engine.unwrap(), 1);
+        worlds::play(&mut world, 1, 12);
+        assert_eq!(world.state_hash(), Ok(worlds::GOLDEN_STATE_HASH));
+        let incidents = world.engine_mut().take_incidents();
+        assert!(matches!(incidents[..], [Incident::Fallback { fault: Fault::Driver(_), .. }]));
+    }
+}
+
+#[test]
 fn both_arithmetics_match_the_host_on_random_operands_of_every_magnitude() {
     use Operation::*;
     let Some(turn) = turn() else { return };

@@ -85,6 +85,10 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("PER_AREA", layout::PER_AREA),
         ("SCALED", layout::SCALED),
         ("TARGET_WORDS", word(size_of::<layout::DamageTarget>())),
+        ("BREAKABLE_WORDS", word(size_of::<layout::Breakable>())),
+        ("REPORT_HEADER", crate::backend::REPORT_HEADER as u32),
+        ("MAX_LABELS", layout::MAX_LABELS),
+        ("MAX_GRAPH_ISLANDS", layout::MAX_GRAPH_ISLANDS),
         ("ANSWERED", layout::ANSWERED),
         ("DECLINED", layout::DECLINED),
         ("RADIAL", Kind::Radial as u32),
@@ -175,13 +179,15 @@ fn each_kind_has_its_own_integer_mark() {
 
 #[test]
 fn no_shader_needs_more_than_the_limits_that_are_checked() {
-    for module in modules() {
+    for (shader, module) in shaders::ALL.iter().zip(modules()) {
         let shared =
             module.global_variables.iter().filter(|(_, v)| v.space == AddressSpace::WorkGroup);
         let bytes: u32 = shared.map(|(_, v)| module.types[v.ty].inner.size(module.to_ctx())).sum();
-        let is_cover = module.entry_points[0].name == "cover";
-        let most =
-            if is_cover { pipelines::COVER_WORKGROUP_BYTES } else { pipelines::WORKGROUP_BYTES };
+        let most = match shader.entry {
+            "cover" => pipelines::COVER_WORKGROUP_BYTES,
+            _ if shader.name == shaders::ISLANDS.name => pipelines::ISLANDS_WORKGROUP_BYTES,
+            _ => pipelines::WORKGROUP_BYTES,
+        };
         assert!(bytes <= most);
         for entry in &module.entry_points {
             assert!(entry.workgroup_size.iter().product::<u32>() <= pipelines::WORKGROUP_SIZE);

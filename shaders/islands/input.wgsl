@@ -1,0 +1,99 @@
+// One object whose breaks and islands are to be reported: its bonds before the step, and which of
+// them damage has filled.
+
+struct Breakable {
+    // The object's position among the job's targets.
+    id: u32,
+    page: u32,
+    graph: u32,
+    sums_page: u32,
+    sums: u32,
+    // In `tables`: the intact bonds, or `NONE` for all.
+    intact: u32,
+    // The length of `intact` if it is a list of (block, lanes), or `NONE` if it has every block.
+    listed: u32,
+    // In `tables`: a count of words and then a bit for each anchor, or `NONE`.
+    anchors: u32,
+    // In `tables`, unless the graph is too large to label.
+    ids_by_place: u32,
+}
+
+const BREAKABLE_WORDS = 9u;
+
+var<private> object: Breakable;
+var<private> graph: Graph;
+
+// An object on other pages is left with an empty graph, so that it reaches every barrier and does
+// nothing.
+fn load_object(index: u32) {
+    let at = batch.breakables + BREAKABLE_WORDS * index;
+    object = Breakable(
+        words[at], words[at + 1u], words[at + 2u], words[at + 3u],
+        words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u], words[at + 8u],
+    );
+    if object.page == graphs[0] && holds_sums_page(object.sums_page) {
+        graph = graph_at(object.graph);
+    } else {
+        graph = Graph();
+        object.listed = NONE;
+    }
+}
+
+fn blocks_of(count: u32) -> u32 {
+    return (count + BLOCK - 1u) / BLOCK;
+}
+
+// The lanes of a block that stand for ids below `count`. It must have at least one.
+fn lanes_below(count: u32, block: u32) -> u32 {
+    return NONE >> (BLOCK - min(count - block * BLOCK, BLOCK));
+}
+
+// How many blocks of bonds the object has.
+fn block_count() -> u32 {
+    return select(object.listed, blocks_of(graph.bond_count), object.listed == NONE);
+}
+
+// One of the object's blocks, as (block in the graph, lanes that were intact).
+fn block_at(position: u32) -> vec2<u32> {
+    if object.listed != NONE {
+        let at = object.intact + 2u * position;
+        return vec2(tables[at], tables[at + 1u]);
+    }
+    if object.intact != NONE {
+        return vec2(position, tables[object.intact + position]);
+    }
+    return vec2(position, lanes_below(graph.bond_count, position));
+}
+
+fn was_intact(bond: u32) -> bool {
+    var position = bond / BLOCK;
+    if object.listed != NONE {
+        position = 0u;
+        for (var count = object.listed; count > 1u; count -= count / 2u) {
+            let middle = position + count / 2u;
+            position = select(position, middle, tables[object.intact + 2u * middle] <= bond / BLOCK);
+        }
+    }
+    let block = block_at(position);
+    return block.x == bond / BLOCK && ((block.y >> (bond % BLOCK)) & 1u) != 0u;
+}
+
+// The lanes of a block of the graph whose sums are full.
+fn filled_in(block: u32) -> u32 {
+    return atomicLoad(&sums[object.sums + graph.bond_count + block]);
+}
+
+fn is_anchor(fragment: u32) -> bool {
+    if object.anchors == NONE || fragment / BLOCK >= tables[object.anchors] {
+        return false;
+    }
+    return has_member(object.anchors + 1u, fragment);
+}
+
+// The fragment's island while no bond is broken.
+fn graph_island_of(fragment: u32) -> u32 {
+    if graph.island_count == 1u {
+        return 0u;
+    }
+    return graphs[graph.islands + fragment];
+}

@@ -1,0 +1,145 @@
+// Reports what the step's damage does to each object, a workgroup each. It changes no sum, so it can
+// run again. src/backend/reports.rs describes a report; the host gives room for the longest.
+
+// A report's lists, in order.
+const BROKEN = 0u;
+const LONE = 1u;
+const GROUPED = 2u;
+const LOST_BONDS = 3u;
+const LOST_PLACES = 4u;
+const LISTS = 5u;
+const REPORT_HEADER = 3u;
+
+@group(0) @binding(4) var<storage, read_write> reports: array<vec2<u32>>;
+
+// How many entries of the current list each invocation has.
+var<workgroup> shares: array<u32, SPLIT_THREADS>;
+
+// How many entries a list could have.
+fn candidate_count(list: u32, is_labelled: bool) -> u32 {
+    if list == BROKEN {
+        return select(0u, block_count(), has_breaks());
+    }
+    if !is_labelled {
+        return 0u;
+    }
+    if list == LONE {
+        return blocks_of(graph.fragment_count);
+    }
+    if list == GROUPED {
+        return graph.fragment_count;
+    }
+    // An object that is down to one fragment has no masks to change.
+    if graph.island_count == 1u && size_of(atomicLoad(&best[0])) == 1u {
+        return 0u;
+    }
+    return select(blocks_of(graph.bond_count), block_count(), list == LOST_BONDS);
+}
+
+// Whether an id belongs in one of the lists that go through a block lane by lane.
+fn is_listed(list: u32, id: u32) -> bool {
+    if list == LONE {
+        return size_of(island_of(id)) == 1u && leaves(id);
+    }
+    var bond = id;
+    if list == LOST_PLACES {
+        bond = tables[object.ids_by_place + id];
+    }
+    let ends = couple(graph.ends, bond);
+    if !is_present(ends.x) || !is_present(ends.y) {
+        return false;
+    }
+    let is_lost = leaves(ends.x) || leaves(ends.y);
+    if list == LOST_BONDS {
+        return is_lost;
+    }
+    let is_filled = ((filled_in(bond / BLOCK) >> (bond % BLOCK)) & 1u) != 0u;
+    return (is_lost || is_filled) && was_intact(bond);
+}
+
+// One candidate for a list. It is left out if its second word is zero.
+fn entry_at(list: u32, position: u32) -> vec2<u32> {
+    if list == GROUPED {
+        let island = island_of(position);
+        let is_grouped = size_of(island) > 1u && leaves(position);
+        return vec2(position, select(0u, (island & PARENT) + 1u, is_grouped));
+    }
+    var index = position;
+    if list == BROKEN || list == LOST_BONDS {
+        let block = block_at(position);
+        if list == BROKEN {
+            return vec2(block.x, block.y & filled_in(block.x));
+        }
+        index = block.x;
+    }
+    let count = select(graph.bond_count, graph.fragment_count, list == LONE);
+    var lanes = 0u;
+    for (var id = index * BLOCK; id < min(count, (index + 1u) * BLOCK); id++) {
+        lanes |= u32(is_listed(list, id)) << (id % BLOCK);
+    }
+    return vec2(index, lanes);
+}
+
+// Goes through the invocation's run of a list's candidates, and returns how many are entries.
+// Unless `at` is `NONE`, it writes them there.
+fn list_entries(thread: u32, list: u32, candidates: u32, at: u32) -> u32 {
+    let run = (candidates + SPLIT_THREADS - 1u) / SPLIT_THREADS;
+    var count = 0u;
+    for (var position = thread * run; position < min(candidates, (thread + 1u) * run); position++) {
+        let entry = entry_at(list, position);
+        if entry.y != 0u {
+            if at != NONE {
+                reports[at + count] = entry;
+            }
+            count++;
+        }
+    }
+    return count;
+}
+
+fn length_of(list: u32) -> u32 {
+    return atomicLoad(&tally[LENGTHS + list]);
+}
+
+fn write_header(is_labelled: bool) {
+    var size = REPORT_HEADER;
+    for (var list = 0u; list < LISTS; list++) {
+        size += length_of(list);
+    }
+    let at = atomicAdd(&work[STATUS_COUNT], size);
+    reports[at] = vec2(object.id, length_of(BROKEN));
+    reports[at + 1u] = vec2(select(NONE, length_of(LONE), is_labelled), length_of(GROUPED));
+    reports[at + 2u] = vec2(length_of(LOST_BONDS), length_of(LOST_PLACES));
+    atomicStore(&tally[REPORT_AT], at);
+}
+
+@compute @workgroup_size(SPLIT_THREADS)
+fn islands(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    load_object(group.x);
+    let is_labelled = label(thread);
+    var counts: array<u32, LISTS>;
+    for (var list = 0u; list < LISTS; list++) {
+        counts[list] = list_entries(thread, list, candidate_count(list, is_labelled), NONE);
+        if counts[list] != 0u {
+            atomicAdd(&tally[LENGTHS + list], counts[list]);
+        }
+    }
+    workgroupBarrier();
+    if thread == 0u && has_breaks() {
+        write_header(is_labelled);
+    }
+    var list_start = REPORT_HEADER;
+    for (var list = 0u; list < LISTS; list++) {
+        shares[thread] = counts[list];
+        workgroupBarrier();
+        if counts[list] != 0u {
+            var at = atomicLoad(&tally[REPORT_AT]) + list_start;
+            for (var earlier = 0u; earlier < thread; earlier++) {
+                at += shares[earlier];
+            }
+            list_entries(thread, list, candidate_count(list, is_labelled), at);
+        }
+        list_start += length_of(list);
+        workgroupBarrier();
+    }
+}

@@ -1,0 +1,118 @@
+//! Islands labelled on the device, against a world on the CPU.
+
+use shockfront::{Backend, Budget, Config, Engine, Graph, Material, Placement, Query, Scene};
+
+use crate::device::{device_stats, engine_on, tiny_limits, turn};
+use crate::equality::alone;
+use crate::support::scenes::{self, Dice};
+use crate::twins::Twins;
+
+/// Ladders of 20 fragments side by side, with their ids interleaved, and one fragment on its own.
+fn ladders(count: u32) -> Graph {
+    let centre = |id: u32| [(id / count / 2) as f32, (id / count % 2) as f32, (id % count) as f32];
+    let all = 20 * count;
+    let rails = (0..all - 2 * count).map(|id| (id, id + 2 * count));
+    let rungs = (0..all).filter(|id| (id / count).is_multiple_of(2)).map(|id| (id, id + count));
+    scenes::bonded((0..=all).map(centre).collect(), rails.chain(rungs))
+}
+
+/// Breaks a share of what is left of every object in each step. Returns how
+/// many pieces of several fragments came off.
+fn crumble(twins: &mut Twins, seed: u64) -> usize {
+    let mut groups = 0;
+    for step in 0..7 {
+        twins.both(|world| {
+            let dice = &mut Dice::new(seed + step);
+            let all = world.evaluate(&[Query::radial([0.0; 3], 1e4, 1e4)]).unwrap().clone();
+            for reach in all.reaches() {
+                let percent = dice.pick(&[0, 5, 35, 60, 90]);
+                for (bond, _) in reach.iter().filter(|_| dice.below(100) < percent) {
+                    world.damage_bond(reach.object(), bond, 9.0).unwrap();
+                }
+            }
+            let blast = Query::radial(dice.unit(), 0.4, 1.5).with_damage(3.0);
+            (world.step(&[blast]).unwrap().to_vec(), world.state_hash().unwrap())
+        });
+        let pieces = twins.on_cpu.changes().pieces().iter();
+        groups += pieces.filter(|piece| piece.fragment_count > 1).count();
+        assert_eq!(twins.on_gpu.engine().stats().backend, Backend::Gpu);
+    }
+    assert_eq!(twins.finish(), []);
+    groups
+}
+
+fn twins_of(engine: Engine, graphs: &[Graph], min_fragments: u32) -> Twins {
+    let mut scene = Scene::new();
+    for graph in graphs {
+        let graph = scene.add_graph(graph.clone()).unwrap();
+        (0..3).for_each(|_| _ = scene.add_object(graph, Placement::IDENTITY).unwrap());
+    }
+    let mut twins = Twins::of_scene(engine, &scene, Material::toughness(2.0));
+    let budget = Budget::default().with_min_fragments(min_fragments);
+    twins.both(|world| world.set_budget(budget).unwrap());
+    // One object of each graph has anchors of its own.
+    for id in scene.objects().step_by(3) {
+        twins.both(|world| world.set_anchors(id, [1, 6]).unwrap());
+    }
+    twins
+}
+
+#[test]
+fn objects_and_their_pieces_crumble_as_on_the_cpu_at_each_limit_of_a_workgroup() {
+    let Some(turn) = turn() else { return };
+    let dice = &mut Dice::new(1);
+    let graphs = [
+        scenes::lattice(dice, [2, 2, 2], 0.1),
+        scenes::lattice(dice, [8, 8, 4], 0.1).with_anchors((0..256).step_by(37)).unwrap(),
+        scenes::lattice(dice, [20, 20, 10], 0.1),
+        scenes::chain(4001).with_anchors([2000]).unwrap(),
+        ladders(15).with_anchors([200, 201]).unwrap(),
+        ladders(16),
+    ];
+    let verifying = Config::from(Backend::Gpu).with_verify_every(2);
+    let verifying = Engine::with_gpu(verifying, turn.gpu.clone()).unwrap();
+    for (engine, min_fragments) in [(turn.engine(), 0), (turn.engine(), 2), (verifying, 3)] {
+        let groups = crumble(&mut twins_of(engine, &graphs, min_fragments), min_fragments.into());
+        assert!(groups > 1000, "{groups}");
+    }
+}
+
+#[test]
+fn a_device_with_small_bindings_and_little_workgroup_memory_gives_the_same_pieces() {
+    let Some(turn) = turn() else { return };
+    let mut limits = tiny_limits();
+    limits.max_compute_workgroup_storage_size = 2048;
+    let dice = &mut Dice::new(2);
+    let graphs = [scenes::lattice(dice, [4, 4, 3], 0.1), scenes::chain(120), ladders(3)];
+    assert!(crumble(&mut twins_of(engine_on(turn.gpu_with(limits)), &graphs, 2), 5) > 50);
+}
+
+#[test]
+fn breaks_of_a_batch_that_ran_again_are_reported_by_the_later_ones() {
+    let Some(turn) = turn() else { return };
+    let gpu = turn.gpu_with(tiny_limits());
+    let is_fenced = gpu.probe().arithmetic == shockfront::gpu::Arithmetic::Fenced;
+    // With two graphs all the damage fits in the first batch.
+    for graphs in [2, 8] {
+        let mut twins = twins_of(engine_on(gpu.clone()), &vec![scenes::chain(99); graphs], 2);
+        // A subnormal distance, which the fenced arithmetic declines.
+        let blast = Query::radial([0.5, 1e-21, 0.0], 0.0, 9.0).with_damage(4.0);
+        assert!(twins.step(&[blast]) > 12 * graphs);
+        let stats = device_stats(twins.on_gpu.engine());
+        assert!(stats.batches >= graphs && (stats.reruns > 0) == is_fenced, "{stats:?}");
+        assert_eq!(twins.finish(), []);
+    }
+}
+
+#[test]
+fn a_chip_off_a_large_object_brings_back_only_the_words_that_changed() {
+    let Some(turn) = turn() else { return };
+    for fragments in [4000, 100_000] {
+        let (scene, object) = alone(scenes::chain(fragments));
+        let mut twins = Twins::of_scene(turn.engine(), &scene, Material::toughness(1.0));
+        twins.both(|world| world.damage_bond(object, 0, 2.0).unwrap());
+        assert_eq!(twins.step(&[]), 2);
+        let stats = device_stats(twins.on_gpu.engine());
+        assert!(stats.bytes_read_back < 600 && stats.submissions == 1, "{stats:?}");
+    }
+}
