@@ -12,8 +12,16 @@ const REPORT_HEADER = 3u;
 
 @group(0) @binding(4) var<storage, read_write> reports: array<vec2<u32>>;
 
-// How many entries of the current list each invocation has.
+// How many entries each invocation has, in `SHARE_BITS` for each list. If the object is not
+// labelled, the first list is the only one and has the whole word.
 var<workgroup> shares: array<u32, SPLIT_THREADS>;
+const SHARE_BITS = 6u;
+const_assert max(MAX_LABELS, MAX_LABELLED_BONDS / BLOCK) <= SPLIT_THREADS * ((1u << SHARE_BITS) - 1u);
+
+fn share_of(thread: u32, list: u32, is_labelled: bool) -> u32 {
+    let packed = (shares[thread] >> (SHARE_BITS * list)) & ((1u << SHARE_BITS) - 1u);
+    return select(select(0u, shares[thread], list == BROKEN), packed, is_labelled);
+}
 
 // How many entries a list could have.
 fn candidate_count(list: u32, is_labelled: bool) -> u32 {
@@ -117,29 +125,29 @@ fn write_header(is_labelled: bool) {
 fn islands(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     load_object(group.x);
     let is_labelled = label(thread);
-    var counts: array<u32, LISTS>;
+    var share = 0u;
     for (var list = 0u; list < LISTS; list++) {
-        counts[list] = list_entries(thread, list, candidate_count(list, is_labelled), NONE);
-        if counts[list] != 0u {
-            atomicAdd(&tally[LENGTHS + list], counts[list]);
+        let count = list_entries(thread, list, candidate_count(list, is_labelled), NONE);
+        if count != 0u {
+            atomicAdd(&tally[LENGTHS + list], count);
+            share |= count << (SHARE_BITS * list);
         }
     }
+    shares[thread] = share;
     workgroupBarrier();
     if thread == 0u && has_breaks() {
         write_header(is_labelled);
     }
-    var list_start = REPORT_HEADER;
+    workgroupBarrier();
+    var list_start = atomicLoad(&tally[REPORT_AT]) + REPORT_HEADER;
     for (var list = 0u; list < LISTS; list++) {
-        shares[thread] = counts[list];
-        workgroupBarrier();
-        if counts[list] != 0u {
-            var at = atomicLoad(&tally[REPORT_AT]) + list_start;
+        if share_of(thread, list, is_labelled) != 0u {
+            var at = list_start;
             for (var earlier = 0u; earlier < thread; earlier++) {
-                at += shares[earlier];
+                at += share_of(earlier, list, is_labelled);
             }
             list_entries(thread, list, candidate_count(list, is_labelled), at);
         }
         list_start += length_of(list);
-        workgroupBarrier();
     }
 }
