@@ -39,15 +39,25 @@ fn chopping_arithmetic() -> String {
 pub struct Driver {
     pub context: Context,
     edits: Vec<Edit>,
+    rewrite: fn(String) -> String,
 }
 
 impl Driver {
     pub fn new(turn: &Turn, habits: &[&[Edit]]) -> Self {
-        Self { context: turn.gpu.compiled.context.fork(), edits: habits.concat() }
+        Self {
+            context: turn.gpu.compiled.context.fork(),
+            edits: habits.concat(),
+            rewrite: |source| source,
+        }
+    }
+
+    /// Also passes each shader through `rewrite`.
+    pub fn rewriting(self, rewrite: fn(String) -> String) -> Self {
+        Self { rewrite, ..self }
     }
 
     pub fn source(&self, shader: &Shader) -> String {
-        edited(shader.source(), &self.edits) + HELPERS + &chopping_arithmetic()
+        (self.rewrite)(edited(shader.source(), &self.edits)) + HELPERS + &chopping_arithmetic()
     }
 
     pub fn start(&self, options: &GpuOptions) -> Result<Gpu, String> {
