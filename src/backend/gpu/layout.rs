@@ -334,6 +334,20 @@ shared_structs! {
     }
 }
 
+#[cfg(test)]
+thread_local! {
+    /// Picks a mutant in shaders that a test has given some.
+    pub(super) static MUTANT: std::cell::Cell<u32> = const { std::cell::Cell::new(0) };
+}
+
+/// The value of [`Batch::zero`].
+pub(super) fn hidden_zero() -> u32 {
+    #[cfg(test)]
+    return MUTANT.get();
+    #[cfg(not(test))]
+    0
+}
+
 /// Appends `items` to `words`, and returns where they begin.
 pub(super) fn append<T: Pod>(words: &mut Vec<u32>, items: impl IntoIterator<Item = T>) -> u32 {
     let start = words.len() as u32;

@@ -66,6 +66,12 @@ impl Shader {
         [SHARED_ARITHMETIC, self.arithmetic, self.stage].concat()
     }
 
+    /// The end of the source, after its arithmetic.
+    #[allow(dead_code)]
+    pub fn stage(&self) -> &'static str {
+        self.stage
+    }
+
     /// The source with each (text, replacement), for the tools that inspect compiled shaders.
     #[allow(dead_code)]
     pub fn edited(&self, edits: &[(&str, &str)]) -> Result<String, String> {

@@ -8,7 +8,7 @@ mod gpu;
 mod lazy;
 mod options;
 pub mod probe;
-mod self_test;
+pub mod self_test;
 
 pub use adapter::Adapter;
 pub(crate) use choice::Opening;

@@ -16,12 +16,16 @@ use crate::graph::Resolver;
 use crate::handles::FamilyId;
 use crate::islands::Labelled;
 use crate::math::random::Random;
+use crate::math::vector::Vec3;
 use crate::plan::{Job, Planner};
 use crate::stress::{Evening, Loading, Scratch, Solve, SolveTask, Structure};
 use crate::{
-    Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Scene, Section, SimdLevel,
-    Solid,
+    Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Region, Scene, Section,
+    SimdLevel, Solid,
 };
+
+/// Enough that every operation of a crossing decides some hit.
+const BLADES: usize = 48;
 
 /// How long a trivial frame takes, or what the device got wrong.
 pub async fn run(gpu: &Compiled) -> Result<Result<Duration, String>, Fault> {
@@ -56,13 +60,15 @@ pub async fn cover_error(
 /// Whether the stress stage gives the reference's forces and overloads.
 pub async fn solves_stress(gpu: &Compiled, stage: StressStage) -> Result<bool, Fault> {
     let no_test = || Fault::Driver("there is no test structure".into());
-    let tasks = &[stress_task().ok_or_else(no_test)?];
+    let tasks = &stress_tasks().ok_or_else(no_test)?;
     let mut runner = Runner::new(gpu)?;
     let flight = &mut Flight::default();
     runner.start_stress(tasks, stage, flight)?;
     arrival(&mut runner, flight).await?;
     let (answers, _) = runner.take_stress(tasks, flight)?;
-    Ok(answers == [Some(tasks[0].run(&PlainKernels, &mut None, &mut Scratch::default()))])
+    let expected =
+        |task: &SolveTask| Some(task.run(&PlainKernels, &mut None, &mut Scratch::default()));
+    Ok(answers.into_iter().eq(tasks.iter().map(expected)))
 }
 
 async fn arrival(runner: &mut Runner, flight: &mut Flight) -> Result<(), Fault> {
@@ -97,7 +103,7 @@ async fn damage_error(
     let cuts = (0..).zip(&graph.ends).filter(|(_, [a, b])| side(*a) != side(*b));
     let direct: Vec<_> = direct.into_iter().chain(cuts.map(|(id, _)| (0, id, 99.0))).collect();
     let (mut sums, mut breaks) = (vec![0; graph.bonds.len()], BTreeSet::new());
-    let dealt = hits.iter().map(|hit| (0, hit.bond, hit.severity));
+    let dealt = hits.iter().map(|hit| (0, hit.bond, job.queries[hit.query].damage * hit.severity));
     for (_, bond, damage) in dealt.chain(direct.iter().copied()) {
         if let Some(scale) = strength.scale(graph, bond) {
             let sum = &mut sums[bond as usize];
@@ -121,86 +127,142 @@ async fn damage_error(
     Ok((reports.of(0, 0) != Some(expected)).then_some("breaks and islands"))
 }
 
+/// In a cube of side 2.2. Its numbers use every bit, so that their differences are rounded too.
+fn random_point(random: &mut Random) -> Vec3 {
+    [(); 3].map(|()| random.between(-1.0, 1.0) * 1.1)
+}
+
+fn random_placement(random: &mut Random) -> crate::Result<Placement> {
+    let [x, y, z] = random_point(random);
+    Placement::at(random_point(random)).with_rotation([x, y, z, 0.5]).validated()
+}
+
+/// Every kind of query on one turned object, with materials of every kind.
 fn frame() -> crate::Result<(Job, Hits, Graph)> {
-    let mut random = Random::new(1);
-    let mut point = || [(); 3].map(|()| random.between(-1.0, 1.0));
-    let centres: Vec<_> = (0..40).map(|_| point()).collect();
-    let mut bonds: Vec<_> = (0..120)
-        .map(|id| {
-            let (a, b) = (id % 40, (id + 1 + id / 40) % 40);
-            Bond { a, b, centroid: point(), normal: [0.36, -0.48, 0.8], area: 0.9 }
-        })
-        .collect();
+    let random = &mut Random::new(1);
+    let centres: Vec<_> = (0..40).map(|_| random_point(random)).collect();
+    let bond = |id: u32| {
+        let (a, b) = (id % 40, (id + 1 + id / 40) % 40);
+        let (normal, area) =
+            (random_placement(random)?.rotate([1.0, 0.0, 0.0]), random.between(0.7, 1.0));
+        Ok(Bond { a, b, centroid: random_point(random), normal, area })
+    };
+    let mut bonds: Vec<_> = (0..120).map(bond).collect::<crate::Result<_>>()?;
     // A subnormal distance, for the guard to decline.
     bonds[0].centroid = [1e-21, 0.0, 0.0];
 
-    let materials = [None, Some(Material::toughness(3.3).with_threshold(0.2)), None, None];
-    let graph = Graph::new(centres, bonds)?
+    let per_bond = Material::toughness(3.3).with_threshold(0.2);
+    let materials = [None, Some(per_bond), None, Some(Material::toughness_per_area(5.3)), None];
+    let graph = Graph::new(centres.clone(), bonds)?
         .with_fragment_materials(materials.into_iter().cycle().take(40))?
         .with_bond_materials([(7, Material::toughness(8.5)), (8, Material::toughness(0.1))])?
         .with_solids([3, 29].map(|id| Solid::cuboid(id, [id as f32 / 64.0; 3], [0.7; 3])))?;
 
     let mut scene = Scene::new();
-    let id = scene.add_graph(graph.clone())?;
-    let object = scene.add_object(id, Placement::IDENTITY)?;
-    let mut queries =
-        vec![Query::radial([0.0; 3], 0.0, 3e-21), Query::shot([0.0; 3], [1.0; 3], 9.0)];
-    for _ in 0..3 {
+    let (id, placement) =
+        (scene.add_graph(graph.clone())?, random_placement(random)?.with_scale(1.3));
+    let object = scene.add_object(id, placement)?;
+    let origin = placement.translation;
+    let mut queries = vec![
+        Query::radial(origin, 0.0, 3e-21),
+        Query::shot(origin, placement.to_world([1.0; 3]), 9.0),
+    ];
+    // A blade with its corners on fragments meets their bonds at its edges, where rounding decides.
+    let corner = |random: &mut Random| placement.to_world(centres[random.below(centres.len())]);
+    queries.extend((0..BLADES).map(|_| Query::swept_quad([(); 4].map(|()| corner(random)))));
+    let mut point = || placement.to_world(random_point(random));
+    for _ in 0..4 {
         queries.extend([
-            Query::radial(point(), 0.3, 1.9),
-            Query::capsule(point(), point(), 0.1, 1.3),
-            Query::directional(point(), point(), 0.2, 2.1).above(0.1),
-            Query::swept_quad([point(), point(), point(), point()]),
-            Query::spread(object, point(), 0.5, 4.7),
+            Query::radial(point(), 0.3, 2.5),
+            Query::capsule(point(), point(), 0.1, 1.7),
+            Query::directional(point(), point(), 0.2, 2.7).above(0.1),
+            Query::spread(object, point(), 0.5, 6.1),
         ]);
+    }
+    for query in &mut queries {
+        query.damage = if let Region::SweptQuad { .. } = query.region { 0.09 } else { 0.7 };
     }
     let (job, expected) = planned(&scene, &queries)?;
     Ok((job, expected, graph))
 }
 
-/// Two turned objects in each other's way, with enough solids for a tree of two levels.
+/// Two turned objects in each other's way, with enough solids for a tree of two levels. No face lies
+/// along an axis, where a product with its normal would be exact in any order.
 fn frame_with_cover() -> crate::Result<(Job, Hits)> {
-    let mut random = Random::new(2);
-    let mut point = || [(); 3].map(|()| random.between(-1.0, 1.0));
-    let centres: Vec<_> = (0..36).map(|_| point()).collect();
-    let bond =
-        |a| Bond { a, b: (a + 1) % 36, centroid: point(), normal: [0.6, 0.0, 0.8], area: 1.0 };
-    let bonds: Vec<_> = (0..36).map(bond).collect();
-    let solid = |at: u32| {
-        let corner = centres[at as usize % 36].map(|part| part - 0.1 * (at / 36) as f32);
-        Solid::cuboid(at % 36, corner, corner.map(|part| part + 0.2))
+    const FRAGMENTS: u32 = 36;
+    let random = &mut Random::new(2);
+    let places: Vec<_> =
+        (0..FRAGMENTS).map(|_| random_placement(random)).collect::<crate::Result<_>>()?;
+    let bond = |a| {
+        let (b, centroid) = ((a + 1) % FRAGMENTS, random_point(random));
+        Bond { a, b, centroid, normal: [0.36, -0.48, 0.8], area: 1.0 }
     };
-    let resistances = [None, Some(0.3), Some(40.0)];
-    let materials =
-        resistances.map(|given| given.map(|value| Material::default().with_resistance(value)));
-    let graph = Graph::new(centres.clone(), bonds)?
-        .with_fragment_materials(materials.into_iter().cycle().take(36))?
-        .with_solids((0..144).map(solid))?;
+    let bonds: Vec<_> = (0..FRAGMENTS).map(bond).collect();
+    // Half the sides of a fragment's solids, and their resistance: most are small, some so thin that
+    // widening thickens them, and one so large that lines end in it.
+    let kind = |fragment: u32| match fragment % 6 {
+        _ if fragment == 0 => ([0.3, 1.1, 1.1], Some(0.3)),
+        1 => ([2e-5, 0.6, 0.6], Some(3e3)),
+        2 => ([0.05, 0.1, 0.1], Some(9.0)),
+        _ => ([0.05, 0.1, 0.1], None),
+    };
+    let solid = |at: u32| {
+        let (fragment, layer) = (at % FRAGMENTS, (at / FRAGMENTS) as f32 - 1.5);
+        let [x, y, z] = kind(fragment).0;
+        let middle = layer * (2.0 * x + 0.03);
+        let Solid { points, .. } =
+            Solid::cuboid(fragment, [middle - x, -y, -z], [middle + x, y, z]);
+        let points = points.into_iter().map(|point| places[fragment as usize].to_world(point));
+        Solid { fragment, points: points.collect() }
+    };
+    let material =
+        |fragment| kind(fragment).1.map(|value| Material::default().with_resistance(value));
+    let graph = Graph::new(places.iter().map(|place| place.translation), bonds)?
+        .with_fragment_materials((0..FRAGMENTS).map(material))?
+        .with_solids((0..4 * FRAGMENTS).map(solid))?;
 
     let mut scene = Scene::new();
     let graph = scene.add_graph(graph)?;
     for scale in [0.9, 1.3] {
-        let [x, y, z] = point();
-        let placement = Placement::at(point()).with_rotation([x, y, z, 0.5]).with_scale(scale);
-        scene.add_object(graph, placement)?;
+        scene.add_object(graph, random_placement(random)?.with_scale(scale))?;
     }
+    let mut point = || random_point(random);
     let queries = [
         Query::radial(point(), 0.3, 4.1).with_fragments(),
+        Query::radial(point(), 0.1, 1.3).with_fragments(),
         Query::capsule(point(), point(), 0.1, 2.3).with_fragments(),
+        Query::capsule([-1.7, -1.3, -1.1], [1.3, 1.9, 1.2], 0.1, 2.3),
         Query::directional(point(), point(), 0.2, 3.7).above(0.1),
     ];
-    planned(&scene, &queries.map(|query| query.with_penetration(2.7)))
+    planned(&scene, &queries.map(|query| query.with_penetration(4.7)))
 }
 
-/// An overloaded block, with enough springs for several workgroups and levels.
-fn stress_task() -> Option<SolveTask> {
-    const SIDE: u32 = 7;
-    let (mut random, strides) = (Random::new(3), [1, SIDE, SIDE * SIDE]);
-    let cell = |id: u32| strides.map(|stride| id / stride % SIDE);
+/// A block on one edge, with enough springs for several workgroups and levels. Then, as only the
+/// worst overloads come back, small blocks that fail in each way.
+fn stress_tasks() -> Option<Vec<SolveTask>> {
+    let strengths = |[compression, tension, shear]: [f32; 3]| {
+        let material = Material::default().with_compression(compression).with_tension(tension);
+        material.with_shear(shear).with_friction(0.6)
+    };
+    let on_edge = stress_task(7, 7, strengths([9.0, 7.0, 3.0]), [0.3, -1.0, 0.1]);
+    let (random, weaknesses) =
+        (&mut Random::new(4), [[0.3, 99.0, 99.0], [29.0, 0.01, 99.0], [99.0, 99.0, 0.5]]);
+    let small =
+        weaknesses.into_iter().cycle().zip([7, 4, 7, 1].repeat(9)).map(|(weak, anchors)| {
+            let [x, y, _] = random_point(random);
+            stress_task(2, anchors, strengths(weak), [0.4 * x - 0.5, 0.4 * y - 0.5, -1.0])
+        });
+    [on_edge].into_iter().chain(small).collect()
+}
+
+/// A cube of fragments, of which the first so many are anchors.
+fn stress_task(side: u32, anchors: u32, material: Material, gravity: Vec3) -> Option<SolveTask> {
+    let (mut random, strides) = (Random::new(gravity[0].to_bits().into()), [1, side, side * side]);
+    let cell = |id: u32| strides.map(|stride| id / stride % side);
     let place = |id| cell(id).map(|at| at as f32 + random.between(-0.2, 0.2));
-    let centres: Vec<_> = (0..SIDE.pow(3)).map(place).collect();
-    let edges = (0..SIDE.pow(3)).flat_map(|id| (0..3).map(move |axis| (id, axis)));
-    let edges = edges.filter(|&(id, axis)| cell(id)[axis] + 1 < SIDE);
+    let centres: Vec<_> = (0..side.pow(3)).map(place).collect();
+    let edges = (0..side.pow(3)).flat_map(|id| (0..3).map(move |axis| (id, axis)));
+    let edges = edges.filter(|&(id, axis)| cell(id)[axis] + 1 < side);
     let bonds = edges.map(|(a, axis)| {
         // No component is zero, so that a dot product in another order is another number.
         let (mut centroid, mut normal, mut long) =
@@ -218,16 +280,10 @@ fn stress_task() -> Option<SolveTask> {
     let structure = Structure {
         graph,
         subgraph: None,
-        anchors: Some((0..SIDE).collect()),
-        materials: Resolver::of(
-            Material::default()
-                .with_compression(9.0)
-                .with_tension(7.0)
-                .with_shear(3.0)
-                .with_friction(0.6),
-        ),
+        anchors: Some((0..anchors).collect()),
+        materials: Resolver::of(material),
     };
-    let loading = Loading { gravity: [0.3, -1.0, 0.1], scale: 1.0, ..Loading::default() };
+    let loading = Loading { gravity, scale: 1.3, ..Loading::default() };
     let solve = Solve::new(structure, Evening::None, loading);
     let problem = Arc::clone(solve.problem(SimdLevel::default().level).ok()?);
     Some(SolveTask { problem, iterations: 99, wants_forces: true })

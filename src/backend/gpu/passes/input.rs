@@ -288,7 +288,7 @@ impl Input {
             direct: append(&mut self.words, self.direct.iter().copied()),
             breakables: append(&mut self.words, self.breakables.list.iter().copied()),
             shares: self.solves.write(&mut self.words),
-            zero: 0,
+            zero: layout::hidden_zero(),
         }
     }
 

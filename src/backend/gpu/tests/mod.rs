@@ -7,6 +7,7 @@ mod device;
 mod driver;
 mod faults;
 mod hostile;
+mod mutants;
 mod permuted;
 mod stress;
 mod translation;
