@@ -128,7 +128,8 @@ pub(super) fn graph_of(ascending: &[FamilyGraph], family: FamilyId) -> Option<&G
 /// The families in ascending order, each once.
 pub(super) fn distinct(families: impl Iterator<Item = FamilyGraph>) -> Vec<FamilyGraph> {
     let mut families: Vec<_> = families.collect();
-    families.sort_unstable_by_key(|(id, _)| *id);
+    // They come in a few ascending runs, which the stable sort only merges.
+    families.sort_by_key(|(id, _)| *id);
     families.dedup_by_key(|(id, _)| *id);
     families
 }

@@ -51,6 +51,7 @@ pub(crate) struct Subgraph {
     /// The three lists, one after the other, and perhaps room to spare.
     words: Box<[u32]>,
     counts: WordCounts,
+    fragment_count: usize,
     /// Covers the member bonds' centroids and their fragments' centres.
     pub bounds: Aabb,
     /// Changes whenever a word does.
@@ -84,7 +85,7 @@ impl Subgraph {
     /// An empty one with room for this many 32-bit words.
     pub(crate) fn with_size(size: usize) -> Self {
         let (words, counts) = (vec![0; size].into(), WordCounts::default());
-        Self { words, counts, bounds: Aabb::EMPTY, stamp: 0 }
+        Self { words, counts, fragment_count: 0, bounds: Aabb::EMPTY, stamp: 0 }
     }
 
     pub(super) fn whole(fragments: usize, bonds: usize, bounds: Aabb) -> Self {
@@ -94,7 +95,7 @@ impl Subgraph {
         let mut whole = Self { bounds, stamp: next_stamp(), ..Self::with_size(counts.size()) };
         let word =
             |count, index: usize| Word { index: index as u32, members: ids_below(count, index) };
-        let lists = whole.lay_out(counts);
+        let lists = whole.lay_out(counts, fragments);
         for (at, (by_id, by_place)) in lists.bonds.iter_mut().zip(lists.places).enumerate() {
             let Word { index, members } = word(bonds, at);
             (*by_id, *by_place) = (BondWord { index, members, intact: members }, word(bonds, at));
@@ -107,7 +108,7 @@ impl Subgraph {
     pub(crate) fn of_centres(fragments: &[Word], bounds: Aabb, stamp: u64) -> Self {
         let counts = WordCounts { bonds: fragments.len(), fragments: fragments.len(), places: 0 };
         let mut new = Self { bounds, stamp, ..Self::with_size(counts.size()) };
-        let lists = new.lay_out(counts);
+        let lists = new.lay_out(counts, Word::count(fragments));
         lists.fragments.copy_from_slice(fragments);
         for (slot, &Word { index, members }) in lists.bonds.iter_mut().zip(fragments) {
             *slot = BondWord { index, members, intact: members };
@@ -115,13 +116,23 @@ impl Subgraph {
         new
     }
 
-    /// Divides the words among lists of these lengths, which must fit. Their contents are arbitrary.
+    /// Divides the words among lists of these lengths, which must fit, for so many fragments. Their
+    /// contents are arbitrary.
     #[inline]
-    pub(crate) fn lay_out(&mut self, counts: WordCounts) -> Lists<'_> {
-        self.counts = counts;
+    pub(crate) fn lay_out(&mut self, counts: WordCounts, fragment_count: usize) -> Lists<'_> {
+        (self.counts, self.fragment_count) = (counts, fragment_count);
         let (bonds, rest) = self.words[..counts.size()].split_at_mut(3 * counts.bonds);
         let (fragments, places) = cast_slice_mut(rest).split_at_mut(counts.fragments);
         Lists { bonds: cast_slice_mut(bonds), fragments, places }
+    }
+
+    /// Asks for the start of each list.
+    #[inline]
+    pub(crate) fn prefetch_lists(&self) {
+        let WordCounts { bonds, fragments, .. } = self.counts;
+        [0, 3 * bonds, 3 * bonds + 2 * fragments]
+            .into_iter()
+            .for_each(|at| prefetch(&self.words, at));
     }
 
     /// Its room, in 32-bit words.
@@ -175,7 +186,7 @@ impl Subgraph {
 
     #[inline]
     pub(crate) fn fragment_count(&self) -> usize {
-        Word::count(self.fragments())
+        self.fragment_count
     }
 
     /// Ascending.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::bitmap::SparseBitmap;
-use crate::graph::{BondWord, GraphLayout, Lists, SpareSubgraphs, Subgraph, WordCounts};
+use super::bitmap::{SparseBitmap, grow};
+use crate::graph::{BondWord, GraphLayout, Lists, SpareSubgraphs, Subgraph, Word, WordCounts};
 use crate::math::bounds::Aabb;
 use crate::math::stamp::Stamps;
 use crate::scene::FragmentSet;
@@ -16,6 +16,8 @@ pub(crate) struct SubgraphBuilder {
     fragments: SparseBitmap,
     bonds: SparseBitmap,
     places: SparseBitmap,
+    /// The bonds between the fragments, and then spare room.
+    inner: Vec<u32>,
     stamps: Stamps,
 }
 
@@ -32,20 +34,26 @@ impl SubgraphBuilder {
         if let [only] = *ids {
             return FragmentSet::Fragment(only);
         }
-        let Self { fragments, bonds, places, stamps } = self;
+        let Self { fragments, bonds, places, inner, stamps } = self;
         fragments.reserve(graph.fragments.len());
         bonds.reserve(graph.bonds.len());
         places.reserve(graph.bonds.len());
+        // Listed first and without a branch, as whether a neighbour is inside cannot be predicted.
+        let mut count = 0;
         for &id in ids {
-            for edge in graph.adjacency.of(id) {
-                if fragments.contains(edge.neighbour) {
-                    bonds.insert(edge.bond);
-                    if intact(edge.bond / 32) >> (edge.bond % 32) & 1 != 0 {
-                        places.insert(graph.place_of(edge.bond));
-                    }
-                }
+            let edges = graph.adjacency.of(id);
+            grow(inner, count + edges.len());
+            for edge in edges {
+                inner[count] = edge.bond;
+                count += usize::from(fragments.contains(edge.neighbour));
             }
             fragments.insert(id);
+        }
+        for &bond in &inner[..count] {
+            bonds.insert(bond);
+            if intact(bond / 32) >> (bond % 32) & 1 != 0 {
+                places.insert(graph.place_of(bond));
+            }
         }
         let counts = WordCounts {
             bonds: bonds.word_count(),
@@ -54,13 +62,14 @@ impl SubgraphBuilder {
         };
         let size = counts.size().next_power_of_two().max(MIN_PIECE_SIZE).min(graph.whole.size());
         fill(graph, size, stamps.take(), spares, |subgraph| {
-            let lists = subgraph.lay_out(counts);
-            fragments.drain().zip(lists.fragments).for_each(|(word, slot)| *slot = word);
-            places.drain().zip(lists.places).for_each(|(word, slot)| *slot = word);
-            for (word, slot) in bonds.drain().zip(lists.bonds) {
-                let (index, members) = (word.index, word.members);
-                *slot = BondWord { index, members, intact: members & intact(index) };
-            }
+            let lists = subgraph.lay_out(counts, ids.len());
+            fragments.drain_into(lists.fragments, |word| word);
+            places.drain_into(lists.places, |word| word);
+            bonds.drain_into(lists.bonds, |Word { index, members }| BondWord {
+                index,
+                members,
+                intact: members & intact(index),
+            });
         })
     }
 
@@ -70,16 +79,16 @@ impl SubgraphBuilder {
         self.stamps.take()
     }
 
-    /// A subgraph with lists as long as those of `like`, which `write` fills.
+    /// A subgraph of so many fragments with lists as long as those of `like`, which `write` fills.
     #[inline(always)]
     pub(super) fn rebuild(
         graph: &GraphLayout,
-        like: &Subgraph,
+        (like, fragments): (&Subgraph, usize),
         stamp: u64,
         spares: &SpareSubgraphs,
         write: impl FnOnce(Lists),
     ) -> FragmentSet {
-        fill(graph, like.size(), stamp, spares, |new| write(new.lay_out(like.counts())))
+        fill(graph, like.size(), stamp, spares, |new| write(new.lay_out(like.counts(), fragments)))
     }
 }
 

@@ -148,7 +148,7 @@ impl SubgraphEditor {
             }
         }
         let stamp = builder.stamp();
-        let fragment_set = SubgraphBuilder::rebuild(graph, old, stamp, spares, |lists| {
+        let fragment_set = SubgraphBuilder::rebuild(graph, (old, left), stamp, spares, |lists| {
             for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
                 *new = Word { index, members: take(&mut fragments[index as usize]) };
             }
@@ -189,10 +189,11 @@ impl SubgraphEditor {
         spares: &SpareSubgraphs,
     ) -> FragmentSet {
         grow(&mut self.fragments, graph.centres.len());
-        if self.keep_fragments(old, islands) <= 1 {
+        let left = self.keep_fragments(old, islands);
+        if left <= 1 {
             return self.take_last_fragment(old);
         }
-        SubgraphBuilder::rebuild(graph, old, self.builder.stamp(), spares, |lists| {
+        SubgraphBuilder::rebuild(graph, (old, left), self.builder.stamp(), spares, |lists| {
             for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
                 *new = Word { index, members: take(&mut self.fragments[index as usize]) };
             }

@@ -10,8 +10,12 @@ use crate::engine::{self, DamageStore};
 use crate::graph::SpareSubgraphs;
 use crate::plan::Shard;
 use crate::scene::{FragmentSet, Object};
+use crate::spares::Spare;
 use crate::state::{Links, State};
 use crate::{Attachment, Engine, LinkId, ObjectId};
+
+/// How early a broken object's memory is asked for.
+const OBJECTS_AHEAD: usize = 8;
 
 pub(super) struct Commit<'a> {
     pub state: &'a mut State,
@@ -80,8 +84,21 @@ impl Commit<'_> {
         let allowed =
             budget.pieces_per_frame.min(alive).min(state.scene().room_for_objects() as u32);
         let mut room = allowed;
-        for (work, out) in self.shards.list.iter_mut().zip(&mut self.changes.shards) {
-            for (parent, object) in work.parents_after.iter_mut().zip(&out.objects) {
+        let outputs = self.shards.list.iter_mut().zip(&mut self.changes.shards);
+        for (shard, (work, out)) in self.work.job.shards.iter().zip(outputs) {
+            for (at, object) in out.objects.iter().enumerate() {
+                if let Some(soon) = out.objects.get(at + OBJECTS_AHEAD) {
+                    state.scene().objects.prefetch(soon.id.0.index);
+                    if let Some(before) = &shard.targets[soon.target as usize].subgraph {
+                        before.prefetch();
+                    }
+                    if let FragmentSet::Subgraph(after) =
+                        &work.parents_after[at + OBJECTS_AHEAD].fragment_set
+                    {
+                        after.prefetch();
+                    }
+                }
+                let parent = &mut work.parents_after[at];
                 if parent.admitted > room {
                     let pieces = &mut out.pieces[object.pieces.clone()];
                     parent.admitted = admit_at_most(pieces, room, &mut self.shards.ranking);

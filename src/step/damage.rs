@@ -12,7 +12,7 @@ use crate::engine::{self, DamageStore, Dealing};
 use crate::handles::FamilyId;
 use crate::spares::Spare;
 
-/// How early a target's memory is asked for.
+/// How early a target's memory is asked for. What points to it is asked for twice as early.
 const TARGETS_AHEAD: usize = 3;
 
 #[derive(Debug, Default)]
@@ -64,10 +64,14 @@ impl DamagePass {
         let members = self.scratch.iter_mut().take(job.threads);
         threads.share_all(members, tasks, |scratch, ((number, shard), (work, out))| {
             for (index, target) in (0..).zip(&shard.targets) {
-                if let Some(soon) = shard.targets.get(index as usize + TARGETS_AHEAD) {
+                let ahead = |times| shard.targets.get(index as usize + times * TARGETS_AHEAD);
+                if let Some(subgraph) = ahead(2).and_then(|later| later.subgraph.as_ref()) {
+                    subgraph.prefetch();
+                }
+                if let Some(soon) = ahead(1) {
                     store.families().prefetch(soon.family);
                     if let Some(subgraph) = &soon.subgraph {
-                        subgraph.prefetch();
+                        subgraph.prefetch_lists();
                     }
                 }
                 let damaged = match dealing {
