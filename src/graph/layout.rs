@@ -1,7 +1,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::nearest::CentreTree;
-use super::{Adjacency, BLOCK, Bond, BondBlocks, Neighbours, Subgraph, VectorBlock};
+use super::{Adjacency, BLOCK, Bond, BondBlocks, RankedEdges, Subgraph, VectorBlock};
 use crate::math::bounds::{Aabb, sort_by_place};
 use crate::math::stamp::next_stamp;
 use crate::math::vector::Vec3;
@@ -25,7 +25,7 @@ pub(crate) struct GraphLayout {
     pub by_id: BondBlocks,
     pub sorted: SortedBonds,
     pub adjacency: Adjacency,
-    pub neighbours: Option<Neighbours>,
+    pub ranked: Option<RankedEdges>,
     /// Each bond's `a` and `b` again, close together for a step to look up.
     pub ends: Vec<[u32; 2]>,
     /// Each fragment's own id, so that a lone fragment has a list without one being made.
@@ -81,7 +81,7 @@ impl GraphLayout {
             ends: bonds.iter().map(|bond| [bond.a, bond.b]).collect(),
             fragment_ids: (0..fragments.len() as u32).collect(),
             fragment_bounds,
-            neighbours: Neighbours::new(fragments.len(), &bonds),
+            ranked: RankedEdges::new(&adjacency),
             whole: Subgraph::whole(fragments.len(), bonds.len(), bounds),
             centres: VectorBlock::pack(&fragments, |&centre| centre),
             by_id: BondBlocks::new(&fragments, &bonds),

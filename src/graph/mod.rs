@@ -7,7 +7,7 @@ mod earlier_form;
 mod layout;
 mod materials;
 mod nearest;
-mod neighbours;
+mod ranked;
 mod resolver;
 mod section;
 mod solids;
@@ -21,7 +21,7 @@ pub(crate) use blocks::{BLOCK, BondBlocks, VectorBlock};
 pub(crate) use bond_materials::{BondMaterials, MaterialBlock};
 pub(crate) use layout::GraphLayout;
 pub(crate) use materials::{GraphMaterials, StoredStrength, StrengthBlock, ToughnessKinds};
-pub(crate) use neighbours::Neighbours;
+pub(crate) use ranked::{MAX_RANKED, RankedEdges};
 pub(crate) use resolver::{Overrides, Resolver};
 pub use section::Section;
 #[cfg(feature = "gpu")]

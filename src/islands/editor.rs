@@ -66,8 +66,7 @@ impl SubgraphEditor {
             left += (word.members & !lost_places[word.index as usize]).count_ones() as usize;
         }
         // Only the smaller side is gone through, so a shattered object costs as little as a chipped one.
-        let members = subgraph.bonds().iter().map(|word| word.members.count_ones() as usize);
-        self.lists_intact = graph.neighbours.is_some() && 2 * left < members.sum();
+        self.lists_intact = graph.ranked.is_some() && 2 * left < graph.bonds.len();
         let flip = if self.lists_intact { u32::MAX } else { 0 };
         self.id_count = if self.lists_intact { left } else { lost };
 

@@ -9,9 +9,8 @@ mod editor;
 mod fronts;
 mod holes;
 mod labelled;
-mod masks;
+mod minima;
 mod search;
-mod set;
 
 pub(crate) use builder::SubgraphBuilder;
 pub(crate) use editor::SubgraphEditor;
@@ -46,7 +45,7 @@ impl Subject<'_> {
 pub(crate) enum Bonds<'a> {
     /// Those that have just broken.
     Broken(&'a [u32]),
-    /// Those that are left. Only a graph with masks of neighbours can be searched from them.
+    /// Those that are left. Only a graph with ranked edges can be searched from them.
     Intact(&'a [u32]),
 }
 

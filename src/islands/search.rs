@@ -12,9 +12,8 @@ use fearless_simd::Simd;
 use super::bitmap::{grow, is_set};
 use super::fronts::{Fronts, Until};
 use super::holes::Holes;
-use super::masks::Masks;
+use super::minima::Minima;
 use super::{Bonds, Islands, Subject};
-use crate::graph::Neighbours;
 use crate::math::bits::ones;
 
 /// What is known of a fragment. These are bits, so that a flood can use them without a branch.
@@ -32,7 +31,7 @@ pub(crate) struct Search {
     group: Vec<u32>,
     /// One seed of each group that has a bond to a fragment that is no seed, and its hole.
     open: Vec<(u32, u32)>,
-    masks: Masks,
+    minima: Minima,
     holes: Holes,
     fronts: Fronts,
     /// The broken bonds, sorted by graph island.
@@ -52,13 +51,8 @@ impl Search {
     #[inline(always)]
     pub(crate) fn run<S: Simd>(&mut self, simd: S, subject: &Subject, bonds: Bonds) {
         self.islands.clear();
-        if let Some(Neighbours { width, rows }) = &subject.graph.neighbours {
-            let (masks, islands) = (&mut self.masks, &mut self.islands);
-            return match width {
-                1 => masks.find::<S, 1>(simd, subject, bonds, rows, islands),
-                4 => masks.find::<S, 4>(simd, subject, bonds, rows, islands),
-                _ => masks.find::<S, 12>(simd, subject, bonds, rows, islands),
-            };
+        if let Some(ranked) = &subject.graph.ranked {
+            return self.minima.find(simd, subject, bonds, ranked, &mut self.islands);
         }
         let Bonds::Broken(broken @ [_, ..]) = bonds else { return };
         let mut seeds = take(&mut self.seeds);

@@ -29,12 +29,28 @@ fn other_ruin(dice: &mut Dice) -> Graph {
     graph.with_anchors(small.anchors().iter().copied()).unwrap()
 }
 
+/// One island, on either side of the limits of the search from minima: 1,024 fragments, and 32 bonds
+/// on one fragment.
+fn at_a_limit(dice: &mut Dice) -> Graph {
+    let wheel = |spokes: u32| {
+        let centres = (0..=spokes).map(|id| [id as f32, (id * id) as f32, 0.0]).collect();
+        scenes::bonded(centres, (1..=spokes).flat_map(|id| [(0, id), (id, id % spokes + 1)]))
+    };
+    let graph = match dice.below(4) {
+        0 => scenes::lattice(dice, [32, 32, 1], 0.1),
+        1 => scenes::lattice(dice, [41, 25, 1], 0.1),
+        kind => wheel(30 + kind as u32),
+    };
+    let count = graph.fragments().len();
+    graph.with_anchors((0..dice.below(4)).map(|_| dice.below(count) as u32)).unwrap()
+}
+
 #[test]
 fn the_incremental_search_equals_a_walk_of_the_whole_graph() {
     let mut pieces_seen = 0;
-    for seed in 0..300 {
+    for seed in 0..340 {
         let dice = &mut Dice::new(seed);
-        let graph = if seed < 150 { ruin(dice) } else { other_ruin(dice) };
+        let graph = [ruin, other_ruin, at_a_limit][seed as usize / 150](dice);
         let mut world = empty_world();
         let id = world.add_graph(graph.clone()).unwrap();
         let root = world.add_object(id, Placement::IDENTITY).unwrap();
