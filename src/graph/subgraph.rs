@@ -180,8 +180,7 @@ impl Subgraph {
 
     #[inline]
     pub(crate) fn has_fragment(&self, fragment: u32) -> bool {
-        find(self.fragments(), fragment, |word| word.index)
-            .is_some_and(|word| word.members & bit(fragment) != 0)
+        Word::has(self.fragments(), fragment)
     }
 
     #[inline]
@@ -203,6 +202,12 @@ impl Subgraph {
 }
 
 impl Word {
+    /// Whether these ascending words have an id.
+    #[inline]
+    pub(crate) fn has(words: &[Self], id: u32) -> bool {
+        find(words, id, |word| word.index).is_some_and(|word| word.members & bit(id) != 0)
+    }
+
     /// How many ids these words have.
     #[inline]
     pub(crate) fn count(words: &[Self]) -> usize {

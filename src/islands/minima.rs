@@ -162,11 +162,7 @@ fn keep_best(subject: &Subject, rest: &Set, islands: &mut Islands) {
     let loose = islands.loose.iter().enumerate().map(|(at, island)| (islands.priority(island), at));
     let best_loose = loose.max();
     // Of the lone fragments only the first anchor can stay, or else the first.
-    let is_lone = |id: &u32| {
-        let at = islands.lone.binary_search_by_key(&(id / 32), |word| word.index);
-        at.is_ok_and(|at| islands.lone[at].members >> (id % 32) & 1 != 0)
-    };
-    let anchor = subject.anchors.iter().copied().find(is_lone);
+    let anchor = subject.anchors.iter().copied().find(|&id| Word::has(&islands.lone, id));
     let lone = anchor.or_else(|| islands.lone.first()?.ids().next());
     let of_lone = lone.map(|id| priority(anchor.is_some(), 1, id));
 

@@ -91,13 +91,33 @@ impl<'a> Broken<'a> {
         (piece, &all[piece.first_fragment as usize..][..piece.fragment_count as usize])
     }
 
-    /// Lists each fragment that left, ascending, with the object that took it: `None` for debris.
-    pub(super) fn list_takers(self, takers: &mut Vec<(u32, Option<ObjectId>)>) {
-        takers.clear();
-        for (piece, fragments) in self.pieces() {
-            takers.extend(fragments.iter().map(|&fragment| (fragment, piece.object)));
+    /// What took each fragment that left. It does not expand the debris.
+    pub(super) fn takers(self) -> Takers<'a> {
+        let mut listed = Vec::new();
+        for &piece in &self.out.pieces[self.object.pieces.clone()] {
+            let (_, fragments) = self.with_fragments(piece);
+            listed.extend(fragments.iter().map(|&fragment| (fragment, piece.object)));
         }
-        takers.sort_unstable();
+        listed.sort_unstable();
+        Takers { listed, debris: &self.out.debris[self.object.debris.clone()] }
+    }
+}
+
+/// The fragments that left one object.
+#[derive(Default)]
+pub(super) struct Takers<'a> {
+    /// Ascending.
+    listed: Vec<(u32, Option<ObjectId>)>,
+    debris: &'a [Word],
+}
+
+impl Takers<'_> {
+    /// The object that has one of `parent`'s fragments now, or `None` if it is debris.
+    pub(super) fn holder(&self, parent: ObjectId, fragment: u32) -> Option<ObjectId> {
+        if let Ok(at) = self.listed.binary_search_by_key(&fragment, |taker| taker.0) {
+            return self.listed[at].1;
+        }
+        (!Word::has(self.debris, fragment)).then_some(parent)
     }
 }
 

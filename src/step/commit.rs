@@ -213,7 +213,7 @@ fn insert_pieces(
 /// Moves links to the pieces that took their fragments. Returns those left on debris or on a
 /// fragment that is gone, in any order and perhaps repeated.
 fn follow_fragments(links: &mut Links, changes: &Changes) -> Vec<LinkId> {
-    let (mut lost, mut takers) = (Vec::new(), Vec::new());
+    let mut lost = Vec::new();
     for removed in changes.removed.chunk_by(|a, b| a.object == b.object) {
         let is_gone = |end: Attachment| changes.removal_of(end.object, end.fragment).is_some();
         let is_lost = |&id: &LinkId| links.get(id).is_some_and(|link| link.ends().any(is_gone));
@@ -222,20 +222,17 @@ fn follow_fragments(links: &mut Links, changes: &Changes) -> Vec<LinkId> {
     for broken in changes.broken().filter(|broken| broken.object.has_split()) {
         let parent = broken.object.id;
         let attached: Vec<_> = links.on(parent).collect();
-        if !attached.is_empty() {
-            broken.list_takers(&mut takers);
+        if attached.is_empty() {
+            continue;
         }
+        let takers = broken.takers();
         for id in attached {
             let Some(mut link) = links.get(id) else { continue };
             let ends = std::iter::once(&mut link.a).chain(&mut link.b);
             for end in ends.filter(|end| end.object == parent) {
-                match takers
-                    .binary_search_by_key(&end.fragment, |taker| taker.0)
-                    .map(|at| takers[at].1)
-                {
-                    Ok(Some(piece)) => end.object = piece,
-                    Ok(None) => lost.push(id),
-                    Err(_) => {}
+                match takers.holder(parent, end.fragment) {
+                    Some(holder) => end.object = holder,
+                    None => lost.push(id),
                 }
             }
             links.replace(id, link);

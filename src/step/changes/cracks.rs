@@ -6,6 +6,7 @@ use super::records::Crack;
 use crate::ObjectId;
 use crate::engine::Replay;
 use crate::plan::{DamageTarget, Shard};
+use crate::step::broken::Broken;
 
 impl Changes {
     /// By (parent, bond).
@@ -44,15 +45,12 @@ impl Changes {
         cracks: &mut Vec<ParentCrack>,
     ) {
         let (parent, first) = (target.id, cracks.len());
-        let (broken, mut takers) = (self.find(parent), Vec::new());
-        if let Some(broken) = broken {
-            broken.list_takers(&mut takers);
-        }
+        let broken = self.find(parent);
+        let takers = broken.map(Broken::takers).unwrap_or_default();
         let broken = broken.map_or(&[][..], |broken| broken.bonds());
         for (bond, dealt) in dealt.filter(|(bond, _)| broken.binary_search(bond).is_err()) {
             let face = &shard.graph_of(target).bonds()[bond as usize];
-            let taker = takers.binary_search_by_key(&face.a, |taker| taker.0);
-            if let Some(object) = taker.map_or(Some(parent), |at| takers[at].1) {
+            if let Some(object) = takers.holder(parent, face.a) {
                 let position = target.placement.to_world(face.centroid);
                 cracks.push(ParentCrack { parent, crack: Crack { object, bond, position, dealt } });
             }

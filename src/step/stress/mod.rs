@@ -173,7 +173,7 @@ fn keep(state: &mut State, id: ObjectId, object: Reviewed, changes: &Changes) {
         stress.loads.spend();
     }
     let split = changes.find(id).filter(|_| stress.failures > 0 || !stress.loads.is_empty());
-    let pieces = split.into_iter().flat_map(|split| split.pieces());
+    let pieces = split.into_iter().flat_map(|split| split.objects());
     for piece in pieces.filter_map(|(piece, _)| piece.object.filter(|_| piece.anchored)) {
         if let Some(structure) = state.structure_of(piece) {
             let (loads, failures) = (stress.loads.on(&structure), stress.failures);
