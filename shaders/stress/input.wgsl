@@ -5,9 +5,9 @@ const SOLVE_THREADS = 128u;
 const SPRING_NUMBERS = 12u;
 const FACE_NUMBERS = 10u;
 
-// What depends only on the structure. Word 0 is the page's number.
+// What depends on neither damage nor loads. Word 0 is the page's number.
 @group(2) @binding(0) var<storage, read> models: array<u32>;
-// Each solve's rows, of two entries each. The page's number comes first.
+// Each solve's rows, of two entries each, and then its patch. The page's number comes first.
 @group(3) @binding(0) var<storage, read_write> state: array<vec4<u32>>;
 
 struct Solve {
@@ -21,7 +21,14 @@ struct Solve {
     first_iteration: u32,
     iterations: u32,
     stress_unit: Float,
-    // Places in the model.
+    // The entries of its rows, which its patch follows.
+    row_entries: u32,
+    // Where a new solve's patch is in `words`, and its entries once unpacked. There are none if the solve has begun.
+    upload: u32,
+    upload_entries: u32,
+    // Addresses.
+    set_up_stages: u32,
+    set_up_stage_count: u32,
     stages: u32,
     stage_count: u32,
     springs: u32,
@@ -47,6 +54,12 @@ const OUT_OF_RANGE = 3u;
 
 var<private> model_start: u32;
 var<private> state_start: u32;
+var<private> patch_start: u32;
+
+// An address counts words from the start of the model, or with one of these bits from that of the
+// solve's rows or of its patch.
+const IN_ROWS = 0x20000000u;
+const IN_PATCH = 0x40000000u;
 
 // `batch.shares` has the dispatches in a round, and then (solve, share) for each workgroup.
 fn round_length() -> u32 {
@@ -64,19 +77,27 @@ fn open_solve(workgroup: u32) -> Solve {
         words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
         words[at + 8u], words[at + 9u], words[at + 10u], words[at + 11u],
         words[at + 12u], words[at + 13u], words[at + 14u], words[at + 15u],
+        words[at + 16u], words[at + 17u], words[at + 18u], words[at + 19u],
+        words[at + 20u],
     );
     model_start = solve.model;
     state_start = solve.state;
+    patch_start = solve.state + solve.row_entries;
     return solve;
 }
 
-// In `work`, each workgroup counts its dispatches, and a solve's first has its worst utilisation.
+// In `work`, each workgroup counts its dispatches of iterations and of set-up, and a solve's first has
+// its worst utilisation.
 fn clock_slot(workgroup: u32) -> u32 {
-    return STATUS_WORDS + 2u * workgroup;
+    return STATUS_WORDS + 3u * workgroup;
+}
+
+fn set_up_clock_slot(workgroup: u32) -> u32 {
+    return clock_slot(workgroup) + 1u;
 }
 
 fn worst_slot(workgroup: u32) -> u32 {
-    return clock_slot(workgroup - share_of(workgroup)) + 1u;
+    return clock_slot(workgroup - share_of(workgroup)) + 2u;
 }
 
 fn is_on_these_pages(solve: Solve) -> bool {
@@ -103,17 +124,30 @@ fn row_at(row: u32) -> Six {
     return Six(state[entry_of(row)].xyz, state[entry_of(row) + 1u].xyz);
 }
 
-fn model_word(at: u32) -> u32 {
-    return models[model_start + at];
+fn word_at(address: u32) -> u32 {
+    if address < IN_ROWS {
+        return models[model_start + address];
+    }
+    let entry = state[select(state_start, patch_start, address >= IN_PATCH) + address % IN_ROWS / 4u];
+    let pair = select(entry.xy, entry.zw, address % 4u >= 2u);
+    return select(pair.x, pair.y, address % 2u == 1u);
 }
 
-// A table of `size` numbers an item holds each number for eight items side by side.
+fn words_at(addresses: vec3<u32>) -> vec3<u32> {
+    return vec3(word_at(addresses.x), word_at(addresses.y), word_at(addresses.z));
+}
+
+fn vector_at(address: u32) -> Vector {
+    return words_at(address + vec3(0u, 1u, 2u));
+}
+
+// The model's springs and faces have `size` numbers an item, and hold each number for eight items side by side.
 fn item_start(table: u32, size: u32, item: u32) -> u32 {
     return table + item / 8u * 8u * size + item % 8u;
 }
 
 fn number_of(start: u32, index: u32) -> Float {
-    return model_word(start + 8u * index);
+    return models[model_start + start + 8u * index];
 }
 
 fn numbers_of(start: u32, indices: vec3<u32>) -> Vector {

@@ -1,26 +1,11 @@
 // Runs the next stage of every solve. A round of identical dispatches is one iteration of them all.
 //
-// A stage is one large phase, which all of a solve's workgroups share, or a run of small ones, which
-// its first does alone. Mesa 22 ends an invocation's loops after 65,535 iterations, and the host cuts
-// the runs to fit.
-
-const PHASE_WORDS = 11u;
-
-struct Stage {
-    phases: u32,
-    phase_count: u32,
-    workgroups: u32,
-}
+// All of a solve's workgroups share a stage whose phases read only what the same invocation wrote in it.
+// A run of small phases is left to its first workgroup. Mesa 22 ends an invocation's loops after 65,535
+// iterations, and the host cuts the runs to fit.
 
 var<workgroup> next_stage: Stage;
-
-fn phase_at(at: u32) -> Phase {
-    return Phase(
-        models[at], models[at + 1u], models[at + 2u], models[at + 3u], models[at + 4u],
-        models[at + 5u], models[at + 6u], models[at + 7u], models[at + 8u], models[at + 9u],
-        models[at + 10u],
-    );
-}
+var<workgroup> next_phase: Phase;
 
 // Only one invocation calls this. It has no phase if the workgroup has nothing to do.
 fn take_stage(solve: Solve, workgroup: u32) -> Stage {
@@ -31,8 +16,7 @@ fn take_stage(solve: Solve, workgroup: u32) -> Stage {
     if index >= solve.stage_count {
         return Stage();
     }
-    let at = solve.stages + 3u * index;
-    let stage = Stage(model_word(at), model_word(at + 1u), model_word(at + 2u));
+    let stage = stage_at(solve.stages, index);
     // In this order, as the first workgroup may be writing the solve's progress.
     if share_of(workgroup) >= stage.workgroups || !has_more_to_do(solve) {
         return Stage();
@@ -51,15 +35,16 @@ fn iterate(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocatio
     let stage = workgroupUniformLoad(&next_stage);
     let first_item = share_of(workgroup.x) * SOLVE_THREADS + thread;
     for (var index = 0u; index < stage.phase_count; index++) {
-        let phase = phase_at(solve.model + stage.phases + index * PHASE_WORDS);
-        if phase.operation < DOT {
+        if thread == 0u {
+            next_phase = phase_of(stage, index);
+        }
+        let phase = workgroupUniformLoad(&next_phase);
+        if phase.operation < SUM {
             for (var item = first_item; item < phase.count; item += stage.workgroups * SOLVE_THREADS) {
                 run_item(phase, item);
             }
-        } else if phase.operation < PROGRESS {
-            add_up(phase, thread);
-        } else if thread == 0u {
-            record_progress();
+        } else {
+            add_up(phase, thread, share_of(workgroup.x), stage.workgroups);
         }
         storageBarrier();
     }

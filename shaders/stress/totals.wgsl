@@ -1,88 +1,115 @@
-// The phases that one workgroup does together: long sums, and the decision to stop.
+// The long sums, three at a time and in two levels, and the decision to stop.
 
-// The sum of the products of `first` and `source`, number by number, at eight numbers a row.
-const DOT = 5u;
-// The sum of the springs' energies in `first`.
-const ENERGIES = 6u;
-// The sum of the squared forces in `first`.
-const SQUARES = 7u;
+// Each workgroup adds up its share of three sums, into its row of `to`. The first is over `count` nodes,
+// of the dot products of `first` and `source`, or with no source of the squared forces in `first`. The others
+// are over `listed` springs, of the energies in `plus` and of the squared forces in `picks`.
+const SUM = 5u;
+// These add up the `count` rows from `first` that a `SUM` has left. Each workgroup does so for itself.
+const CARRY = 6u;
+const STEP = 7u;
 const PROGRESS = 8u;
 
-// Rows that hold a total and, after a `DOT`, its ratio to the energy.
-const ENERGY_ROW = 1u;
-const WORK_ROW = 3u;
-const HELD_ROW = 4u;
-const CHANGE_ROW = 5u;
-const UNBALANCED_ROW = 6u;
+// The latest step's work, energy and squared forces, and its length.
+const STEP_ROW = 1u;
 
 const MAX_CHANGE = 0x3b800000u;
 const MAX_IMBALANCE = 0x39000000u;
 const MEMORY = 32u;
 const MAX_ITERATIONS = 1000u;
 
-var<workgroup> partials: array<Float, SOLVE_THREADS>;
+// The first of each invocation's three, then the second, and then the third.
+var<workgroup> partials: array<Float, 3u * SOLVE_THREADS>;
 
-fn total_in(row: u32) -> Float {
-    return state[entry_of(row)].x;
+fn partials_of(thread: u32) -> Vector {
+    return Vector(partials[thread], partials[thread + SOLVE_THREADS], partials[thread + 2u * SOLVE_THREADS]);
 }
 
-fn number_in(rows: u32, index: u32) -> Float {
-    let lane = index % 8u;
-    let three = state[entry_of(rows + index / 8u) + u32(lane >= 3u)].xyz;
-    return select(component(three, lane % 3u), ZERO, lane >= 6u);
+fn terms_of(phase: Phase, index: u32) -> Vector {
+    if phase.operation != SUM {
+        return row_at(phase.first + index).along;
+    }
+    var terms = Vector();
+    if index < phase.count {
+        let row = row_at(phase.first + index);
+        var other = Six(row.along, Vector());
+        if phase.source != NONE {
+            other = row_at(phase.source + index);
+        }
+        terms.x = dot6(row, other);
+    }
+    if index < phase.listed && phase.plus != NONE {
+        terms.y = state[entry_of(phase.plus + index)].w;
+    }
+    if index < phase.listed {
+        let force = row_at(phase.picks + index).along;
+        terms.z = dot3(force, force);
+    }
+    return terms;
 }
 
-fn term_of(phase: Phase, index: u32) -> Float {
-    if phase.operation == DOT {
-        return mul(number_in(phase.first, index), number_in(phase.source, index));
+// Every invocation must call this.
+fn add_up(phase: Phase, thread: u32, share: u32, workgroups: u32) {
+    let is_shared = phase.operation == SUM;
+    var sums = Vector();
+    let first = select(0u, share, is_shared) * SOLVE_THREADS + thread;
+    let stride = select(1u, workgroups, is_shared) * SOLVE_THREADS;
+    for (var index = first; index < max(phase.count, phase.listed); index += stride) {
+        sums = add3(sums, terms_of(phase, index));
     }
-    let row = state[entry_of(phase.first + index)];
-    if phase.operation == ENERGIES {
-        return row.w;
-    }
-    return dot3(row.xyz, row.xyz);
-}
-
-// Every invocation must call this. Each has two of the 256 partial sums, which take turns.
-fn add_up(phase: Phase, thread: u32) {
-    var sums = vec2(ZERO);
-    for (var index = thread; index < phase.count; index += SOLVE_THREADS) {
-        sums = vec2(sums.y, add(sums.x, term_of(phase, index)));
-    }
-    for (var width = SOLVE_THREADS; width != 0u; width /= 2u) {
+    // Two halvings to a barrier.
+    for (var width = SOLVE_THREADS; width != 0u; width /= 4u) {
         if thread < width {
             if width < SOLVE_THREADS {
-                sums = vec2(partials[thread], partials[thread + width]);
+                let others = add3(partials_of(thread + width), partials_of(thread + 3u * width));
+                sums = add3(add3(sums, partials_of(thread + 2u * width)), others);
             }
-            partials[thread] = add(sums.x, sums.y);
+            partials[thread] = sums.x;
+            partials[thread + SOLVE_THREADS] = sums.y;
+            partials[thread + 2u * SOLVE_THREADS] = sums.z;
         }
         workgroupBarrier();
     }
     if thread == 0u {
-        let total = admit(partials[0]);
-        var ratio = ZERO;
-        if phase.operation == DOT && absolute(total_in(ENERGY_ROW)) != ZERO {
-            ratio = div(total, total_in(ENERGY_ROW));
-        }
-        state[entry_of(phase.to)] = vec4(total, ratio, 0u, 0u);
+        use_sums(phase, share, admit3(add3(sums, partials_of(1u))));
     }
 }
 
-// Only one invocation calls this. A number that is not finite has tripped the guard.
-fn record_progress() {
+fn use_sums(phase: Phase, share: u32, sums: Vector) {
+    if phase.operation == SUM {
+        state[entry_of(phase.to + share)] = vec4(sums, 0u);
+    } else if phase.operation == PROGRESS {
+        record_progress(sums.z, sums.x);
+    } else {
+        var energy = sums.y;
+        if phase.operation == CARRY {
+            energy = state[entry_of(STEP_ROW)].y;
+        }
+        var ratio = ZERO;
+        if absolute(energy) != ZERO {
+            ratio = div(sums.x, energy);
+        }
+        factor = ratio;
+        if phase.operation == STEP && share == 0u {
+            state[entry_of(STEP_ROW)] = vec4(sums, ratio);
+        }
+    }
+}
+
+// From the squared forces in the springs and on the nodes. A number that is not finite has tripped the guard.
+fn record_progress(held: Float, unbalanced: Float) {
     let before = state[state_start];
     let count = before.y + 1u;
-    let step = state[entry_of(WORK_ROW)].y;
-    let gain = mul(total_in(WORK_ROW), step);
+    let step = state[entry_of(STEP_ROW)];
+    let gain = mul(step.x, step.w);
     let total_gain = admit(add(before.z, gain));
     let fading = select(ZERO, div(float_of(count), float_of(count + MEMORY)), count > 2u);
     let remembered = mul(before.w, fading);
     let recent_gain = select(remembered, gain, less(remembered, gain));
 
-    let change = mul(total_in(CHANGE_ROW), mul(step, step));
+    let change = mul(step.z, mul(step.w, step.w));
     let latest = scale3(Vector(recent_gain, change, ZERO), float_of(count * count));
-    let allowed = scale3(Vector(total_gain, total_in(HELD_ROW), ZERO), MAX_CHANGE);
-    let is_balanced = less_equal(total_in(UNBALANCED_ROW), mul(total_in(HELD_ROW), MAX_IMBALANCE));
+    let allowed = scale3(Vector(total_gain, held, ZERO), MAX_CHANGE);
+    let is_balanced = less_equal(unbalanced, mul(held, MAX_IMBALANCE));
     let has_converged = all(ranks(latest) <= ranks(allowed)) && is_balanced;
     let outcome = select(select(RUNNING, FAILED, count >= MAX_ITERATIONS), CONVERGED, has_converged);
     state[state_start] = vec4(outcome, count, total_gain, recent_gain);

@@ -62,6 +62,7 @@ pub struct Engine {
     pub(crate) hits: Hits,
     rays: rays::Rays,
     exposures: exposures::Exposures,
+    models: std::sync::Arc<crate::stress::Models>,
     stats: FrameStats,
 }
 
@@ -82,6 +83,7 @@ impl Engine {
         let threads = config.pool.clone().unwrap_or_else(|| Threads::new(config.threads));
         let mut engine = Self {
             frames: 0,
+            models: Default::default(),
             steps: 0,
             work_per_query: 0.0,
             planner: Planner::new(config.simd.level),

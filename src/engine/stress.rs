@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use fearless_simd::Level;
-
 use super::router::{Side, Workload};
 use super::{Claim, Engine, FrameStats};
 use crate::backend::cpu::stress::SimdKernels;
@@ -14,7 +12,9 @@ use crate::clock::Instant;
 use crate::graph::BLOCK;
 use crate::hits::Element;
 use crate::math::stamp::next_stamp;
-use crate::stress::{Answer, Carried, Kernels, Problem, SET_UP_PASSES, Scratch, Solve, SolveTask};
+use crate::stress::{
+    Answer, Carried, Kernels, Models, Problem, SET_UP_PASSES, Scratch, Solve, SolveTask,
+};
 use crate::{Backend, DeviceStats, Incident, Mismatch, ObjectId, Quantity, Threads, Unsolved};
 
 /// Waking a thread takes about as long as this much work.
@@ -51,7 +51,8 @@ pub(crate) struct StressBatch {
 #[derive(Debug)]
 struct BatchSettings {
     frame: u64,
-    simd: Level,
+    simd: SimdKernels,
+    models: Arc<Models>,
     threads: Threads,
     side: Side,
     is_reference: bool,
@@ -97,9 +98,8 @@ impl StressBatch {
 
     /// One solve's answer, once the batch has [run](Self::run). It must have been allowed an iteration.
     pub(crate) fn answer(&self, position: usize) -> Result<(&Problem, &Answer), Unsolved> {
-        let (request, settings) = (&self.requests[position], self.settings.as_ref());
-        let problem = request.solve.problem(settings.ok_or(Unsolved::NotConverged)?.simd)?;
-        Ok((problem, request.answer.as_ref().ok_or(Unsolved::NotConverged)?))
+        let request = &self.requests[position];
+        Ok((request.solve.problem()?, request.answer.as_ref().ok_or(Unsolved::NotConverged)?))
     }
 
     /// Solves whatever no device has, and verifies the answers if it is their turn.
@@ -109,9 +109,7 @@ impl StressBatch {
         else {
             return;
         };
-        let (start, simd) = (Instant::now(), SimdKernels(settings.simd));
-        let kernels: &(dyn Kernels + Sync) =
-            if settings.is_reference { &PlainKernels } else { &simd };
+        let (start, kernels) = (Instant::now(), settings.kernels());
         scratch.resize_with(settings.threads.count(), Scratch::default);
         let members = scratch.iter_mut().take(settings.threads_for(*work, requests.len()));
         settings.threads.share_all(members, requests.iter_mut(), |scratch, request| {
@@ -134,6 +132,10 @@ impl StressBatch {
 }
 
 impl BatchSettings {
+    fn kernels(&self) -> &(dyn Kernels + Sync) {
+        if self.is_reference { &PlainKernels } else { &self.simd }
+    }
+
     fn threads_for(&self, work: u64, requests: usize) -> usize {
         (work / MIN_WORK_PER_THREAD).clamp(1, requests.max(1) as u64) as usize
     }
@@ -143,10 +145,11 @@ impl SolveRequest {
     /// Sets its solve up as far as it may. `None` if that leaves no iteration, or has failed.
     fn task(&self, settings: &BatchSettings, wants_forces: bool) -> Option<SolveTask> {
         if self.passes <= SET_UP_PASSES {
-            self.solve.set_up(settings.simd, self.passes);
+            self.solve.set_up(&settings.models, settings.kernels(), self.passes);
             return None;
         }
-        let problem = Arc::clone(self.solve.problem(settings.simd).ok()?);
+        let problem =
+            Arc::clone(self.solve.build_problem(&settings.models, settings.kernels()).ok()?);
         let wants_forces = wants_forces || settings.is_checked;
         Some(SolveTask { problem, iterations: self.passes - SET_UP_PASSES, wants_forces })
     }
@@ -185,16 +188,18 @@ impl Engine {
         is_checked: bool,
         chosen: Option<Side>,
     ) {
+        self.models.sweep();
         if batch.is_empty() {
             return;
         }
         let start = Instant::now();
         let side = chosen.unwrap_or_else(|| self.offload.choose(Lane::Stress, batch.size()));
-        let (simd, threads) = (self.cpu.simd.level, self.cpu.threads.clone());
+        let (simd, threads) = (SimdKernels(self.cpu.simd.level), self.cpu.threads.clone());
         let is_reference = self.config.backend == Backend::Reference;
         let settings = batch.settings.insert(BatchSettings {
             frame,
             simd,
+            models: Arc::clone(&self.models),
             threads,
             side,
             is_reference,

@@ -12,6 +12,7 @@ mod resolver;
 mod section;
 mod solids;
 mod subgraph;
+mod weak;
 
 use std::fmt;
 use std::sync::Arc;
@@ -31,6 +32,7 @@ pub(crate) use solids::{EightPlanes, FragmentBox, FragmentBoxes, Hull, HullPlane
 pub(crate) use subgraph::{
     BondWord, Lists, SpareSubgraphs, Subgraph, Word, WordCounts, position_of,
 };
+pub(crate) use weak::WeakGraph;
 
 use crate::error::{require_finite, require_id, require_non_negative};
 use crate::limits::{CEILING, require_within};

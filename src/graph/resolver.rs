@@ -72,7 +72,11 @@ impl Resolver {
     /// The bond must be one of the graph's.
     pub(crate) fn bond(&self, graph: &Graph, id: u32) -> Material {
         let Bond { a, b, .. } = graph.bonds()[id as usize];
-        self.bond_property(graph, [a, b].map(|end| self.fragment(graph, end)), id)
+        // Invulnerability comes last, so that it does not change which end is the less tough.
+        let stored = graph.materials.as_ref();
+        let end =
+            |end| stored.map_or(self.object, |stored| stored.resolve_fragment(self.object, end));
+        self.bond_property(graph, [a, b].map(end), id)
     }
 
     /// [`Self::fragment`] for a part of the material, given that part of [`Self::object`].

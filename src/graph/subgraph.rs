@@ -104,6 +104,17 @@ impl Subgraph {
         whole
     }
 
+    /// A copy in which some bonds are broken, for the stress solver only: its places stay as they are.
+    #[cfg(any(feature = "gpu", test))]
+    pub(crate) fn without(&self, is_broken: impl Fn(u32) -> bool) -> Self {
+        let mut copy = self.clone();
+        for word in copy.lay_out(self.counts).bonds {
+            let broken = ones(word.intact).filter(|at| is_broken(word.index * 32 + at));
+            word.intact = broken.fold(word.intact, |intact, at| intact & !(1 << at));
+        }
+        copy
+    }
+
     /// These fragments in the [centre graph](super::GraphLayout::centre_graph), for listing hits only.
     pub(crate) fn of_centres(fragments: &[Word], bounds: Aabb, stamp: u64) -> Self {
         let counts = WordCounts { bonds: fragments.len(), fragments: fragments.len(), places: 0 };

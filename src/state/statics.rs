@@ -88,6 +88,11 @@ impl Statics {
         self.states.get(&id)
     }
 
+    pub(crate) fn in_slot(&self, index: u32) -> Option<&StressState> {
+        let (id, state) = self.states.range(ObjectId(Key { index, generation: 0 })..).next()?;
+        (id.0.index == index).then_some(state)
+    }
+
     pub(crate) fn states(&self) -> impl Iterator<Item = (ObjectId, &StressState)> {
         self.states.iter().map(|(&id, state)| (id, state))
     }

@@ -164,6 +164,10 @@ impl StressState {
             (self.failures, self.is_stale) = (self.failures.saturating_add(1), true);
         } else {
             (self.failures, self.turns, self.keeps_loads) = (0, 0, false);
+            // Loads that have gone meanwhile leave one more solve, so that a structure at rest has its exact stress.
+            if self.loads.is_empty() && !self.loading.loads.is_empty() && structure.is_anchored() {
+                self.loads.waiting.push(Arc::default());
+            }
             self.waiting_since =
                 (self.is_stale || !self.loads.waiting.is_empty()).then_some(next_frame);
         }

@@ -1,19 +1,19 @@
 //! Groups nodes into aggregates that move as one, by pairing along the stiffest edges.
 
-use super::bridges::NONE;
 use super::layout::GROUND;
+use super::lists::{Lists, NONE};
 
 /// An edge joins two groups only if it has this share of the stiffest edge's weight in one.
 /// Two stiff groups on a soft joint move apart, and no coarser level could show it.
-const STRONG: f32 = 1.0 / 16.0;
+pub(super) const STRONG: f32 = 1.0 / 16.0;
 
 /// Nodes and weighted edges. Node 0 is the ground, which joins no group.
 #[derive(Debug, Clone)]
-pub(super) struct Network {
+pub(crate) struct Network {
     pub ends: Vec<[u32; 2]>,
     pub weights: Vec<f32>,
     /// By node, the weight of the stiffest edge at or inside it.
-    stiffest: Vec<f32>,
+    pub(super) stiffest: Vec<f32>,
 }
 
 /// A network, and how a finer one maps to it.
@@ -35,13 +35,17 @@ impl Network {
         Self { ends, weights, stiffest }
     }
 
-    pub(super) fn nodes(&self) -> usize {
+    pub(crate) fn nodes(&self) -> usize {
         self.stiffest.len()
     }
 
-    pub(super) fn coarsen(&self, pairings: usize) -> Coarser {
+    /// Pairs the nodes so many times, or until that is enough.
+    pub(super) fn coarsen(&self, pairings: usize, is_enough: impl Fn(&Self) -> bool) -> Coarser {
         let mut coarser = self.pair();
         for _ in 1..pairings {
+            if is_enough(&coarser.network) {
+                break;
+            }
             let next = coarser.network.pair();
             coarser.parents.iter_mut().for_each(|parent| *parent = next.parents[*parent as usize]);
             let onward = |edge: u32| next.edges.get(edge as usize).copied().unwrap_or(NONE);
@@ -70,8 +74,8 @@ impl Network {
             true => BUCKETS,
             false => (top.saturating_sub(rank(weight)) as usize).min(BUCKETS - 1),
         };
-        let edges = || self.ends.iter().zip(&self.weights).map(bucket);
-        let (mut order, starts) = counting_sort(edges, BUCKETS + 1);
+        let buckets = self.ends.iter().zip(&self.weights).map(bucket).map(|bucket| bucket as u32);
+        let Lists { starts, entries: mut order } = Lists::new(BUCKETS + 1, buckets.zip(0..));
         order.truncate(starts[BUCKETS] as usize);
         order
     }
@@ -115,8 +119,8 @@ impl Network {
     fn contract(&self, parents: Vec<u32>, count: usize) -> Coarser {
         let mapped = self.ends.iter().map(|ends| ends.map(|end| parents[end as usize]));
         let mapped: Vec<_> = mapped.map(|[a, b]| [a.min(b), a.max(b)]).collect();
-        let lower_ends = || mapped.iter().map(|&[a, b]| if a == b { count } else { a as usize });
-        let (order, starts) = counting_sort(lower_ends, count + 1);
+        let lower_ends = mapped.iter().map(|&[a, b]| if a == b { count as u32 } else { a });
+        let Lists { starts, entries: order } = Lists::new(count + 1, lower_ends.zip(0..));
         let crossing = &order[..starts[count] as usize];
 
         let mut edges = vec![NONE; self.ends.len()];
@@ -144,21 +148,4 @@ impl Network {
 
 fn raise(greatest: &mut f32, value: f32) {
     *greatest = if value > *greatest { value } else { *greatest };
-}
-
-/// The positions of the keys in a stable order, and where each key's run starts.
-fn counting_sort<I: ExactSizeIterator<Item = usize>>(
-    keys: impl Fn() -> I,
-    count: usize,
-) -> (Vec<u32>, Vec<u32>) {
-    // Filling moves each run's start to its end, which is the next one's start.
-    let mut starts = vec![0; count + 2];
-    keys().for_each(|key| starts[key + 2] += 1);
-    (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-    let mut order = vec![0; keys().len()];
-    for (position, key) in (0..).zip(keys()) {
-        order[starts[key + 1] as usize] = position;
-        starts[key + 1] += 1;
-    }
-    (order, starts)
 }

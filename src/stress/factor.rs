@@ -6,8 +6,6 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
-
 use super::formulas::{Triangle, lower, upper};
 use super::layout::{GROUND, Row};
 use super::matrix::{self, Square, Symmetric};
@@ -105,7 +103,6 @@ fn add_square(sum: &mut Square, more: &Square) {
 
 impl Factor {
     pub(super) fn new(
-        simd: Level,
         ordering: &Ordering,
         edges: impl Iterator<Item = ([u32; 2], Symmetric)>,
     ) -> Self {
@@ -113,7 +110,7 @@ impl Factor {
         edges.for_each(|(ends, stiffness)| fill.add_edge(ends, &stiffness));
         factor.transfers.reserve(fill.blocks.len());
         for &node in &ordering.pivots {
-            let inverse = dispatch!(simd, _ => fill.eliminate(node, &mut scaled));
+            let inverse = fill.eliminate(node, &mut scaled);
             factor.push(node, &inverse, &ordering.neighbours[node as usize], &scaled);
         }
         factor
@@ -130,12 +127,13 @@ impl Factor {
         let base =
             shares.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(GROUND, |(_, other)| other);
         let first = self.transfers.len() as u32;
-        self.transfers.extend(
-            edges
-                .filter(|&(&other, _)| other != base)
-                .map(|(&node, scaled)| Transfer { node, matrix: matrix::narrowed(scaled, 1.0) }),
-        );
-        let inverse = bytemuck::cast(matrix::narrowed(&inverse.map(|entry| [entry]), 1.0));
+        self.transfers.extend(edges.filter(|&(&other, _)| other != base).map(|(&node, scaled)| {
+            Transfer {
+                node,
+                matrix: bytemuck::cast(matrix::narrowed::<36>(bytemuck::cast(*scaled))),
+            }
+        }));
+        let inverse = matrix::narrowed(*inverse);
         let transfers = first..self.transfers.len() as u32;
         self.pivots.push(Pivot { node, base, inverse, transfers });
     }
@@ -144,7 +142,7 @@ impl Factor {
         &self.transfers[pivot.transfers.start as usize..pivot.transfers.end as usize]
     }
 
-    /// Turns loads into the motions that balance them.
+    /// Turns loads into the motions that balance them. A node with no edge must have no load.
     pub(super) fn solve(&self, values: &mut [Row]) {
         use std::array::from_fn;
         for pivot in &self.pivots {

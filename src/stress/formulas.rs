@@ -21,6 +21,8 @@ pub(crate) trait Number:
     fn or_greater(self, other: Self) -> Self;
     /// `other` if it is less, and so never if it is NaN.
     fn or_less(self, other: Self) -> Self;
+    /// Zero unless its magnitude is above `limit`.
+    fn or_zero_within(self, limit: Self) -> Self;
 }
 
 impl Number for f32 {
@@ -39,6 +41,10 @@ impl Number for f32 {
     fn or_less(self, other: Self) -> Self {
         if other < self { other } else { self }
     }
+
+    fn or_zero_within(self, limit: Self) -> Self {
+        if self.abs() > limit { self } else { 0.0 }
+    }
 }
 
 /// A bond's centroid and normal; its stiffness along the normal, and in bending about its long axis;
@@ -53,9 +59,15 @@ pub(crate) fn dot<T: Number>(u: [T; 3], v: [T; 3]) -> T {
     (u[0] * v[0] + u[1] * v[1]) + u[2] * v[2]
 }
 
+/// The dot product of two motions or loads.
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
+pub(crate) fn dot_six<T: Number>(u: [T; 6], v: [T; 6]) -> T {
+    dot(halves(u).0, halves(v).0) + dot(halves(u).1, halves(v).1)
+}
+
 /// `base + cross(u, v)`.
 #[cfg_attr(not(target_family = "wasm"), inline(always))]
-fn add_cross<T: Number>(base: [T; 3], u: [T; 3], v: [T; 3]) -> [T; 3] {
+pub(super) fn add_cross<T: Number>(base: [T; 3], u: [T; 3], v: [T; 3]) -> [T; 3] {
     [
         base[0] + (u[1] * v[2] - v[1] * u[2]),
         base[1] + (u[2] * v[0] - v[2] * u[0]),

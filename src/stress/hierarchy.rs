@@ -1,182 +1,152 @@
-//! The multigrid preconditioner: ever coarser networks of rigid aggregates, and a factor of the last.
+//! The multigrid preconditioner of an undamaged model: ever coarser networks of rigid aggregates.
 
-use fearless_simd::{Level as SimdLevel, dispatch};
-
+use super::Kernels;
 use super::aggregates::{Coarser, Network};
-use super::factor::Factor;
 use super::formulas::SPRING;
-use super::layout::{Block, Edges, LANES, Row, item};
-use super::matrix::{self, Several, Symmetric};
+use super::layout::{Block, GROUND, blocks_for, item};
+use super::lists::{ListPatch, Lists, MINUS, NONE};
+use super::matrix::{self, Symmetric};
 use super::ordering::Ordering;
+use super::stiffness::{Matrices, Parts, Role, SOFTENING_ROOT};
+use crate::math::vector::{Vec3, add, scale};
 
-/// The root of the smoother's damping, 0.8.
-const DAMPING_ROOT: f64 = 0.894;
-/// Aggregates are rigid, so the edges between them are too stiff without this.
-const SOFTENING: f64 = 0.8;
-/// The pairings that coarsen the finest level, and each other level. One about halves the nodes.
-const PAIRINGS: [usize; 2] = [2, 3];
-/// Coarsening stops at a level whose factor takes no more products of blocks than this for each
-/// spring, plus `FREE_PRODUCTS`.
-const PRODUCTS_PER_SPRING: usize = 4;
-const FREE_PRODUCTS: usize = 512;
+/// The most pairings that coarsen a level. One about halves the nodes.
+const PAIRINGS: usize = 2;
+/// Coarsening stops at a level whose factor takes no more products of blocks than this for each of
+/// its nodes, plus `FREE_PRODUCTS`: one that is slender, or small. Each damaged solve factors it again.
+const PRODUCTS_PER_NODE: usize = 16;
+const FREE_PRODUCTS: usize = 1024;
 
-/// A network that is smoothed, and then corrected from the next.
 #[derive(Debug)]
 pub(crate) struct Level {
-    /// The Cholesky factor of each edge's stiffness. The finest level has springs instead.
-    pub couplings: Edges<21>,
-    /// By node, the inverse of its diagonal's Cholesky factor, damped. The ground's is zero.
-    pub smoother: Vec<Block<21>>,
-    /// By node, its aggregate in the next level.
-    pub parents: Vec<u32>,
+    pub network: Network,
+    /// By node, ascending.
+    pub edges_at: Lists,
+    /// By node, the point about which its stiffness is summed.
+    pub centres: Vec<Vec3>,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Hierarchy {
-    /// The finest first. There is none if the factor is of the springs themselves.
-    pub levels: Vec<Level>,
-    pub factor: Factor,
-}
-
-/// A hierarchy in the making. A level takes two stages: finding its aggregates, and summing over them.
+/// How one level makes up the next.
 #[derive(Debug)]
-pub(super) struct Coarsening {
-    levels: Vec<Level>,
-    network: Network,
-    /// The stiffnesses of the network's edges, unless they are the springs.
-    sums: Vec<Symmetric>,
-    coarser: Option<Coarser>,
-    /// The most products of blocks that the factor may take.
-    allowed: usize,
+pub(crate) struct Grouping {
+    /// By node, its aggregate; and by aggregate, its nodes.
+    pub parents: Vec<u32>,
+    pub children: Lists,
+    /// By edge, the coarser edge that it is part of, or [`NONE`]; and by coarser edge, its parts.
+    pub(super) merged: Vec<u32>,
+    pub parts: Lists,
 }
 
-impl Coarsening {
-    pub(super) fn new(network: Network) -> Self {
-        let allowed = PRODUCTS_PER_SPRING * network.ends.len() + FREE_PRODUCTS;
-        Self { levels: Vec::new(), network, sums: Vec::new(), coarser: None, allowed }
-    }
-
-    pub(super) fn stages_done(&self) -> u32 {
-        2 * self.levels.len() as u32 + u32::from(self.coarser.is_some())
-    }
-
-    /// Runs one stage, and returns the hierarchy if that was the last.
-    pub(super) fn advance(
-        &mut self,
-        simd: SimdLevel,
-        springs: &[Block<SPRING>],
-    ) -> Option<Hierarchy> {
-        let stiffnesses = match self.levels.is_empty() {
-            true => Stiffnesses::Springs(springs),
-            false => Stiffnesses::Sums(&self.sums),
-        };
-        if let Some(coarser) = self.coarser.take() {
-            let ends = std::mem::take(&mut self.network.ends);
-            let (level, sums) = dispatch!(simd, _ => Level::new(ends, stiffnesses, &coarser));
-            self.levels.push(level);
-            (self.network, self.sums) = (coarser.network, sums);
-        } else if let Some(ordering) = Ordering::new(&self.network, self.allowed) {
-            let ends = self.network.ends.iter().enumerate();
-            let factor =
-                Factor::new(simd, &ordering, ends.map(|(at, &ends)| (ends, stiffnesses.of(at))));
-            return Some(Hierarchy { levels: std::mem::take(&mut self.levels), factor });
-        } else {
-            self.coarser = Some(self.network.coarsen(PAIRINGS[self.levels.len().min(1)]));
-        }
-        None
-    }
-}
-
-impl Hierarchy {
-    /// The nodes of each level and then of the factor, the ground included.
-    pub(crate) fn node_counts(&self) -> impl Iterator<Item = usize> {
-        self.levels.iter().map(|level| level.parents.len()).chain([self.factor.pivots.len() + 1])
-    }
-}
-
-/// The stiffnesses of a level's edges: springs at the finest, and sums of them above.
-#[derive(Clone, Copy)]
-enum Stiffnesses<'a> {
-    Springs(&'a [Block<SPRING>]),
-    Sums(&'a [Symmetric]),
-}
-
-impl<'a> Stiffnesses<'a> {
-    #[inline(always)]
-    fn of_block<'b>(self, block: usize, eight: &'b mut [Symmetric; LANES]) -> &'b [Symmetric]
-    where
-        'a: 'b,
-    {
-        match self {
-            Self::Springs(blocks) => {
-                for (lane, stiffness) in eight.iter_mut().enumerate() {
-                    *stiffness = matrix::of_spring(item(blocks, block * LANES + lane));
-                }
-                eight
-            }
-            Self::Sums(sums) => &sums[block * LANES..],
-        }
-    }
-
-    #[inline(always)]
-    fn of(self, edge: usize) -> Symmetric {
-        match self {
-            Self::Springs(blocks) => matrix::of_spring(item(blocks, edge)),
-            Self::Sums(sums) => sums[edge],
-        }
-    }
+#[derive(Debug)]
+pub(crate) struct Hierarchy {
+    /// The finest first. The last is factored, and each of the others is smoothed.
+    pub levels: Vec<Level>,
+    /// By smoothed level.
+    pub groupings: Vec<Grouping>,
+    pub matrices: Vec<Matrices>,
+    /// The stiffness of each of the last level's edges, unless they are the springs.
+    pub(super) sums: Vec<Symmetric>,
 }
 
 impl Level {
-    /// Also returns the stiffness of each of the coarser network's edges.
-    #[inline(always)]
-    fn new(
-        ends: Vec<[u32; 2]>,
-        stiffnesses: Stiffnesses,
-        coarser: &Coarser,
-    ) -> (Self, Vec<Symmetric>) {
-        let mut diagonals = vec![[0.0; 21]; coarser.parents.len()];
-        // The last sum is a dummy, for the edges that are inside an aggregate.
-        let mut sums = vec![[0.0; 21]; coarser.network.ends.len() + 1];
-        let inside = sums.len() - 1;
-        // Eight stiffnesses are worked out before any is read back, which would otherwise stall.
-        let mut eight = [[0.0; 21]; LANES];
-        let blocks = ends.chunks(LANES).zip(coarser.edges.chunks(LANES));
-        for (block, (ends, merged)) in blocks.enumerate() {
-            let of_block = stiffnesses.of_block(block, &mut eight);
-            for ((&[a, b], &merged), stiffness) in ends.iter().zip(merged).zip(of_block) {
-                matrix::add(&mut diagonals[a as usize], stiffness);
-                matrix::add(&mut diagonals[b as usize], stiffness);
-                matrix::add(&mut sums[inside.min(merged as usize)], stiffness);
-            }
-        }
-        sums.pop();
-        sums.as_flattened_mut().iter_mut().for_each(|entry| *entry *= SOFTENING);
+    fn new(network: Network, centres: Vec<Vec3>) -> Self {
+        let ends =
+            (0..).zip(&network.ends).flat_map(|(edge, &[a, b])| [(a, edge), (b, edge | MINUS)]);
+        Self { edges_at: Lists::new(network.nodes(), ends), network, centres }
+    }
 
-        diagonals[0] = [0.0; 21];
-        let mut smoother = Vec::with_capacity(diagonals.len().div_ceil(LANES));
-        for eight in diagonals.chunks(LANES) {
-            let inverses = matrix::inverse_factors(&side_by_side(eight));
-            smoother.push(matrix::narrowed(&inverses, DAMPING_ROOT).map(Row));
-        }
-        let mut couplings = Edges::default();
-        if let Stiffnesses::Sums(finer) = stiffnesses {
-            let mut blocks = Vec::with_capacity(finer.len().div_ceil(LANES));
-            for eight in finer.chunks(LANES) {
-                let (factors, _) = matrix::cholesky(&side_by_side(eight));
-                blocks.push(matrix::narrowed(&factors, 1.0).map(Row));
-            }
-            couplings = Edges::new(ends, blocks);
-        }
-        (Self { couplings, smoother, parents: coarser.parents.clone() }, sums)
+    /// The point about which the stiffness of an edge between these nodes is summed.
+    pub(crate) fn centre_between(&self, [a, b]: [u32; 2]) -> Vec3 {
+        let [a, b] = [if a == GROUND { b } else { a }, b].map(|end| self.centres[end as usize]);
+        scale(add(a, b), 0.5)
     }
 }
 
-#[inline(always)]
-fn side_by_side(matrices: &[Symmetric]) -> Several<LANES> {
-    let mut several = [[0.0; LANES]; 21];
-    for (lane, matrix) in matrices.iter().enumerate() {
-        several.iter_mut().zip(matrix).for_each(|(entries, &entry)| entries[lane] = entry);
+fn is_cheap_to_factor(network: &Network) -> bool {
+    let allowed = PRODUCTS_PER_NODE * network.nodes() + FREE_PRODUCTS;
+    Ordering::new(network.nodes(), &network.ends, allowed).is_some()
+}
+
+impl Hierarchy {
+    pub(super) fn new(finest: Network, centres: Vec<Vec3>) -> Self {
+        let (groupings, matrices, sums) = Default::default();
+        Self { levels: vec![Level::new(finest, centres)], groupings, matrices, sums }
     }
-    several
+
+    pub(super) fn stages_done(&self) -> u32 {
+        (self.groupings.len() + self.matrices.len()) as u32
+    }
+
+    /// Runs one stage of its making, and says whether that was the last. A level takes two: finding
+    /// its aggregates, and working out its matrices.
+    pub(super) fn advance(&mut self, kernels: &dyn Kernels, springs: &[Block<SPRING>]) -> bool {
+        let depth = self.groupings.len();
+        if self.matrices.len() < depth {
+            self.add_matrices(kernels, springs);
+        } else if is_cheap_to_factor(&self.levels[depth].network) {
+            let edges = if depth > 0 { self.levels[depth].network.ends.len() } else { 0 };
+            let sum = |edge| self.stiffness(springs, &[], depth, edge);
+            self.sums = (0..edges as u32).map(sum).collect();
+            return true;
+        } else {
+            self.add_level();
+        }
+        false
+    }
+
+    fn add_level(&mut self) {
+        let finer = &self.levels[self.groupings.len()];
+        let Coarser { network, parents, edges: merged } =
+            finer.network.coarsen(PAIRINGS, is_cheap_to_factor);
+        let children = Lists::new(network.nodes(), parents.iter().copied().zip(0..));
+        let crossing = merged.iter().copied().zip(0..).filter(|&(coarser, _)| coarser != NONE);
+        let parts = Lists::new(network.ends.len(), crossing);
+        let centre = |aggregate| {
+            let centres = children.of(aggregate).iter().map(|&node| finer.centres[node as usize]);
+            scale(centres.fold([0.0; 3], add), 1.0 / children.of(aggregate).len() as f32)
+        };
+        let centres = (0..network.nodes() as u32).map(centre).collect();
+        self.levels.push(Level::new(network, centres));
+        self.groupings.push(Grouping { parents, children, merged, parts });
+    }
+
+    fn add_matrices(&mut self, kernels: &dyn Kernels, springs: &[Block<SPRING>]) {
+        let (depth, unchanged) = (self.matrices.len(), &ListPatch::default());
+        let level @ Level { network, edges_at, centres } = &self.levels[depth];
+        let mut couplings = Vec::new();
+        if let Some(finer) = depth.checked_sub(1) {
+            let source = self.matrices[finer].source(springs);
+            let parts = Parts { source, lists: &self.groupings[finer].parts, patch: unchanged };
+            let edges =
+                (0..).zip(&network.ends).map(|(edge, &ends)| (edge, level.centre_between(ends)));
+            couplings = blocks_for(network.ends.len());
+            parts.factor_sums(kernels, Role::Coupling, edges, &mut couplings);
+        }
+        let mut matrices = Matrices { couplings, smoother: Vec::new() };
+        let mut smoother = blocks_for(network.nodes());
+        let parts = Parts { source: matrices.source(springs), lists: edges_at, patch: unchanged };
+        let nodes = (0..).zip(centres.iter().copied()).skip(1);
+        parts.factor_sums(kernels, Role::Smoother, nodes, &mut smoother);
+        matrices.smoother = smoother;
+        self.matrices.push(matrices);
+    }
+
+    /// An edge's stiffness in double precision, from its springs. `patches` are by grouping, if any.
+    pub(super) fn stiffness(
+        &self,
+        springs: &[Block<SPRING>],
+        patches: &[&ListPatch],
+        depth: usize,
+        edge: u32,
+    ) -> Symmetric {
+        let Some(finer) = depth.checked_sub(1) else {
+            return matrix::of_spring(item(springs, edge as usize));
+        };
+        let (unchanged, mut sum) = (&ListPatch::default(), [0.0; 21]);
+        for part in patches.get(finer).unwrap_or(&unchanged).of(&self.groupings[finer].parts, edge)
+        {
+            matrix::add(&mut sum, &self.stiffness(springs, patches, finer, part));
+        }
+        sum.map(|entry| entry * f64::from(SOFTENING_ROOT * SOFTENING_ROOT))
+    }
 }

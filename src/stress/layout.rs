@@ -1,10 +1,8 @@
-//! How a solve's numbers lie in memory, and the one order in which they are summed.
+//! How a solve's numbers lie in memory.
 
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) const LANES: usize = 8;
-/// A long sum adds term `i` to partial sum `i % PARTIALS`, and then [halves](total) them.
-pub(crate) const PARTIALS: usize = 256;
 /// The node that stands for all that cannot move. Its motion and its load are always zero.
 pub(crate) const GROUND: u32 = 0;
 
@@ -50,44 +48,19 @@ pub(crate) fn blocks_for<const N: usize>(items: usize) -> Vec<Block<N>> {
     vec![[Row::default(); N]; items.div_ceil(LANES)]
 }
 
-/// Edges between nodes, with `N` numbers each. The edges that pad the last block join the ground
-/// to itself.
-#[derive(Debug, Default)]
-pub(crate) struct Edges<const N: usize> {
-    pub ends: Vec<[u32; 2]>,
-    pub blocks: Vec<Block<N>>,
-}
-
-impl<const N: usize> Edges<N> {
-    pub(super) fn new(mut ends: Vec<[u32; 2]>, blocks: Vec<Block<N>>) -> Self {
-        ends.resize(ends.len().next_multiple_of(LANES), [GROUND; 2]);
-        Self { ends, blocks }
-    }
-}
-
-/// Adds the upper half to the lower, until one sum is left.
-#[inline]
-pub(crate) fn total(mut partials: [f32; PARTIALS]) -> f32 {
-    let mut half = PARTIALS / 2;
-    while half > 0 {
-        let (lower, upper) = partials.split_at_mut(half);
-        lower.iter_mut().zip(upper).for_each(|(sum, more)| *sum += *more);
-        half /= 2;
-    }
-    partials[0]
-}
-
-pub(crate) fn sum(terms: impl Iterator<Item = f32>) -> f32 {
-    let mut partials = [0.0; PARTIALS];
-    terms.enumerate().for_each(|(index, term)| partials[index % PARTIALS] += term);
-    total(partials)
+/// Edges between nodes, with `N` numbers each, in whole blocks.
+#[derive(Clone, Copy)]
+pub(crate) struct Edges<'a, const N: usize> {
+    pub ends: &'a [[u32; 2]],
+    pub blocks: &'a [Block<N>],
 }
 
 /// Puts neighbours in different blocks. Neighbouring edges share a node,
 /// and additions to one node have to wait for each other.
 pub(super) fn spread_out<T: Copy>(items: &mut [T]) {
-    for run in items.as_chunks_mut::<PARTIALS>().0 {
+    const RUN: usize = 256;
+    for run in items.as_chunks_mut::<RUN>().0 {
         let before = *run;
-        *run = std::array::from_fn(|at| before[at % LANES * (PARTIALS / LANES) + at / LANES]);
+        *run = std::array::from_fn(|at| before[at % LANES * (RUN / LANES) + at / LANES]);
     }
 }

@@ -1,6 +1,7 @@
-//! 6 by 6 matrices in double precision, for setting a solve up.
+//! 6 by 6 matrices in double precision, for the last level and for loads.
 
 use super::formulas::{SHEAR, Spring, Triangle};
+use super::stiffness::NEGLIGIBLE;
 use crate::math::wide::{Wide, cross, dot};
 
 /// By row.
@@ -10,11 +11,9 @@ pub(super) type Symmetric = Triangle<f64>;
 
 /// A pivot is at least this share of its diagonal entry: below that it is rounding error.
 const MIN_PIVOT: f64 = 1e-14;
-/// Entries below this share of the largest are rounding error, whose products could be subnormal.
-const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 44) as f64;
 
 #[inline(always)]
-const fn at(row: usize, column: usize) -> usize {
+pub(super) const fn at(row: usize, column: usize) -> usize {
     row * (row + 1) / 2 + column
 }
 
@@ -116,74 +115,35 @@ pub(super) fn times(matrix: &Square, vector: [f64; 6]) -> [f64; 6] {
     matrix.map(|row| row.iter().zip(vector).fold(0.0, |sum, (entry, part)| sum + entry * part))
 }
 
-/// Several matrices, entry by entry, so that their roots and divisions overlap.
-pub(super) type Several<const N: usize> = Triangle<[f64; N]>;
-
-#[inline(always)]
-fn each<const N: usize>(value: impl FnMut(usize) -> f64) -> [f64; N] {
-    std::array::from_fn(value)
-}
-
-/// The triangles that give the matrices when multiplied by their transposes, and one over each of
-/// their diagonal entries. Both are zero for a matrix of zeros.
-#[inline(always)]
-pub(super) fn cholesky<const N: usize>(matrix: &Several<N>) -> (Several<N>, [[f64; N]; 6]) {
-    let (mut factor, mut reciprocals) = (*matrix, [[0.0; N]; 6]);
-    for pivot in 0..6 {
-        let (left, whole) = (factor[at(pivot, pivot)], matrix[at(pivot, pivot)]);
-        let least: [f64; N] = each(|n| whole[n].abs() * MIN_PIVOT);
-        let root: [f64; N] = each(|n| if left[n] > least[n] { left[n] } else { least[n] }.sqrt());
-        reciprocals[pivot] = each(|n| if root[n] > 0.0 { 1.0 / root[n] } else { 0.0 });
-        factor[at(pivot, pivot)] = root;
-        for row in pivot + 1..6 {
-            let entry = each(|n| factor[at(row, pivot)][n] * reciprocals[pivot][n]);
-            factor[at(row, pivot)] = entry;
-            for column in pivot + 1..row + 1 {
-                let (old, other) = (factor[at(row, column)], factor[at(column, pivot)]);
-                factor[at(row, column)] = each(|n| old[n] - entry[n] * other[n]);
+/// The inverse of the triangle that gives the matrix when multiplied by its transpose. It is zero for
+/// a matrix of zeros.
+pub(super) fn inverse_factor(matrix: &Symmetric) -> Triangle<f64> {
+    let (mut factor, mut inverse) = ([0.0; 21], [0.0; 21]);
+    for row in 0..6 {
+        for column in 0..=row {
+            let known = (0..column).map(|step| factor[at(row, step)] * factor[at(column, step)]);
+            let left = known.fold(matrix[at(row, column)], |left, known| left - known);
+            if column < row {
+                factor[at(row, column)] = left * inverse[at(column, column)];
+            } else {
+                let root = left.max(matrix[at(row, row)].abs() * MIN_PIVOT).sqrt();
+                inverse[at(row, row)] = if root > 0.0 { 1.0 / root } else { 0.0 };
             }
         }
-    }
-    (factor, reciprocals)
-}
-
-/// The inverses of the matrices' [`cholesky`] factors.
-#[inline(always)]
-pub(super) fn inverse_factors<const N: usize>(matrix: &Several<N>) -> Several<N> {
-    let ((factor, reciprocals), mut inverse) = (cholesky(matrix), [[0.0; N]; 21]);
-    for row in 0..6 {
-        inverse[at(row, row)] = reciprocals[row];
         for column in 0..row {
-            let mut sum = [0.0; N];
-            for step in column..row {
-                sum = each(|n| sum[n] - factor[at(row, step)][n] * inverse[at(step, column)][n]);
-            }
-            inverse[at(row, column)] = each(|n| sum[n] * reciprocals[row][n]);
+            let terms = (column..row).map(|step| factor[at(row, step)] * inverse[at(step, column)]);
+            inverse[at(row, column)] =
+                terms.fold(0.0, |left, term| left - term) * inverse[at(row, row)];
         }
     }
     inverse
 }
 
-pub(super) fn inverse_factor(matrix: &Symmetric) -> Triangle<f64> {
-    inverse_factors(&matrix.map(|entry| [entry])).map(|[entry]| entry)
-}
-
-/// Several lists of entries, times `scale`, in single precision.
-#[inline(always)]
-pub(super) fn narrowed<const N: usize, const E: usize>(
-    entries: &[[f64; N]; E],
-    scale: f64,
-) -> [[f32; N]; E] {
-    let mut largest = [0.0; N];
-    for entry in entries {
-        largest = each(|n| if entry[n].abs() > largest[n] { entry[n].abs() } else { largest[n] });
-    }
-    let mut narrow = [[0.0; N]; E];
-    for (narrow, entry) in narrow.iter_mut().zip(entries) {
-        let kept = |n: usize| entry[n].abs() > largest[n] * NEGLIGIBLE;
-        *narrow = std::array::from_fn(|n| if kept(n) { (entry[n] * scale) as f32 } else { 0.0 });
-    }
-    narrow
+/// A matrix's entries in single precision.
+pub(super) fn narrowed<const N: usize>(entries: [f64; N]) -> [f32; N] {
+    let largest = entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+    entries
+        .map(|entry| if entry.abs() > largest * f64::from(NEGLIGIBLE) { entry as f32 } else { 0.0 })
 }
 
 /// The greatest power of two that is no more than a positive normal number.

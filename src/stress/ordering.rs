@@ -1,11 +1,10 @@
 //! An order in which to eliminate a network's nodes, by least degree.
 
-use super::aggregates::Network;
 use super::layout::GROUND;
 
 #[derive(Debug)]
 pub(super) struct Ordering {
-    /// Every node but the ground. Each round takes nodes that share no edge, so that a device can
+    /// Every node that has an edge, but the ground. Each round takes nodes that share no edge, so that a device can
     /// work on them at once, and a chain needs few rounds.
     pub pivots: Vec<u32>,
     /// By node, its neighbours when it is eliminated, ascending.
@@ -19,15 +18,14 @@ fn products(degree: usize) -> usize {
 
 impl Ordering {
     /// `None` if the factor would take more than `allowed` products of blocks.
-    pub(super) fn new(network: &Network, allowed: usize) -> Option<Self> {
-        let nodes = network.nodes();
+    pub(super) fn new(nodes: usize, ends: &[[u32; 2]], allowed: usize) -> Option<Self> {
         // Degrees grow as nodes go, so a network that starts near the limit is not worth trying.
-        let degree = 2 * network.ends.len() / nodes;
+        let degree = 2 * ends.len() / nodes;
         if (nodes - 1).saturating_mul(products(degree) * degree.div_ceil(4)) > allowed {
             return None;
         }
         let mut neighbours = Vec::from_iter((0..nodes).map(|_| Vec::with_capacity(2 * degree + 2)));
-        for &[a, b] in &network.ends {
+        for &[a, b] in ends {
             neighbours[a as usize].push(b);
             neighbours[b as usize].push(a);
         }
@@ -35,7 +33,8 @@ impl Ordering {
             list.sort_unstable();
             list.dedup();
         }
-        let (mut pivots, mut left) = (Vec::with_capacity(nodes), Vec::from_iter(1..nodes as u32));
+        let left = (1..nodes as u32).filter(|&node| !neighbours[node as usize].is_empty());
+        let (mut pivots, mut left) = (Vec::with_capacity(nodes), Vec::from_iter(left));
         let (mut touched_in, mut is_marked, mut spent) = (vec![0; nodes], vec![false; nodes], 0);
         for round in 1.. {
             let degrees = left.iter().map(|&node| neighbours[node as usize].len());

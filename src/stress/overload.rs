@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::formulas::Spring;
 use super::layout::{Block, Row, item};
-use super::rating::{Face, Stresses, utilisation};
+use super::rating::{Stresses, utilisation};
 use super::{Kernels, Problem};
 
 /// Only bonds with this share of the worst utilisation may break with it. The rest wait to see
@@ -58,24 +57,23 @@ fn may_break(utilisation: f32, worst: f32) -> bool {
 }
 
 impl Problem {
-    /// The utilisation of one bond in compression, tension and shear.
-    pub(crate) fn ratios(&self, spring: Spring<f32>, face: Face<f32>, force: [f32; 6]) -> [f32; 3] {
+    /// The utilisation of one spring in compression, tension and shear.
+    pub(crate) fn ratios(&self, at: usize, force: [f32; 6]) -> [f32; 3] {
+        let (spring, face) = (item(&self.model().springs, at), item(&self.model().faces, at));
         Stresses::of(spring, face, force).ratios(0.0, self.stress_unit, face)
     }
 
     pub(crate) fn overloads(&self, kernels: &dyn Kernels, forces: &[Block<6>]) -> Overloads {
         let mut rows = vec![Row::default(); forces.len()];
         kernels.utilisations(self, forces, &mut rows);
-        let all: &[f32] = &bytemuck::cast_slice(&rows)[..self.model.spring_count()];
+        let all: &[f32] = &bytemuck::cast_slice(&rows)[..self.model().spring_count()];
         // No utilisation is negative or NaN, so they sort as their bits do.
         let worst =
             f32::from_bits(all.iter().map(|utilisation| utilisation.to_bits()).max().unwrap_or(0));
         let found =
             all.iter().enumerate().filter(|(_, utilisation)| may_break(**utilisation, worst));
         let springs = found.map(|(at, &utilisation)| {
-            let (spring, face) =
-                (item(&self.model.springs.blocks, at), item(&self.model.faces, at));
-            let ratios = self.ratios(spring, face, item(forces, at));
+            let ratios = self.ratios(at, item(forces, at));
             Overload { index: at as u32, utilisation, failure: Failure::of(ratios) }
         });
         Overloads { worst, springs: springs.collect() }
@@ -84,18 +82,18 @@ impl Problem {
     /// The worst utilisation of any bond, and the bonds to break, the worst first. Of two
     /// bridges in a row only the worse breaks, since that relieves or frees the other.
     pub(crate) fn choose(&self, found: &Overloads) -> (f32, impl Iterator<Item = Overload>) {
-        let model = &*self.model;
+        let model = self.model();
         let by_id =
             |spring: &Overload| Overload { index: model.bonds[spring.index as usize], ..*spring };
         let mut all: Vec<_> = found.springs.iter().map(|spring| (by_id(spring), None)).collect();
         let mut worst = found.worst;
-        let bridges = model.bridges.iter().zip(&model.forest.bridges);
-        for ((bond, bridge), &force) in bridges.zip(&self.bridge_forces) {
-            let ratios = self.ratios(bond.spring, bond.face, force);
+        for (bridge, &force) in self.patch.forest.bridges.iter().zip(&self.bridge_forces) {
+            let ratios = self.ratios(bridge.spring as usize, force);
             let (utilisation, failure) = (utilisation(0.0, ratios), Failure::of(ratios));
             worst = worst.max(utilisation);
             if utilisation > 1.0 {
-                all.push((Overload { index: bond.id, utilisation, failure }, Some(&bridge.held)));
+                let overload = Overload { index: bridge.spring, utilisation, failure };
+                all.push((by_id(&overload), Some(&bridge.held)));
             }
         }
         all.retain(|(overload, _)| may_break(overload.utilisation, worst));

@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use fearless_simd::Level;
-
 use super::set_up::SetUp;
 use super::{
-    Answer, Evening, Kernels, Loading, MODEL_PASSES, Problem, Scratch, SolveTask, Solver, Status,
-    Structure,
+    Answer, Evening, Kernels, Loading, MODEL_PASSES, Models, Patch, Problem, Scratch, SolveTask,
+    Solver, Status, Structure,
 };
 use crate::Unsolved;
 use crate::threads::lock;
@@ -15,39 +13,67 @@ use crate::threads::lock;
 /// All but the structure and the loading is a cache, so snapshots and worlds can share it.
 #[derive(Debug)]
 pub(crate) struct Solve {
-    structure: Structure,
-    evening: Evening,
+    unloaded: Arc<Unloaded>,
     loading: Loading,
-    set_up: Arc<Mutex<SetUp>>,
     problem: OnceLock<Result<Arc<Problem>, Unsolved>>,
     /// The host's solver, paused between steps.
     solver: Mutex<Option<Solver>>,
 }
 
+/// What solves of one structure under different loads share.
+#[derive(Debug)]
+struct Unloaded {
+    structure: Structure,
+    evening: Evening,
+    /// The structure that is modelled, and its model.
+    set_up: OnceLock<(Structure, Arc<Mutex<SetUp>>)>,
+    patch: OnceLock<Result<Arc<Patch>, Unsolved>>,
+}
+
 impl Solve {
     pub(crate) fn new(structure: Structure, evening: Evening, loading: Loading) -> Self {
-        let (set_up, problem, solver) = Default::default();
-        Self { structure, evening, loading, set_up, problem, solver }
+        let (set_up, patch, problem, solver) = Default::default();
+        let unloaded = Arc::new(Unloaded { structure, evening, set_up, patch });
+        Self { unloaded, loading, problem, solver }
     }
 
-    /// A solve of the same structure, which shares this one's model.
+    /// A solve of the same structure, which shares this one's model and patch.
     pub(crate) fn under(&self, loading: Loading) -> Self {
-        let set_up = Arc::clone(&self.set_up);
-        Self { set_up, ..Self::new(self.structure.clone(), self.evening, loading) }
+        let (problem, solver) = Default::default();
+        Self { unloaded: Arc::clone(&self.unloaded), loading, problem, solver }
     }
 
-    /// Builds as much of the model as so many passes pay for.
-    pub(crate) fn set_up(&self, simd: Level, passes: u32) {
-        lock(&self.set_up).advance(&self.structure, self.evening, simd, passes);
+    /// Builds as much of the model as so many passes pay for, and returns its patch if they pay for all.
+    pub(crate) fn set_up(
+        &self,
+        models: &Models,
+        kernels: &dyn Kernels,
+        passes: u32,
+    ) -> Option<&Result<Arc<Patch>, Unsolved>> {
+        let Unloaded { structure, evening, set_up, patch } = &*self.unloaded;
+        let (modelled, set_up) = set_up.get_or_init(|| models.find(structure, *evening));
+        let mut set_up = lock(set_up);
+        set_up.advance(modelled, *evening, kernels, passes);
+        let model = set_up.model().filter(|_| passes >= MODEL_PASSES)?;
+        drop(set_up);
+        Some(patch.get_or_init(|| Patch::new(model?, structure).map(Arc::new)))
     }
 
-    pub(crate) fn problem(&self, simd: Level) -> Result<&Arc<Problem>, Unsolved> {
-        let build = || {
-            self.set_up(simd, MODEL_PASSES);
-            let model = lock(&self.set_up).model().unwrap_or(Err(Unsolved::NotConverged))?;
-            Problem::new(model, &self.loading).map(Arc::new)
-        };
-        self.problem.get_or_init(build).as_ref().map_err(|&reason| reason)
+    pub(crate) fn build_problem(
+        &self,
+        models: &Models,
+        kernels: &dyn Kernels,
+    ) -> Result<&Arc<Problem>, Unsolved> {
+        self.problem.get_or_init(|| {
+            let patch = self.set_up(models, kernels, MODEL_PASSES).ok_or(Unsolved::NotConverged)?;
+            Problem::new(patch.clone()?, &self.loading).map(Arc::new)
+        });
+        self.problem()
+    }
+
+    /// It must have been [built](Self::build_problem).
+    pub(crate) fn problem(&self) -> Result<&Arc<Problem>, Unsolved> {
+        self.problem.get().ok_or(Unsolved::NotConverged)?.as_ref().map_err(|&reason| reason)
     }
 
     /// Runs a task of its problem on the host, from where that last left off.

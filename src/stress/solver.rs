@@ -5,37 +5,48 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::formulas::{SPRING, dot};
-use super::layout::{Block, Edges, GROUND, LANES, Row, blocks_for, sum};
+use super::formulas::{SPRING, Triangle, dot};
+use super::layout::{Block, Edges, GROUND, LANES, Row, blocks_for};
+use super::operator::Operator;
 use super::progress::Norms;
-use super::{Model, Problem, Progress, Status};
+use super::stiffness::{Role, Source};
+use super::sums::LongSum;
+use super::{Patch, Problem, Progress, Status};
+use crate::math::vector::Vec3;
 
 /// The inner loops. Edges add to their nodes in ascending order: what the second end exerts
-/// is added to the first, and then taken from the second. Long sums are in [one order](sum).
+/// is added to the first, and then taken from the second. Long sums are taken with the [`LongSum`] given.
 pub(crate) trait Kernels {
+    /// The sum of these edges' stiffnesses about a centre, in the order given.
+    fn stiffness(&self, source: Source, edges: &[u32], centre: Vec3) -> Triangle<f32>;
+
+    /// The [factors](super::stiffness::factor) of eight such sums.
+    fn factors(&self, role: Role, sums: &Block<21>, centres: &Block<3>) -> Block<21>;
+
     /// Adds what the springs exert under these motions to `loads`.
-    fn springs(&self, springs: &Edges<SPRING>, motions: &[Row], loads: &mut [Row]);
+    fn springs(&self, springs: Edges<SPRING>, motions: &[Row], loads: &mut [Row]);
 
     /// [`Self::springs`], which also writes each spring's force and returns their total energy.
     fn springs_with_forces(
         &self,
-        springs: &Edges<SPRING>,
+        springs: Edges<SPRING>,
         motions: &[Row],
         loads: &mut [Row],
         forces: &mut [Block<6>],
+        sum: &mut LongSum,
     ) -> f32;
 
     /// [`Self::springs`] for edges that exert `lower(factor, upper(factor, motion))`.
-    fn couplings(&self, couplings: &Edges<21>, motions: &[Row], loads: &mut [Row]);
+    fn couplings(&self, couplings: Edges<21>, motions: &[Row], loads: &mut [Row]);
 
     /// Adds `upper(inverse, lower(inverse, load))` to each motion.
     fn smooth(&self, inverses: &[Block<21>], loads: &[Row], motions: &mut [Row]);
 
-    /// The dot product, over all eight numbers of each row.
-    fn dot(&self, first: &[Row], second: &[Row]) -> f32;
+    /// The sum over the nodes of the [dot products](super::formulas::dot_six) of their rows.
+    fn dot(&self, first: &[Row], second: &[Row], sum: &mut LongSum) -> f32;
 
-    /// The sum over the springs of each force's [`dot`] with itself, without the moments.
-    fn squared_forces(&self, forces: &[Block<6>]) -> f32;
+    /// The sum over the springs of each force's dot product with itself, without the moments.
+    fn squared_forces(&self, forces: &[Block<6>], sum: &mut LongSum) -> f32;
 
     /// `sums += values * factor`.
     fn add_scaled(&self, sums: &mut [Row], values: &[Row], factor: f32);
@@ -48,6 +59,7 @@ pub(crate) trait Kernels {
 #[derive(Debug, Clone)]
 pub(crate) struct Solver {
     pub progress: Progress,
+    operator: Operator,
     /// By spring, the force and the moment about its centroid.
     pub forces: Vec<Block<6>>,
     /// By node, the load that the forces leave unbalanced.
@@ -63,6 +75,7 @@ pub(crate) struct Solver {
 pub(crate) struct Scratch {
     levels: Vec<LevelScratch>,
     forces: Vec<Block<6>>,
+    sum: LongSum,
 }
 
 #[derive(Debug, Default)]
@@ -73,12 +86,14 @@ struct LevelScratch {
 }
 
 impl Solver {
-    pub(crate) fn new(problem: &Problem) -> Self {
-        let zeros = vec![Row::default(); problem.loads.len()];
+    pub(crate) fn new(kernels: &dyn Kernels, problem: &Problem) -> Self {
+        let residual = problem.loads();
+        let zeros = vec![Row::default(); residual.len()];
         Self {
             progress: Progress::default(),
-            forces: blocks_for(problem.model.spring_count()),
-            residual: problem.loads.clone(),
+            operator: Operator::new(kernels, &problem.patch),
+            forces: blocks_for(problem.model().spring_count()),
+            residual,
             direction: zeros.clone(),
             reaction: zeros,
             energy: 0.0,
@@ -89,47 +104,52 @@ impl Solver {
     pub(crate) fn run(
         &mut self,
         kernels: &dyn Kernels,
-        model: &Model,
+        patch: &Patch,
         iterations: u32,
         scratch: &mut Scratch,
     ) {
-        let depth = model.hierarchy.levels.len() + 1;
+        let depth = patch.levels.len();
         scratch.levels.resize_with(depth.max(scratch.levels.len()), LevelScratch::default);
-        for (level, nodes) in scratch.levels.iter_mut().zip(model.hierarchy.node_counts()) {
+        for (level, patch) in scratch.levels.iter_mut().zip(&patch.levels) {
             for rows in [&mut level.loads, &mut level.motions, &mut level.residual] {
-                rows.resize(nodes.next_multiple_of(LANES), Row::default());
+                rows.resize(patch.nodes.next_multiple_of(LANES), Row::default());
             }
         }
         scratch.forces.resize(self.forces.len(), Default::default());
+        scratch.sum.prepare(patch.model.spring_count());
         while self.progress.status == Status::Running && self.progress.iterations < iterations {
-            self.iterate(kernels, model, scratch);
+            self.iterate(kernels, patch, scratch);
         }
     }
 
-    fn iterate(&mut self, kernels: &dyn Kernels, model: &Model, scratch: &mut Scratch) {
-        let Self { progress, forces, residual, direction, reaction, energy } = self;
-        std::mem::swap(residual, &mut scratch.levels[0].loads);
-        cycle(kernels, model, 0, &mut scratch.levels);
-        std::mem::swap(residual, &mut scratch.levels[0].loads);
+    fn iterate(&mut self, kernels: &dyn Kernels, patch: &Patch, scratch: &mut Scratch) {
+        let Self { progress, operator, forces, residual, direction, reaction, energy } = self;
+        let Scratch { levels, forces: step_forces, sum } = scratch;
+        std::mem::swap(residual, &mut levels[0].loads);
+        Cycle { kernels, patch, operator }.run(0, levels);
+        std::mem::swap(residual, &mut levels[0].loads);
 
         // Both factors are measured afresh, so rounding in the cycle cannot lead the search astray.
-        let motions = &mut scratch.levels[0].motions;
-        let carried_over = ratio(kernels.dot(motions, reaction), *energy);
+        let motions = &mut levels[0].motions;
+        let carried_over = ratio(kernels.dot(motions, reaction, sum), *energy);
         kernels.add_scaled(motions, direction, carried_over);
         std::mem::swap(motions, direction);
         reaction.fill(Row::default());
-        *energy =
-            kernels.springs_with_forces(&model.springs, direction, reaction, &mut scratch.forces);
+        let springs = Edges { ends: &operator.ends[0], blocks: &patch.model.springs };
+        *energy = kernels.springs_with_forces(springs, direction, reaction, step_forces, sum);
         reaction[GROUND as usize] = Row::default();
-        let work = kernels.dot(residual, direction);
+        let work = kernels.dot(residual, direction, sum);
         let length = ratio(work, *energy);
         kernels.add_scaled(residual, reaction, length);
-        kernels.add_scaled(cast_slice_mut(forces), cast_slice(&scratch.forces), length);
+        kernels.add_scaled(cast_slice_mut(forces), cast_slice(step_forces), length);
 
-        progress.record(work * length, || Norms {
-            held: kernels.squared_forces(forces),
-            change: kernels.squared_forces(&scratch.forces) * (length * length),
-            unbalanced: sum(residual.iter().map(|&Row([x, y, z, ..])| dot([x, y, z], [x, y, z]))),
+        progress.record(work * length, || {
+            let held = kernels.squared_forces(forces, sum);
+            let change = kernels.squared_forces(step_forces, sum) * (length * length);
+            for eight in residual.as_chunks::<LANES>().0 {
+                sum.add(Row(eight.map(|Row([x, y, z, ..])| dot([x, y, z], [x, y, z]))));
+            }
+            Norms { held, change, unbalanced: sum.take_total() }
         });
     }
 }
@@ -139,37 +159,58 @@ fn ratio(work: f32, energy: f32) -> f32 {
     if energy == 0.0 { 0.0 } else { work / energy }
 }
 
-/// Estimates the motions that balance the loads of the first of `scratch`, which is for this depth.
-fn cycle(kernels: &dyn Kernels, model: &Model, depth: usize, scratch: &mut [LevelScratch]) {
-    let Some((LevelScratch { loads, motions, residual }, coarser)) = scratch.split_first_mut()
-    else {
-        return;
-    };
-    let Some(level) = model.hierarchy.levels.get(depth) else {
-        motions.copy_from_slice(loads);
-        return model.hierarchy.factor.solve(motions);
-    };
-    let find_residual = |motions: &[Row], residual: &mut [Row]| {
-        residual.copy_from_slice(loads);
-        match depth {
-            0 => kernels.springs(&model.springs, motions, residual),
-            _ => kernels.couplings(&level.couplings, motions, residual),
+struct Cycle<'a> {
+    kernels: &'a dyn Kernels,
+    patch: &'a Patch,
+    operator: &'a Operator,
+}
+
+impl Cycle<'_> {
+    /// Estimates the motions that balance the loads of the first of `scratch`, which is for this depth.
+    fn run(&self, depth: usize, scratch: &mut [LevelScratch]) {
+        let Self { kernels, patch, operator } = *self;
+        let Some((LevelScratch { loads, motions, residual }, coarser)) = scratch.split_first_mut()
+        else {
+            return;
+        };
+        let Some(matrices) = operator.matrices.get(depth) else {
+            motions.copy_from_slice(loads);
+            return patch.factor.solve(motions);
+        };
+        let find_residual = |motions: &[Row], residual: &mut [Row]| {
+            residual.copy_from_slice(loads);
+            let ends = &operator.ends[depth];
+            match matrices.source(&patch.model.springs) {
+                Source::Springs(blocks) => {
+                    kernels.springs(Edges { ends, blocks }, motions, residual)
+                }
+                Source::Couplings(blocks) => {
+                    kernels.couplings(Edges { ends, blocks }, motions, residual)
+                }
+            }
+            residual[GROUND as usize] = Row::default();
+        };
+        motions.fill(Row::default());
+        kernels.smooth(&matrices.smoother, loads, motions);
+        find_residual(motions, residual);
+
+        let (parents, moved) = (&operator.parents[depth], &patch.groupings[depth].moved);
+        coarser[0].loads.fill(Row::default());
+        for (&parent, load) in parents.iter().zip(&*residual) {
+            coarser[0].loads[parent as usize].add(load);
         }
-        residual[GROUND as usize] = Row::default();
-    };
-    motions.fill(Row::default());
-    kernels.smooth(&level.smoother, loads, motions);
-    find_residual(motions, residual);
+        for &[node, parent] in moved {
+            coarser[0].loads[parent as usize].add(&residual[node as usize]);
+        }
+        self.run(depth + 1, coarser);
+        for (&parent, motion) in parents.iter().zip(&mut *motions) {
+            motion.add(&coarser[0].motions[parent as usize]);
+        }
+        for &[node, parent] in moved {
+            motions[node as usize].add(&coarser[0].motions[parent as usize]);
+        }
 
-    coarser[0].loads.fill(Row::default());
-    for (&parent, load) in level.parents.iter().zip(&*residual) {
-        coarser[0].loads[parent as usize].add(load);
+        find_residual(motions, residual);
+        kernels.smooth(&matrices.smoother, residual, motions);
     }
-    cycle(kernels, model, depth + 1, coarser);
-    for (&parent, motion) in level.parents.iter().zip(&mut *motions) {
-        motion.add(&coarser[0].motions[parent as usize]);
-    }
-
-    find_residual(motions, residual);
-    kernels.smooth(&level.smoother, residual, motions);
 }

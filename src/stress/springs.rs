@@ -11,7 +11,7 @@ use crate::{Section, Unsolved};
 
 /// Lengths are scaled by a power of two, so that the structure's longest side is at least this and
 /// under twice it.
-const SPAN: f64 = 16.0;
+pub(super) const SPAN: f64 = 16.0;
 /// The least side of a bond, in scaled lengths, so that one with no area acts as a very small one.
 const MIN_LENGTH: f32 = 1.0 / (1 << 16) as f32;
 /// The greatest side of a section, in scaled lengths.
@@ -114,7 +114,7 @@ impl Units {
     }
 
     #[inline]
-    pub(super) fn area(&self, area: f32) -> f32 {
+    fn area(&self, area: f32) -> f32 {
         at_least(area * (self.per_length * self.per_length), MIN_LENGTH * MIN_LENGTH)
     }
 
@@ -193,7 +193,7 @@ fn close_gaps(is_used: &[bool; 256], evening: Evening) -> [u8; 256] {
 }
 
 #[inline]
-pub(super) fn at_least(value: f32, least: f32) -> f32 {
+fn at_least(value: f32, least: f32) -> f32 {
     if value > least { value } else { least }
 }
 

@@ -104,6 +104,19 @@ impl Structure {
         self.subgraph().bonds().iter().map(|word| word.intact.count_ones() as usize).sum()
     }
 
+    pub(super) fn is_whole(&self) -> bool {
+        self.intact_bonds() == self.graph.bonds().len()
+    }
+
+    /// Whether an intact bond has a material of the object's that says anything of stress.
+    pub(super) fn has_bond_elasticity(&self) -> bool {
+        self.materials.bond_materials.as_ref().is_some_and(|table| {
+            let set = table.of_intact(&self.graph.layout, self.subgraph());
+            set.iter()
+                .any(|(_, material)| material.stress_key() != Material::default().stress_key())
+        })
+    }
+
     /// Whether any of its materials has a finite strength.
     pub(crate) fn can_fail(&self) -> bool {
         let Self { graph, materials, .. } = self;

@@ -36,8 +36,8 @@ impl SolveTask {
         paused: &mut Option<Solver>,
         scratch: &mut Scratch,
     ) -> Answer {
-        let mut solver = paused.take().unwrap_or_else(|| Solver::new(&self.problem));
-        solver.run(kernels, &self.problem.model, self.iterations, scratch);
+        let mut solver = paused.take().unwrap_or_else(|| Solver::new(kernels, &self.problem));
+        solver.run(kernels, &self.problem.patch, self.iterations, scratch);
         let (status, iterations) = (solver.progress.status, solver.progress.iterations);
         let mut answer = Answer { status, iterations, ..Answer::default() };
         match status {

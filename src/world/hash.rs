@@ -130,7 +130,7 @@ fn contents(out: &mut Writer, state: &State, store: &DamageStore, slot: u32) -> 
         (state.scene().records.get(object.record), state.scene().graph(object.graph).ok()?);
     write::structure(out, object);
     out.put(record.is_piece);
-    write::overrides(out, record, object, graph);
+    write::overrides(out, record, object, graph, state.statics.get(ObjectId(key)));
     write::object_settings(out, ObjectId(key), record);
     if let Some(stress) = state.statics.get(ObjectId(key)) {
         statics::write_state(out, stress);

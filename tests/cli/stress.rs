@@ -72,5 +72,5 @@ fn the_safety_factor_of_a_bracket_is_its_strength_over_its_stress() {
     let folder = tempfile::tempdir().unwrap();
     let out =
         succeed(&["stress", &write(folder.path(), bracket()), "--safety", "--backend", "cpu"]);
-    assert_eq!(out, "object,safety_factor\n0,2\n");
+    assert_eq!(out, "object,safety_factor\n0,2\n1,inf\n");
 }

@@ -5,6 +5,7 @@ mod budget;
 #[cfg(all(feature = "author", feature = "level"))]
 mod buildings;
 mod collapse;
+mod damaged;
 mod dense;
 mod loads;
 mod statics;

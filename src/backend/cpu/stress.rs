@@ -3,14 +3,19 @@
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 
-use crate::stress::formulas::{Number, SPRING, dot, lower, respond, upper};
-use crate::stress::layout::{Block, Edges, LANES, PARTIALS, Row, total};
+use crate::math::vector::Vec3;
+use crate::stress::formulas::{Number, SPRING, Triangle, dot, dot_six, lower, respond, upper};
+use crate::stress::layout::{Block, Edges, GROUND, LANES, Row, item};
 use crate::stress::rating::{Stresses, utilisation};
+use crate::stress::stiffness::{Role, Source, columns_about, factor, lower_triangle, spring_about};
+use crate::stress::sums::LongSum;
 use crate::stress::{Kernels, Problem};
 
+#[derive(Debug)]
 pub(crate) struct SimdKernels(pub Level);
 
-const PARTIAL_ROWS: usize = PARTIALS / LANES;
+/// The ends of a block whose edges are all gone. It exerts nothing.
+const GONE: [[u32; 2]; LANES] = [[GROUND; 2]; LANES];
 
 impl<S: Simd> Number for f32x8<S> {
     #[inline(always)]
@@ -32,6 +37,11 @@ impl<S: Simd> Number for f32x8<S> {
     fn or_less(self, other: Self) -> Self {
         other.simd_lt(self).select(other, self)
     }
+
+    #[inline(always)]
+    fn or_zero_within(self, limit: Self) -> Self {
+        self.abs().simd_gt(limit).select(self, Self::splat(self.simd, 0.0))
+    }
 }
 
 #[inline(always)]
@@ -42,6 +52,13 @@ fn load<S: Simd>(simd: S, row: &Row) -> f32x8<S> {
 #[inline(always)]
 fn store<S: Simd>(row: &mut Row, value: f32x8<S>) {
     value.store_slice(&mut row.0);
+}
+
+#[inline(always)]
+fn row_of<S: Simd>(value: f32x8<S>) -> Row {
+    let mut row = Row::default();
+    store(&mut row, value);
+    row
 }
 
 #[inline(always)]
@@ -118,43 +135,105 @@ fn exert<S: Simd>(loads: &mut [Row], ends: &[[u32; 2]; LANES], wrenches: [f32x8<
 }
 
 fn eights<const N: usize>(
-    edges: &Edges<N>,
+    edges: Edges<'_, N>,
 ) -> impl Iterator<Item = (&[[u32; 2]; LANES], &Block<N>)> {
-    edges.ends.as_chunks().0.iter().zip(&edges.blocks)
+    edges.ends.as_chunks().0.iter().zip(edges.blocks)
+}
+
+/// By row of the sum, with a column in each lane.
+#[inline(always)]
+fn stiffness<S: Simd>(simd: S, source: Source, edges: &[u32], centre: Vec3) -> [Row; 6] {
+    let zero = f32x8::splat(simd, 0.0);
+    let (mut sum, mut unit_motions) = ([zero; 6], [zero; 6]);
+    for (at, motion) in unit_motions.iter_mut().enumerate() {
+        *motion = load(simd, &Row(std::array::from_fn(|lane| f32::from(lane == at))));
+    }
+    for &edge in edges {
+        match source {
+            Source::Springs(springs) => {
+                let (numbers, mut spring) =
+                    (spring_about(item(springs, edge as usize), centre), [zero; SPRING]);
+                for at in 0..SPRING {
+                    spring[at] = f32x8::splat(simd, numbers[at]);
+                }
+                let loads = respond(spring, unit_motions).at_origin;
+                for at in 0..6 {
+                    sum[at] += loads[at];
+                }
+            }
+            Source::Couplings(couplings) => {
+                for column in columns_about(item(couplings, edge as usize), centre) {
+                    let by_lane = load(simd, &Row::of(column));
+                    for at in 0..6 {
+                        sum[at] += by_lane * column[at];
+                    }
+                }
+            }
+        }
+    }
+    store_all(sum)
+}
+
+#[inline(always)]
+fn store_all<S: Simd, const N: usize>(values: [f32x8<S>; N]) -> Block<N> {
+    let mut block = [Row::default(); N];
+    for at in 0..N {
+        store(&mut block[at], values[at]);
+    }
+    block
 }
 
 impl Kernels for SimdKernels {
-    fn springs(&self, springs: &Edges<SPRING>, motions: &[Row], loads: &mut [Row]) {
+    fn stiffness(&self, source: Source, edges: &[u32], centre: Vec3) -> Triangle<f32> {
+        let rows = dispatch!(self.0, simd => stiffness(simd, source, edges, centre));
+        lower_triangle(|row, column| rows[row].0[column])
+    }
+
+    fn factors(&self, role: Role, sums: &Block<21>, centres: &Block<3>) -> Block<21> {
+        dispatch!(self.0, simd => {
+            store_all(factor(f32x8::splat(simd, 0.0), role, load_all(simd, sums), load_all(simd, centres)))
+        })
+    }
+
+    fn springs(&self, springs: Edges<SPRING>, motions: &[Row], loads: &mut [Row]) {
         dispatch!(self.0, simd => for (ends, block) in eights(springs) {
-            let response = respond(load_all(simd, block), relative_motions(simd, motions, ends));
-            exert(loads, ends, response.at_origin);
+            if *ends != GONE {
+                let response = respond(load_all(simd, block), relative_motions(simd, motions, ends));
+                exert(loads, ends, response.at_origin);
+            }
         });
     }
 
     fn springs_with_forces(
         &self,
-        springs: &Edges<SPRING>,
+        springs: Edges<SPRING>,
         motions: &[Row],
         loads: &mut [Row],
         forces: &mut [Block<6>],
+        sum: &mut LongSum,
     ) -> f32 {
-        let mut partials = [Row::default(); PARTIAL_ROWS];
-        let blocks = eights(springs).zip(forces).enumerate();
-        dispatch!(self.0, simd => for (at, ((ends, block), forces)) in blocks {
-            let response = respond(load_all(simd, block), relative_motions(simd, motions, ends));
-            for (row, force) in forces.iter_mut().zip(response.at_centroid) {
-                store(row, force);
+        dispatch!(self.0, simd => {
+            for ((ends, block), forces) in eights(springs).zip(forces) {
+                if *ends == GONE {
+                    *forces = Default::default();
+                    sum.add(Row::default());
+                    continue;
+                }
+                let response = respond(load_all(simd, block), relative_motions(simd, motions, ends));
+                *forces = store_all(response.at_centroid);
+                sum.add(row_of(response.energy));
+                exert(loads, ends, response.at_origin);
             }
-            add_to(&mut partials[at % PARTIAL_ROWS], response.energy);
-            exert(loads, ends, response.at_origin);
-        });
-        total(bytemuck::cast(partials))
+            sum.take_total()
+        })
     }
 
-    fn couplings(&self, couplings: &Edges<21>, motions: &[Row], loads: &mut [Row]) {
+    fn couplings(&self, couplings: Edges<21>, motions: &[Row], loads: &mut [Row]) {
         dispatch!(self.0, simd => for (ends, block) in eights(couplings) {
-            let (motions, factor) = (relative_motions(simd, motions, ends), load_all(simd, block));
-            exert(loads, ends, lower(&factor, upper(&factor, motions)));
+            if *ends != GONE {
+                let (motions, factor) = (relative_motions(simd, motions, ends), load_all(simd, block));
+                exert(loads, ends, lower(&factor, upper(&factor, motions)));
+            }
         });
     }
 
@@ -169,21 +248,24 @@ impl Kernels for SimdKernels {
         });
     }
 
-    fn dot(&self, first: &[Row], second: &[Row]) -> f32 {
-        let mut partials = [Row::default(); PARTIAL_ROWS];
-        dispatch!(self.0, simd => for (at, (a, b)) in first.iter().zip(second).enumerate() {
-            add_to(&mut partials[at % PARTIAL_ROWS], load(simd, a) * load(simd, b));
-        });
-        total(bytemuck::cast(partials))
+    fn dot(&self, first: &[Row], second: &[Row], sum: &mut LongSum) -> f32 {
+        let blocks = first.as_chunks::<LANES>().0.iter().zip(second.as_chunks::<LANES>().0);
+        dispatch!(self.0, simd => {
+            for (a, b) in blocks {
+                sum.add(row_of(dot_six(by_number(load_all(simd, a)), by_number(load_all(simd, b)))));
+            }
+            sum.take_total()
+        })
     }
 
-    fn squared_forces(&self, forces: &[Block<6>]) -> f32 {
-        let mut partials = [Row::default(); PARTIAL_ROWS];
-        dispatch!(self.0, simd => for (at, [x, y, z, ..]) in forces.iter().enumerate() {
-            let force = [load(simd, x), load(simd, y), load(simd, z)];
-            add_to(&mut partials[at % PARTIAL_ROWS], dot(force, force));
-        });
-        total(bytemuck::cast(partials))
+    fn squared_forces(&self, forces: &[Block<6>], sum: &mut LongSum) -> f32 {
+        dispatch!(self.0, simd => {
+            for [x, y, z, ..] in forces {
+                let force = [load(simd, x), load(simd, y), load(simd, z)];
+                sum.add(row_of(dot(force, force)));
+            }
+            sum.take_total()
+        })
     }
 
     fn add_scaled(&self, sums: &mut [Row], values: &[Row], factor: f32) {
@@ -193,7 +275,7 @@ impl Kernels for SimdKernels {
     }
 
     fn utilisations(&self, problem: &Problem, forces: &[Block<6>], out: &mut [Row]) {
-        let bonds = problem.model.springs.blocks.iter().zip(&problem.model.faces);
+        let bonds = problem.model().springs.iter().zip(&problem.model().faces);
         let blocks = bonds.zip(forces).zip(out);
         dispatch!(self.0, simd => for (((spring, face), forces), out) in blocks {
             let (face, zero) = (load_all(simd, face), f32x8::splat(simd, 0.0));

@@ -1,11 +1,14 @@
 //! A device, its limits, and the resources made on it.
 
 use std::any::Any;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use wgpu::{Buffer, BufferUsages};
+
+use crate::clock::Instant;
+use crate::threads::lock;
 
 /// Offsets into a binding are 32-bit numbers of words, with room to spare for sums.
 const MAX_BINDING: u64 = 1 << 30;
@@ -30,6 +33,12 @@ pub(crate) struct Context {
     pub workgroup_limit: u32,
     /// How long the device may take to answer.
     pub time_limit: Duration,
+    /// The most device memory for the stress solver's models and solves.
+    pub stress_bytes: u64,
+    /// Whether a barrier makes a workgroup's invocations see each other's writes to a solve.
+    pub is_coherent: bool,
+    /// When the device last ended one of a batch's several submissions.
+    pub last_progress: Arc<Mutex<Instant>>,
     /// From a game's callback, held until the work that it interrupted is in order.
     pub game_panic: Mutex<Option<Box<dyn Any + Send>>>,
     /// Buffers and bind groups made so far.
@@ -42,6 +51,7 @@ impl Context {
         queue: wgpu::Queue,
         owner: Owner,
         time_limit: Duration,
+        stress_bytes: u64,
     ) -> Self {
         let limits = device.limits();
         // A readback buffer holds a full binding of hits and a summary as well.
@@ -49,6 +59,10 @@ impl Context {
         Self {
             binding_limit: binding.min(MAX_BINDING) / 256 * 256,
             workgroup_limit: limits.max_compute_workgroups_per_dimension,
+            stress_bytes,
+            is_coherent: cfg!(target_family = "wasm")
+                || device.features().contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
+            last_progress: Arc::new(Mutex::new(Instant::now())),
             device,
             queue,
             owner,
@@ -60,7 +74,15 @@ impl Context {
 
     /// The same device, with a separate count of resources created.
     pub fn fork(&self) -> Self {
-        Self::new(self.device.clone(), self.queue.clone(), self.owner, self.time_limit)
+        let (device, queue) = (self.device.clone(), self.queue.clone());
+        let new = Self::new(device, queue, self.owner, self.time_limit, self.stress_bytes);
+        Self { is_coherent: self.is_coherent, ..new }
+    }
+
+    /// Starts the time limit again when the work that has been submitted ends, so that it bounds each submission.
+    pub fn note_progress_so_far(&self) {
+        let progress = Arc::clone(&self.last_progress);
+        self.queue.on_submitted_work_done(move || *lock(&progress) = Instant::now());
     }
 
     pub fn resources_created(&self) -> usize {

@@ -94,8 +94,12 @@ const COVER: &str = concat!(
     wgsl!("cover/input", "cover/lines", "cover/planes", "cover/search"),
     wgsl!("cover/surface", "cover/cover"),
 );
-const ITERATE: &str =
-    wgsl!("header", "batch", "stress/input", "stress/items", "stress/totals", "stress/iterate");
+const ITERATE: &str = concat!(
+    wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs"),
+    wgsl!("stress/items", "stress/totals", "stress/iterate"),
+);
+const SET_UP: &str =
+    wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs", "stress/set_up");
 const OVERLOADS: &str = wgsl!("header", "batch", "stress/input", "stress/overloads");
 
 pub const PROBE_FENCED: Shader =
@@ -133,6 +137,12 @@ pub const ITERATE_FENCED: Shader =
     Shader { name: "iterate (fenced)", entry: "iterate", arithmetic: FENCED, stage: ITERATE };
 pub const ITERATE_INTEGER: Shader =
     Shader { name: "iterate (integer)", entry: "iterate", arithmetic: NORMAL, stage: ITERATE };
+/// In the order that they first run.
+pub const SET_UP_SOLVES: [Shader; 3] = [
+    Shader::integer("begin_solves", SET_UP),
+    Shader::integer("sum_stiffnesses", SET_UP),
+    Shader::integer("factor_sums", SET_UP),
+];
 pub const RATE: Shader =
     Shader { name: "rate", entry: "rate", arithmetic: COMPACT_INTEGER, stage: OVERLOADS };
 pub const LIST_OVERLOADS: Shader =
@@ -143,6 +153,12 @@ pub const COMPLETION_COUNTER: Shader =
 /// Compiled only on first use, and only for a driver that is not trusted with floats.
 #[allow(dead_code)]
 pub const LAST_RESORTS: [Shader; 2] = [COVER_INTEGER, ITERATE_INTEGER];
+
+/// A workgroup's invocations read each other's rows of a solve. A browser's barriers ensure that they
+/// can, while naga needs this edit, which is not WGSL.
+#[allow(dead_code)]
+pub const COHERENT: (&str, &str) =
+    ("var<storage, read_write> state:", "@coherent var<storage, read_write> state:");
 
 /// Culling may be fused. This edit removes it, so that any fusion left is on the result path.
 #[allow(dead_code)]
@@ -175,6 +191,9 @@ pub const ALL: &[Shader] = &[
     SMALL_ISLANDS,
     ITERATE_FENCED,
     ITERATE_INTEGER,
+    SET_UP_SOLVES[0],
+    SET_UP_SOLVES[1],
+    SET_UP_SOLVES[2],
     RATE,
     LIST_OVERLOADS,
     COMPLETION_COUNTER,

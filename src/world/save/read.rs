@@ -145,21 +145,19 @@ impl Objects {
         let family = self.families.get_mut(number as usize);
         let family = (family.and_then(|family| family.admit(id, &fragment_set)))
             .ok_or_else(|| corrupt("an object does not fit its family"))?;
-        let overrides = input.option(|input| overrides(input, graph, &fragment_set))?.map(Arc::new);
+        let overrides = input.option(|input| overrides(input, graph))?.map(Arc::new);
         let record = self.records.add_member(family, is_piece, overrides);
         self.damage.push(input.take()?);
         Ok(Object { graph: id, placement: placement.validated()?, layers, record, fragment_set })
     }
 }
 
-fn overrides(input: &mut Reader, graph: &Graph, fragment_set: &FragmentSet) -> Result<Overrides> {
+fn overrides(input: &mut Reader, graph: &Graph) -> Result<Overrides> {
     let material = input.take()?;
     let mut table = None::<BondMaterials>;
     for (bond, material) in input.take::<Vec<(u32, Material)>>()? {
         require_id("bond", bond, graph.bonds().len())?;
-        if fragment_set.is_intact(bond) {
-            table.get_or_insert_default().set(&graph.layout, bond, material);
-        }
+        table.get_or_insert_default().set(&graph.layout, bond, material);
     }
     let anchors = input.take::<Option<Vec<u32>>>()?.map(|ids| graph.anchor_set(ids)).transpose()?;
     Ok(Overrides { material, bond_materials: table.map(Arc::new), anchors, ..Overrides::default() })

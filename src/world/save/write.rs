@@ -7,7 +7,7 @@ use super::fragment_sets::{self, nonzero_words};
 use super::{graph, sections, statics};
 use crate::engine::DamageStore;
 use crate::scene::{Object, Record};
-use crate::state::{Pending, State};
+use crate::state::{Pending, State, StressState};
 use crate::{Graph, ObjectId};
 
 /// With more damaged bonds than this, an object's sums go in the section for them.
@@ -40,7 +40,7 @@ pub(super) fn state(
         out.put((object.placement, object.layers));
         let next = numbers.len() as u32;
         out.put((record.is_piece, *numbers.entry(record.family).or_insert(next)));
-        overrides(out, record, object, graph);
+        overrides(out, record, object, graph, state.statics.in_slot(slot as u32));
         damaged.clear();
         if let Some(subgraph) = object.fragment_set.subgraph(&graph.layout) {
             damaged.extend(store.sums(record.family).damaged(&graph.layout, subgraph));
@@ -92,15 +92,21 @@ pub(in crate::world) fn structure(out: &mut Writer, object: &Object) {
 }
 
 /// Of its bond materials, only those of its own intact bonds: its pieces all share the one table.
+/// A running solve may still need those of the bonds that were intact when it began.
 pub(in crate::world) fn overrides(
     out: &mut Writer,
     record: &Record,
     object: &Object,
     graph: &Graph,
+    stress: Option<&StressState>,
 ) {
     out.option(record.overrides.as_deref(), |out, set| {
         out.put(set.material);
-        let tables = set.bond_materials.as_ref().zip(object.fragment_set.subgraph(&graph.layout));
+        let running = stress.and_then(|stress| stress.running.as_ref());
+        let solved =
+            running.map(|running| running.subgraph.as_deref().unwrap_or(&graph.layout.whole));
+        let subgraph = object.fragment_set.subgraph(&graph.layout).map(|now| solved.unwrap_or(now));
+        let tables = set.bond_materials.as_ref().zip(subgraph);
         out.list(
             &tables.map_or(Vec::new(), |(all, subgraph)| all.of_intact(&graph.layout, subgraph)),
         );

@@ -10,6 +10,7 @@ use crate::Fault;
 use crate::backend::Blocking;
 use crate::backend::gpu::context::Context;
 use crate::clock::Instant;
+use crate::threads::lock;
 
 /// A browser answers only after the caller has returned to it.
 pub const CAN_WAIT: bool = cfg!(not(target_family = "wasm"));
@@ -54,7 +55,11 @@ impl Mapping {
     pub fn is_complete(&self, context: &Context, blocking: Blocking) -> Result<bool, Fault> {
         // On a shared device another thread may be the one that runs the callback, hence the loop.
         while !self.has_succeeded()? {
-            let left = context.time_limit.saturating_sub(self.requested.elapsed());
+            let time_left = || {
+                let silence = self.requested.elapsed().min(lock(&context.last_progress).elapsed());
+                context.time_limit.saturating_sub(silence)
+            };
+            let left = time_left();
             context.poll(match blocking {
                 Blocking::No => PollType::Poll,
                 Blocking::Yes if !CAN_WAIT => return Err(Fault::WouldBlock),
@@ -66,7 +71,7 @@ impl Mapping {
             })?;
             if self.has_succeeded()? {
                 break;
-            } else if left.is_zero() {
+            } else if left.is_zero() && time_left().is_zero() {
                 return Err(Fault::TimedOut);
             } else if blocking == Blocking::No {
                 return Ok(false);

@@ -214,7 +214,8 @@ async fn open(adapter: &wgpu::Adapter, options: &GpuOptions) -> Result<Gpu, Stri
         if options.timestamps { wgpu::Features::TIMESTAMP_QUERY } else { wgpu::Features::empty() };
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("shockfront"),
-        required_features: adapter.features() & wanted,
+        required_features: adapter.features()
+            & (wanted | wgpu::Features::MEMORY_DECORATION_COHERENT),
         required_limits: adapter.limits(),
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()

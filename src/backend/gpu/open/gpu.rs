@@ -57,7 +57,9 @@ impl Gpu {
         check_limits(&device.limits())?;
         let is_software = Adapter::new(&device.adapter_info()).is_software;
         let usual_limit = if is_software { SOFTWARE_TIME_LIMIT } else { HARDWARE_TIME_LIMIT };
-        let context = Context::new(device, queue, owner, options.time_limit.unwrap_or(usual_limit));
+        let time_limit = options.time_limit.unwrap_or(usual_limit);
+        let context =
+            Context::new(device, queue, owner, time_limit, options.stress_bytes.unwrap_or(1 << 30));
         let compiler = Compiler { context: &context, source };
         let outcome = Self::choose_arithmetic(&compiler, options).await;
         if let Ok(Ok(gpu)) = &outcome {

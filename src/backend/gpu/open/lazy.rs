@@ -44,26 +44,35 @@ pub struct LazyStages {
     /// The forms to try, in order.
     cover_forms: Vec<Deferred>,
     iterate_forms: Vec<Deferred>,
-    overloads: [Deferred; 2],
+    /// The stress shaders that have one form: those of its set-up, and then those of its overloads.
+    stress_others: [Deferred; 5],
     cover: OnceLock<Result<ComputePipeline, Fault>>,
     stress: OnceLock<Result<StressStage, Fault>>,
 }
 
 impl LazyStages {
     pub fn new(compiler: &Compiler, arithmetic: Arithmetic) -> Self {
-        let defer = |shader| Deferred {
-            shader,
-            source: (compiler.source)(&shader),
-            pipeline: OnceLock::new(),
+        let defer = |shader| {
+            let mut source = (compiler.source)(&shader);
+            if compiler
+                .context
+                .device
+                .features()
+                .contains(wgpu::Features::MEMORY_DECORATION_COHERENT)
+            {
+                source = source.replace(shaders::COHERENT.0, shaders::COHERENT.1);
+            }
+            Deferred { shader, source, pipeline: OnceLock::new() }
         };
         let forms = |fenced, integer| {
             let fenced = (arithmetic == Arithmetic::Fenced).then_some(fenced);
             fenced.into_iter().chain([integer]).map(defer).collect()
         };
+        let [begin, sum, factor] = shaders::SET_UP_SOLVES;
         Self {
             cover_forms: forms(shaders::COVER_FENCED, shaders::COVER_INTEGER),
             iterate_forms: forms(shaders::ITERATE_FENCED, shaders::ITERATE_INTEGER),
-            overloads: [shaders::RATE, shaders::LIST_OVERLOADS].map(defer),
+            stress_others: [begin, sum, factor, shaders::RATE, shaders::LIST_OVERLOADS].map(defer),
             cover: OnceLock::new(),
             stress: OnceLock::new(),
         }
@@ -81,7 +90,7 @@ impl LazyStages {
     pub async fn compile_untested(&self, gpu: &Compiled, stage: LateStage) {
         let (forms, others) = match stage {
             LateStage::Cover => (&self.cover_forms, &[][..]),
-            LateStage::Stress => (&self.iterate_forms, &self.overloads[..]),
+            LateStage::Stress => (&self.iterate_forms, &self.stress_others[..]),
         };
         for shader in forms.iter().take(1).chain(others) {
             _ = shader.compile(gpu, stage).await;
@@ -125,12 +134,14 @@ impl LazyStages {
     }
 
     async fn compile_stress(&self, gpu: &Compiled) -> Result<StressStage, Fault> {
-        let [rate, list] =
-            self.overloads.each_ref().map(|shader| shader.compile(gpu, LateStage::Stress));
+        let [begin, sum, factor, rate, list] =
+            self.stress_others.each_ref().map(|shader| shader.compile(gpu, LateStage::Stress));
+        let set_up = [begin.await?, sum.await?, factor.await?];
         let (overloads, mut failure) = ([rate.await?, list.await?], String::new());
         for form in &self.iterate_forms {
             let stage = StressStage {
                 iterate: form.compile(gpu, LateStage::Stress).await?,
+                set_up: set_up.clone(),
                 overloads: overloads.clone(),
             };
             if self_test::solves_stress(gpu, stage.clone()).await? {

@@ -11,7 +11,7 @@ use crate::backend::gpu::passes::Arithmetic;
 pub struct GpuOptions {
     /// The only arithmetic to accept. By default the probe picks the fastest that is exact.
     pub arithmetic: Option<Arithmetic>,
-    /// How long the device may take to answer before the CPU takes over. By default 5 seconds, or
+    /// How long the device may take over one submission before the CPU takes over. By default 5 seconds, or
     /// 2 minutes on a software adapter.
     pub time_limit: Option<Duration>,
     /// Whether to time each stage, if the device has timestamp queries. Off by default.
@@ -27,6 +27,9 @@ pub struct GpuOptions {
     pub cover: bool,
     /// The same for the shaders of the stress solver.
     pub stress: bool,
+    /// The most device memory that each engine's stress solver may fill: 1 GiB by default. Structures
+    /// past it are solved on the CPU.
+    pub stress_bytes: Option<u64>,
 }
 
 impl GpuOptions {
@@ -58,6 +61,12 @@ impl GpuOptions {
     #[must_use]
     pub fn with_stress(self, stress: bool) -> Self {
         Self { stress, ..self }
+    }
+
+    /// Sets [`Self::stress_bytes`].
+    #[must_use]
+    pub fn with_stress_bytes(self, bytes: u64) -> Self {
+        Self { stress_bytes: Some(bytes), ..self }
     }
 
     /// Sets [`Self::opengl`].

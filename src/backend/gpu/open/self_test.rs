@@ -18,7 +18,7 @@ use crate::islands::Labelled;
 use crate::math::random::Random;
 use crate::math::vector::Vec3;
 use crate::plan::{Job, Planner};
-use crate::stress::{Evening, Loading, Scratch, Solve, SolveTask, Structure};
+use crate::stress::{Evening, Load, Loading, Models, Scratch, Solve, SolveTask, Structure};
 use crate::{
     Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Region, Scene, Section,
     SimdLevel, Solid,
@@ -276,16 +276,24 @@ fn stress_task(side: u32, anchors: u32, material: Material, gravity: Vec3) -> Op
     });
     let (bonds, sections): (Vec<_>, Vec<_>) = bonds.unzip();
     let graph = Graph::new(centres.clone(), bonds).ok()?.with_sections(sections).ok()?;
-    let graph = graph.with_volumes(vec![1.0; centres.len()]).ok()?;
+    let volumes = (0..side.pow(3)).map(|id| 1.0 + (id / 8) as f32 * 0.013);
+    let graph = graph.with_volumes(Vec::from_iter(volumes)).ok()?;
+    // A saw cut, and a few bonds all over, leave matrices to work out and aggregates to split.
+    let is_cut = |id: u32, bond: &Bond| {
+        id % 23 == 22 || (bond.b == bond.a + side && matches!(cell(bond.a), [x, 2, _] if x > 1))
+    };
     let structure = Structure {
+        subgraph: Some(Arc::new(
+            graph.layout.whole.without(|id| is_cut(id, &graph.bonds()[id as usize])),
+        )),
         graph,
-        subgraph: None,
         anchors: Some((0..anchors).collect()),
         materials: Resolver::of(material),
     };
-    let loading = Loading { gravity, scale: 1.3, ..Loading::default() };
+    let push = Load { fragment: 99, force: [2.0, 1.0, -3.0], moment: [0.5, 0.25, 1.0] };
+    let loading = Loading { gravity, scale: 1.3, loads: [push].into() };
     let solve = Solve::new(structure, Evening::None, loading);
-    let problem = Arc::clone(solve.problem(SimdLevel::default().level).ok()?);
+    let problem = Arc::clone(solve.build_problem(&Models::default(), &PlainKernels).ok()?);
     Some(SolveTask { problem, iterations: 99, wants_forces: true })
 }
 

@@ -16,4 +16,5 @@ pub use pipelines::{
     StressStage, WORKGROUP_BYTES, WORKGROUP_SIZE,
 };
 pub use stages::{Dispatch, Stages};
-pub use stress::solves::{ROW_WORDS, Solves};
+pub use stress::solves::Solves;
+pub use stress::words::ROW_WORDS;

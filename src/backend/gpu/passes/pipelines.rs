@@ -92,6 +92,8 @@ impl Compiler<'_> {
 /// The pipelines of the stress solver.
 #[derive(Clone, Debug)]
 pub struct StressStage {
+    /// The first runs once before the iterations, and the other two once for each level.
+    pub set_up: [ComputePipeline; 3],
     pub iterate: ComputePipeline,
     /// They follow the iterations, in this order.
     pub overloads: [ComputePipeline; 2],

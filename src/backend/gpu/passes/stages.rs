@@ -30,6 +30,8 @@ pub struct Stages<'a> {
     pub sums: &'a Heap,
     pub solves: &'a Solves,
     pub summary: &'a BindGroup,
+    /// Whether the batch has run before, so that its solves go on where they are.
+    pub is_rerun: bool,
 }
 
 impl<'a> Stages<'a> {
@@ -130,6 +132,13 @@ impl<'a> Stages<'a> {
                 list.push(name, pipeline, pages.map(|page| Some(&page.bindings)), input.workgroups);
             }
         };
+        if !self.is_rerun && input.set_up_length > 0 {
+            let [begin, by_level @ ..] = &stage.set_up;
+            on_each_page(list, "set-up", begin);
+            for pipeline in (0..input.set_up_length).flat_map(|_| by_level) {
+                on_each_page(list, "set-up", pipeline);
+            }
+        }
         for round in 0..rounds.min(input.max_rounds) {
             list.submission = round / input.rounds_per_submission();
             (0..input.round_length).for_each(|_| on_each_page(list, "stress", &stage.iterate));

@@ -194,6 +194,9 @@ impl Batch {
         })?;
         let mut last = None;
         for one in commands {
+            if frame.stats.submissions > 0 {
+                context.note_progress_so_far();
+            }
             last = context.submit(one)?;
             frame.stats.submissions += 1;
         }
@@ -246,6 +249,7 @@ impl Batch {
                 sums: &shared.sums.heap,
                 solves: &shared.solves,
                 summary: &bindings.summary,
+                is_rerun: action == Action::Run,
             };
             dispatches = stages.dispatches(estimate.rounds, estimate.redo);
         }

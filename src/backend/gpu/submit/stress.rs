@@ -6,6 +6,7 @@ use super::runner::Runner;
 use super::shared::Shared;
 use crate::backend::Blocking;
 use crate::backend::gpu::layout::{NONE, Solve, StressResult};
+use crate::backend::gpu::passes::stress::list::SolveJob;
 use crate::backend::gpu::passes::{Goal, ROW_WORDS, StressStage};
 use crate::stress::layout::{blocks_for, set_item};
 use crate::stress::{Answer, Failure, Overload, SolveTask, Status};
@@ -29,9 +30,11 @@ impl Runner {
             solves.begin(context, transfers, tasks);
             let mut forces = Vec::new();
             for (index, task) in tasks.iter().enumerate() {
-                let Some(started) = &runner.shared.solves.started[index] else { continue };
+                let Some(started) = &mut runner.shared.solves.started[index] else { continue };
                 forces.extend(task.wants_forces.then(|| (index as u32, started.forces())));
-                runner.push_solve(flight, started.solve);
+                let job =
+                    SolveJob { upload: std::mem::take(&mut started.job.upload), ..started.job };
+                runner.push_solve(flight, job);
             }
             flight.reads = runner.reads(forces);
             Ok(())
@@ -56,7 +59,7 @@ impl Runner {
             tasks.iter().zip(&mut answers).zip(std::mem::take(&mut solves.started))
         {
             let Some(started) = started else { continue };
-            *answer = answer_of(&started.solve, runs.next().unwrap_or(&[]))?;
+            *answer = answer_of(&started.job.solve, runs.next().unwrap_or(&[]))?;
             match answer {
                 Some(Answer { status: Status::Running, iterations, .. }) => {
                     solves.pause(&task.problem, started, *iterations);
@@ -70,13 +73,13 @@ impl Runner {
     }
 
     /// Adds the solve to the last batch or a new one. It must fit an empty batch.
-    fn push_solve(&mut self, flight: &mut Flight, solve: Solve) {
+    fn push_solve(&mut self, flight: &mut Flight, job: SolveJob) {
         let last = flight.batches.last();
-        if !last.is_some_and(|last| last.input.solves.has_room(&self.shared.context, &solve)) {
+        if !last.is_some_and(|last| last.input.solves.has_room(&self.shared.context, &job)) {
             self.open_batch(flight);
         }
         if let Some(last) = flight.batches.last_mut() {
-            last.input.solves.push(solve);
+            last.input.solves.push(job);
         }
     }
 }

@@ -21,11 +21,16 @@ use crate::backend::gpu::passes::{Arithmetic, Compiler};
 use crate::backend::gpu::shaders::{self, Shader};
 
 /// Functions and lines whose numbers reach a result only through a comparison, so that a last bit
-/// seldom shows. A self-test must still notice if some number of each is far off.
+/// seldom shows. A self-test must still notice if some number of each is far off. A star is any text.
 const DECISIONS: &[&str] = &[
     "measure_fragments",
     "record_progress",
-    "return dot3(row.xyz, row.xyz)",
+    "terms.z = dot3(force, force)",
+    // The third of a solve's long sums is of squared forces.
+    "add_up: * > add (1:3)",
+    // The ridge is added to far larger numbers.
+    "let ridge =",
+    "let limit = mul(largest",
     "let diagonal =",
     "view.line_count =",
     "let area = bounded(",
@@ -242,11 +247,10 @@ fn the_self_tests_notice_any_operation_that_rounds_wrongly() {
         };
         for number in group {
             let Site { function, line, path } = &sites.borrow()[number as usize - 1];
-            let is_of = |text: &&str| *text == name_of(function) || line.contains(text);
+            let name = format!("{}: {line}{path}", name_of(function));
+            let is_of = |text: &&str| text.split('*').all(|part| name.contains(part));
             if !DECISIONS.iter().any(is_of) {
-                missed.extend(
-                    (!is_noticed(number)).then(|| format!("{}: {line}{path}", name_of(function))),
-                );
+                missed.extend((!is_noticed(number)).then(|| name.clone()));
             } else if decisions.iter().any(is_of)
                 && [LARGER, NEGATED].iter().any(|way| is_noticed(number | way))
             {

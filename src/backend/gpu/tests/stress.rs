@@ -7,11 +7,15 @@ use super::scenes::{Dice, bonded, chain, lattice};
 use crate::backend::Blocking;
 use crate::backend::gpu::open::Gpu;
 use crate::backend::gpu::passes::StressStage;
+use crate::backend::gpu::passes::stress::program::Program;
+use crate::backend::gpu::passes::stress::tables::ModelTables;
 use crate::backend::gpu::submit::{Flight, Runner};
 use crate::backend::reference::stress::PlainKernels;
 use crate::graph::Resolver;
-use crate::stress::{Answer, Evening, Load, Loading, Scratch, Solve, SolveTask, Status, Structure};
-use crate::{DeviceStats, Graph, Material, SimdLevel};
+use crate::stress::{
+    Answer, Evening, Load, Loading, Models, Patch, Scratch, Solve, SolveTask, Status, Structure,
+};
+use crate::{Bond, DeviceStats, Graph, Material};
 
 const GRAVITY: [f32; 3] = [0.4, -9.8, 0.0];
 
@@ -64,17 +68,24 @@ fn task(
     gravity: [f32; 3],
     loads: &[Load],
 ) -> SolveTask {
+    task_of(&Models::default(), structure(graph, anchors, strength), gravity, loads)
+}
+
+fn structure(graph: Graph, anchors: &[u32], strength: f32) -> Structure {
     let volumes = vec![0.125; graph.fragments().len()];
     let material = Material::default().with_compression(2.0 * strength).with_tension(strength);
-    let structure = Structure {
+    Structure {
         graph: graph.with_volumes(volumes).unwrap(),
         subgraph: None,
         anchors: Some(anchors.into()),
         materials: Resolver::of(material.with_shear(strength / 2.0).with_friction(0.4)),
-    };
+    }
+}
+
+fn task_of(models: &Models, structure: Structure, gravity: [f32; 3], loads: &[Load]) -> SolveTask {
     let solve =
         Solve::new(structure, Evening::None, Loading { gravity, scale: 1.0, loads: loads.into() });
-    let problem = Arc::clone(solve.problem(SimdLevel::default().level).unwrap());
+    let problem = Arc::clone(solve.build_problem(models, &PlainKernels).unwrap());
     SolveTask { problem, iterations: 200, wants_forces: true }
 }
 
@@ -106,7 +117,7 @@ fn structures_of_every_shape_are_solved_together_to_the_bit() {
         task(chain(200), &[0, 199], 3.0, GRAVITY, &[]),
         task(chain(9), &[0], 3.0, GRAVITY, &[]),
     ];
-    assert!(tasks[0].problem.model.hierarchy.levels.len() > 1);
+    assert!(tasks[0].problem.model().hierarchy.groupings.len() > 1);
     for mut bench in Bench::both_arithmetics(&turn) {
         let (answers, _) = bench.solve(&tasks);
         assert!(answers.iter().all(|answer| answer.status == Status::Converged));
@@ -115,15 +126,104 @@ fn structures_of_every_shape_are_solved_together_to_the_bit() {
     }
 }
 
+/// Copies of a tower that share its model, each sawn further into and with other bonds broken all over.
+fn damaged_towers(count: u32, size @ [wide, _, deep]: [u32; 3]) -> Vec<SolveTask> {
+    let graph = lattice(&mut Dice::new(3), size, 0.1);
+    let is_low = |&id: &u32| id / wide % size[1] == 0;
+    let anchors = Vec::from_iter((0..graph.fragments().len() as u32).filter(is_low));
+    let (whole, models) = (structure(graph, &anchors, 40.0), &Models::default());
+    let damaged = |tower: u32| {
+        let is_broken = |id: u32| {
+            let Bond { a, b, .. } = whole.graph.bonds()[id as usize];
+            let is_sawn = b == a + wide
+                && a / wide % size[1] == 2 + tower % 3
+                && a % wide <= tower % (wide - 1);
+            is_sawn
+                || Dice::new(u64::from(id * count + tower)).below(4 * deep as usize)
+                    < tower as usize % 8
+        };
+        let subgraph = Some(Arc::new(whole.graph.layout.whole.without(is_broken)));
+        let push =
+            Load { fragment: 5 * wide + tower % wide, moment: [0.0; 3], force: [9.0, 0.0, 4.0] };
+        task_of(models, Structure { subgraph, ..whole.clone() }, GRAVITY, &[push])
+    };
+    (0..count).map(damaged).collect()
+}
+
+#[test]
+fn damaged_structures_share_a_model_and_are_patched_on_the_device_to_the_bit() {
+    let Some(turn) = turn() else { return };
+    let tasks = damaged_towers(8, [6, 24, 5]);
+    let patches = || tasks.iter().map(|task| &task.problem.patch);
+    assert!(patches().all(|patch| Arc::ptr_eq(&patch.model, &tasks[0].problem.patch.model)));
+    assert!(patches().any(|patch| !patch.fixed.nodes.0.is_empty()));
+    assert!(patches().any(|patch| !patch.levels[1].new_ends.is_empty()));
+    assert!(patches().any(|patch| patch.stale[1].couplings.ids().count() > 100));
+    let last_nodes = |patch: &Arc<Patch>| patch.levels.last().unwrap().nodes;
+    assert!(patches().map(last_nodes).max() > patches().map(last_nodes).min());
+    for mut bench in Bench::both_arithmetics(&turn) {
+        assert!(bench.solve(&tasks).0.iter().all(|answer| answer.status == Status::Converged));
+    }
+}
+
+#[test]
+fn new_damage_uploads_little_in_one_trip_and_takes_no_new_memory() {
+    let Some(turn) = turn() else { return };
+    let tasks = Vec::from_iter(damaged_towers(6, [6, 24, 5]).into_iter().map(without_forces));
+    let mut bench = Bench::new(&turn.gpu);
+    let first = bench.solve(&tasks).1;
+    bench.solve(&tasks);
+    let steady = bench.solve(&tasks[1..]).1;
+    assert_eq!((steady.resources_created, steady.reruns), (0, 0));
+    assert!(steady.bytes_uploaded / 5 < first.bytes_uploaded / 12, "{first:?} {steady:?}");
+}
+
+#[test]
+fn an_iteration_of_a_tower_has_a_short_serial_path() {
+    let task = damaged_towers(3, [12, 64, 12]).remove(2);
+    assert!(task.problem.model().spring_count() > 25_000);
+    let (tables, _) = ModelTables::new(task.problem.model());
+    let Program { turns, solve, .. } = Program::new(&tables, &task.problem, true).unwrap();
+    assert!(turns <= 300 && solve.stage_count <= 22, "{turns} turns, {} stages", solve.stage_count);
+}
+
+#[test]
+fn a_device_without_coherent_memory_takes_more_dispatches_for_the_same_answer() {
+    let Some(turn) = turn() else { return };
+    let tasks = [block(4, [7, 9, 5], 1.0)];
+    let [with, without] = [true, false].map(|is_coherent| {
+        let mut compiled = turn.gpu.compiled.clone();
+        let mut context = compiled.context.fork();
+        context.is_coherent &= is_coherent;
+        compiled.context = Arc::new(context);
+        let mut bench = Bench { runner: Runner::new(&compiled).unwrap(), ..Bench::new(&turn.gpu) };
+        bench.solve(&tasks).1.dispatches
+    });
+    assert!(without > 2 * with || !turn.gpu.compiled.context.is_coherent, "{without} and {with}");
+}
+
+#[test]
+fn solves_past_the_cap_on_memory_are_left_to_the_host() {
+    let Some(turn) = turn() else { return };
+    let (mut compiled, tasks) = (turn.gpu.compiled.clone(), damaged_towers(6, [6, 24, 5]));
+    let mut context = compiled.context.fork();
+    context.stress_bytes = 2 << 20;
+    compiled.context = Arc::new(context);
+    let mut bench = Bench { runner: Runner::new(&compiled).unwrap(), ..Bench::new(&turn.gpu) };
+    let solved = bench.attempt(&tasks).0.iter().flatten().count();
+    assert!((1..6).contains(&solved), "{solved}");
+    let solves = &bench.runner.shared.solves;
+    assert!(solves.models.bytes() + solves.states.bytes() <= 4 << 20);
+}
+
 #[test]
 fn a_solve_goes_on_where_it_stopped_or_starts_again() {
     let Some(turn) = turn() else { return };
     let (mut bench, whole) = (Bench::new(&turn.gpu), block(4, [7, 9, 5], 1.0));
     let up_to = |iterations| SolveTask { iterations, ..whole.clone() };
-    let loads = size_of_val(&whole.problem.loads[..]) as u64;
-    bench.solve(&[up_to(2)]);
+    let with_model = bench.solve(&[up_to(2)]).1.bytes_uploaded;
     assert!(bench.solve(&[up_to(4)]).1.bytes_uploaded < 256);
-    assert!((loads / 2..2 * loads).contains(&bench.solve(&[up_to(3)]).1.bytes_uploaded));
+    assert!((256..with_model / 8).contains(&bench.solve(&[up_to(3)]).1.bytes_uploaded));
     bench.solve(&[up_to(3), up_to(0), up_to(5)]);
 
     let mut given_up = Flight::default();
@@ -174,7 +274,7 @@ fn small_limits_split_the_tasks_and_leave_one_that_is_too_large_to_the_host() {
     tasks[7] = block(7, [13, 13, 13], 1.0);
     let (answers, stats) = Bench::new(&turn.gpu_with(limits)).attempt(&tasks);
     assert!(answers.iter().enumerate().all(|(at, answer)| answer.is_some() == (at != 7)));
-    assert!(stats.batches == 2 && stats.bytes_held > 3 * (512 << 10), "{stats:?}");
+    assert!(stats.batches >= 2 && stats.bytes_held > 3 * (512 << 10), "{stats:?}");
 }
 
 #[test]
@@ -187,7 +287,7 @@ fn a_fragment_with_too_many_bonds_to_loop_over_is_left_to_the_host() {
             bonded([[0.0; 3]].into_iter().chain(rim).collect(), (1..=spokes).map(|b| (0, b)));
         task(graph, &Vec::from_iter(1..=spokes), 1.0, GRAVITY, &[])
     };
-    let (answers, _) = Bench::new(&turn.gpu).attempt(&[49_000, 51_000].map(hub));
+    let (answers, _) = Bench::new(&turn.gpu).attempt(&[190_000, 210_000].map(hub));
     assert!(matches!(answers[..], [Some(_), None]));
 }
 

@@ -10,11 +10,11 @@ use super::scenes::Dice;
 use crate::backend::gpu::layout::{self, BondOrder, Kind, Status};
 use crate::backend::gpu::memory::hulls;
 use crate::backend::gpu::open::probe::Operation;
-use crate::backend::gpu::passes::stress::{phases, program};
+use crate::backend::gpu::passes::stress::{phases, program, set_up, words};
 use crate::backend::gpu::passes::{pair, pipelines};
 use crate::backend::gpu::shaders;
 use crate::math::bounds::{Aabb, Bound};
-use crate::stress::{self, formulas, progress};
+use crate::stress::{self, formulas, progress, stiffness};
 use crate::{Material, cover};
 
 fn modules() -> Vec<Module> {
@@ -123,24 +123,33 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("NEARLY_ZERO", 1e-20_f32.to_bits()),
         ("STATUS_WORDS", layout::STATUS_WORDS),
         ("SOLVE_THREADS", layout::SOLVE_THREADS),
-        ("SOLVE_THREADS", stress::layout::PARTIALS as u32 / 2),
+        ("SOLVE_THREADS", stress::sums::GROUP as u32),
         ("PHASE_WORDS", word(size_of::<layout::Phase>())),
         ("KEEP", phases::Operation::Keep as u32),
         ("SCALE", phases::Operation::Scale as u32),
         ("SPRING", phases::Operation::Spring as u32),
         ("TRIANGLE", phases::Operation::Triangle as u32),
         ("SQUARE", phases::Operation::Square as u32),
-        ("DOT", phases::Operation::Dot as u32),
-        ("ENERGIES", phases::Operation::Energies as u32),
-        ("SQUARES", phases::Operation::Squares as u32),
+        ("SUM", phases::Operation::Sum as u32),
+        ("CARRY", phases::Operation::Carry as u32),
+        ("STEP", phases::Operation::Step as u32),
+        ("SUM_SPRINGS", phases::Operation::SumSprings as u32),
+        ("SUM_COUPLINGS", phases::Operation::SumCouplings as u32),
+        ("WEIGH", phases::Operation::Weigh as u32),
         ("PROGRESS", phases::Operation::Progress as u32),
         ("PLAIN", phases::PLAIN),
         ("TRANSPOSED", phases::TRANSPOSED),
-        ("ENERGY_ROW", program::ENERGY_ROW),
-        ("WORK_ROW", program::WORK_ROW),
-        ("HELD_ROW", program::HELD_ROW),
-        ("CHANGE_ROW", program::CHANGE_ROW),
-        ("UNBALANCED_ROW", program::UNBALANCED_ROW),
+        ("ROWS_PER_TURN", phases::ROWS_PER_TURN),
+        ("STEP_ROW", program::STEP_ROW),
+        ("IN_ROWS", words::IN_ROWS),
+        ("IN_PATCH", words::IN_PATCH),
+        ("OWN_MATRIX_WORDS", set_up::OWN_MATRIX_ROWS * words::ROW_WORDS),
+        ("SMOOTHER", stiffness::Role::Smoother as u32),
+        ("SOFTENING_ROOT", stiffness::Role::Coupling.scale().to_bits()),
+        ("DAMPING_ROOT", stiffness::Role::Smoother.scale().to_bits()),
+        ("RIDGE", stiffness::RIDGE.to_bits()),
+        ("NEGLIGIBLE", stiffness::NEGLIGIBLE.to_bits()),
+        ("MIN_LOAD", stress::problem::MIN_LOAD.to_bits()),
         ("SHEAR", formulas::SHEAR.to_bits()),
         ("ONE_LESS_SHEAR", (1.0 - formulas::SHEAR).to_bits()),
         ("SPRING_NUMBERS", formulas::SPRING as u32),

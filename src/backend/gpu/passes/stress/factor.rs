@@ -1,13 +1,14 @@
 //! `Factor::solve` as phases. Pivots that do not wait for each other form a round, and go together.
 
-use super::phases::{MINUS, Operation, PLAIN, TRANSPOSED, Writer};
+use super::phases::{Operation, PLAIN, TRANSPOSED, Writer};
+use super::words::Sums;
 use crate::backend::gpu::layout::Phase;
 use crate::stress::factor::{Factor, Pivot};
-use crate::stress::layout::{blocks_for, set_item};
+use crate::stress::lists::{Lists, MINUS};
 
 /// Pivots are ranked by round, and their transfers follow the same order.
 struct Rows {
-    /// By node. The ground's comes last, and its motion is never written.
+    /// By node. The ground, and any node with no edge, has the last, whose motion is never written.
     ranks: Vec<u32>,
     /// By rank: its load times its inverse, the load that goes to its base, and its motion.
     scaled: u32,
@@ -19,23 +20,21 @@ struct Rows {
     loads: Vec<Vec<u32>>,
 }
 
-/// Returns the rows of the motions, by node.
-pub fn write_factor(writer: &mut Writer, factor: &Factor, loads: u32) -> u32 {
-    let rounds = rounds(factor);
-    let rows = Rows::new(writer, factor, &rounds, loads);
+/// Returns the last phase, which puts the motions in the order of their nodes, for the caller to push.
+pub fn write_factor(writer: &mut Writer, factor: &Factor, nodes: usize, loads: u32) -> Phase {
+    let rounds = rounds(factor, nodes);
+    let rows = Rows::new(writer, factor, &rounds, nodes, loads);
     let ways_back: Vec<_> =
         rounds.iter().map(|round| rows.eliminate(writer, factor, round)).collect();
     for (round, products) in rounds.iter().zip(ways_back).rev() {
         rows.substitute(writer, factor, round, products);
     }
-    let (nodes, picks) = (rows.ranks.len(), writer.table(rows.ranks.iter().copied()));
-    let motions = writer.rows(nodes);
-    writer.push(Phase { plus: rows.motions, picks, ..Phase::new(Operation::Keep, nodes, motions) });
-    motions
+    let picks = writer.words.slice(&rows.ranks);
+    Phase { plus: rows.motions, picks, ..Phase::new(Operation::Keep, nodes, writer.rows(nodes)) }
 }
 
-fn rounds(factor: &Factor) -> Vec<Vec<&Pivot>> {
-    let (mut rounds, mut earliest) = (Vec::new(), vec![0; factor.pivots.len() + 1]);
+fn rounds(factor: &Factor, nodes: usize) -> Vec<Vec<&Pivot>> {
+    let (mut rounds, mut earliest) = (Vec::new(), vec![0; nodes]);
     for pivot in &factor.pivots {
         let round = earliest[pivot.node as usize];
         rounds.resize_with(rounds.len().max(round + 1), Vec::new);
@@ -49,15 +48,19 @@ fn rounds(factor: &Factor) -> Vec<Vec<&Pivot>> {
     rounds
 }
 
-fn write_matrices<const N: usize>(writer: &mut Writer, all: &[[f32; N]]) -> u32 {
-    let mut blocks = blocks_for(all.len());
-    all.iter().enumerate().for_each(|(at, &matrix)| set_item(&mut blocks, at, matrix));
-    writer.blocks(&blocks)
+/// From (item, row), in the order that each item sums them.
+fn sums(writer: &mut Writer, items: usize, rows: impl Iterator<Item = (u32, u32)> + Clone) -> Sums {
+    writer.words.lists(&Lists::new(items, rows), 0)
 }
 
 impl Rows {
-    fn new(writer: &mut Writer, factor: &Factor, rounds: &[Vec<&Pivot>], loads: u32) -> Self {
-        let nodes = factor.pivots.len() + 1;
+    fn new(
+        writer: &mut Writer,
+        factor: &Factor,
+        rounds: &[Vec<&Pivot>],
+        nodes: usize,
+        loads: u32,
+    ) -> Self {
         let [scaled, left, motions] = [(); 3].map(|()| writer.rows(nodes));
         let (mut ranks, mut transfers) = (vec![nodes as u32 - 1; nodes], vec![0; nodes]);
         for (rank, pivot) in (0..).zip(rounds.iter().flatten()) {
@@ -92,29 +95,33 @@ impl Rows {
         let (first, count) = (self.rank(round[0].node), round.len());
         let inverses: Vec<_> = round.iter().map(|pivot| pivot.inverse).collect();
         let transfers = round.iter().flat_map(|pivot| factor.transfers_of(pivot));
-        let squares: Vec<[f32; 36]> =
-            transfers.map(|transfer| bytemuck::cast(transfer.matrix)).collect();
+        let squares: Vec<_> = transfers.map(|transfer| transfer.matrix).collect();
         let by_inverse = Phase {
-            numbers: write_matrices(writer, &inverses),
+            numbers: writer.words.slice(&inverses),
+            source: 0,
             ..Phase::new(Operation::Triangle, count, self.scaled + first)
         };
         let by_transfer = Phase {
-            numbers: write_matrices(writer, &squares),
+            numbers: writer.words.slice(&squares),
+            source: 0,
             ..Phase::new(Operation::Square, squares.len(), self.transfers[round[0].node as usize])
         };
 
         let loads = (0..).zip(round).flat_map(|(at, pivot)| {
             self.loads[pivot.node as usize].iter().map(move |&row| (at, row))
         });
-        let lists = writer.lists(count, loads.clone());
+        let lists = sums(writer, count, loads.clone());
         writer.push_sums(Phase { detail: PLAIN, ..by_inverse }, &lists);
         let owners =
             self.transfers(round).map(|(at, row)| (row - by_transfer.to, by_inverse.to + at));
-        let lists = writer.lists(squares.len(), owners);
+        let lists = sums(writer, squares.len(), owners);
         writer.push_sums(Phase { detail: TRANSPOSED, ..by_transfer }, &lists);
         let shares = self.transfers(round).map(|(at, row)| (at, row | MINUS));
-        let lists = writer.lists(count, loads.chain(shares));
-        writer.push_sums(Phase::new(Operation::Keep, count, self.left + first), &lists);
+        let lists = sums(writer, count, loads.chain(shares));
+        writer.push_sums(
+            Phase { source: 0, ..Phase::new(Operation::Keep, count, self.left + first) },
+            &lists,
+        );
         [by_inverse, by_transfer]
     }
 
@@ -129,14 +136,14 @@ impl Rows {
             let transfers = factor.transfers_of(pivot).iter();
             transfers.flat_map(|transfer| [self.rank(transfer.node), self.rank(pivot.base) | MINUS])
         });
-        let list = writer.table(offsets);
-        writer.push(Phase { source: self.motions, list, detail: PLAIN, ..by_transfer });
-        let terms = writer.lists(round.len(), self.transfers(round));
+        let (pairs, listed) = (writer.words.table(offsets), by_transfer.count);
+        writer.push(Phase { source: self.motions, pairs, listed, detail: PLAIN, ..by_transfer });
+        let terms = sums(writer, round.len(), self.transfers(round));
         let phase = Phase {
             first: by_inverse.to,
             detail: TRANSPOSED,
             plus: self.motions,
-            picks: writer.table(round.iter().map(|pivot| self.rank(pivot.base))),
+            picks: writer.words.table(round.iter().map(|pivot| self.rank(pivot.base))),
             to: self.motions + self.rank(round[0].node),
             ..by_inverse
         };

@@ -5,12 +5,27 @@ use crate::backend::gpu::layout::{Solve, StressResult, append, bytes_of};
 
 /// A watchdog times a whole submission, so one has no more iterations of springs than this.
 const SPRINGS_PER_SUBMISSION: u32 = 1 << 24;
-/// An iteration also takes a while however few its springs are.
-const MAX_ROUNDS_PER_SUBMISSION: u32 = 16;
+/// An iteration also takes as long as its serial turns, however few its springs are.
+const TURNS_PER_SUBMISSION: u64 = 1 << 13;
+
+/// A solve, as a batch is given it.
+#[derive(Debug)]
+pub struct SolveJob {
+    pub solve: Solve,
+    /// The serial turns of its iteration.
+    pub turns: u64,
+    /// Its patch, unless it has begun.
+    pub upload: Vec<u32>,
+}
 
 #[derive(Debug, Default)]
 pub struct SolveList {
     solves: Vec<Solve>,
+    /// The patches of the new solves.
+    uploads: Vec<u32>,
+    /// The most stages that one of those has in its set-up.
+    pub set_up_length: u32,
+    turns: u64,
     /// The pages of models and of states that the solves need together.
     pub pages: Vec<(u32, u32)>,
     pub workgroups: u32,
@@ -35,24 +50,33 @@ impl SolveList {
     }
 
     pub fn work_words(&self) -> u32 {
-        2 * self.workgroups
+        3 * self.workgroups
     }
 
     pub fn rounds_per_submission(&self) -> u32 {
-        (SPRINGS_PER_SUBMISSION / self.springs.max(1)).clamp(1, MAX_ROUNDS_PER_SUBMISSION)
+        let by_turns = (TURNS_PER_SUBMISSION / self.turns.max(1)) as u32;
+        (SPRINGS_PER_SUBMISSION / self.springs.max(1)).min(by_turns).max(1)
     }
 
     /// Whether every buffer and dispatch stays within its limits with one more.
-    pub fn has_room(&self, context: &Context, solve: &Solve) -> bool {
+    pub fn has_room(&self, context: &Context, SolveJob { solve, upload, .. }: &SolveJob) -> bool {
         let (count, workgroups) = (self.len() + 1, self.workgroups + solve.workgroups);
         let springs = self.springs + solve.spring_count;
-        let upload = bytes_of::<Solve>(count + 2) + bytes_of::<[u32; 2]>(workgroups);
+        let upload = bytes_of::<Solve>(count + 2)
+            + bytes_of::<[u32; 2]>(workgroups)
+            + bytes_of::<u32>(self.uploads.len() + upload.len());
         workgroups <= context.workgroup_limit
             && springs <= SPRINGS_PER_SUBMISSION
             && upload.max(bytes_of::<StressResult>(count + springs)) <= context.binding_limit
     }
 
-    pub fn push(&mut self, solve: Solve) {
+    pub fn push(&mut self, SolveJob { mut solve, turns, upload }: SolveJob) {
+        (solve.upload, self.turns) = (self.uploads.len() as u32, self.turns.max(turns));
+        self.uploads.extend_from_slice(&upload);
+        match upload.is_empty() {
+            true => solve.upload_entries = 0,
+            false => self.set_up_length = self.set_up_length.max(solve.set_up_stage_count),
+        }
         let pages = (solve.model_page, solve.state_page);
         self.pages.extend((!self.pages.contains(&pages)).then_some(pages));
         self.workgroups += solve.workgroups;
@@ -62,12 +86,16 @@ impl SolveList {
         self.solves.push(solve);
     }
 
-    /// Appends the solves and the workgroups' shares, and returns where the shares are.
+    /// Appends the patches, the solves and the workgroups' shares, and returns where the shares are.
     pub fn write(&self, words: &mut Vec<u32>) -> u32 {
         if self.is_empty() {
             return 0;
         }
-        let places = (append(words, self.solves.iter().copied())..).step_by(size_of::<Solve>() / 4);
+        let uploads = words.len() as u32;
+        words.extend_from_slice(&self.uploads);
+        let solves =
+            self.solves.iter().map(|solve| Solve { upload: uploads + solve.upload, ..*solve });
+        let places = (append(words, solves)..).step_by(size_of::<Solve>() / 4);
         let start = append(words, [self.round_length]);
         for (place, solve) in places.zip(&self.solves) {
             append(words, (0..solve.workgroups).map(|share| [place, share]));

@@ -4,4 +4,7 @@ mod factor;
 pub mod list;
 pub mod phases;
 pub mod program;
+pub mod set_up;
 pub mod solves;
+pub mod tables;
+pub mod words;

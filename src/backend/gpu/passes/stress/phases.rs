@@ -1,17 +1,19 @@
-//! The phases of an iteration, as `stress/items.wgsl` reads them, and their division into stages.
+//! The phases of a solve, as `stress/phases.wgsl` reads them, and their division into stages.
 
-use crate::backend::gpu::layout::{LOOP_BUDGET, NONE, Phase, SOLVE_THREADS, Stage, append};
-use crate::stress::layout::Block;
+use super::words::{ENTRY_WORDS, IN_PATCH, Sums, Words};
+use crate::backend::gpu::layout::{LOOP_BUDGET, NONE, Phase, SOLVE_THREADS, Stage};
 
-/// A phase with no more items than this for each invocation is left to one workgroup.
-pub const ITEMS_PER_THREAD: u32 = 4;
-/// A listed row with this bit is subtracted.
-pub const MINUS: u32 = 1 << 31;
 /// Products with an item's matrix. A second one is shifted left by 2.
 pub const PLAIN: u32 = 1;
 pub const TRANSPOSED: u32 = 2;
-/// The loop iterations at the end of a long sum, and in an item of two rows and two products.
-const HALVING_ITERATIONS: u64 = 12;
+/// The listed rows that an item fetches together.
+pub const ROWS_PER_TURN: u32 = 4;
+/// A phase of more items is worth a dispatch for all the workgroups. Pairs are quick, so it takes more of those.
+const MAX_ITEMS_ALONE: u32 = 4 * SOLVE_THREADS;
+const MAX_PAIRS_ALONE: u32 = 12 * SOLVE_THREADS;
+/// The turns in which a workgroup adds up its partial sums.
+const ADDING_TURNS: u64 = 4;
+/// The loop iterations that an item takes besides those of its list: two products, and each loop's last test.
 const ITEM_ITERATIONS: u64 = 24;
 
 #[derive(Clone, Copy, Debug)]
@@ -21,10 +23,13 @@ pub enum Operation {
     Spring,
     Triangle,
     Square,
-    Dot,
-    Energies,
-    Squares,
+    Sum,
+    Carry,
+    Step,
     Progress,
+    SumSprings,
+    SumCouplings,
+    Weigh,
 }
 
 impl Phase {
@@ -34,45 +39,57 @@ impl Phase {
             count: count as u32,
             to,
             first: NONE,
-            source: 0,
-            list: NONE,
+            source: NONE,
+            pairs: NONE,
             starts: NONE,
+            listed: 0,
+            removed: NONE,
+            added: NONE,
+            skipped: NONE,
             numbers: NONE,
+            patched: NONE,
             detail: NONE,
             plus: NONE,
             picks: NONE,
         }
     }
 
+    pub fn summing(self, &Sums { starts, listed, removed, added, .. }: &Sums) -> Self {
+        Self { starts, listed, removed, added, ..self }
+    }
+
     fn is_by_item(&self) -> bool {
-        self.operation < Operation::Dot as u32
+        self.operation < Operation::Sum as u32
+    }
+
+    fn needs_all_workgroups(&self) -> bool {
+        let most = if self.pairs == NONE { MAX_ITEMS_ALONE } else { MAX_PAIRS_ALONE };
+        self.operation == Operation::Sum as u32 || (self.is_by_item() && self.count > most)
     }
 }
 
-/// The rows that each of a phase's items sums.
-#[derive(Debug)]
-pub struct Lists {
-    list: u32,
-    starts: u32,
-    /// The longest of each workgroup's worth of items, descending.
-    longest: Vec<u32>,
-}
+/// A phase, and the lists that its items sum.
+pub type Summing<'a> = (Phase, Option<&'a Sums>);
 
-/// A model's words so far, the rows that its solves need, and its stages.
+/// A solve's patch so far, the rows that it needs, and the stages of its iteration.
 #[derive(Debug)]
 pub struct Writer {
-    pub words: Vec<u32>,
+    pub words: Words,
     pub row_count: u32,
-    workgroups: u32,
+    pub workgroups: u32,
+    /// One after another, the turns of an iteration's loops: one for each item, or for each fetch from its list, and for each barrier of a sum.
+    pub turns: u64,
+    /// Whether a workgroup's invocations see each other's rows after a barrier. If not, only a dispatch will do.
+    is_coherent: bool,
     phases: Vec<Phase>,
     /// Each with the loop iterations that an invocation may take.
     stages: Vec<(Stage, u64)>,
 }
 
 impl Writer {
-    pub fn new(row_count: u32, workgroups: u32) -> Self {
-        let (words, phases, stages) = Default::default();
-        Self { words, row_count, workgroups, phases, stages }
+    pub fn new(row_count: u32, workgroups: u32, is_coherent: bool) -> Self {
+        let (words, phases, stages) = (Words::at(IN_PATCH), Vec::new(), Vec::new());
+        Self { words, row_count, workgroups, turns: 0, is_coherent, phases, stages }
     }
 
     /// Sets aside rows, which start as zeros, and returns the first.
@@ -81,81 +98,83 @@ impl Writer {
         self.row_count - count as u32
     }
 
-    pub fn table(&mut self, words: impl IntoIterator<Item = u32>) -> u32 {
-        let start = self.words.len() as u32;
-        self.words.extend(words);
-        start
-    }
-
-    pub fn blocks<const N: usize>(&mut self, blocks: &[Block<N>]) -> u32 {
-        self.table(bytemuck::cast_slice(blocks.as_flattened()).iter().copied())
-    }
-
-    /// From (item, row), in the order that each item sums them.
-    pub fn lists(&mut self, items: usize, rows: impl Iterator<Item = (u32, u32)> + Clone) -> Lists {
-        let mut ends = vec![0; items];
-        rows.clone().for_each(|(item, _)| ends[item as usize] += 1);
-        let longest = |lengths: &[u32]| lengths.iter().copied().max().unwrap_or(0);
-        let mut longest: Vec<u32> = ends.chunks(SOLVE_THREADS as usize).map(longest).collect();
-        longest.sort_unstable_by(|a, b| b.cmp(a));
-        let total = ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
-        let starts = self.table(ends.iter().copied().chain([total]));
-        let list = self.table(std::iter::repeat_n(0, total as usize));
-        rows.for_each(|(item, row)| {
-            self.words[(list + ends[item as usize]) as usize] = row;
-            ends[item as usize] += 1;
-        });
-        Lists { list, starts, longest }
+    /// The most of so many items that one invocation has, if all the workgroups share them.
+    pub fn share_of(&self, items: usize) -> u64 {
+        (items as u64).div_ceil((self.workgroups * SOLVE_THREADS).into())
     }
 
     pub fn push(&mut self, phase: Phase) {
-        self.place(phase, &[]);
+        self.push_together(&[(phase, None)]);
     }
 
-    pub fn push_sums(&mut self, phase: Phase, lists: &Lists) {
-        self.place(Phase { list: lists.list, starts: lists.starts, ..phase }, &lists.longest);
+    pub fn push_sums(&mut self, phase: Phase, sums: &Sums) {
+        self.push_together(&[(phase, Some(sums))]);
     }
 
-    /// Appends the stages, and returns where and how many they are. `None` if one is too long.
+    /// Of what these phases write, each item may read only its own rows. So they need no dispatch between them.
+    pub fn push_together(&mut self, phases: &[Summing]) {
+        let is_shared = phases.iter().any(|(phase, _)| phase.needs_all_workgroups());
+        let (workgroups, first) = (if is_shared { self.workgroups } else { 1 }, self.phases.len());
+        let mut iterations = 0;
+        for &(phase, sums) in phases.iter().filter(|(phase, _)| phase.count > 0) {
+            let (items, turns) = turns_of(&phase, sums, workgroups);
+            (self.turns, iterations) =
+                (self.turns + turns, iterations + 2 + turns + items * ITEM_ITERATIONS);
+            self.phases.push(sums.map_or(phase, |sums| phase.summing(sums)));
+        }
+        let count = (self.phases.len() - first) as u32;
+        match self.stages.last_mut() {
+            _ if count == 0 => {}
+            Some((last, total))
+                if self.is_coherent
+                    && last.workgroups.max(workgroups) == 1
+                    && *total + iterations <= u64::from(LOOP_BUDGET) =>
+            {
+                (last.phase_count, *total) = (last.phase_count + count, *total + iterations);
+            }
+            _ => self
+                .stages
+                .push((Stage { phases: first as u32, phase_count: count, workgroups }, iterations)),
+        }
+    }
+
+    /// Makes a stage of phases that take so many loop iterations, for all the workgroups.
+    pub fn push_stage(&mut self, phases: &[Phase], iterations: u64) {
+        let (first, phase_count) = (self.phases.len() as u32, phases.len() as u32);
+        self.stages
+            .push((Stage { phases: first, phase_count, workgroups: self.workgroups }, iterations));
+        self.phases.extend_from_slice(phases);
+    }
+
+    /// Appends the stages so far, and returns where and how many they are. `None` if one is too long.
     pub fn finish(&mut self) -> Option<(u32, u32)> {
-        let first = append(&mut self.words, self.phases.drain(..));
-        let stages = self.stages.iter().map(|&(stage, _)| Stage {
+        let fits = self.stages.iter().all(|&(_, iterations)| iterations <= u64::from(LOOP_BUDGET));
+        self.align();
+        let (first, count) = (self.words.table(self.phases.drain(..)), self.stages.len() as u32);
+        let stages = self.stages.drain(..).map(|(stage, _)| Stage {
             phases: first + stage.phases * (size_of::<Phase>() / 4) as u32,
             ..stage
         });
-        let fits = self.stages.iter().all(|&(_, iterations)| iterations <= u64::from(LOOP_BUDGET));
-        fits.then(|| (append(&mut self.words, stages), self.stages.len() as u32))
+        let stages = self.words.table(stages);
+        self.align();
+        fits.then_some((stages, count))
     }
 
-    fn place(&mut self, phase: Phase, longest: &[u32]) {
-        if phase.is_by_item() && phase.count == 0 {
-            return;
-        }
-        let is_shared = phase.is_by_item() && phase.count > ITEMS_PER_THREAD * SOLVE_THREADS;
-        let workgroups = if is_shared { self.workgroups } else { 1 };
-        let iterations = max_iterations(&phase, workgroups, longest);
-        match self.stages.last_mut() {
-            Some((last, total))
-                if last.workgroups.max(workgroups) == 1
-                    && *total + iterations <= u64::from(LOOP_BUDGET) =>
-            {
-                (last.phase_count, *total) = (last.phase_count + 1, *total + iterations);
-            }
-            _ => {
-                let stage = Stage { phases: self.phases.len() as u32, phase_count: 1, workgroups };
-                self.stages.push((stage, iterations));
-            }
-        }
-        self.phases.push(phase);
+    fn align(&mut self) {
+        let words = &mut self.words.all;
+        words.resize(words.len().next_multiple_of(ENTRY_WORDS as usize), 0);
     }
 }
 
-/// Of one invocation's loops. A loop's last test counts too.
-fn max_iterations(phase: &Phase, workgroups: u32, longest: &[u32]) -> u64 {
-    let turns = u64::from(phase.count.div_ceil(workgroups * SOLVE_THREADS));
-    if !phase.is_by_item() {
-        return turns + HALVING_ITERATIONS;
-    }
-    let listed: u64 = longest.iter().take(turns as usize).map(|&rows| u64::from(rows)).sum();
-    2 + listed + turns * ITEM_ITERATIONS
+/// The most items that one invocation has, and its turns.
+fn turns_of(phase: &Phase, sums: Option<&Sums>, workgroups: u32) -> (u64, u64) {
+    let is_total = !phase.is_by_item() && !phase.needs_all_workgroups();
+    let threads = if is_total { SOLVE_THREADS } else { workgroups * SOLVE_THREADS };
+    let items = u64::from(phase.count.max(phase.listed).div_ceil(threads));
+    let turns = match sums {
+        Some(sums) => sums.most_turns(items, ROWS_PER_TURN),
+        None if phase.is_by_item() => items,
+        None => items + ADDING_TURNS,
+    };
+    (items, turns)
 }

@@ -1,156 +1,204 @@
-//! A model as the device runs it: `Solver::iterate`, written out as phases.
+//! A problem as the device runs it: `Solver::iterate`, written out as phases.
 
 use super::factor::write_factor;
-use super::phases::{ITEMS_PER_THREAD, Lists, MINUS, Operation, PLAIN, TRANSPOSED, Writer};
-use crate::backend::gpu::layout::{Phase, SOLVE_THREADS, Solve};
-use crate::stress::Model;
-use crate::stress::layout::{Edges, GROUND, LANES};
+use super::phases::{Operation, PLAIN, Summing, TRANSPOSED, Writer};
+use super::set_up::{PatchedLevel, write_set_up};
+use super::tables::ModelTables;
+use super::words::{ENTRY_WORDS, Sums};
+use crate::backend::gpu::layout::{LOOP_BUDGET, NONE, Phase, Solve};
+use crate::stress::lists::MINUS;
+use crate::stress::sums::group_count;
+use crate::stress::{Patch, Problem};
 
-// The first row has the solve's progress. These have totals, and the residual follows them.
-pub const ENERGY_ROW: u32 = 1;
-const CARRIED_ROW: u32 = 2;
-pub const WORK_ROW: u32 = 3;
-pub const HELD_ROW: u32 = 4;
-pub const CHANGE_ROW: u32 = 5;
-pub const UNBALANCED_ROW: u32 = 6;
-pub const RESIDUAL_ROW: u32 = 7;
+/// The first row has the solve's progress, and this one its latest step.
+pub const STEP_ROW: u32 = 1;
 
 pub struct Program {
+    /// The solve's patch, packed.
     pub words: Vec<u32>,
-    pub row_count: u32,
-    /// Only the fields that follow from the model, wherever it is put.
+    /// Without its places on the device and in a batch.
     pub solve: Solve,
+    /// Those of an iteration: see [`Writer::turns`].
+    pub turns: u64,
 }
 
 /// One level's edges.
-struct Network {
+struct Edges<'a> {
     /// Works out what each exerts, but for the `source` of the motions.
     exert: Phase,
-    by_node: Lists,
+    by_node: &'a Sums,
 }
 
-impl Network {
-    fn new<const N: usize>(
+struct Cycle<'a> {
+    patch: &'a Patch,
+    tables: &'a ModelTables,
+    levels: &'a [PatchedLevel],
+    edges: &'a [Edges<'a>],
+}
+
+impl<'a> Edges<'a> {
+    fn new(
         writer: &mut Writer,
-        nodes: usize,
-        edges: &Edges<N>,
-        phase: Phase,
+        patch: &Patch,
+        tables: &ModelTables,
+        depth: usize,
+        level: &'a PatchedLevel,
     ) -> Self {
-        let ends = &edges.ends[..phase.count as usize];
+        let (now, edges) = (patch.level(depth), &tables.edges[depth]);
+        let (listed, count) = (now.level.network.ends.len() as u32, now.edge_count());
+        let new = (listed..).zip(&now.patch.new_ends);
+        let new = Vec::from_iter(new.flat_map(|(edge, &[a, b])| [[edge, b], [edge, a | MINUS]]));
+        let operation = if depth == 0 { Operation::Spring } else { Operation::Triangle };
         let exert = Phase {
-            to: writer.rows(ends.len()),
-            list: writer.table(ends.iter().flat_map(|&[a, b]| [b, a | MINUS])),
-            numbers: writer.blocks(&edges.blocks),
-            ..phase
+            pairs: edges.pairs,
+            listed,
+            added: writer.words.added(count, &new),
+            skipped: level.gone,
+            numbers: edges.numbers,
+            patched: level.couplings,
+            detail: if depth == 0 { NONE } else { TRANSPOSED | PLAIN << 2 },
+            ..Phase::new(operation, count, writer.rows(count))
         };
-        let rows = (0..).zip(ends).flat_map(|(edge, &[a, b])| [(a, edge), (b, edge | MINUS)]);
-        Self { exert, by_node: writer.lists(nodes, rows.filter(|&(node, _)| node != GROUND)) }
+        Self { exert, by_node: &level.by_node }
     }
 
-    /// Runs `on_nodes` on sums that end with what the edges exert under these motions.
-    fn apply(&self, writer: &mut Writer, motions: u32, on_nodes: Phase) {
+    /// Has the edges exert their loads under these motions, and makes `on_nodes` end its sums with those.
+    fn apply(&self, writer: &mut Writer, motions: u32, on_nodes: Phase) -> Summing<'a> {
         writer.push(Phase { source: motions, ..self.exert });
-        writer.push_sums(Phase { source: self.exert.to, ..on_nodes }, &self.by_node);
+        (Phase { source: self.exert.to, ..on_nodes }, Some(self.by_node))
     }
 }
 
 impl Program {
     /// `None` if a node has more edges than an invocation may loop over.
-    pub fn new(model: &Model) -> Option<Self> {
-        let (nodes, count) = (model.hierarchy.node_counts().next()?, model.spring_count());
-        let workgroups = (count as u32).div_ceil(ITEMS_PER_THREAD * SOLVE_THREADS).max(1);
-        let writer = &mut Writer::new(RESIDUAL_ROW, workgroups);
+    pub fn new(tables: &ModelTables, problem: &Problem, is_coherent: bool) -> Option<Self> {
+        let patch = &*problem.patch;
+        let (nodes, count) = (patch.levels[0].nodes, patch.model.spring_count());
+        let workgroups = group_count(count);
+        let writer = &mut Writer::new(STEP_ROW + 1, workgroups as u32, is_coherent);
         let [residual, direction, reaction] = [(); 3].map(|()| writer.rows(nodes));
         let [forces, step_forces] = [(); 2].map(|()| writer.rows(count));
-        let respond = Phase::new(Operation::Spring, count, 0);
-        let mut springs = Network::new(writer, nodes, &model.springs, respond);
+        let levels = &write_set_up(writer, tables, problem, residual);
+        let (set_up_stages, set_up_stage_count) = writer.finish()?;
 
-        let motions = write_cycle(writer, model, 0, &springs, residual);
-        let dot = |first, source, to| Phase {
-            first,
-            source,
-            ..Phase::new(Operation::Dot, LANES * nodes, to)
-        };
+        let edges = levels
+            .iter()
+            .enumerate()
+            .map(|(depth, level)| Edges::new(writer, patch, tables, depth, level));
+        let edges = &Vec::from_iter(edges);
+        let (motions, last) =
+            Cycle { patch, tables, levels, edges }.write(writer, 0, residual, None);
+
+        let [carried, stepped, left] = [(); 3].map(|()| writer.rows(workgroups));
+        let dot =
+            |first, source, to| Phase { first, source, ..Phase::new(Operation::Sum, nodes, to) };
+        let with_springs =
+            |plus, picks, sum| (Phase { listed: count as u32, plus, picks, ..sum }, None);
         let total =
-            |operation, count, first, to| Phase { first, ..Phase::new(operation, count, to) };
-        let add_scaled = |count, [plus, first, factor, to]: [u32; 4]| Phase {
-            plus,
-            first,
-            detail: factor,
-            ..Phase::new(Operation::Scale, count, to)
+            |operation, first| (Phase { first, ..Phase::new(operation, workgroups, NONE) }, None);
+        let add_scaled = |count, [plus, first, to]: [u32; 3]| {
+            (Phase { plus, first, ..Phase::new(Operation::Scale, count, to) }, None)
         };
-        writer.push(dot(motions, reaction, CARRIED_ROW));
-        writer.push(add_scaled(nodes, [motions, direction, CARRIED_ROW, direction]));
-        springs.exert.detail = step_forces;
-        springs.apply(writer, direction, Phase::new(Operation::Keep, nodes, reaction));
-        writer.push(total(Operation::Energies, count, springs.exert.to, ENERGY_ROW));
-        writer.push(dot(residual, direction, WORK_ROW));
-        writer.push(add_scaled(nodes, [residual, reaction, WORK_ROW, residual]));
-        writer.push(add_scaled(count, [forces, step_forces, WORK_ROW, forces]));
-        writer.push(total(Operation::Squares, count, forces, HELD_ROW));
-        writer.push(total(Operation::Squares, count, step_forces, CHANGE_ROW));
-        writer.push(total(Operation::Squares, nodes, residual, UNBALANCED_ROW));
-        writer.push(Phase::new(Operation::Progress, 0, 0));
+        writer.push_together(&[last, (dot(motions, reaction, carried), None)]);
+        writer.push_together(&[
+            total(Operation::Carry, carried),
+            add_scaled(nodes, [motions, direction, direction]),
+        ]);
+        let springs = Edges { exert: Phase { detail: step_forces, ..edges[0].exert }, ..edges[0] };
+        let react =
+            Phase { skipped: levels[0].fixed, ..Phase::new(Operation::Keep, nodes, reaction) };
+        let react = springs.apply(writer, direction, react);
+        writer.push_together(&[
+            react,
+            with_springs(springs.exert.to, step_forces, dot(residual, direction, stepped)),
+        ]);
+        writer.push_together(&[
+            total(Operation::Step, stepped),
+            add_scaled(nodes, [residual, reaction, residual]),
+            add_scaled(count, [forces, step_forces, forces]),
+            with_springs(NONE, forces, dot(residual, NONE, left)),
+        ]);
+        writer.push_together(&[total(Operation::Progress, left)]);
 
         let (stages, stage_count) = writer.finish()?;
+        let (row_entries, upload_entries) =
+            (2 * writer.row_count, writer.words.all.len() as u32 / ENTRY_WORDS);
         let solve = Solve {
-            workgroups,
+            workgroups: writer.workgroups,
+            stress_unit: problem.stress_unit,
+            row_entries,
+            upload_entries,
+            set_up_stages,
+            set_up_stage_count,
             stages,
             stage_count,
-            springs: springs.exert.numbers,
-            faces: writer.blocks(&model.faces),
+            springs: tables.edges[0].numbers,
+            faces: tables.faces,
             spring_count: count as u32,
             forces,
             // They are spare once the solve has ended.
             ratings: step_forces,
             ..Solve::default()
         };
-        Some(Self { words: std::mem::take(&mut writer.words), row_count: writer.row_count, solve })
+        let can_begin =
+            writer.share_of((row_entries + upload_entries) as usize) < LOOP_BUDGET.into();
+        can_begin.then(|| Self { words: writer.words.packed(), solve, turns: writer.turns })
     }
 }
 
-/// The multigrid cycle from this depth down. Returns the rows of its motions.
-fn write_cycle(
-    writer: &mut Writer,
-    model: &Model,
-    depth: usize,
-    springs: &Network,
-    loads: u32,
-) -> u32 {
-    let Some(level) = model.hierarchy.levels.get(depth) else {
-        return write_factor(writer, &model.hierarchy.factor, loads);
-    };
-    let nodes = level.parents.len();
-    let couple = Phase::new(Operation::Triangle, level.couplings.ends.len(), 0);
-    let couple = Phase { detail: TRANSPOSED | PLAIN << 2, ..couple };
-    let couplings = (depth > 0).then(|| Network::new(writer, nodes, &level.couplings, couple));
-    let edges = couplings.as_ref().unwrap_or(springs);
-    let [motions, residual] = [(); 2].map(|()| writer.rows(nodes));
-    let smooth = Phase {
-        first: loads,
-        numbers: writer.blocks(&level.smoother),
-        detail: PLAIN | TRANSPOSED << 2,
-        ..Phase::new(Operation::Triangle, nodes, motions)
-    };
-    writer.push(smooth);
-    edges.apply(
-        writer,
-        motions,
-        Phase { first: loads, ..Phase::new(Operation::Keep, nodes, residual) },
-    );
+impl<'a> Cycle<'a> {
+    /// The multigrid cycle from this depth down, after the phase that sums its loads, if there is one.
+    /// Returns the rows of its motions, and its last phase, which is left for the caller to push.
+    fn write(
+        &self,
+        writer: &mut Writer,
+        depth: usize,
+        loads: u32,
+        restrict: Option<Summing>,
+    ) -> (u32, Summing<'a>) {
+        let (patch, nodes) = (self.patch, self.patch.levels[depth].nodes);
+        let Some(tables) = self.tables.smoothed.get(depth) else {
+            writer.push_together(restrict.as_slice());
+            let last = write_factor(writer, &patch.factor, nodes, loads);
+            return (last.to, (last, None));
+        };
+        let (level, edges, grouping) =
+            (&self.levels[depth], &self.edges[depth], &patch.groupings[depth]);
+        let [motions, residual] = [(); 2].map(|()| writer.rows(nodes));
+        let on_nodes = |operation, first, to| Phase {
+            first,
+            skipped: level.fixed,
+            ..Phase::new(operation, nodes, to)
+        };
+        let smooth = Phase {
+            numbers: tables.smoother,
+            patched: level.smoother,
+            detail: PLAIN | TRANSPOSED << 2,
+            ..on_nodes(Operation::Triangle, loads, motions)
+        };
+        writer.push_together(&Vec::from_iter(restrict.into_iter().chain([(smooth, None)])));
+        let find_residual =
+            edges.apply(writer, motions, on_nodes(Operation::Keep, loads, residual));
+        writer.push_together(&[find_residual]);
 
-    let aggregates = model.hierarchy.node_counts().nth(depth + 1).unwrap_or(1);
-    let children =
-        level.parents.iter().copied().zip(residual..).filter(|&(parent, _)| parent != GROUND);
-    let (children, coarse_loads) = (writer.lists(aggregates, children), writer.rows(aggregates));
-    writer.push_sums(Phase::new(Operation::Keep, aggregates, coarse_loads), &children);
-    let correct = Phase {
-        first: motions,
-        plus: write_cycle(writer, model, depth + 1, springs, coarse_loads),
-        picks: writer.table(level.parents.iter().copied()),
-        ..Phase::new(Operation::Keep, nodes, motions)
-    };
-    writer.push(correct);
-    edges.apply(writer, motions, Phase { plus: motions, ..smooth });
-    motions
+        let aggregates = patch.levels[depth + 1].nodes;
+        let children =
+            writer.words.patched(&tables.children, aggregates, nodes, &grouping.children);
+        let restrict = Phase {
+            source: residual,
+            ..Phase::new(Operation::Keep, aggregates, writer.rows(aggregates))
+        };
+        let (coarse_motions, last) =
+            self.write(writer, depth + 1, restrict.to, Some((restrict, Some(&children))));
+        writer.push_together(&[last]);
+        let new_parents = writer.words.table(grouping.moved.iter().map(|&[_, parent]| parent));
+        let correct = Phase {
+            plus: coarse_motions,
+            picks: tables.parents,
+            patched: writer.words.sparse(&grouping.children.removed, nodes, new_parents, 1),
+            ..on_nodes(Operation::Keep, motions, motions)
+        };
+        writer.push(correct);
+        (motions, edges.apply(writer, motions, Phase { plus: motions, ..smooth }))
+    }
 }

@@ -3,26 +3,20 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use super::list::SolveList;
-use super::program::{Program, RESIDUAL_ROW};
+use super::list::{SolveJob, SolveList};
+use super::program::Program;
+use super::tables::ModelTables;
+use super::words::{ENTRY_WORDS, ROW_WORDS};
 use crate::backend::gpu::context::Context;
-use crate::backend::gpu::layout::{Solve, bytes_of};
+use crate::backend::gpu::layout::Solve;
 use crate::backend::gpu::memory::{Allocation, Heap, Transfers};
 use crate::backend::gpu::passes::Pipelines;
-use crate::stress::layout::Row;
 use crate::stress::{Model, Problem, SolveTask};
-
-/// Past this, models that are not needed now are dropped, and then tasks are left to the host.
-const MAX_BYTES: u64 = 1 << 30;
-/// The shaders read a state four words at a time, and a row is two of those.
-const ENTRY_WORDS: u32 = 4;
-pub const ROW_WORDS: u32 = 2 * ENTRY_WORDS;
 
 #[derive(Debug)]
 struct Resident {
     allocation: Allocation,
-    solve: Solve,
-    row_count: u32,
+    tables: ModelTables,
 }
 
 #[derive(Debug)]
@@ -37,16 +31,14 @@ struct KnownModel {
 #[derive(Debug)]
 pub struct Started {
     state: Allocation,
-    pub solve: Solve,
+    pub job: SolveJob,
 }
 
 impl Started {
     pub fn forces(&self) -> Allocation {
-        let start = self.solve.state * ENTRY_WORDS + self.solve.forces * ROW_WORDS;
-        Allocation {
-            page: self.state.page,
-            words: start..start + self.solve.spring_count * ROW_WORDS,
-        }
+        let solve = &self.job.solve;
+        let start = solve.state * ENTRY_WORDS + solve.forces * ROW_WORDS;
+        Allocation { page: self.state.page, words: start..start + solve.spring_count * ROW_WORDS }
     }
 }
 
@@ -54,7 +46,7 @@ impl Started {
 struct Paused {
     problem: Weak<Problem>,
     /// With its iterations so far. `None` if its numbers went out of the shaders' range.
-    state: Option<(Allocation, u32)>,
+    state: Option<(Started, u32)>,
 }
 
 /// One runner's models and solves. They serve one flight at a time.
@@ -88,13 +80,13 @@ impl Solves {
         }
         for (_, dead) in self.by_problem.extract_if(|_, paused| paused.problem.strong_count() == 0)
         {
-            if let Some((state, _)) = &dead.state {
-                self.states.free(state);
+            if let Some((started, _)) = &dead.state {
+                self.states.free(&started.state);
             }
         }
         self.call += 1;
         for task in tasks {
-            if let Some(model) = self.by_model.get_mut(&task.problem.model.stamp) {
+            if let Some(model) = self.by_model.get_mut(&task.problem.model().stamp) {
                 model.last_call = self.call;
             }
         }
@@ -107,7 +99,7 @@ impl Solves {
 
     /// Ends the flight's part in a solve, which may go on from so many iterations.
     pub fn pause(&mut self, problem: &Arc<Problem>, started: Started, iterations: u32) {
-        self.remember(problem, Some((started.state, iterations)));
+        self.remember(problem, Some((started, iterations)));
     }
 
     pub fn end(&mut self, started: Started) {
@@ -120,12 +112,12 @@ impl Solves {
         self.remember(problem, None);
     }
 
-    fn remember(&mut self, problem: &Arc<Problem>, state: Option<(Allocation, u32)>) {
+    fn remember(&mut self, problem: &Arc<Problem>, state: Option<(Started, u32)>) {
         let paused = Paused { problem: Arc::downgrade(problem), state };
         if let Some((twin, _)) =
             self.by_problem.insert(problem.stamp, paused).and_then(|paused| paused.state)
         {
-            self.states.free(&twin);
+            self.end(twin);
         }
     }
 
@@ -137,13 +129,14 @@ impl Solves {
         }
     }
 
-    fn has_room(&mut self) -> bool {
-        let (call, is_full) =
-            (self.call, |solves: &Self| solves.models.used() + solves.states.used() > MAX_BYTES);
-        if is_full(self) {
+    /// Past its bytes, the models that are not needed now are dropped, and then tasks are left to the host.
+    fn has_room(&mut self, context: &Context, words: usize) -> bool {
+        let (call, left) = (self.call, context.stress_bytes.checked_sub(4 * words as u64));
+        let fits = |solves: &Self| Some(solves.models.used() + solves.states.used()) <= left;
+        if !fits(self) {
             self.drop_models(|entry| entry.last_call != call);
         }
-        !is_full(self)
+        fits(self)
     }
 
     fn start(
@@ -154,31 +147,31 @@ impl Solves {
         task: &SolveTask,
     ) -> Option<Started> {
         let SolveTask { problem, iterations, .. } = task;
-        let paused = self.by_problem.get(&problem.stamp).map(|paused| paused.state.is_some());
-        if paused == Some(false) || (paused.is_none() && !self.has_room()) {
+        if self.by_problem.get(&problem.stamp).is_some_and(|paused| paused.state.is_none()) {
             return None;
         }
-        let (solve, row_count) = self.model(context, transfers, &problem.model)?;
-        let (state, first_iteration) =
+        let model = self.model(context, transfers, &problem.patch.model)?;
+        let (mut started, first_iteration) =
             match self.by_problem.remove(&problem.stamp).and_then(|paused| paused.state) {
-                Some((state, done)) if done <= *iterations => (state, done),
+                Some((started, done)) if done <= *iterations => (started, done),
                 too_far => {
-                    if let Some((state, _)) = &too_far {
-                        self.states.free(state);
+                    if let Some((started, _)) = too_far {
+                        self.end(started);
                     }
-                    (self.new_state(context, transfers, problem, row_count)?, 0)
+                    (self.new_solve(context, transfers, problem)?, 0)
                 }
             };
-        let solve = Solve {
+        started.job.solve = Solve {
             task: index,
-            state_page: state.page,
-            state: state.words.start.div_ceil(ENTRY_WORDS),
+            model_page: model.page,
+            model: model.words.start,
+            state_page: started.state.page,
+            state: started.state.words.start.div_ceil(ENTRY_WORDS),
             first_iteration,
             iterations: *iterations,
-            stress_unit: problem.stress_unit,
-            ..solve
+            ..started.job.solve
         };
-        Some(Started { state, solve })
+        Some(started)
     }
 
     /// Uploads the model if it is new.
@@ -187,45 +180,43 @@ impl Solves {
         context: &Context,
         transfers: &mut Transfers,
         model: &Arc<Model>,
-    ) -> Option<(Solve, u32)> {
-        let mut upload = || {
-            let Program { words, row_count, solve } = Program::new(model)
-                .filter(|program| SolveList::default().has_room(context, &program.solve))
-                .filter(|program| {
-                    bytes_of::<Row>(program.row_count + 1) <= context.binding_limit
-                })?;
-            let size = u32::try_from(words.len()).ok()?;
-            let allocation = self.models.allocate(context, transfers, size).ok()?;
-            self.models.write(transfers, &allocation, &words);
-            let solve =
-                Solve { model_page: allocation.page, model: allocation.words.start, ..solve };
-            Some(Resident { allocation, solve, row_count })
-        };
-        let entry = self.by_model.entry(model.stamp).or_insert_with(|| KnownModel {
-            model: Arc::downgrade(model),
-            resident: upload(),
-            last_call: self.call,
-        });
-        entry.resident.as_ref().map(|resident| (resident.solve, resident.row_count))
+    ) -> Option<Allocation> {
+        if !self.by_model.contains_key(&model.stamp) {
+            // The springs alone show when there is no room, without the work of laying the rest out.
+            self.has_room(context, size_of_val(&model.springs[..]) / 4).then_some(())?;
+            let (tables, words) = ModelTables::new(model);
+            let can_fit =
+                4 * (words.len() as u64) < context.binding_limit.min(context.stress_bytes);
+            if can_fit && !self.has_room(context, words.len()) {
+                return None;
+            }
+            let allocation =
+                can_fit.then(|| self.models.allocate(context, transfers, words.len() as u32).ok());
+            let resident = allocation.flatten().map(|allocation| {
+                self.models.write(transfers, &allocation, &words);
+                Resident { allocation, tables }
+            });
+            let known = KnownModel { model: Arc::downgrade(model), resident, last_call: self.call };
+            self.by_model.insert(model.stamp, known);
+        }
+        Some(self.by_model.get(&model.stamp)?.resident.as_ref()?.allocation.clone())
     }
 
-    /// Allocates a solve's rows: all zero, but for the residual.
-    fn new_state(
+    /// Writes a problem's program, and allocates its rows and its patch. The device fills them.
+    fn new_solve(
         &mut self,
         context: &Context,
         transfers: &mut Transfers,
         problem: &Problem,
-        rows: u32,
-    ) -> Option<Allocation> {
-        let words = rows * ROW_WORDS + ENTRY_WORDS;
-        let state = self.states.allocate(context, transfers, words).ok()?;
-        let (buffer, nodes) =
-            (&self.states.page(state.page).buffer, problem.model.hierarchy.node_counts().next());
-        transfers.clear(buffer, state.bytes());
-        let loads = problem.loads.iter().take(nodes.unwrap_or(0)).map(Row::six);
-        let loads: Vec<_> = loads.map(|[a, b, c, d, e, f]| [a, b, c, 0.0, d, e, f, 0.0]).collect();
-        let residual = state.words.start.next_multiple_of(ENTRY_WORDS) + RESIDUAL_ROW * ROW_WORDS;
-        transfers.write(buffer, bytes_of::<u32>(residual), bytemuck::cast_slice(&loads));
-        Some(state)
+    ) -> Option<Started> {
+        let tables = &self.by_model.get(&problem.model().stamp)?.resident.as_ref()?.tables;
+        let Program { words, solve, turns } = Program::new(tables, problem, context.is_coherent)?;
+        let job = SolveJob { solve, turns, upload: words };
+        // One more entry, so that the first can be aligned.
+        let words = (solve.row_entries + solve.upload_entries + 1).checked_mul(ENTRY_WORDS)?;
+        let fits =
+            SolveList::default().has_room(context, &job) && self.has_room(context, words as usize);
+        let state = fits.then(|| self.states.allocate(context, transfers, words).ok())??;
+        Some(Started { state, job })
     }
 }

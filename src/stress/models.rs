@@ -1,0 +1,76 @@
+//! The models of whole graphs, which all their objects and large pieces share.
+
+use std::sync::{Arc, Mutex};
+
+use super::set_up::SetUp;
+use super::{Evening, Structure};
+use crate::graph::{Resolver, WeakGraph};
+use crate::threads::lock;
+
+/// A piece with less than one in this many of its graph's bonds has a model of its own, since every
+/// iteration takes some time for the springs that are gone too.
+const MIN_SHARE: usize = 8;
+/// Past these, at about 200 bytes a bond, the models that were used longest ago are dropped.
+const MAX_BONDS: usize = 1 << 19;
+const MAX_MODELS: usize = 256;
+
+/// A cache: whether a solve shares a model follows from its structure alone.
+#[derive(Debug, Default)]
+pub(crate) struct Models(Mutex<Vec<SharedModel>>);
+
+#[derive(Debug)]
+struct SharedModel {
+    graph: WeakGraph,
+    key: ModelKey,
+    bonds: usize,
+    set_up: Arc<Mutex<SetUp>>,
+}
+
+#[derive(Debug, PartialEq)]
+struct ModelKey {
+    material: [Option<u32>; 7],
+    is_invulnerable: bool,
+    evening: Evening,
+    anchors: Option<Arc<[u32]>>,
+}
+
+impl Models {
+    /// The structure whose model a solve of this one patches, and that model as far as it is built.
+    pub(super) fn find(
+        &self,
+        structure: &Structure,
+        evening: Evening,
+    ) -> (Structure, Arc<Mutex<SetUp>>) {
+        let Structure { graph, anchors, materials, .. } = structure;
+        let bonds = graph.bonds().len();
+        // Springs are evened after a solve has failed, which aggregates made to measure may also cure.
+        let is_near_whole = structure.is_whole()
+            || (evening == Evening::None && structure.intact_bonds() * MIN_SHARE >= bonds);
+        if !is_near_whole || structure.has_bond_elasticity() {
+            return (structure.clone(), Arc::default());
+        }
+        let (material, is_invulnerable) =
+            (materials.object.stress_key(), materials.is_invulnerable);
+        let key = ModelKey { material, is_invulnerable, evening, anchors: anchors.clone() };
+        let mut all = lock(&self.0);
+        let found = all.iter().rposition(|model| model.graph.is(graph) && model.key == key);
+        let model = match found {
+            Some(at) => all.remove(at),
+            None => SharedModel { graph: graph.downgrade(), key, bonds, set_up: Arc::default() },
+        };
+        let mut room = MAX_BONDS.saturating_sub(bonds);
+        let fits =
+            |model: &&SharedModel| room.checked_sub(model.bonds).map(|left| room = left).is_some();
+        let dropped = all.len() - all.iter().rev().take(MAX_MODELS - 1).take_while(fits).count();
+        all.drain(..dropped);
+        let set_up = Arc::clone(&model.set_up);
+        all.push(model);
+        let materials = Resolver { bond_materials: None, ..materials.clone() };
+        (Structure { subgraph: None, materials, ..structure.clone() }, set_up)
+    }
+
+    /// Drops the models of graphs that are gone.
+    pub(crate) fn sweep(&self) {
+        lock(&self.0).retain(|model| model.graph.is_alive());
+    }
+}
