@@ -7,7 +7,7 @@ use std::time::Duration;
 use shockfront::author::Fracture;
 use shockfront::bench::{Harness, add_time, timed};
 use shockfront::level::Standard;
-use shockfront::{Graph, Material, Placement, Result, World};
+use shockfront::{Force, Graph, Material, Placement, Result, World};
 use support::cpu;
 
 const GRAVITY: Option<[f32; 3]> = Some([0.0, -9.81, 0.0]);
@@ -45,6 +45,52 @@ fn resting_step(world: &mut World, gravity: Option<[f32; 3]>) -> Result<f64> {
     Ok(time.as_secs_f64() * 1e6 / f64::from(STEPS))
 }
 
+/// The longest of the next steps, in milliseconds. They end early if the world comes to rest.
+fn longest_step(world: &mut World, steps: usize) -> f64 {
+    let mut longest = Duration::ZERO;
+    for _ in 0..steps {
+        longest = longest.max(timed(|| world.step(&[]).map(drop).unwrap()));
+        if world.is_at_rest() {
+            break;
+        }
+    }
+    longest.as_secs_f64() * 1e3
+}
+
+/// Work that the default budget must spread over steps.
+fn print_longest_steps(small: &Graph, large: &Graph) -> Result<()> {
+    let standing = |graph: &Graph, objects: u32| -> Result<_> {
+        let mut world = World::new(cpu(1));
+        let graph = world.add_graph(graph.clone())?;
+        let place =
+            |at: u32| Placement::at([(at % 300) as f32 * 9.0, 0.0, (at / 300) as f32 * 9.0]);
+        let ids = (0..objects)
+            .map(|at| world.add_object(graph, place(at)))
+            .collect::<Result<Vec<_>>>()?;
+        world.set_material(Material::CONCRETE)?;
+        world.step(&[])?;
+        world.set_gravity(GRAVITY)?;
+        Ok((world, ids[0]))
+    };
+    let (mut world, id) = standing(large, 1)?;
+    println!(
+        "longest step, first solve of the largest tower: {:.1} ms",
+        longest_step(&mut world, 999)
+    );
+    world.sever(id, 0)?;
+    println!("longest step, after it loses a bond: {:.1} ms", longest_step(&mut world, 999));
+    for at in 0..1000 {
+        world.apply_force(id, Force::at([3.0, at as f32 / 50.0 - 9.0, 0.0], [-1e4, 0.0, 0.0]))?;
+    }
+    println!("longest step, under 1,000 forces: {:.1} ms", longest_step(&mut world, 20));
+    let (mut world, _) = standing(small, 100_000)?;
+    println!(
+        "longest step, first gravity on 100,000 objects: {:.1} ms",
+        longest_step(&mut world, 999)
+    );
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let district = Standard::District.generate(1)?;
     let graphs = [
@@ -60,6 +106,7 @@ fn main() -> Result<()> {
         let each = time * 1e6 / bonds as f64;
         println!("{name:16} {bonds:7} bonds {time:8.2} ms {each:6.0} ns a bond");
     }
+    print_longest_steps(&graphs[0].1, &graphs[2].1)?;
     let mut world = district.world(cpu(1))?;
     let without = resting_step(&mut world, None)?;
     let with = resting_step(&mut world, GRAVITY)?;
