@@ -108,7 +108,7 @@ impl Subgraph {
     #[cfg(any(feature = "gpu", test))]
     pub(crate) fn without(&self, is_broken: impl Fn(u32) -> bool) -> Self {
         let mut copy = self.clone();
-        for word in copy.lay_out(self.counts).bonds {
+        for word in copy.lay_out(self.counts, self.fragment_count()).bonds {
             let broken = ones(word.intact).filter(|at| is_broken(word.index * 32 + at));
             word.intact = broken.fold(word.intact, |intact, at| intact & !(1 << at));
         }

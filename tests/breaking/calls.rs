@@ -61,7 +61,7 @@ fn any_sequence_of_calls_follows_the_model_on_the_host() {
     }
     // The sequences must reach what they are meant to test.
     let (never_fail, never_succeed) =
-        (["SetSeed", "StateHash", "Save"], ["LoadDamaged", "ApplyCorrupt"]);
+        (["SetSeed", "StateHash", "Save", "Unsolved"], ["LoadDamaged", "ApplyCorrupt"]);
     let calls =
         tally.keys().filter_map(|key| key.strip_suffix(" ok").or(key.strip_suffix(" failed")));
     let mut wanted = Vec::from(

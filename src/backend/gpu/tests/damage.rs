@@ -210,8 +210,7 @@ fn a_workgroup_labels_up_to_4000_fragments_in_any_order_and_leaves_more_to_the_h
     }
     assert!(!labels(&turn.gpu, scenes::chain(4001), [7].into()));
 
-    let mut limits = wgpu::Limits::default();
-    limits.max_compute_workgroup_storage_size = 2048;
+    let limits = wgpu::Limits { max_compute_workgroup_storage_size: 2048, ..Default::default() };
     let small = turn.gpu_with(limits);
     assert_eq!([400, 401].map(|len| labels(&small, scenes::chain(len), [7].into())), [true, false]);
 }
