@@ -64,6 +64,10 @@ struct Pair {
     // A blade's corner count and corners in `words`, a spread's state in `work`, or a blast's `Lines`
     // in `words` if anything may shield it.
     detail: u32,
+    damage: Float,
+    // Its record in `tables`.
+    object: u32,
+    reserved: vec2<u32>,
 }
 
 @group(0) @binding(1) var<storage, read> pairs: array<Pair>;

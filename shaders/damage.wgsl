@@ -15,7 +15,7 @@ struct DamageTarget {
     page: u32,
     sums: u32,
     toughness: Float,
-    flags: u32,
+    per_area: u32,
     threshold: Float,
     // In `tables`: each bond's toughness and threshold from the graph's materials, or `NONE`.
     strengths: u32,
@@ -23,11 +23,6 @@ struct DamageTarget {
     materials: u32,
     material_count: u32,
 }
-
-// The flags of a `DamageTarget`: its toughness is per area, and a `Scaling` follows it.
-const PER_AREA = 1u;
-const SCALED = 2u;
-const TARGET_WORDS = 8u;
 
 struct Scaling {
     // The square of the object's scale.
@@ -52,24 +47,18 @@ struct PairDamage {
     scaling: Scaling,
 }
 
-// `batch.pair_damage` lists (damage, place of the target) for each pair.
 fn target_of(pair: u32) -> DamageTarget {
-    let at = words[batch.pair_damage + 2u * pair + 1u];
+    let at = pairs[pair].object + OBJECT_DAMAGE;
     return DamageTarget(
-        words[at], words[at + 1u], words[at + 2u], words[at + 3u],
-        words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
+        tables[at], tables[at + 1u], tables[at + 2u], tables[at + 3u],
+        tables[at + 4u], tables[at + 5u], tables[at + 6u], tables[at + 7u],
     );
 }
 
 fn damage_of(pair: u32) -> PairDamage {
+    let at = pairs[pair].object + OBJECT_SCALING;
     let areas = graph_at(pairs[pair].graph).areas;
-    let object = target_of(pair);
-    var scaling = Scaling(ONE, NONE);
-    if (object.flags & SCALED) != 0u {
-        let at = words[batch.pair_damage + 2u * pair + 1u] + TARGET_WORDS;
-        scaling = Scaling(words[at], words[at + 1u]);
-    }
-    return PairDamage(words[batch.pair_damage + 2u * pair], areas, object, scaling);
+    return PairDamage(pairs[pair].damage, areas, target_of(pair), Scaling(tables[at], tables[at + 1u]));
 }
 
 // The object's material for one bond.
@@ -96,7 +85,7 @@ fn resolve(stored: Float, wider: Float) -> Float {
 fn toughness_at(object: DamageTarget, material: BondMaterial, area: Float, stored: Float) -> Float {
     let inherits = material.toughness == NONE;
     var toughness = select(material.toughness, object.toughness, inherits);
-    if select(material.per_area, object.flags & PER_AREA, inherits) != 0u {
+    if select(material.per_area, object.per_area, inherits) != 0u {
         toughness = mul(toughness, area);
     }
     return absolute(select(toughness, resolve(stored, toughness), inherits));

@@ -6,6 +6,7 @@ struct Batch {
     fenced: u32,
     serial: u32,
     pair_count: u32,
+    run_count: u32,
     block_count: u32,
     direct_count: u32,
     // Places in `work`.
@@ -15,9 +16,11 @@ struct Batch {
     tile_starts: u32,
     group_counts: u32,
     // Places in `words`.
+    queries: u32,
+    runs: u32,
+    pair_queries: u32,
     walks: u32,
     fragment_runs: u32,
-    pair_damage: u32,
     direct: u32,
     breakables: u32,
     shares: u32,

@@ -4,35 +4,35 @@
 struct Breakable {
     // The object's position among the job's targets.
     id: u32,
-    page: u32,
-    graph: u32,
-    sums_page: u32,
-    sums: u32,
+    // Its record in `tables`.
+    record: u32,
     // In `tables`: the intact bonds, or `NONE` for all.
     intact: u32,
     // The length of `intact` if it is a list of (block, lanes), or `NONE` if it has every block.
     listed: u32,
-    // In `tables`: a count of words and then a bit for each anchor, or `NONE`.
-    anchors: u32,
-    // In `tables`, unless the graph is too large to label.
-    ids_by_place: u32,
 }
 
-const BREAKABLE_WORDS = 9u;
+const BREAKABLE_WORDS = 4u;
 
 var<private> object: Breakable;
+// From its record: where its sums are, and in `tables` a count of words and then a bit for each
+// anchor, or `NONE`. The last is there unless the graph is too large to label.
+var<private> first_sum: u32;
+var<private> anchors: u32;
+var<private> ids_by_place: u32;
 var<private> graph: Graph;
 
 // An object on other pages is left with an empty graph, so that it reaches every barrier and does
 // nothing.
 fn load_object(index: u32) {
     let at = batch.breakables + BREAKABLE_WORDS * index;
-    object = Breakable(
-        words[at], words[at + 1u], words[at + 2u], words[at + 3u],
-        words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u], words[at + 8u],
-    );
-    if object.page == graphs[0] && holds_sums_page(object.sums_page) {
-        graph = graph_at(object.graph);
+    object = Breakable(words[at], words[at + 1u], words[at + 2u], words[at + 3u]);
+    let record = object.record;
+    first_sum = tables[record + OBJECT_DAMAGE + 1u];
+    anchors = tables[record + OBJECT_ANCHORS];
+    ids_by_place = tables[record + OBJECT_IDS_BY_PLACE];
+    if tables[record + OBJECT_PAGE] == graphs[0] && holds_sums_page(tables[record + OBJECT_DAMAGE]) {
+        graph = graph_at(tables[record + OBJECT_GRAPH]);
     } else {
         graph = Graph();
         object.listed = NONE;
@@ -80,14 +80,14 @@ fn was_intact(bond: u32) -> bool {
 
 // The lanes of a block of the graph whose sums are full.
 fn filled_in(block: u32) -> u32 {
-    return atomicLoad(&sums[object.sums + graph.bond_count + block]);
+    return atomicLoad(&sums[first_sum + graph.bond_count + block]);
 }
 
 fn is_anchor(fragment: u32) -> bool {
-    if object.anchors == NONE || fragment / BLOCK >= tables[object.anchors] {
+    if anchors == NONE || fragment / BLOCK >= tables[anchors] {
         return false;
     }
-    return has_member(object.anchors + 1u, fragment);
+    return has_member(anchors + 1u, fragment);
 }
 
 // The fragment's island while no bond is broken.

@@ -51,7 +51,7 @@ fn is_listed(list: u32, id: u32) -> bool {
     }
     var bond = id;
     if list == LOST_PLACES {
-        bond = tables[object.ids_by_place + id];
+        bond = tables[ids_by_place + id];
     }
     let ends = couple(graph.ends, bond);
     if !is_present(ends.x) || !is_present(ends.y) {

@@ -5,7 +5,7 @@ use shockfront::{Backend, Engine, Error, Graph, ObjectId, Placement, Query, Scen
 
 use crate::device::{device_stats, turn};
 use crate::support::scenes::{self, Dice};
-use crate::support::{assert_equal_to_reference, engine};
+use crate::support::{assert_equal_to_reference, brute_force, engine};
 
 /// Checks `property` on the same seeds each run.
 fn for_seeds(cases: u32, property: impl FnMut(u64)) {
@@ -75,6 +75,40 @@ fn subnormal_and_huge_magnitudes_match_on_all_backends() {
     });
     assert!(hits > 5_000);
     assert_eq!(redone > 0, turn.gpu.probe().arithmetic == Arithmetic::Fenced);
+}
+
+/// The device moves these into each object's space, and bounds them from their reach in the world.
+#[test]
+fn blasts_on_objects_of_any_scale_keep_a_hit_that_is_exactly_at_their_threshold() {
+    let Some(turn) = turn() else { return };
+    let (mut engines, mut ties) = (turn.both_arithmetics(), 0);
+    for_seeds(60, |seed| {
+        let (dice, mut scene) = (&mut Dice::new(seed), Scene::new());
+        let graph = scene.add_graph(scenes::lattice(dice, [4, 4, 3], 0.2)).unwrap();
+        let scale =
+            dice.pick(&[1e-42, 1e-33, 1e-19, 1e-6, 0.7, 3e9, 1e20, 1e37]) * dice.between(1.0, 2.0);
+        let placement = dice.placement([0.0; 3], 1.0);
+        let translation = placement.translation.map(|part| part * scale);
+        scene.add_object(graph, Placement { translation, scale, ..placement }).unwrap();
+        let query = |kind| {
+            let [a, b] = [(); 2].map(|()| dice.near([0.0; 3], 3.0).map(|part| part * scale));
+            let inner = dice.pick(&[0.0, scale, -9.0 * scale, -1e30]);
+            let outer = dice.pick(&[2.0 * scale, 5.0 * scale, 1e28]);
+            let length = dice.pick(&[1.0, 3e-23, 2e-21, 1e-14, 1e19, 1e20]);
+            let open = match kind % 3 {
+                0 => Query::radial(a, inner, outer),
+                1 => Query::capsule(a, b, inner, outer),
+                _ => Query::directional(a, dice.unit().map(|part| part * length), inner, outer),
+            };
+            let severities =
+                Vec::from_iter(brute_force(&scene, &[open]).iter().map(|hit| hit.severity));
+            ties += usize::from(!severities.is_empty());
+            if severities.is_empty() { open } else { open.above(dice.pick(&severities)) }
+        };
+        let queries: Vec<_> = (0..36).map(query).collect();
+        assert_equal_to_reference(&mut engines, &scene, &queries);
+    });
+    assert!(ties > 1000, "{ties}");
 }
 
 #[test]

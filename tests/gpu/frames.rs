@@ -121,7 +121,7 @@ fn a_steady_frame_creates_nothing_and_uploads_no_graph() {
     round();
     for (steady, pairs) in round() {
         assert_eq!((steady.resources_created, steady.reruns, steady.batches), (0, 0, 1));
-        assert!(steady.bytes_uploaded <= 160 * pairs, "{steady:?}");
+        assert!(steady.bytes_uploaded <= 100 * pairs, "{steady:?}");
     }
 }
 
@@ -184,7 +184,9 @@ fn stages_are_timed_only_on_request() {
     assert!(plain.is_empty());
     // Every Vulkan driver that the tests meet has timestamp queries.
     if turn.gpu.adapter().api == "vulkan" || !timed.is_empty() {
-        assert!(timed.starts_with(&["spread", "mark"]) && timed.ends_with(&["scan", "emit"]));
+        assert!(
+            timed.starts_with(&["pairs", "spread", "mark"]) && timed.ends_with(&["scan", "emit"])
+        );
     }
 }
 

@@ -7,9 +7,14 @@ use crate::device::{device_stats, engine_on, tiny_limits, turn};
 use crate::equality::alone;
 use crate::support::{assert_equal_to_reference, brute_force, engine, scenes, structures};
 
-/// A batch's header, and a pair with its damage and its object's strength and masks.
-const HEADER_BYTES: u64 = 68;
-const PAIR_BYTES: u64 = 96 + 8 + 32 + 36;
+/// A batch's header with the end of its runs, a query, and what a step sends for each object that it
+/// reaches and for each pair.
+const HEADER_BYTES: u64 = 80 + 16;
+const QUERY_BYTES: u64 = 64;
+const TARGET_BYTES: u64 = 32;
+const PAIR_BYTES: u64 = 2;
+/// An object that has moved or changed.
+const RECORD_BYTES: u64 = 88;
 
 /// Copies of a chain, all in one place.
 fn chains(engine: Engine, copies: usize, fragments: u32) -> (World, Vec<ObjectId>) {
@@ -27,7 +32,7 @@ fn everywhere() -> [Query; 1] {
 }
 
 #[test]
-fn a_steady_step_uploads_its_pairs_and_what_changed_in_one_submission() {
+fn a_steady_step_uploads_its_queries_and_what_changed_in_one_submission() {
     let Some(turn) = turn() else { return };
     let (mut world, objects) = chains(turn.engine(), 20, 3201);
     for &object in &objects {
@@ -37,10 +42,11 @@ fn a_steady_step_uploads_its_pairs_and_what_changed_in_one_submission() {
         }
     }
     let step = |world: &mut World| {
-        world.step(&everywhere()).unwrap();
+        world.step(&[everywhere()[0]; 5]).unwrap();
         let stats = device_stats(world.engine());
         assert_eq!(stats.submissions, 1);
-        (stats.bytes_uploaded - HEADER_BYTES - 20 * PAIR_BYTES, stats.resources_created)
+        let steady = HEADER_BYTES + 5 * QUERY_BYTES + 20 * (TARGET_BYTES + 5 * PAIR_BYTES);
+        (stats.bytes_uploaded - steady, stats.resources_created)
     };
     for _ in 0..3 {
         step(&mut world);
@@ -52,6 +58,13 @@ fn a_steady_step_uploads_its_pairs_and_what_changed_in_one_submission() {
     world.sever(objects[7], 1).unwrap();
     // The cut is made after this step's queries, and the new mask has 100 blocks.
     assert_eq!([0; 3].map(|_| step(&mut world).0), [0, 400, 0]);
+
+    for moves in 1..=30 {
+        let moved = &objects[..moves % 20];
+        let to = Placement::at([moves as f32, 0.0, 0.0]);
+        moved.iter().for_each(|&object| world.move_object(object, to).unwrap());
+        assert_eq!(step(&mut world), (moved.len() as u64 * RECORD_BYTES, 0));
+    }
 }
 
 #[test]

@@ -28,9 +28,6 @@ pub(super) const STEP_ITERATIONS: u32 = 16;
 pub(super) const ROUND_ITERATIONS: u32 = 48;
 /// In [`Status::unfinished`]: some lines went over that budget.
 pub(super) const GAVE_UP: u32 = 2;
-/// In [`DamageTarget::flags`]: its toughness is per area, and a [`Scaling`] follows it.
-pub(super) const PER_AREA: u32 = 1;
-pub(super) const SCALED: u32 = 2;
 /// The most fragments, and islands to begin with, of a graph whose objects a workgroup labels.
 pub(super) const MAX_LABELS: u32 = 4000;
 pub(super) const MAX_GRAPH_ISLANDS: u32 = 16;
@@ -76,6 +73,28 @@ pub(super) struct Status {
     pub unknown_kind: u32,
 }
 
+/// An object's record. The shaders have an `OBJECT_` constant for each field.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Object {
+    pub translation: Vec3,
+    pub rotation: [f32; 4],
+    pub scale: f32,
+    pub page: u32,
+    pub graph: u32,
+}
+
+/// The record of an object that takes damage.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct DamageObject {
+    pub object: Object,
+    pub damage: DamageTarget,
+    pub scaling: Scaling,
+    pub anchors: u32,
+    pub ids_by_place: u32,
+}
+
 /// Declares structs that the shaders have under the same names, and lists them for the test.
 macro_rules! shared_structs {
     ($(struct $name:ident { $($field:ident: $type:ty,)+ })+) => {
@@ -103,6 +122,7 @@ shared_structs! {
         fenced: u32,
         serial: u32,
         pair_count: u32,
+        run_count: u32,
         block_count: u32,
         direct_count: u32,
         masks: u32,
@@ -110,12 +130,35 @@ shared_structs! {
         block_pairs: u32,
         tile_starts: u32,
         group_counts: u32,
+        queries: u32,
+        runs: u32,
+        pair_queries: u32,
         walks: u32,
         fragment_runs: u32,
-        pair_damage: u32,
         direct: u32,
         breakables: u32,
         shares: u32,
+    }
+
+    struct Query {
+        point: Vec3,
+        min_radius: f32,
+        other: Vec3,
+        max_radius: f32,
+        reach: f32,
+        min_severity: f32,
+        damage: f32,
+        kind: u32,
+        is_in_world: u32,
+        detail: u32,
+        reserved: [u32; 2],
+    }
+
+    struct Run {
+        first_pair: u32,
+        first_block: u32,
+        object_and_order: u32,
+        members: u32,
     }
 
     struct Pair {
@@ -135,6 +178,9 @@ shared_structs! {
         graph: u32,
         members: u32,
         detail: u32,
+        damage: f32,
+        object: u32,
+        reserved: [u32; 2],
     }
 
     struct Summary {
@@ -184,7 +230,7 @@ shared_structs! {
         page: u32,
         sums: u32,
         toughness: f32,
-        flags: u32,
+        per_area: u32,
         threshold: f32,
         strengths: u32,
         materials: u32,
@@ -214,14 +260,9 @@ shared_structs! {
 
     struct Breakable {
         id: u32,
-        page: u32,
-        graph: u32,
-        sums_page: u32,
-        sums: u32,
+        record: u32,
         intact: u32,
         listed: u32,
-        anchors: u32,
-        ids_by_place: u32,
     }
 
     struct Lines {
@@ -364,6 +405,13 @@ pub(super) fn append<T: Pod>(words: &mut Vec<u32>, items: impl IntoIterator<Item
     for item in items {
         words.extend_from_slice(bytemuck::cast_slice(&[item]));
     }
+    start
+}
+
+/// [`append`] for a list that is laid out already.
+pub(super) fn append_slice<T: Pod>(words: &mut Vec<u32>, items: &[T]) -> u32 {
+    let start = words.len() as u32;
+    words.extend_from_slice(bytemuck::cast_slice(items));
     start
 }
 

@@ -34,7 +34,7 @@ macro_rules! islands {
             stage: concat!(
                 concat!("const MAX_LABELS = ", $labels, "u;\n"),
                 wgsl!("header", "batch", "graph", "sums"),
-                wgsl!("islands/input", "islands/labels", "islands/report"),
+                wgsl!("object", "islands/input", "islands/labels", "islands/report"),
             ),
         }
     };
@@ -105,6 +105,10 @@ const OVERLOADS: &str = wgsl!("header", "batch", "stress/input", "stress/overloa
 pub const PROBE_FENCED: Shader =
     Shader { name: "probe (fenced)", entry: "probe", arithmetic: FENCED, stage: PROBE };
 pub const PROBE_INTEGER: Shader = Shader::integer("probe", PROBE);
+pub const MAKE_PAIRS: Shader = Shader {
+    arithmetic: COMPACT_INTEGER,
+    ..Shader::integer("make_pairs", wgsl!("header", "batch", "object", "pairs"))
+};
 pub const MEASURE: Shader = Shader::integer("measure_fragments", START);
 pub const CHOOSE: Shader = Shader::integer("choose_start", START);
 pub const WALK: Shader =
@@ -126,8 +130,10 @@ pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("header", "batch",
 pub const SCAN: Shader = Shader::integer("scan", wgsl!("header", "batch", "summary", "scan"));
 pub const EMIT: Shader =
     Shader::integer("emit", wgsl!("header", "batch", "summary", "tile", "emit"));
-pub const DAMAGE: Shader =
-    Shader::integer("damage", wgsl!("header", "batch", "graph", "tile", "sums", "damage"));
+pub const DAMAGE: Shader = Shader::integer(
+    "damage",
+    wgsl!("header", "batch", "graph", "object", "tile", "sums", "damage"),
+);
 pub const DIRECT: Shader =
     Shader::integer("direct_damage", wgsl!("header", "batch", "sums", "direct"));
 pub const ISLANDS: Shader = islands!(4000, "islands");
@@ -171,6 +177,7 @@ pub const NO_FENCE: (&str, &str) = ("bitcast<u32>(x) ^ hidden_zero", "bitcast<u3
 pub const ALL: &[Shader] = &[
     PROBE_FENCED,
     PROBE_INTEGER,
+    MAKE_PAIRS,
     MEASURE,
     CHOOSE,
     WALK,

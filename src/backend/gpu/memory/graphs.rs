@@ -1,8 +1,8 @@
 //! The graphs on the device. Each is uploaded when a frame first needs it, and then stays.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+use super::StampMap;
 use super::heap::{Allocation, Heap};
 use super::transfers::Transfers;
 use crate::Fault;
@@ -30,12 +30,12 @@ struct ResidentGraph {
 #[derive(Debug)]
 pub struct Graphs {
     pub heap: Heap,
-    by_uid: HashMap<u64, ResidentGraph>,
+    by_uid: StampMap<u64, ResidentGraph>,
 }
 
 impl Graphs {
     pub fn new(layout: &wgpu::BindGroupLayout) -> Self {
-        Self { heap: Heap::new("graphs", layout), by_uid: HashMap::new() }
+        Self { heap: Heap::new("graphs", layout), by_uid: StampMap::default() }
     }
 
     /// Uploads `graph` if it is new.

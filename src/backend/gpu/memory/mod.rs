@@ -15,5 +15,9 @@ pub use hulls::HullTree;
 pub use mapping::{CAN_WAIT, Mapping, until_answered, view};
 pub use masks::{MaskForm, Shape, max_mask_words};
 pub use sums::{DeviceSums, SumPlaces, sums_in};
-pub use tables::{TableUpload, Tables};
+pub use tables::{RecordKind, TableUpload, Tables};
 pub use transfers::Transfers;
+
+/// For keys that the library makes itself, and which so need no defence against collisions.
+type StampMap<K, V> =
+    std::collections::HashMap<K, V, std::hash::BuildHasherDefault<rustc_hash::FxHasher>>;

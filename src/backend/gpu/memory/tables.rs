@@ -1,15 +1,17 @@
-//! Masks of broken objects, materials, hulls and boxes, kept on the device by stamp.
+//! Masks of broken objects, materials, hulls and boxes, kept on the device by stamp, and objects'
+//! records, kept by slot.
 //!
 //! Tables are only appended, so a frame's new ones are one copy. Those of old stamps are never
 //! asked for again. When most of the buffer is no longer in use it is emptied, and the tables that
 //! are still wanted come back as frames ask for them.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use wgpu::Buffer;
 
+use super::StampMap;
 use super::hulls::{HullTree, missing_chunks, write_hulls};
 use super::masks::{MaskForm, Shape, write_fragments, write_mask};
 use crate::backend::gpu::context::{Context, MIN_BUFFER};
@@ -37,6 +39,14 @@ enum Form {
     Boxes { block: u32, by_place: bool },
 }
 
+/// An object has a record for each of its uses, so that a game which has several sends none twice.
+#[derive(Clone, Copy)]
+pub enum RecordKind {
+    Bonds,
+    Fragments,
+    Damage,
+}
+
 #[derive(Debug, Default)]
 struct Place {
     start: u32,
@@ -60,7 +70,10 @@ pub struct Tables {
     words: Vec<u32>,
     /// How many of `words` have been given to a batch to upload.
     sent: usize,
-    places: HashMap<(u64, Form), Place>,
+    places: StampMap<(u64, Form), Place>,
+    /// By kind and slot, where the object's record last was. It holds only if the words there agree.
+    records: [Vec<u32>; 3],
+    version: u32,
     /// Lists of anchors are known by their addresses, which these keep from being used again.
     anchors: Vec<Arc<[u32]>>,
     frame: u64,
@@ -74,7 +87,9 @@ impl Tables {
             buffer: Arc::new(context.storage("tables", MIN_BUFFER)),
             words: Vec::new(),
             sent: 0,
-            places: HashMap::new(),
+            places: StampMap::default(),
+            records: Default::default(),
+            version: 0,
             anchors: Vec::new(),
             frame: 0,
             used_in_frame: 0,
@@ -100,6 +115,29 @@ impl Tables {
         self.places.clear();
         self.anchors.clear();
         (self.sent, self.max_used) = (0, 0);
+        self.version = self.version.wrapping_add(1);
+    }
+
+    /// Changes whenever tables are taken away.
+    #[inline]
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Where the record of the object in a slot is. It is added unless it is the same as last time.
+    #[inline]
+    pub fn record<T: Pod>(&mut self, kind: RecordKind, slot: usize, record: &T) -> u32 {
+        let (starts, record) =
+            (&mut self.records[kind as usize], bytemuck::cast_slice(std::slice::from_ref(record)));
+        if starts.len() <= slot {
+            starts.resize(slot + 1, NONE);
+        }
+        if !self.words.get(starts[slot] as usize..).is_some_and(|there| there.starts_with(record)) {
+            starts[slot] = self.words.len() as u32;
+            self.words.extend_from_slice(record);
+        }
+        self.used_in_frame += record.len();
+        starts[slot]
     }
 
     pub fn has_room(&self, context: &Context, words: usize) -> bool {
@@ -216,6 +254,7 @@ impl Tables {
     pub fn truncate(&mut self, end: usize) {
         if end < self.words.len() {
             self.words.truncate(end);
+            self.version = self.version.wrapping_add(1);
             self.places.retain(|_, place| (place.start as usize) < end);
         }
     }
@@ -226,7 +265,10 @@ impl Tables {
         // A batch that is still out may run again, on the tables that it began with.
         let would_overwrite = self.sent == 0 && bytes > 0 && Arc::strong_count(&self.buffer) > 1;
         if would_overwrite || self.buffer.size() < bytes {
-            let size = context.roomy(bytes).max(self.buffer.size());
+            // Objects that move fill it up to where it is emptied, which must not replace it again.
+            let usual = bytes_of::<u32>(2 * MIN_TO_EVICT).min(context.binding_limit);
+            self.words.reserve((usual as usize / 4).saturating_sub(self.words.len()));
+            let size = context.roomy(bytes.max(usual)).max(self.buffer.size());
             (self.buffer, self.sent) = (Arc::new(context.storage("tables", size)), 0);
         }
         upload.buffer = Some(Arc::clone(&self.buffer));

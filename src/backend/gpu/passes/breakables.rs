@@ -1,19 +1,9 @@
 //! The objects whose breaks and islands a batch reports.
 
-use std::sync::Arc;
-
+use super::target::{Damaging, TargetInput, TargetPlace};
 use crate::backend::REPORT_HEADER;
 use crate::backend::gpu::layout::{self, NONE};
-use crate::backend::gpu::memory::{Allocation, MaskForm, Residence, Shape, Tables};
-
-/// An object that the step may damage.
-pub struct BreakableInput<'a> {
-    /// Its position among the job's targets.
-    pub target: u32,
-    pub shape: Shape<'a>,
-    pub anchors: &'a Arc<[u32]>,
-    pub sums: &'a Allocation,
-}
+use crate::backend::gpu::memory::{MaskForm, Tables};
 
 #[derive(Debug, Default)]
 pub struct Breakables {
@@ -24,28 +14,16 @@ pub struct Breakables {
     pub max_results: u32,
 }
 
-impl BreakableInput<'_> {
-    fn may_be_labelled(&self) -> bool {
-        self.shape.graph.fragments.len() <= layout::MAX_LABELS as usize
-    }
-
-    /// The length of its longest report.
-    pub fn max_results(&self) -> u32 {
-        let (graph, blocks) = (self.shape.graph, self.shape.block_count());
-        let fragments = graph.fragments.len();
-        let labelled = match self.may_be_labelled() {
-            true => fragments.div_ceil(32) + fragments + blocks + graph.by_id.len(),
-            false => 0,
-        };
-        (REPORT_HEADER + blocks + labelled) as u32
-    }
-
-    /// The most that it adds to the tables.
-    pub fn table_words(&self) -> usize {
-        let anchors = self.anchors.last().map_or(0, |&last| 2 + last as usize / 32);
-        let places = if self.may_be_labelled() { self.shape.graph.bonds.len() } else { 0 };
-        anchors + places + self.shape.subgraph.map_or(0, |_| self.shape.graph.by_id.len())
-    }
+/// The length of a target's longest report.
+#[inline]
+pub fn max_results(target: &TargetInput) -> u32 {
+    let (graph, blocks) = (target.object.graph, target.shape().block_count());
+    let fragments = graph.fragments.len();
+    let labelled = match target.may_be_labelled() {
+        true => fragments.div_ceil(32) + fragments + blocks + graph.by_id.len(),
+        false => 0,
+    };
+    (REPORT_HEADER + blocks + labelled) as u32
 }
 
 impl Breakables {
@@ -55,27 +33,21 @@ impl Breakables {
         self.max_results = 0;
     }
 
-    /// The tables must have room for it.
-    pub fn push(&mut self, tables: &mut Tables, entry: &BreakableInput, graph: Residence) {
-        let BreakableInput { target, shape, anchors, sums } = *entry;
+    /// Adds a target, if it takes damage. The tables must have room for it.
+    #[inline]
+    pub fn push(&mut self, tables: &mut Tables, target: &TargetInput, place: &mut TargetPlace) {
+        let (Some(Damaging { sums, .. }), shape) = (target.damage(), target.shape()) else {
+            return;
+        };
         let (form, listed) = match shape.is_sparse() {
             true => (MaskForm::BondList { intact_only: true }, shape.block_count() as u32),
             false => (MaskForm::BondBits { intact_only: true }, NONE),
         };
-        self.list.push(layout::Breakable {
-            id: target,
-            page: graph.page,
-            graph: graph.header,
-            sums_page: sums.page,
-            sums: sums.words.start,
-            intact: tables.mask(shape, form),
-            listed,
-            anchors: tables.anchors(anchors),
-            ids_by_place: if entry.may_be_labelled() { tables.places(shape.graph) } else { NONE },
-        });
-        if !self.pages.contains(&(graph.page, sums.page)) {
-            self.pages.push((graph.page, sums.page));
+        let (record, intact) = (target.record(tables, place), tables.mask(shape, form));
+        self.list.push(layout::Breakable { id: target.index, record, intact, listed });
+        if !self.pages.contains(&(place.graph.page, sums.page)) {
+            self.pages.push((place.graph.page, sums.page));
         }
-        self.max_results += entry.max_results();
+        self.max_results += max_results(target);
     }
 }

@@ -1,17 +1,17 @@
 //! Turns a run of a frame's pairs and direct damage into what the shaders read.
 
-use std::collections::HashMap;
-
-use super::breakables::{BreakableInput, Breakables};
+use super::breakables::{self, Breakables};
 use super::occluders::OccluderLists;
-use super::pair::{HitSource, PairDamage, PairInput, choose_order};
+use super::pair::{HitSource, PairInput, write_shot};
+use super::runs::{MAX_QUERIES, RunLists, RunPlaces};
 use super::stress::list::SolveList;
+use super::target::{TargetInput, TargetPlace};
 use crate::backend::Shielded;
 use crate::backend::gpu::context::Context;
 use crate::backend::gpu::layout::{
-    self, BondOrder, FRAGMENT_RUN, GROUP, Kind, STATUS_WORDS, TILE, append, bytes_of,
+    self, BondOrder, FRAGMENT_RUN, GROUP, STATUS_WORDS, TILE, append_slice, bytes_of,
 };
-use crate::backend::gpu::memory::{MaskForm, Residence, TableUpload, Tables, max_mask_words};
+use crate::backend::gpu::memory::{MaskForm, Residence, TableUpload, Tables};
 use crate::graph::{BLOCK, Word};
 use crate::plan::Pair;
 use crate::query::LocalQuery;
@@ -19,8 +19,8 @@ use crate::{Fault, Region};
 
 /// Keeps a submission far too short for a watchdog, and the scratch memory to 128 MiB.
 const MAX_BLOCKS: u32 = 1 << 20;
-/// The most that one pair adds to `words` besides its fragment runs: a quad, and a damage target.
-const PAIR_WORDS: u64 = 13 + size_of::<(layout::DamageTarget, layout::Scaling)>() as u64 / 4;
+/// The most that one pair adds to `words` besides its fragment runs: a quad.
+const PAIR_WORDS: u64 = 13;
 
 /// What a batch is for, and so the type of its results.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,9 +49,9 @@ impl Goal {
 #[derive(Debug, Default)]
 pub struct Input {
     pub goal: Goal,
-    /// The frame's pairs, without those that cannot hit.
+    /// The pairs whose hits are listed, without some that cannot hit.
     pub origins: Vec<Pair>,
-    pub pairs: Vec<layout::Pair>,
+    pub runs: RunLists,
     pub words: Vec<u32>,
     pub tables: TableUpload,
     pub walks: Vec<layout::Walk>,
@@ -62,8 +62,6 @@ pub struct Input {
     pub occluders: OccluderLists,
     /// A batch that has solves has nothing else.
     pub solves: SolveList,
-    /// The kinds of pair whose pipelines are needed.
-    pub kinds: Vec<u32>,
     /// The graph pages that the pairs use.
     pub pages: Vec<u32>,
     /// The pages of graphs and of sums that the pairs' damage needs together.
@@ -76,16 +74,12 @@ pub struct Input {
     /// The first block of a pair that hits surfaces. Pairs on fragments come last.
     first_surface_block: Option<u32>,
     walk_words: u32,
-    /// (damage, place of the damage target) for each pair.
-    pair_damage: Vec<[u32; 2]>,
-    /// The places in `words` of the damage targets, by target.
-    damage_targets: HashMap<u32, u32>,
 }
 
 impl Input {
     pub fn clear(&mut self) {
         self.origins.clear();
-        self.pairs.clear();
+        self.runs.clear();
         self.words.clear();
         self.tables.buffer = None;
         self.walks.clear();
@@ -94,12 +88,9 @@ impl Input {
         self.breakables.clear();
         self.occluders.clear();
         self.solves = SolveList::default();
-        self.kinds.clear();
         self.pages.clear();
         self.damage_pages.clear();
         self.direct_pages.clear();
-        self.pair_damage.clear();
-        self.damage_targets.clear();
         self.first_surface_block = None;
         (self.block_count, self.walk_words, self.surely_enough_rounds) = (0, 0, 0);
     }
@@ -118,8 +109,7 @@ impl Input {
 
     /// How many positions in the summary say where the pairs' hits start. Only hits have them.
     pub fn start_count(&self) -> usize {
-        let has_hits = matches!(self.goal, Goal::HitsToHost | Goal::HitsOnDevice);
-        if has_hits && !self.pairs.is_empty() { self.pairs.len() + 1 } else { 0 }
+        if self.origins.is_empty() { 0 } else { self.origins.len() + 1 }
     }
 
     pub fn max_results(&self) -> u32 {
@@ -132,113 +122,125 @@ impl Input {
 
     /// Whether it reports on the damage that other batches deal, and deals none.
     pub fn only_reports(&self) -> bool {
-        self.pairs.is_empty() && self.direct.is_empty() && !self.breakables.list.is_empty()
+        self.block_count == 0 && self.direct.is_empty() && !self.breakables.list.is_empty()
     }
 
     pub fn work_bytes(&self) -> u64 {
         work_bytes((self.walk_words + self.solves.work_words()).into(), self.block_count.into())
     }
 
-    /// Adds a pair, or returns false if the batch or the tables are full.
+    /// Adds a run of pairs, or returns false if the batch or the tables are full.
+    #[inline]
     pub fn push(
         &mut self,
         context: &Context,
         tables: &mut Tables,
         entry: &PairInput,
-        graph: Residence,
+        place: &mut TargetPlace,
     ) -> Result<bool, Fault> {
+        let (target, order, graph) = (entry.target, entry.order(), place.graph);
         let (words, table_end) = (self.words.len(), tables.end());
-        let placed = match &entry.source {
-            HitSource::Query(query, shielded) => {
-                self.place_query(context, tables, entry, query, shielded.as_ref(), graph)?
+        let (mut blocks, mut members) = (target.shape().blocks_in(order), None);
+        let mut local = None;
+        let has_room = match &entry.source {
+            HitSource::Blasts => self.has_room(context, tables, entry, blocks),
+            HitSource::Local(query, shielded) => {
+                local = self.place_query(
+                    context,
+                    tables,
+                    entry,
+                    (query, shielded.as_ref()),
+                    order,
+                    graph,
+                )?;
+                local.is_some()
             }
-            HitSource::Shot(hits) => Some(layout::Pair::of_shot(hits, &mut self.words))
-                .filter(|&(_, blocks)| self.has_room(context, tables, entry, blocks)),
+            HitSource::Shot(hits) => {
+                let listed = write_shot(hits, &mut self.words);
+                (members, blocks, local) = (Some(listed.0), listed.1, Some(layout::Query::shot()));
+                self.has_room(context, tables, entry, blocks)
+            }
         };
-        let Some((pair, blocks)) = placed else {
+        if !has_room {
             self.words.truncate(words);
             tables.truncate(table_end);
             return Ok(false);
-        };
-        let first_block = self.block_count;
-        self.pairs.push(layout::Pair {
-            first_block,
-            page: graph.page,
-            graph: graph.header,
-            ..pair
+        }
+
+        let members = members.unwrap_or_else(|| {
+            // Damage to a broken bond means nothing.
+            let intact_only = target.damage().is_some() || stops_at_broken(entry);
+            let form = match order {
+                BondOrder::ByList => MaskForm::BondList { intact_only },
+                _ => MaskForm::BondBits { intact_only },
+            };
+            tables.mask(target.shape(), form)
         });
-        self.origins.push(entry.origin);
+        self.runs.begin(self.block_count, target.record(tables, place), order, members);
+        match local {
+            Some(query) => {
+                self.runs.add_local(layout::Query { damage: entry.first().damage, ..query })
+            }
+            None => self.runs.add_blasts(&entry.job.queries, entry.queries),
+        }
         self.first_surface_block = self.first_surface_block_with(entry);
-        self.block_count += blocks;
-        // Any pipeline of the mark stage copies a shot's hits.
-        let is_shot = pair.kind == Kind::Shot as u32;
-        include(&mut self.kinds, if is_shot { Kind::Radial as u32 } else { pair.kind });
+        self.block_count += blocks * entry.queries.len() as u32;
         include(&mut self.pages, graph.page);
-        if let Some(damage) = entry.damage {
-            let place = self.damage_target(tables, entry, damage);
-            self.pair_damage.push([damage.damage.to_bits(), place]);
-            include(&mut self.damage_pages, (graph.page, damage.sums.page));
+        match target.damage() {
+            Some(damage) => include(&mut self.damage_pages, (graph.page, damage.sums.page)),
+            None => self
+                .origins
+                .extend(entry.queries.iter().map(|&query| Pair { query, target: target.index })),
         }
         Ok(true)
     }
 
-    /// The pair and its number of blocks. If there is no room, it has only added words and tables.
+    /// The next pair's query, with its lines or its walk. If there is no room, it has only added words
+    /// and tables.
     fn place_query(
         &mut self,
         context: &Context,
         tables: &mut Tables,
         entry: &PairInput,
-        query: &LocalQuery,
-        shielded: Option<&Shielded>,
+        (query, shielded): (&LocalQuery, Option<&Shielded>),
+        order: BondOrder,
         graph: Residence,
-    ) -> Result<Option<(layout::Pair, u32)>, Fault> {
-        let shape = entry.shape;
-        let order = choose_order(shape, query);
-        let blocks = shape.blocks_in(order);
+    ) -> Result<Option<layout::Query>, Fault> {
+        let shape = entry.target.shape();
         let write =
             || self.occluders.write(&mut self.words, tables, entry, shielded, &query.bound, order);
         let written = match entry.reads_solids().then(write).transpose()? {
             Some(None) => return Ok(None),
             written => written.flatten(),
         };
-        if !self.has_room(context, tables, entry, blocks) {
+        if !self.has_room(context, tables, entry, shape.blocks_in(order)) {
             return Ok(None);
         }
 
-        let intact_only = matches!(query.region, Region::Spread { stop_at_broken: true, .. });
-        // Damage to a broken bond means nothing.
-        let hits_intact_only = intact_only || entry.damage.is_some();
-        let members = match order == BondOrder::ByList {
-            true => MaskForm::BondList { intact_only: hits_intact_only },
-            false => MaskForm::BondBits { intact_only: hits_intact_only },
-        };
-        let mut pair = layout::Pair {
-            order: order as u32,
-            members: tables.mask(shape, members),
-            ..layout::Pair::of_query(query, &mut self.words)
-        };
+        let mut placed = layout::Query::local(query, &mut self.words);
         if let Some(written) = written {
             self.occluders.keep(&written);
-            pair.detail = written.lines;
+            placed.detail = written.lines;
         }
         if let Region::Spread { falloff, .. } = query.region {
-            pair.detail = STATUS_WORDS + self.walk_words;
+            placed.detail = STATUS_WORDS + self.walk_words;
             let walk = layout::Walk {
-                pair: self.pairs.len() as u32,
+                pair: self.runs.pair_count(),
                 // Without its sign, as the shader compares bits and the range may be -0.
                 range: query.range(falloff).abs(),
                 steps_per_round: steps_per_round(graph)?,
                 fragments: tables.mask(shape, MaskForm::FragmentBits),
-                bonds: tables.mask(shape, MaskForm::BondBits { intact_only }),
+                bonds: tables
+                    .mask(shape, MaskForm::BondBits { intact_only: stops_at_broken(entry) }),
             };
             self.push_walk(walk, shape.graph.fragments.len() as u32);
         }
-        Ok(Some((pair, blocks)))
+        Ok(Some(placed))
     }
 
     /// Adds direct damage, which must come after every pair, or returns false if the batch is full.
     pub fn push_direct(&mut self, context: &Context, damage: layout::BondDamage) -> bool {
-        let upload = self.upload_bytes() + bytes_of::<layout::BondDamage>(1);
+        let upload = self.upload_bytes(0) + bytes_of::<layout::BondDamage>(1);
         let has_room = upload <= context.binding_limit
             && self.direct.len() as u32 / TILE < context.workgroup_limit;
         if has_room {
@@ -250,20 +252,22 @@ impl Input {
 
     /// Adds an object to report on, which must come after all damage. Returns false if the batch or
     /// the tables are full.
+    #[inline]
     pub fn push_breakable(
         &mut self,
         context: &Context,
         tables: &mut Tables,
-        entry: &BreakableInput,
-        graph: Residence,
+        target: &TargetInput,
+        place: &mut TargetPlace,
     ) -> bool {
-        let upload = self.upload_bytes() + bytes_of::<layout::Breakable>(1);
-        let reports = bytes_of::<Word>(self.breakables.max_results + entry.max_results());
+        let upload = self.upload_bytes(0) + bytes_of::<layout::Breakable>(1);
+        let reports =
+            bytes_of::<Word>(self.breakables.max_results + breakables::max_results(target));
         let has_room = upload.max(reports) <= context.binding_limit
             && (self.breakables.list.len() as u32) < context.workgroup_limit
-            && tables.has_room(context, entry.table_words());
+            && tables.has_room(context, target.table_words());
         if has_room {
-            self.breakables.push(tables, entry, graph);
+            self.breakables.push(tables, target, place);
         }
         has_room
     }
@@ -271,10 +275,13 @@ impl Input {
     /// Moves the lists into `words`, after which nothing can be added.
     pub fn close(&mut self, fenced: bool, serial: u32) -> layout::Batch {
         let masks = STATUS_WORDS + self.walk_words;
+        let RunPlaces { queries, runs, pair_queries } =
+            self.runs.write(&mut self.words, self.block_count);
         layout::Batch {
             fenced: fenced.into(),
             serial,
-            pair_count: self.pairs.len() as u32,
+            pair_count: self.runs.pair_count(),
+            run_count: self.runs.run_count(),
             block_count: self.block_count,
             direct_count: self.direct.len() as u32,
             masks,
@@ -282,52 +289,56 @@ impl Input {
             block_pairs: masks + 2 * self.block_count,
             tile_starts: masks + 3 * self.block_count,
             group_counts: masks + 3 * self.block_count + self.tile_count(),
-            walks: append(&mut self.words, self.walks.iter().copied()),
-            fragment_runs: append(&mut self.words, self.fragment_runs.iter().copied()),
-            pair_damage: append(&mut self.words, self.pair_damage.iter().copied()),
-            direct: append(&mut self.words, self.direct.iter().copied()),
-            breakables: append(&mut self.words, self.breakables.list.iter().copied()),
+            queries,
+            runs,
+            pair_queries,
+            walks: append_slice(&mut self.words, &self.walks),
+            fragment_runs: append_slice(&mut self.words, &self.fragment_runs),
+            direct: append_slice(&mut self.words, &self.direct),
+            breakables: append_slice(&mut self.words, &self.breakables.list),
             shares: self.solves.write(&mut self.words),
             zero: layout::hidden_zero(),
         }
     }
 
-    /// The size of the upload, apart from the tables.
-    fn upload_bytes(&self) -> u64 {
-        let lists = size_of_val(&self.pairs[..])
+    /// The size of the upload, apart from the tables, with a run of so many more pairs.
+    #[inline]
+    fn upload_bytes(&self, pairs: usize) -> u64 {
+        let lists = self.runs.bytes_with(pairs)
             + size_of_val(&self.words[..])
             + size_of_val(&self.walks[..])
             + size_of_val(&self.fragment_runs[..])
-            + size_of_val(&self.pair_damage[..])
             + size_of_val(&self.direct[..])
             + size_of_val(&self.breakables.list[..]);
         bytes_of::<layout::Batch>(1) + lists as u64
     }
 
-    /// Whether every buffer and dispatch stays within the device's limits with one more pair.
+    /// Whether every buffer and dispatch stays within the device's limits with one more run, whose
+    /// pairs have so many blocks each.
+    #[inline]
     fn has_room(&self, context: &Context, tables: &Tables, entry: &PairInput, blocks: u32) -> bool {
-        let is_spread = matches!(
-            entry.source,
-            HitSource::Query(LocalQuery { region: Region::Spread { .. }, .. }, _)
-        );
+        let is_spread = matches!(entry.first().region, Region::Spread { .. });
         let has_cover = entry.reads_solids() || !self.occluders.is_empty();
-        let fragments = if is_spread { entry.shape.graph.fragments.len() as u64 } else { 0 };
+        let fragments =
+            if is_spread { entry.target.object.graph.fragments.len() as u64 } else { 0 };
         let runs = fragments.div_ceil(FRAGMENT_RUN.into());
-        let blocks = u64::from(self.block_count) + u64::from(blocks);
+        let blocks = u64::from(self.block_count) + u64::from(blocks) * entry.queries.len() as u64;
         let for_blocks = match has_cover {
             true => cover_workgroups(blocks, self.first_surface_block_with(entry)),
             false => blocks.div_ceil(TILE.into()),
         };
         let workgroups = for_blocks.max(self.fragment_runs.len() as u64 + runs);
-        let upload = self.upload_bytes()
-            + bytes_of::<(layout::Pair, layout::Walk)>(1)
-            + bytes_of::<u32>(PAIR_WORDS + 2 + 2 * runs);
+        let upload = self.upload_bytes(entry.queries.len())
+            + bytes_of::<layout::Walk>(1)
+            + bytes_of::<u32>(PAIR_WORDS + 2 * runs);
         let work = work_bytes(u64::from(self.walk_words) + walk_words(fragments), blocks);
+        // More than the pairs take, too.
         let hits = bytes_of::<[layout::Hit; BLOCK]>(blocks);
         blocks <= u64::from(MAX_BLOCKS)
             && workgroups <= u64::from(context.workgroup_limit)
             && upload.max(work).max(hits) <= context.binding_limit
-            && tables.has_room(context, table_words(entry))
+            && self.runs.query_count() + entry.queries.len() <= MAX_QUERIES
+            && tables.has_room(context, entry.target.table_words())
     }
 
     fn first_surface_block_with(&self, next: &PairInput) -> Option<u32> {
@@ -344,37 +355,6 @@ impl Input {
         let rounds = steps.div_ceil(walk.steps_per_round.into());
         self.surely_enough_rounds = self.surely_enough_rounds.max(rounds);
         self.walks.push(walk);
-    }
-
-    /// Where the entry's [`layout::DamageTarget`] is in `words`.
-    fn damage_target(&mut self, tables: &mut Tables, entry: &PairInput, damage: PairDamage) -> u32 {
-        let PairDamage { strength, sums, .. } = damage;
-        *self.damage_targets.entry(entry.origin.target).or_insert_with(|| {
-            let materials =
-                strength.bond_materials.as_deref().filter(|materials| materials.len() > 0);
-            let target = layout::DamageTarget {
-                page: sums.page,
-                sums: sums.words.start,
-                toughness: strength.base.toughness,
-                flags: (u32::from(strength.base.per_area) * layout::PER_AREA)
-                    | (u32::from(strength.is_scaled()) * layout::SCALED),
-                threshold: strength.base.threshold,
-                strengths: (strength.stored.as_deref())
-                    .map_or(layout::NONE, |stored| tables.strengths(entry.shape.graph, stored)),
-                materials: materials
-                    .map_or(0, |materials| tables.materials(entry.shape.graph, materials)),
-                material_count: materials.map_or(0, |materials| materials.len() as u32),
-            };
-            let at = append(&mut self.words, [target]);
-            if strength.is_scaled() {
-                let kinds =
-                    strength.kinds().map(|of| tables.toughness_kinds(entry.shape.graph, of));
-                let (area_scale, toughness_kinds) =
-                    (strength.area_scale, kinds.unwrap_or(layout::NONE));
-                append(&mut self.words, [layout::Scaling { area_scale, toughness_kinds }]);
-            }
-            at
-        })
     }
 }
 
@@ -393,17 +373,11 @@ fn work_bytes(walk_words: u64, blocks: u64) -> u64 {
     bytes_of::<u32>(u64::from(STATUS_WORDS) + walk_words + 3 * blocks + counts)
 }
 
-/// The most that an entry adds to the tables, apart from its cover.
-fn table_words(PairInput { shape, damage, .. }: &PairInput) -> usize {
-    let masks = shape.subgraph.map_or(0, |_| max_mask_words(shape.graph));
-    let materials = damage.and_then(|damage| damage.strength.bond_materials.as_deref());
-    let stored = damage.and_then(|damage| damage.strength.stored.as_ref());
-    let is_scaled = damage.is_some_and(|damage| damage.strength.is_scaled());
-    masks
-        + stored.map_or(0, |_| if is_scaled { 4 } else { 2 } * shape.graph.bonds.len())
-        + materials.map_or(0, |materials| materials.len() * size_of::<layout::BondMaterial>() / 4)
+fn stops_at_broken(entry: &PairInput) -> bool {
+    matches!(entry.first().region, Region::Spread { stop_at_broken: true, .. })
 }
 
+#[inline]
 fn include<T: PartialEq>(set: &mut Vec<T>, item: T) {
     if !set.contains(&item) {
         set.push(item);

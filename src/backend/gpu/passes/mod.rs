@@ -3,14 +3,15 @@
 mod breakables;
 mod input;
 mod occluders;
-pub mod pair;
+mod pair;
 pub mod pipelines;
+mod runs;
 mod stages;
 pub mod stress;
+mod target;
 
-pub use breakables::BreakableInput;
 pub use input::{Goal, Input};
-pub use pair::{PairDamage, PairInput};
+pub use pair::{PairInput, runs};
 pub use pipelines::{
     Arithmetic, BIND_GROUPS, COVER_WORKGROUP_BYTES, Compiler, Pipelines, STORAGE_BUFFERS,
     StressStage, WORKGROUP_BYTES, WORKGROUP_SIZE,
@@ -18,3 +19,4 @@ pub use pipelines::{
 pub use stages::{Dispatch, Stages};
 pub use stress::solves::Solves;
 pub use stress::words::ROW_WORDS;
+pub use target::{Damaging, Role, TargetInput, TargetPlace};

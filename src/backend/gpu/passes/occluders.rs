@@ -79,8 +79,8 @@ impl OccluderLists {
         bound: &Bound,
         order: BondOrder,
     ) -> Result<Option<Written>, Fault> {
-        let blocks = entry.shape.blocks_in(order);
-        let (query, graph) = (entry.origin.query, entry.shape.graph);
+        let (query, shape) = (entry.queries[0], entry.target.shape());
+        let (blocks, graph) = (shape.blocks_in(order), shape.graph);
         let listed = shielded.map(|shielded| match self.by_query.get(&query) {
             Some(&known) => Ok(known),
             None => write_occluders(words, tables, shielded),
@@ -113,12 +113,12 @@ impl OccluderLists {
             to_world: append(words, rows),
             axis_squared,
             places: if order == BondOrder::ByList { NONE } else { tables.places(graph) },
-            centres_of: entry.surfaces.map_or(NONE, |(_, id)| id.index() as u32),
+            centres_of: entry.surfaces.map_or(NONE, |_| entry.target.object.id.index() as u32),
             units_per_length: shielded.map_or(0.0, |shielded| shielded.units_per_length),
             occluders: start,
             occluder_count: count,
-            surfaces: entry.surfaces.map_or(NONE, |(surfaces, _)| {
-                write_surfaces(words, tables, &surfaces, (entry.shape, order), bound)
+            surfaces: entry.surfaces.map_or(NONE, |surfaces| {
+                write_surfaces(words, tables, &surfaces, (shape, order), bound)
             }),
         };
         Ok(Some(Written { lines: append(words, [lines]), query, listed, iterations, work }))

@@ -1,155 +1,178 @@
-//! One query on one object, as the shaders read it.
+//! Queries on one object, as `pairs.wgsl` reads them.
 
+use super::target::TargetInput;
 use crate::backend::Shielded;
 use crate::backend::gpu::layout::{self, BondOrder, Kind, NONE, append};
-use crate::backend::gpu::memory::{Allocation, Shape};
+use crate::backend::gpu::memory::Shape;
 use crate::cover::Surfaces;
-use crate::damage::Strength;
 use crate::math::bounds::{Aabb, Bound};
 use crate::math::vector::{self, Vec3};
-use crate::plan::{Job, Pair, TargetRef};
+use crate::plan::Job;
 use crate::query::LocalQuery;
-use crate::{Falloff, ObjectId, Region};
+use crate::{Falloff, Query, Region};
 
-/// Covers the rounding of `may_reach` in `cull.wgsl`.
-const CULLING_MARGIN: f32 = 1.0 + 1.0 / (1 << 19) as f32;
+/// On an object of more blocks, each blast is a run by itself and has the bond order that suits it.
+const MAX_BLOCKS_IN_RUN: usize = 256;
 
-/// A pair that can hit something.
+/// A run of pairs on one target.
 pub struct PairInput<'a> {
-    /// Its hits are reported under both positions.
-    pub origin: Pair,
-    pub shape: Shape<'a>,
+    pub job: &'a Job,
+    pub target: &'a TargetInput<'a>,
+    /// Positions in the job. There are several only if they are [`HitSource::Blasts`].
+    pub queries: &'a [u32],
     pub source: HitSource<'a>,
-    /// The blast and its object, if the source only finds the fragments whose surfaces it may hit.
-    pub surfaces: Option<(Surfaces<'a>, ObjectId)>,
-    pub damage: Option<PairDamage<'a>>,
+    /// The blast, if the source only finds the fragments whose surfaces it may hit.
+    pub surfaces: Option<Surfaces<'a>>,
 }
 
-/// Where a pair's hits come from.
-#[allow(clippy::large_enum_variant, reason = "the large one is the usual one, and none is stored")]
+/// Where a run's hits come from.
+#[allow(clippy::large_enum_variant, reason = "none is stored")]
 pub enum HitSource<'a> {
-    Query(LocalQuery, Option<Shielded<'a>>),
+    /// Blasts that read no solids. The device moves them into the object's space, and the host does
+    /// nothing for a pair but list it.
+    Blasts,
+    /// A query that needs more than a formula, which the host works out in the object's space.
+    Local(LocalQuery, Option<Shielded<'a>>),
     /// Each (bond, severity), ascending.
     Shot(Vec<(u32, f32)>),
 }
 
+#[inline]
+fn is_open_blast(job: &Job, query: u32) -> bool {
+    let region = &job.queries[query as usize].region;
+    matches!(region, Region::Radial { .. } | Region::Directional { .. } | Region::Capsule { .. })
+        && job.occluders(query).is_none()
+}
+
+/// Divides the queries on a target's bonds into those that can be one [`PairInput`].
+#[inline]
+pub fn runs<'a>(
+    job: &'a Job,
+    shape: Shape,
+    queries: &'a [u32],
+) -> impl Iterator<Item = &'a [u32]> + use<'a> {
+    let is_small = shape.block_count() <= MAX_BLOCKS_IN_RUN;
+    queries.chunk_by(move |&a, &b| is_small && is_open_blast(job, a) && is_open_blast(job, b))
+}
+
 impl<'a> PairInput<'a> {
-    /// One of the job's queries on a target, dealing no damage. `None` if it can hit nothing.
-    #[inline]
-    pub fn new(job: &'a Job, origin: Pair, target: TargetRef<'a>) -> Option<Self> {
-        let (query, TargetRef { id, placement, graph, subgraph, .. }) =
-            (&job.queries[origin.query as usize], target);
-        let source = if query.is_shot() {
+    /// One of the target's [`runs`]. `None` if it is known to hit nothing.
+    #[inline(always)]
+    pub fn new(job: &'a Job, target: &'a TargetInput<'a>, queries: &'a [u32]) -> Option<Self> {
+        let (first, object) = (*queries.first()?, target.object);
+        let (query, mut surfaces) = (&job.queries[first as usize], None);
+        let source = if object.boxes.is_none() && is_open_blast(job, first) {
+            HitSource::Blasts
+        } else if query.is_shot() {
             let mut hits = Vec::new();
-            job.shot_hits(origin.query, target, &mut hits);
+            job.shot_hits(first, object, &mut hits);
             (!hits.is_empty()).then_some(HitSource::Shot(hits))?
         } else {
-            let local = job.local(origin.query, target)?;
+            let (local, occluders) = (job.local(first, object)?, job.occluders(first));
+            surfaces = job.surfaces(first, object);
             let shielded =
-                Shielded::new(job.occluders(origin.query), query, &local.region, graph, placement);
-            HitSource::Query(local, shielded)
+                Shielded::new(occluders, query, &local.region, object.graph, object.placement);
+            HitSource::Local(local, shielded)
         };
-        let surfaces = job.surfaces(origin.query, target).map(|surfaces| (surfaces, id));
-        Some(Self { origin, shape: Shape { graph, subgraph }, source, surfaces, damage: None })
+        Some(Self { job, target, queries, source, surfaces })
     }
 
     /// Whether the cover stage has work to do on its hits.
+    #[inline]
     pub fn reads_solids(&self) -> bool {
-        matches!(self.source, HitSource::Query(_, Some(_))) || self.surfaces.is_some()
+        matches!(self.source, HitSource::Local(_, Some(_))) || self.surfaces.is_some()
+    }
+
+    /// Its first query, in world space.
+    #[inline]
+    pub fn first(&self) -> &'a Query {
+        &self.job.queries[self.queries[0] as usize]
+    }
+
+    /// Which of its graph's orders it tests the bonds in. The first query decides.
+    ///
+    /// Spatial order culls better, but scatters its reads and writes. It pays when the query reaches
+    /// a small share of a large graph. Lines are traced by place unless the pair has a list.
+    #[inline]
+    pub fn order(&self) -> BondOrder {
+        let shape = self.target.shape();
+        let is_small = |local: &LocalQuery| match local.region {
+            Region::Spread { .. } => true,
+            _ => share_within(&local.bound, &shape.graph.bounds) < 0.75,
+        };
+        let by_place = match &self.source {
+            HitSource::Shot(_) => return BondOrder::ByHits,
+            _ if shape.is_sparse() => return BondOrder::ByList,
+            _ if shape.graph.by_place().is_none() => false,
+            HitSource::Local(local, _) => is_small(local),
+            HitSource::Blasts => LocalQuery::new(self.first(), self.target.object.placement)
+                .is_none_or(|local| is_small(&local)),
+        };
+        if by_place { BondOrder::ByPlace } else { BondOrder::ById }
     }
 }
 
-/// What a pair's hits deal, and the sums that they go to.
-#[derive(Clone, Copy)]
-pub struct PairDamage<'a> {
-    pub damage: f32,
-    pub strength: &'a Strength,
-    pub sums: &'a Allocation,
-}
-
-impl layout::Pair {
-    /// Only the fields that come from the query. A blade's corners are appended to `words`.
-    pub fn of_query(query: &LocalQuery, words: &mut Vec<u32>) -> Self {
-        let pair = Self {
-            low: query.bound.core.min,
-            high: query.bound.core.max,
-            reach_squared: reach_squared(&query.bound),
-            min_severity: query.floor,
-            detail: NONE,
-            ..Default::default()
+impl layout::Query {
+    /// A radial, directional or capsule query, for objects anywhere.
+    pub fn in_world(query: &Query) -> Self {
+        let new = Self::local(&LocalQuery::of_region(query.region, query.above), &mut Vec::new());
+        let new = Self { is_in_world: 1, damage: query.damage, ..new };
+        let Region::Directional { origin: center, direction, falloff } = query.region else {
+            return new;
         };
-        match query.region {
-            Region::Radial { center, falloff } => pair.blast(Kind::Radial, center, falloff),
-            Region::Capsule { a, b, falloff } => {
-                let axis = vector::sub(b, a);
-                let is_point = vector::dot(axis, axis) < 1e-20;
-                let kind = if is_point { Kind::Radial } else { Kind::Capsule };
-                Self { axis, ..pair.blast(kind, a, falloff) }
-            }
-            Region::Directional { origin, direction, falloff } => {
-                Self { axis: direction, ..pair.blast(Kind::Directional, origin, falloff) }
-            }
-            Region::SweptTriangle { corners } => pair.blade(&corners, words),
-            Region::SweptQuad { corners } => pair.blade(&corners, words),
-            Region::Spread { point, falloff, .. } => pair.blast(Kind::Spread, point, falloff),
-            // A shot has no local query, so this is never reached.
-            Region::Shot { .. } => pair,
+        // The direction is of unit length by the time that it counts, unless it is near underflow.
+        let above = if vector::dot(direction, direction) > 1e-30 { query.above } else { 0.0 };
+        Self {
+            reach: LocalQuery::of_region(Region::Radial { center, falloff }, above).range(falloff),
+            ..new
         }
     }
 
-    /// Only the fields that come from a shot, and its number of blocks. Its hits are appended to
-    /// `words`.
-    pub fn of_shot(hits: &[(u32, f32)], words: &mut Vec<u32>) -> (Self, u32) {
-        let mut severities = append(words, hits.iter().map(|hit| hit.1));
-        let block = |hits: &[(u32, f32)]| {
-            let lanes = hits.iter().fold(0, |lanes, hit| lanes | 1 << (hit.0 % 32));
-            severities += hits.len() as u32;
-            [hits[0].0 / 32, lanes, severities - hits.len() as u32]
+    /// A query in one object's space, without its damage. A blade's corners are appended to `words`.
+    pub fn local(query: &LocalQuery, words: &mut Vec<u32>) -> Self {
+        let new = Self { min_severity: query.floor, detail: NONE, ..Self::default() };
+        let blast = |kind: Kind, point: Vec3, other: Vec3, falloff: Falloff| {
+            let (Falloff { min_radius, max_radius }, reach) = (falloff, query.range(falloff));
+            Self { kind: kind as u32, point, other, min_radius, max_radius, reach, ..new }
         };
-        let members = append(words, hits.chunk_by(|a, b| a.0 / 32 == b.0 / 32).map(block));
-        let (kind, order) = (Kind::Shot as u32, BondOrder::ByHits as u32);
-        (Self { kind, order, members, ..Default::default() }, (words.len() as u32 - members) / 3)
+        let mut blade = |corners: &[Vec3]| {
+            let (detail, Aabb { min, max }) =
+                (append(words, [corners.len() as u32]), query.bound.core);
+            append(words, corners.iter().copied());
+            Self { kind: Kind::Blade as u32, point: min, other: max, detail, ..new }
+        };
+        match query.region {
+            Region::Radial { center, falloff } => blast(Kind::Radial, center, [0.0; 3], falloff),
+            Region::Capsule { a, b, falloff } => blast(Kind::Capsule, a, b, falloff),
+            Region::Directional { origin, direction, falloff } => {
+                blast(Kind::Directional, origin, direction, falloff)
+            }
+            Region::SweptTriangle { corners } => blade(&corners),
+            Region::SweptQuad { corners } => blade(&corners),
+            // Its bound is the box round the fragments that it reaches.
+            Region::Spread { point, falloff, .. } => {
+                Self { reach: 0.0, ..blast(Kind::Spread, point, [0.0; 3], falloff) }
+            }
+            Region::Shot { .. } => Self::shot(),
+        }
     }
 
-    fn blast(self, kind: Kind, point: Vec3, Falloff { min_radius, max_radius }: Falloff) -> Self {
-        // A float below the rounded square is at most the true square: its root is in the radius.
-        let full_squared = min_radius.max(0.0) * min_radius.max(0.0);
-        Self { kind: kind as u32, point, min_radius, max_radius, full_squared, ..self }
-    }
-
-    fn blade(self, corners: &[Vec3], words: &mut Vec<u32>) -> Self {
-        let detail = append(words, [corners.len() as u32]);
-        append(words, corners.iter().copied());
-        Self { kind: Kind::Blade as u32, detail, ..self }
+    /// A shot, whose hits are [listed](write_shot).
+    pub fn shot() -> Self {
+        Self { kind: Kind::Shot as u32, ..Self::default() }
     }
 }
 
-/// The bits that `may_reach` compares with. Close to overflow they switch culling off.
-pub fn reach_squared(bound: &Bound) -> u32 {
-    if bound.radius_squared > 1e37 {
-        NONE
-    } else {
-        (bound.radius_squared * CULLING_MARGIN).to_bits()
-    }
-}
-
-/// Which of its graph's orders a pair tests its bonds in.
-///
-/// Spatial order culls better, but scatters its reads and writes. It pays when the query reaches
-/// a small share of a large graph. Lines are traced by place unless the pair has a list.
-pub fn choose_order(shape: Shape, query: &LocalQuery) -> BondOrder {
-    let graph = shape.graph;
-    let is_local = || match query.region {
-        Region::Spread { .. } => true,
-        _ => share_within(&query.bound, &graph.bounds) < 0.75,
+/// Appends a shot's hits, and returns where their list of blocks is and its length.
+pub fn write_shot(hits: &[(u32, f32)], words: &mut Vec<u32>) -> (u32, u32) {
+    let mut severities = append(words, hits.iter().map(|hit| hit.1));
+    let block = |hits: &[(u32, f32)]| {
+        let lanes = hits.iter().fold(0, |lanes, hit| lanes | 1 << (hit.0 % 32));
+        severities += hits.len() as u32;
+        [hits[0].0 / 32, lanes, severities - hits.len() as u32]
     };
-    if shape.is_sparse() {
-        BondOrder::ByList
-    } else if graph.by_place().is_some() && is_local() {
-        BondOrder::ByPlace
-    } else {
-        BondOrder::ById
-    }
+    let members = append(words, hits.chunk_by(|a, b| a.0 / 32 == b.0 / 32).map(block));
+    (members, (words.len() as u32 - members) / 3)
 }
 
 /// Roughly the share of `bounds` that `bound` covers.

@@ -107,6 +107,7 @@ pub struct Pipelines {
     pub read_group: BindGroupLayout,
     /// One buffer that is written: a page of sums or of solves, a summary, or the counter.
     pub write_group: BindGroupLayout,
+    pub make_pairs: ComputePipeline,
     pub measure: ComputePipeline,
     pub choose: ComputePipeline,
     pub walk: ComputePipeline,
@@ -141,6 +142,7 @@ impl Pipelines {
             false => shaders::SMALL_ISLANDS,
         };
         Self {
+            make_pairs: compiler.pipeline(shaders::MAKE_PAIRS, &[batch]),
             measure: paged(shaders::MEASURE),
             choose: paged(shaders::CHOOSE),
             walk: paged(shaders::WALK),

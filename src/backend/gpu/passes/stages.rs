@@ -16,6 +16,8 @@ pub struct Dispatch<'a> {
     /// Counted from the batch's first.
     pub submission: u32,
     pub pipeline: &'a ComputePipeline,
+    /// Bind group 0, where it is not the batch's usual one.
+    pub batch: Option<&'a BindGroup>,
     /// Bind groups 2 and 3.
     pub groups: [Option<&'a BindGroup>; 2],
     pub workgroups: u32,
@@ -32,12 +34,15 @@ pub struct Stages<'a> {
     pub summary: &'a BindGroup,
     /// Whether the batch has run before, so that its solves go on where they are.
     pub is_rerun: bool,
+    /// The batch's bindings with its pairs in place of its results.
+    pub new_pairs: &'a BindGroup,
 }
 
 impl<'a> Stages<'a> {
     /// `rounds` are those of spreads or of solves. `redo` adds the integer pass after the fenced one.
     pub fn dispatches(&self, rounds: u32, redo: bool) -> Vec<Dispatch<'a>> {
         let mut list = DispatchList { dispatches: Vec::new(), submission: 0 };
+        self.make_pairs(&mut list);
         self.walk(&mut list, rounds);
         self.mark(&mut list, redo);
         if let Some(cover) = self.cover.filter(|_| !self.input.occluders.is_empty()) {
@@ -52,6 +57,15 @@ impl<'a> Stages<'a> {
             Goal::Stress => self.solve(&mut list, rounds),
         }
         list.dispatches
+    }
+
+    fn make_pairs(&self, list: &mut DispatchList<'a>) {
+        let (pipeline, workgroups) =
+            (&self.pipelines.make_pairs, self.input.runs.pair_count().div_ceil(TILE));
+        let (batch, groups) = (Some(self.new_pairs), [None; 2]);
+        let dispatch =
+            Dispatch { stage: "pairs", submission: 0, pipeline, batch, groups, workgroups };
+        list.dispatches.extend((workgroups > 0).then_some(dispatch));
     }
 
     fn walk(&self, list: &mut DispatchList<'a>, rounds: u32) {
@@ -79,8 +93,8 @@ impl<'a> Stages<'a> {
             None => Some("mark"),
         };
         if let Some(stage) = integer_stage {
-            for &kind in &self.input.kinds {
-                self.on_each_page(list, stage, &pipelines.mark_integer[kind as usize], tiles);
+            for kind in self.input.runs.kinds() {
+                self.on_each_page(list, stage, &pipelines.mark_integer[kind], tiles);
             }
         }
     }
@@ -173,6 +187,13 @@ impl<'a> DispatchList<'a> {
         workgroups: u32,
     ) {
         let submission = self.submission;
-        self.dispatches.push(Dispatch { stage, submission, pipeline, groups, workgroups });
+        self.dispatches.push(Dispatch {
+            stage,
+            submission,
+            pipeline,
+            batch: None,
+            groups,
+            workgroups,
+        });
     }
 }

@@ -250,6 +250,7 @@ impl Batch {
                 solves: &shared.solves,
                 summary: &bindings.summary,
                 is_rerun: action == Action::Run,
+                new_pairs: &bindings.new_pairs,
             };
             dispatches = stages.dispatches(estimate.rounds, estimate.redo);
         }

@@ -43,6 +43,8 @@ impl ScratchBuffers {
 pub struct Bindings {
     pub batch: BindGroup,
     pub summary: BindGroup,
+    /// For the stage that writes the pairs, which the others only read.
+    pub new_pairs: BindGroup,
     tables: Weak<Buffer>,
 }
 
@@ -81,10 +83,12 @@ impl BatchBuffers {
         header: &layout::Batch,
         input: &Input,
     ) -> Result<u64, Fault> {
-        let [pairs, words]: [&[u8]; 2] =
-            [bytemuck::cast_slice(&input.pairs), bytemuck::cast_slice(&input.words)];
+        let (pairs, words) = (
+            bytes_of::<layout::Pair>(input.runs.pair_count()),
+            bytemuck::cast_slice::<_, u8>(&input.words),
+        );
         let summary = bytes_of::<layout::Summary>(1) + bytes_of::<u32>(input.start_count());
-        if context.reserve(&mut self.pairs, "pairs", pairs.len() as u64)
+        if context.reserve(&mut self.pairs, "pairs", pairs)
             | context.reserve(&mut self.words, "words", words.len() as u64)
             | context.reserve(&mut self.summary, "summary", summary)
         {
@@ -92,7 +96,6 @@ impl BatchBuffers {
         }
         let copies = [
             (bytemuck::cast_slice(&input.tables.words), &**tables(input)?, input.tables.offset),
-            (pairs, &self.pairs, 0),
             (words, &self.words, 0),
             // Last, as its serial number vouches for the rest.
             (bytemuck::bytes_of(header), &self.header, 0),
@@ -127,7 +130,9 @@ impl BatchBuffers {
         self.bindings.take_if(|bindings| bindings.tables.as_ptr() != Arc::as_ptr(tables));
         Ok(self.bindings.get_or_insert_with(|| {
             let buffers = [&self.header, &self.pairs, &self.words, &**tables, &self.results];
+            let for_pairs = [&self.header, &self.words, &self.words, &**tables, &self.pairs];
             Bindings {
+                new_pairs: context.bind(&pipelines.batch_group, &for_pairs),
                 batch: context.bind(&pipelines.batch_group, &buffers),
                 summary: context.bind(&pipelines.write_group, &[&self.summary]),
                 tables: Arc::downgrade(tables),

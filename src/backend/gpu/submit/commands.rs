@@ -78,7 +78,13 @@ impl Passes<'_> {
             for (index, group) in (2..).zip(dispatch.groups).filter(|(_, group)| group.is_some()) {
                 pass.set_bind_group(index, group, &[]);
             }
+            if let Some(batch) = dispatch.batch {
+                pass.set_bind_group(0, batch, &[]);
+            }
             pass.dispatch_workgroups(dispatch.workgroups, 1, 1);
+            if dispatch.batch.is_some() {
+                pass.set_bind_group(0, self.groups[0], &[]);
+            }
         }
         self.counter.close(pass, self.pipelines, self.serial);
     }

@@ -4,13 +4,13 @@ use super::flight::Flight;
 use super::runner::Runner;
 use super::shared::Shared;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::memory::{Shape, SumPlaces, sums_in};
-use crate::backend::gpu::passes::{BreakableInput, Goal, PairDamage, PairInput};
+use crate::backend::gpu::memory::{SumPlaces, sums_in};
+use crate::backend::gpu::passes::{Damaging, Goal, Role, TargetInput, runs};
 use crate::backend::{Blocking, FamilySums, HostSums, Reports};
 use crate::cover::has_occluders;
 use crate::damage::Strength;
 use crate::handles::FamilyId;
-use crate::plan::{DamageTarget, Job, Pair, Shard, Target};
+use crate::plan::{DamageTarget, Job, Shard, Target};
 use crate::{DeviceStats, Fault, Graph};
 
 impl Runner {
@@ -33,10 +33,10 @@ impl Runner {
             }
             // Filling borrows the whole runner, and does not touch the places.
             let places = std::mem::take(&mut sums.places);
-            let (pairs, direct) = (entries(job, &places), direct_damage(job, &places));
-            let filled = runner
-                .fill(flight, pairs, direct)
-                .and_then(|()| runner.report_on(flight, breakables(job, &places)));
+            let (runs, direct) = (all_runs(job, &places), direct_damage(job, &places));
+            let filled = runner.fill(flight, job, runs, direct).and_then(|()| {
+                runner.report_on(flight, targets(job, &places).map(|(target, _)| target))
+            });
             runner.shared.sums.places = places;
             filled?;
             flight.reads = runner.reads(runner.shared.sums.runs_of(read_back)?);
@@ -64,27 +64,34 @@ impl Runner {
     }
 }
 
+/// The targets that take damage, each with its queries.
+fn targets<'a>(
+    job: &'a Job,
+    places: &'a SumPlaces,
+) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> {
+    let damaged = (0..).zip(job.damage_targets()).filter(|(_, (_, target))| target.takes_damage());
+    damaged.filter_map(|(index, (shard, target))| {
+        let (anchors, sums) = (shard.anchors_of(target), places.get(target.family)?);
+        let role = Role::TakesDamage(Damaging { strength: &target.strength, sums, anchors });
+        Some((TargetInput { index, object: shard.target(target), role }, shard.queries_of(target)))
+    })
+}
+
 /// The job's pairs. Under cover they come by query, so that few batches have to list the same
 /// occluders.
-fn entries<'a>(job: &'a Job, places: &'a SumPlaces) -> impl Iterator<Item = PairInput<'a>> {
-    let mut by_target = (0..).zip(job.damage_targets()).flat_map(|(index, (shard, target))| {
-        let pair = move |&query| (Pair { query, target: index }, shard, target);
-        shard.queries_of(target).iter().map(pair)
+fn all_runs<'a>(
+    job: &'a Job,
+    places: &'a SumPlaces,
+) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> {
+    let mut by_target = targets(job, places).flat_map(|(target, queries)| {
+        runs(job, target.shape(), queries).map(move |run| (target, run))
     });
     let mut by_query = Vec::new();
     if has_occluders(job.cover.as_deref()) {
         by_query.extend(&mut by_target);
-        by_query.sort_by_key(|(pair, ..)| pair.query);
+        by_query.sort_by_key(|(_, run)| run[0]);
     }
-    by_query.into_iter().chain(by_target).filter_map(move |(origin, shard, target)| {
-        let (pair, query) = (
-            PairInput::new(job, origin, shard.target(target))?,
-            &job.queries[origin.query as usize],
-        );
-        let (strength, sums) = (&target.strength, places.get(target.family)?);
-        let damage = Some(PairDamage { damage: query.damage, strength, sums });
-        Some(PairInput { damage, ..pair })
-    })
+    by_query.into_iter().chain(by_target)
 }
 
 fn direct_damage(job: &Job, places: &SumPlaces) -> impl Iterator<Item = layout::BondDamage> {
@@ -103,15 +110,6 @@ fn direct_damage(job: &Job, places: &SumPlaces) -> impl Iterator<Item = layout::
                 bit: 1 << (bond % 32),
             })
         })
-    })
-}
-
-fn breakables<'a>(job: &'a Job, places: &'a SumPlaces) -> impl Iterator<Item = BreakableInput<'a>> {
-    let damaged = (0..).zip(job.damage_targets()).filter(|(_, (_, target))| target.takes_damage());
-    damaged.filter_map(|(index, (shard, target))| {
-        let (graph, subgraph) = (&shard.graph_of(target).layout, target.subgraph.as_deref());
-        let (anchors, sums) = (shard.anchors_of(target), places.get(target.family)?);
-        Some(BreakableInput { target: index, shape: Shape { graph, subgraph }, anchors, sums })
     })
 }
 

@@ -4,7 +4,7 @@ use super::batch::{Batch, Frame};
 use super::flight::Flight;
 use super::runner::Runner;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::passes::{Goal, PairInput};
+use crate::backend::gpu::passes::{Goal, Role, TargetInput};
 use crate::backend::{Blocking, Delivery};
 use crate::limits::require_within;
 use crate::plan::Job;
@@ -21,12 +21,19 @@ impl Runner {
         delivery: Delivery,
         flight: &mut Flight,
     ) -> Result<(), Fault> {
-        let entries =
-            job.pairs.iter().filter_map(|&pair| PairInput::new(job, pair, job.target(pair)));
+        let runs = job.pairs.iter().map(|pair| {
+            let role = if job.is_on_fragments(pair.query) {
+                Role::ListsFragments
+            } else {
+                Role::ListsBonds
+            };
+            let target = TargetInput { index: pair.target, object: job.target(*pair), role };
+            (target, std::slice::from_ref(&pair.query))
+        });
         let goal = if delivery == Delivery::Host { Goal::HitsToHost } else { Goal::HitsOnDevice };
         self.start(flight, goal, |runner, flight| {
             flight.limit = Some(job.hit_limit);
-            runner.fill(flight, entries, std::iter::empty())
+            runner.fill(flight, job, runs, std::iter::empty())
         })?;
         if delivery == Delivery::Host {
             return Ok(());

@@ -10,8 +10,9 @@ use super::reads::HeapRead;
 use super::shared::{Compiled, Shared};
 use crate::backend::Blocking;
 use crate::backend::gpu::layout::BondDamage;
-use crate::backend::gpu::memory::{Allocation, Residence, Shape};
-use crate::backend::gpu::passes::{BreakableInput, Goal, Input, PairInput};
+use crate::backend::gpu::memory::Allocation;
+use crate::backend::gpu::passes::{Goal, Input, PairInput, TargetInput, TargetPlace};
+use crate::plan::Job;
 use crate::{DeviceStats, Fault};
 
 /// After any fault but [`Fault::TooLarge`] and [`Fault::WouldBlock`], a runner must not be used
@@ -23,7 +24,7 @@ pub struct Runner {
     idle: Vec<Batch>,
     idle_readbacks: Vec<Readback>,
     /// By the frame's target.
-    residences: Vec<Option<Residence>>,
+    places: Vec<Option<TargetPlace>>,
     history: History,
 }
 
@@ -33,7 +34,7 @@ impl Runner {
             shared: Shared::new(gpu)?,
             idle: Vec::new(),
             idle_readbacks: Vec::new(),
-            residences: Vec::new(),
+            places: Vec::new(),
             history: History::default(),
         })
     }
@@ -114,26 +115,19 @@ impl Runner {
         filled
     }
 
-    /// Fills as many batches as the device's limits call for. Entries may come in any order.
+    /// Fills as many batches as the device's limits call for. Each run is a target and some of the
+    /// job's queries, and they may come in any order.
     pub fn fill<'a>(
         &mut self,
         flight: &mut Flight,
-        entries: impl Iterator<Item = PairInput<'a>>,
+        job: &'a Job,
+        runs: impl Iterator<Item = (TargetInput<'a>, &'a [u32])>,
         direct: impl Iterator<Item = BondDamage>,
     ) -> Result<(), Fault> {
-        self.residences.clear();
+        self.places.clear();
         self.shared.tables.begin_frame();
-        for entry in entries.filter(|entry| entry.shape.block_count() > 0) {
-            if entry.reads_solids()
-                && let Err(fault) = &self.shared.cover_stage
-            {
-                return Err(fault.clone());
-            }
-            let graph = self.residence(entry.origin.target, entry.shape)?;
-            let push = |Shared { context, tables, .. }: &mut Shared, input: &mut Input| {
-                input.push(context, tables, &entry, graph)
-            };
-            self.push_somewhere(flight, push)?;
+        for (target, queries) in runs.filter(|(target, _)| target.shape().block_count() > 0) {
+            self.push_run(flight, job, &target, queries)?;
         }
         for damage in direct {
             // An empty batch takes it, so this ends.
@@ -150,20 +144,49 @@ impl Runner {
     pub fn report_on<'a>(
         &mut self,
         flight: &mut Flight,
-        entries: impl Iterator<Item = BreakableInput<'a>>,
+        targets: impl Iterator<Item = TargetInput<'a>>,
     ) -> Result<(), Fault> {
-        let mut entries = entries.filter(|entry| entry.shape.block_count() > 0).peekable();
+        let mut targets = targets.filter(|target| target.shape().block_count() > 0).peekable();
         // Any batch of damage may have to run again, and the reports must then follow by themselves.
-        if flight.batches.len() > 1 && entries.peek().is_some() {
+        if flight.batches.len() > 1 && targets.peek().is_some() {
             self.open_batch(flight);
         }
-        for entry in entries {
-            let graph = self.residence(entry.target, entry.shape)?;
-            self.push_somewhere(flight, |Shared { context, tables, .. }, input| {
-                Ok(input.push_breakable(context, tables, &entry, graph))
-            })?;
+        for target in targets {
+            self.push_somewhere(
+                flight,
+                &target,
+                |Shared { context, tables, .. }, input, place| {
+                    Ok(input.push_breakable(context, tables, &target, place))
+                },
+            )?;
         }
         Ok(())
+    }
+
+    fn push_run(
+        &mut self,
+        flight: &mut Flight,
+        job: &Job,
+        target: &TargetInput,
+        queries: &[u32],
+    ) -> Result<(), Fault> {
+        let Some(entry) = &PairInput::new(job, target, queries) else { return Ok(()) };
+        if entry.reads_solids()
+            && let Err(fault) = &self.shared.cover_stage
+        {
+            return Err(fault.clone());
+        }
+        let push = |Shared { context, tables, .. }: &mut Shared,
+                    input: &mut Input,
+                    place: &mut _| { input.push(context, tables, entry, place) };
+        if queries.len() == 1 {
+            return self.push_somewhere(flight, target, push);
+        }
+        if self.push_to_last(flight, target, &push)? {
+            return Ok(());
+        }
+        // The batch ends within the run.
+        queries.chunks(1).try_for_each(|query| self.push_run(flight, job, target, query))
     }
 
     /// Tries `push` on the last batch, then on a new one, and then with empty tables as well.
@@ -171,20 +194,50 @@ impl Runner {
     fn push_somewhere(
         &mut self,
         flight: &mut Flight,
-        push: impl Fn(&mut Shared, &mut Input) -> Result<bool, Fault>,
+        target: &TargetInput,
+        push: impl Fn(&mut Shared, &mut Input, &mut TargetPlace) -> Result<bool, Fault>,
     ) -> Result<(), Fault> {
-        let push = |shared: &mut Shared, flight: &mut Flight| {
-            flight.batches.last_mut().map_or(Ok(false), |last| push(shared, &mut last.input))
+        for attempt in 0..3 {
+            match attempt {
+                0 => {}
+                1 => self.open_batch(flight),
+                _ => self.shared.tables.evict_all(),
+            }
+            if self.push_to_last(flight, target, &push)? {
+                return Ok(());
+            }
+        }
+        Err(Fault::TooLarge)
+    }
+
+    /// Uploads the target's graph if it is new, and says whether the last batch took what `push` adds.
+    #[inline]
+    fn push_to_last(
+        &mut self,
+        flight: &mut Flight,
+        target: &TargetInput,
+        push: &impl Fn(&mut Shared, &mut Input, &mut TargetPlace) -> Result<bool, Fault>,
+    ) -> Result<bool, Fault> {
+        if flight.batches.is_empty() {
+            self.open_batch(flight);
+        }
+        let index = target.index as usize;
+        if self.places.len() <= index {
+            self.places.resize(index + 1, None);
+        }
+        let Shared { context, graphs, transfers, .. } = &mut self.shared;
+        let place = match &mut self.places[index] {
+            Some(known) => known,
+            new => new.insert(TargetPlace::new(graphs.residence(
+                context,
+                transfers,
+                target.object.graph,
+            )?)),
         };
-        if push(&mut self.shared, flight)? {
-            return Ok(());
-        }
-        self.open_batch(flight);
-        if push(&mut self.shared, flight)? {
-            return Ok(());
-        }
-        self.shared.tables.evict_all();
-        if push(&mut self.shared, flight)? { Ok(()) } else { Err(Fault::TooLarge) }
+        flight
+            .batches
+            .last_mut()
+            .map_or(Ok(false), |last| push(&mut self.shared, &mut last.input, place))
     }
 
     /// One read for each page that holds any of the runs, so that none is larger than a binding.
@@ -208,17 +261,6 @@ impl Runner {
             + self.idle.iter().map(Batch::bytes_held).sum::<u64>()
             + self.idle_readbacks.iter().map(Readback::bytes_held).sum::<u64>();
         DeviceStats { bytes_held, ..std::mem::take(&mut flight.stats) }
-    }
-
-    /// Where a target's graph is, which is uploaded if it is new.
-    fn residence(&mut self, target: u32, shape: Shape) -> Result<Residence, Fault> {
-        let index = target as usize;
-        self.residences.resize(self.residences.len().max(index + 1), None);
-        let Shared { context, graphs, transfers, .. } = &mut self.shared;
-        Ok(match &mut self.residences[index] {
-            Some(known) => *known,
-            new => *new.insert(graphs.residence(context, transfers, shape.graph)?),
-        })
     }
 
     pub fn open_batch(&mut self, flight: &mut Flight) {

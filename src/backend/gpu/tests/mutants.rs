@@ -24,6 +24,8 @@ use crate::backend::gpu::shaders::{self, Shader};
 /// seldom shows. A self-test must still notice if some number of each is far off. A star is any text.
 const DECISIONS: &[&str] = &[
     "measure_fragments",
+    "full_squared_of",
+    "is_too_short",
     "record_progress",
     "terms.z = dot3(force, force)",
     // The third of a solve's long sums is of squared forces.
@@ -38,6 +40,9 @@ const DECISIONS: &[&str] = &[
     "let pick =",
     "> radius_squared",
 ];
+
+/// Functions and lines that never round, or that only widen a bound for culling.
+const HARMLESS: &[&str] = &["scale3(across, TWO)", "reach_squared_of"];
 
 /// A mutant is a site's number, from 1. With one of these, its odd results are 2^16 times too large,
 /// or all have the wrong sign.
@@ -249,6 +254,9 @@ fn the_self_tests_notice_any_operation_that_rounds_wrongly() {
             let Site { function, line, path } = &sites.borrow()[number as usize - 1];
             let name = format!("{}: {line}{path}", name_of(function));
             let is_of = |text: &&str| text.split('*').all(|part| name.contains(part));
+            if HARMLESS.iter().any(is_of) {
+                continue;
+            }
             if !DECISIONS.iter().any(is_of) {
                 missed.extend((!is_noticed(number)).then(|| name.clone()));
             } else if decisions.iter().any(is_of)

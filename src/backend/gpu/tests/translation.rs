@@ -7,15 +7,20 @@ use naga::{AddressSpace, Expression, Literal, Module, TypeInner};
 
 use super::parse;
 use super::scenes::Dice;
-use crate::backend::gpu::layout::{self, BondOrder, Kind, Status};
+use crate::backend::gpu::layout::{self, BondOrder, DamageObject, Kind, Object, Status};
 use crate::backend::gpu::memory::hulls;
 use crate::backend::gpu::open::probe::Operation;
+use crate::backend::gpu::passes::pipelines;
 use crate::backend::gpu::passes::stress::{phases, program, set_up, words};
-use crate::backend::gpu::passes::{pair, pipelines};
 use crate::backend::gpu::shaders;
 use crate::math::bounds::{Aabb, Bound};
 use crate::stress::{self, formulas, progress, stiffness};
 use crate::{Material, cover};
+
+/// How `pairs.wgsl` widens a reach.
+const REACH_FACTOR: f32 = 1.0001;
+const REACH_MARGIN: f32 = 1.1e-18;
+const MAX_CULLED_RADIUS: f32 = 1e18;
 
 fn modules() -> Vec<Module> {
     shaders::ALL.iter().map(|shader| parse(&shader.source()).0).collect()
@@ -82,9 +87,20 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("STATUS_DECLINED", word(offset_of!(Status, declined))),
         ("STATUS_REDONE", word(offset_of!(Status, redone))),
         ("STATUS_UNKNOWN_KIND", word(offset_of!(Status, unknown_kind))),
-        ("PER_AREA", layout::PER_AREA),
-        ("SCALED", layout::SCALED),
-        ("TARGET_WORDS", word(size_of::<layout::DamageTarget>())),
+        ("QUERY_WORDS", word(size_of::<layout::Query>())),
+        ("RUN_WORDS", word(size_of::<layout::Run>())),
+        ("OBJECT_ROTATION", word(offset_of!(Object, rotation))),
+        ("OBJECT_SCALE", word(offset_of!(Object, scale))),
+        ("OBJECT_PAGE", word(offset_of!(Object, page))),
+        ("OBJECT_GRAPH", word(offset_of!(Object, graph))),
+        ("OBJECT_DAMAGE", word(offset_of!(DamageObject, damage))),
+        ("OBJECT_SCALING", word(offset_of!(DamageObject, scaling))),
+        ("OBJECT_ANCHORS", word(offset_of!(DamageObject, anchors))),
+        ("OBJECT_IDS_BY_PLACE", word(offset_of!(DamageObject, ids_by_place))),
+        ("MIN_SQUARED_LENGTH", 1e-20_f32.to_bits()),
+        ("MAX_CULLED_RADIUS", MAX_CULLED_RADIUS.to_bits()),
+        ("REACH_FACTOR", REACH_FACTOR.to_bits()),
+        ("REACH_MARGIN", REACH_MARGIN.to_bits()),
         ("BREAKABLE_WORDS", word(size_of::<layout::Breakable>())),
         ("REPORT_HEADER", crate::backend::REPORT_HEADER as u32),
         ("MAX_LABELS", layout::MAX_LABELS),
@@ -204,29 +220,27 @@ fn no_shader_needs_more_than_the_limits_that_are_checked() {
     }
 }
 
-/// Puts each box exactly on the host's limit, and gives `may_reach` the worst of every rounding.
+/// Puts each box exactly at a query's reach, and gives `may_reach` the worst of every rounding.
 #[test]
 fn culling_keeps_whatever_the_host_keeps_under_its_stated_error() {
     let dice = &mut Dice::new(1);
     let whole_ulp = 1.0 + f64::from(f32::EPSILON);
     let flushed_operands = 2.0 * f64::from(f32::MIN_POSITIVE);
-    let least = Bound::new(Aabb::point([0.0; 3]), 0.0).radius_squared;
     let mut checked = 0;
     for _ in 0..200_000 {
         let exponent = dice.below(190) as u32;
         let [p, q] = [0; 2].map(|_| [0; 3].map(|_| dice.extreme(exponent)));
-        let offset = crate::math::vector::sub(p, q);
-        let radius_squared = crate::math::vector::dot(offset, offset).max(least);
-        let bound = Bound { core: Aabb::point(p), radius_squared };
-        assert!(bound.touches(&Aabb::point(q)));
-        if pair::reach_squared(&bound) == layout::NONE {
+        let reach = crate::math::vector::distance(p, q);
+        let padded = reach * REACH_FACTOR + REACH_MARGIN;
+        if padded >= MAX_CULLED_RADIUS {
             continue;
         }
+        assert!(padded * padded >= Bound::new(Aabb::point(p), reach).radius_squared);
         let gaps = [0, 1, 2].map(|axis| {
             ((f64::from(p[axis]) - f64::from(q[axis])).abs() + flushed_operands) * whole_ulp
         });
         let worst = gaps.iter().map(|gap| gap * gap).sum::<f64>() * whole_ulp.powi(3);
-        assert!(worst <= f32::from_bits(pair::reach_squared(&bound)).into(), "{p:?} {q:?}");
+        assert!(worst <= (padded * padded).into(), "{p:?} {q:?}");
         checked += 1;
     }
     assert!(checked > 50_000);
