@@ -127,13 +127,12 @@ impl Factor {
         let base =
             shares.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(GROUND, |(_, other)| other);
         let first = self.transfers.len() as u32;
-        self.transfers.extend(edges.filter(|&(&other, _)| other != base).map(|(&node, scaled)| {
-            Transfer {
-                node,
-                matrix: bytemuck::cast(matrix::narrowed::<36>(bytemuck::cast(*scaled))),
-            }
-        }));
-        let inverse = matrix::narrowed(*inverse);
+        self.transfers.extend(
+            edges
+                .filter(|&(&other, _)| other != base)
+                .map(|(&node, scaled)| Transfer { node, matrix: matrix::narrowed(scaled) }),
+        );
+        let inverse = matrix::narrowed(&[*inverse])[0];
         let transfers = first..self.transfers.len() as u32;
         self.pivots.push(Pivot { node, base, inverse, transfers });
     }

@@ -140,10 +140,11 @@ pub(super) fn inverse_factor(matrix: &Symmetric) -> Triangle<f64> {
 }
 
 /// A matrix's entries in single precision.
-pub(super) fn narrowed<const N: usize>(entries: [f64; N]) -> [f32; N] {
-    let largest = entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-    entries
-        .map(|entry| if entry.abs() > largest * f64::from(NEGLIGIBLE) { entry as f32 } else { 0.0 })
+pub(super) fn narrowed<const R: usize, const C: usize>(rows: &[[f64; C]; R]) -> [[f32; C]; R] {
+    let largest = rows.as_flattened().iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+    let narrow =
+        |entry: f64| if entry.abs() > largest * f64::from(NEGLIGIBLE) { entry as f32 } else { 0.0 };
+    rows.map(|row| row.map(narrow))
 }
 
 /// The greatest power of two that is no more than a positive normal number.

@@ -10,6 +10,7 @@
 
 mod aggregates;
 mod bridges;
+mod draft;
 pub(crate) mod factor;
 pub(crate) mod formulas;
 pub(crate) mod hierarchy;

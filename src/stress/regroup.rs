@@ -32,6 +32,7 @@ pub(crate) struct LevelPatch {
 pub(crate) struct GroupingPatch {
     /// As [node, its new aggregate], ascending.
     pub moved: Vec<[u32; 2]>,
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub children: ListPatch,
     pub parts: ListPatch,
 }

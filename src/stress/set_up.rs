@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::draft::Draft;
 use super::parts::Parts;
 use super::{Evening, Kernels, Model, Structure};
 use crate::Unsolved;
@@ -11,12 +12,16 @@ use crate::Unsolved;
 pub(crate) const MODEL_PASSES: u32 = 14;
 /// With one more, to put the loads on the model.
 pub(crate) const SET_UP_PASSES: u32 = MODEL_PASSES + 1;
+/// The stages that work the springs out.
+const SPRING_STAGES: u32 = 4;
 
 #[derive(Debug, Default)]
 pub(super) enum SetUp {
     #[default]
     NotBegun,
     Listed(Parts),
+    /// With the stages that it has had.
+    Drafting(Box<Draft>, u32),
     /// The model lacks some of its hierarchy.
     Coarsening(Box<Model>),
     Ended(Result<Arc<Model>, Unsolved>),
@@ -44,10 +49,9 @@ impl SetUp {
     fn next_stage_ends_at(&self) -> Option<u32> {
         match self {
             Self::NotBegun => Some(1),
-            Self::Listed(_) => Some(5),
-            Self::Coarsening(model) => {
-                Some(MODEL_PASSES.min(8 + 2 * model.hierarchy.stages_done()))
-            }
+            Self::Listed(_) => Some(2),
+            Self::Drafting(_, stages) => Some(3 + stages),
+            Self::Coarsening(model) => Some(MODEL_PASSES.min(9 + model.hierarchy.stages_done())),
             Self::Ended(_) => None,
         }
     }
@@ -60,10 +64,13 @@ impl SetUp {
     ) -> Result<Self, Unsolved> {
         Ok(match self {
             Self::NotBegun => Self::Listed(structure.parts()?),
-            Self::Listed(parts) => {
-                let graph_bonds =
-                    if structure.subgraph.is_none() { parts.members.len() } else { 0 };
-                Self::Coarsening(Box::new(Model::new(&parts, evening, graph_bonds)?))
+            Self::Listed(parts) => Self::Drafting(Box::new(Draft::new(parts, evening)?), 0),
+            Self::Drafting(draft, SPRING_STAGES) => {
+                Self::Coarsening(Box::new(draft.into_model(structure.subgraph.is_none())))
+            }
+            Self::Drafting(mut draft, stages) => {
+                draft.add_springs(evening, stages + 1, SPRING_STAGES);
+                Self::Drafting(draft, stages + 1)
             }
             Self::Coarsening(mut model) => match model.hierarchy.advance(kernels, &model.springs) {
                 true => Self::Ended(Ok(model.into())),
