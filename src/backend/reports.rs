@@ -61,6 +61,7 @@ impl<'a> Report<'a> {
     }
 
     /// Whether its lists ascend, and name only bonds and fragments that the graph has.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     #[inline]
     fn fits(&self, graph: &GraphLayout) -> bool {
         let (bonds, fragments) = (graph.bonds.len(), graph.fragments.len());
