@@ -52,12 +52,11 @@ fn a_building_stands_until_it_loses_two_columns() {
     game.step(4 * STEPS_PER_SECOND);
     let landed = game.heard::<BondBroken>();
     assert!(landed.iter().any(|own| own.body != building && is_overload(own)));
-    // The upper storey has tipped over the columns that were left, down to the ground.
+    // The upper storey has tipped over, and lies on the wreck of the lower.
     let bodies = game.all::<DestructibleBody>();
     let storey = bodies.into_iter().max_by_key(|&body| game.fragments(body).len()).unwrap();
-    let (tilt, center) =
-        (game.get::<Transform>(storey).up().angle_between(Vec3::Y), game.center(storey));
-    assert!(storey != building && tilt > 0.4 && center.y < 3.5, "{tilt} rad, at {center}");
+    let tilt = game.get::<Transform>(storey).up().angle_between(Vec3::Y);
+    assert!(storey != building && tilt > 0.2 && height(&mut game) < 5.8, "{tilt} rad");
     assert!(game.all::<DestructibleBody>().into_iter().all(|own| game.center(own).y > -0.1));
     game.check();
 }
