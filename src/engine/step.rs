@@ -267,8 +267,9 @@ impl Engine {
             residency.prepare(device, &store.sums, &step.touched)
         });
         let wanted = step.touched.iter().chain(&due).map(|(family, _)| *family);
+        let behind = wanted.filter(|&family| store.journal.is_behind(family));
         let missing: Vec<_> =
-            wanted.filter(|&family| !offload.holds(family, &store.sums)).collect();
+            behind.filter(|&family| !offload.holds(family, &store.sums)).collect();
         store.journal.replay(cpu, &mut store.sums, missing.into_iter());
 
         let due = due.into_iter().filter(|(family, _)| store.journal.is_behind(*family));
@@ -277,10 +278,13 @@ impl Engine {
         let read_back: Vec<_> = step.checkpoint.iter().map(|(family, _)| *family).collect();
         let on_host = &mut |family: FamilyId, by_id: &mut [u32]| {
             let sums = store.sums(family);
+            if sums.is_empty() {
+                return false;
+            }
             if let Some(graph) = graph_of(&step.touched, family) {
                 sums.write_by_id(graph, by_id);
             }
-            !sums.is_empty()
+            true
         };
         // Even a step that fails may have changed the device's sums.
         offload.with_residency(|residency, _| residency.admit(&step.touched, step.job.stamp));

@@ -116,3 +116,26 @@ fn a_chip_off_a_large_object_brings_back_only_the_words_that_changed() {
         assert!(stats.bytes_read_back < 600 && stats.submissions == 1, "{stats:?}");
     }
 }
+
+#[test]
+fn pieces_that_have_not_moved_share_their_parents_record() {
+    let Some(turn) = turn() else { return };
+    let (scene, object) = alone(scenes::chain(202));
+    let mut twins = Twins::of_scene(turn.engine(), &scene, Material::toughness(9.0));
+    for bond in (1..200).step_by(2) {
+        twins.both(|world| world.damage_bond(object, bond, 9.0).unwrap());
+    }
+    let mut upload = |moved_by: f32| {
+        twins.both(|world| {
+            for (id, at) in Vec::from_iter(world.scene().objects()).into_iter().zip(0..).skip(1) {
+                world.move_object(id, Placement::at([0.0, moved_by * at as f32, 0.0])).unwrap();
+            }
+        });
+        twins.step(&[Query::radial([0.0; 3], 9.0, 900.0)]);
+        device_stats(twins.on_gpu.engine()).bytes_uploaded
+    };
+    let [_, new, again, moved] = [0.0, 0.0, 0.0, 1.0].map(&mut upload);
+    // Each new piece has a list of one block, and the parent a word for each of its seven.
+    assert_eq!((new - again, moved - again), (100 * 8 + 7 * 4, 100 * 88));
+    assert_eq!(twins.finish(), []);
+}

@@ -45,13 +45,23 @@ pub enum RecordKind {
     Bonds,
     Fragments,
     Damage,
+    /// The last of a family's, which its pieces share for as long as they have not moved.
+    Family,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Place {
     start: u32,
     len: u32,
     last_frame: u64,
+}
+
+impl Place {
+    /// Its length if this is its first use in the frame, and otherwise 0.
+    #[inline]
+    fn use_in(&mut self, frame: u64) -> usize {
+        if std::mem::replace(&mut self.last_frame, frame) == frame { 0 } else { self.len as usize }
+    }
 }
 
 /// The tables as one batch sees them.
@@ -72,7 +82,10 @@ pub struct Tables {
     sent: usize,
     places: StampMap<(u64, Form), Place>,
     /// By kind and slot, where the object's record last was. It holds only if the words there agree.
-    records: [Vec<u32>; 3],
+    records: [Vec<u32>; 4],
+    /// By slot, the stamp and place of the object's intact bonds. A step asks for thousands of
+    /// these in the order of their slots, and most of them for one step only.
+    intact: Vec<(u64, Place)>,
     version: u32,
     /// Lists of anchors are known by their addresses, which these keep from being used again.
     anchors: Vec<Arc<[u32]>>,
@@ -89,6 +102,7 @@ impl Tables {
             sent: 0,
             places: StampMap::default(),
             records: Default::default(),
+            intact: Vec::new(),
             version: 0,
             anchors: Vec::new(),
             frame: 0,
@@ -114,6 +128,7 @@ impl Tables {
         self.words.clear();
         self.places.clear();
         self.anchors.clear();
+        self.intact.clear();
         (self.sent, self.max_used) = (0, 0);
         self.version = self.version.wrapping_add(1);
     }
@@ -124,20 +139,27 @@ impl Tables {
         self.version
     }
 
-    /// Where the record of the object in a slot is. It is added unless it is the same as last time.
+    /// Where a record is. It is added unless it is the same as the last under one of these keys, each a
+    /// kind and an object's slot or a family.
     #[inline]
-    pub fn record<T: Pod>(&mut self, kind: RecordKind, slot: usize, record: &T) -> u32 {
-        let (starts, record) =
-            (&mut self.records[kind as usize], bytemuck::cast_slice(std::slice::from_ref(record)));
-        if starts.len() <= slot {
-            starts.resize(slot + 1, NONE);
-        }
-        if !self.words.get(starts[slot] as usize..).is_some_and(|there| there.starts_with(record)) {
-            starts[slot] = self.words.len() as u32;
+    pub fn record<T: Pod>(&mut self, keys: &[(RecordKind, usize)], record: &T) -> u32 {
+        let record = bytemuck::cast_slice(std::slice::from_ref(record));
+        let mut last =
+            keys.iter().filter_map(|&(kind, at)| self.records[kind as usize].get(at).copied());
+        let is_there = |start: &u32| {
+            self.words.get(*start as usize..).is_some_and(|there| there.starts_with(record))
+        };
+        let start = last.find(is_there).unwrap_or(self.words.len() as u32);
+        if start as usize == self.words.len() {
             self.words.extend_from_slice(record);
         }
+        for &(kind, at) in keys {
+            let starts = &mut self.records[kind as usize];
+            starts.resize(starts.len().max(at + 1), NONE);
+            starts[at] = start;
+        }
         self.used_in_frame += record.len();
-        starts[slot]
+        start
     }
 
     pub fn has_room(&self, context: &Context, words: usize) -> bool {
@@ -151,6 +173,26 @@ impl Tables {
         let start = self.place(subgraph.stamp, Form::Mask(form), write);
         debug_assert!(self.holds(start, write), "a subgraph changed and its stamp did not");
         start
+    }
+
+    /// [`Self::mask`] for the intact bonds of the object in a slot: a list if it is
+    /// [sparse](Shape::is_sparse), and otherwise bits.
+    #[inline]
+    pub fn intact_bonds(&mut self, slot: usize, shape: Shape) -> u32 {
+        let Some(subgraph) = shape.subgraph else { return NONE };
+        self.intact.resize(self.intact.len().max(slot + 1), Default::default());
+        let (stamp, place) = &mut self.intact[slot];
+        if std::mem::replace(stamp, subgraph.stamp) != subgraph.stamp {
+            let form = match shape.is_sparse() {
+                true => MaskForm::BondList { intact_only: true },
+                false => MaskForm::BondBits { intact_only: true },
+            };
+            let start = self.words.len() as u32;
+            write_mask(&mut self.words, shape.graph, subgraph, form);
+            *place = Place { start, len: self.words.len() as u32 - start, last_frame: 0 };
+        }
+        self.used_in_frame += place.use_in(self.frame);
+        place.start
     }
 
     /// Where the [`layout::BondMaterial`]s are, ascending by bond.
@@ -256,6 +298,9 @@ impl Tables {
             self.words.truncate(end);
             self.version = self.version.wrapping_add(1);
             self.places.retain(|_, place| (place.start as usize) < end);
+            let taken_back =
+                self.intact.iter_mut().filter(|(_, place)| place.start as usize >= end);
+            taken_back.for_each(|(stamp, _)| *stamp = 0);
         }
     }
 
@@ -293,9 +338,7 @@ impl Tables {
                 new.insert(Place { start, len: self.words.len() as u32 - start, last_frame: 0 })
             }
         };
-        if std::mem::replace(&mut place.last_frame, self.frame) != self.frame {
-            self.used_in_frame += place.len as usize;
-        }
+        self.used_in_frame += place.use_in(self.frame);
         place.start
     }
 }

@@ -3,7 +3,7 @@
 use super::target::{Damaging, TargetInput, TargetPlace};
 use crate::backend::REPORT_HEADER;
 use crate::backend::gpu::layout::{self, NONE};
-use crate::backend::gpu::memory::{MaskForm, Tables};
+use crate::backend::gpu::memory::Tables;
 
 #[derive(Debug, Default)]
 pub struct Breakables {
@@ -39,11 +39,9 @@ impl Breakables {
         let (Some(Damaging { sums, .. }), shape) = (target.damage(), target.shape()) else {
             return;
         };
-        let (form, listed) = match shape.is_sparse() {
-            true => (MaskForm::BondList { intact_only: true }, shape.block_count() as u32),
-            false => (MaskForm::BondBits { intact_only: true }, NONE),
-        };
-        let (record, intact) = (target.record(tables, place), tables.mask(shape, form));
+        let listed = if shape.is_sparse() { shape.block_count() as u32 } else { NONE };
+        let record = target.record(tables, place);
+        let intact = tables.intact_bonds(target.object.id.index(), shape);
         self.list.push(layout::Breakable { id: target.index, record, intact, listed });
         if !self.pages.contains(&(place.graph.page, sums.page)) {
             self.pages.push((place.graph.page, sums.page));

@@ -169,7 +169,10 @@ impl Input {
 
         let members = members.unwrap_or_else(|| {
             // Damage to a broken bond means nothing.
-            let intact_only = target.damage().is_some() || stops_at_broken(entry);
+            if target.damage().is_some() {
+                return tables.intact_bonds(target.object.id.index(), target.shape());
+            }
+            let intact_only = stops_at_broken(entry);
             let form = match order {
                 BondOrder::ByList => MaskForm::BondList { intact_only },
                 _ => MaskForm::BondBits { intact_only },

@@ -7,6 +7,7 @@ use crate::backend::gpu::memory::{
     Allocation, RecordKind, Residence, Shape, Tables, max_mask_words,
 };
 use crate::damage::Strength;
+use crate::handles::FamilyId;
 use crate::plan::TargetRef;
 
 /// One of a job's targets.
@@ -28,6 +29,7 @@ pub enum Role<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Damaging<'a> {
+    pub family: FamilyId,
     pub strength: &'a Strength,
     pub sums: &'a Allocation,
     pub anchors: &'a Arc<[u32]>,
@@ -95,11 +97,14 @@ impl<'a> TargetInput<'a> {
             graph: place.graph.header,
         };
         let start = match self.role {
-            Role::ListsBonds => tables.record(RecordKind::Bonds, slot, &object),
-            Role::ListsFragments => tables.record(RecordKind::Fragments, slot, &object),
+            Role::ListsBonds => tables.record(&[(RecordKind::Bonds, slot)], &object),
+            Role::ListsFragments => tables.record(&[(RecordKind::Fragments, slot)], &object),
             Role::TakesDamage(damage) => {
                 let record = self.with_damage(tables, object, damage);
-                tables.record(RecordKind::Damage, slot, &record)
+                tables.record(
+                    &[(RecordKind::Damage, slot), (RecordKind::Family, damage.family.index())],
+                    &record,
+                )
             }
         };
         place.record = Some((start, tables.version()));
@@ -113,7 +118,7 @@ impl<'a> TargetInput<'a> {
         object: layout::Object,
         damage: Damaging,
     ) -> DamageObject {
-        let (Damaging { strength, sums, anchors }, graph) = (damage, &**self.object.graph);
+        let (Damaging { strength, sums, anchors, .. }, graph) = (damage, &**self.object.graph);
         let materials = strength.bond_materials.as_deref().filter(|materials| materials.len() > 0);
         let kinds = strength.kinds().filter(|_| strength.is_scaled());
         DamageObject {

@@ -72,7 +72,12 @@ fn targets<'a>(
     let damaged = (0..).zip(job.damage_targets()).filter(|(_, (_, target))| target.takes_damage());
     damaged.filter_map(|(index, (shard, target))| {
         let (anchors, sums) = (shard.anchors_of(target), places.get(target.family)?);
-        let role = Role::TakesDamage(Damaging { strength: &target.strength, sums, anchors });
+        let role = Role::TakesDamage(Damaging {
+            family: target.family,
+            strength: &target.strength,
+            sums,
+            anchors,
+        });
         Some((TargetInput { index, object: shard.target(target), role }, shard.queries_of(target)))
     })
 }
