@@ -56,7 +56,8 @@ pub struct DeviceCosts {
     pub bytes_uploaded: u64,
     pub bytes_read_back: u64,
     pub dispatches: u64,
-    /// Means that may be under one.
+    /// Means that may be under one. A frame has one round trip if each batch has one submission.
+    pub batches: f64,
     pub submissions: f64,
     pub resources_created: f64,
     pub stage_ms: BTreeMap<&'static str, f64>,
@@ -68,6 +69,7 @@ impl DeviceCosts {
         self.bytes_uploaded += frame.bytes_uploaded;
         self.bytes_read_back += frame.bytes_read_back;
         self.dispatches += frame.dispatches as u64;
+        self.batches += frame.batches as f64;
         self.submissions += frame.submissions as f64;
         self.resources_created += frame.resources_created as f64;
         for &(stage, time) in &frame.stage_times {
@@ -79,7 +81,7 @@ impl DeviceCosts {
         for total in [&mut self.bytes_uploaded, &mut self.bytes_read_back, &mut self.dispatches] {
             *total = total.checked_div(self.frames)?;
         }
-        let counts = [&mut self.submissions, &mut self.resources_created];
+        let counts = [&mut self.batches, &mut self.submissions, &mut self.resources_created];
         self.stage_ms.values_mut().chain(counts).for_each(|total| *total /= self.frames as f64);
         Some(self)
     }

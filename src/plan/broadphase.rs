@@ -37,6 +37,18 @@ pub(super) struct Broadphase {
 impl Broadphase {
     /// The queries' candidates, ascending. Each shares a layer with its query. A shot has none.
     pub(super) fn search(&mut self, simd: Level, scene: &Scene, queries: &[Query]) -> &[Candidate] {
+        self.search_unsorted(simd, scene, queries);
+        self.found.chunk_by_mut(|a, b| a.query == b.query).for_each(sort_by_object);
+        &self.found
+    }
+
+    /// [`Self::search`], with each query's candidates in any order.
+    pub(super) fn search_unsorted(
+        &mut self,
+        simd: Level,
+        scene: &Scene,
+        queries: &[Query],
+    ) -> &[Candidate] {
         let Self { descent, probes, query_of_probe, found } = self;
         found.clear();
         probes.clear();
@@ -52,10 +64,11 @@ impl Broadphase {
                 found.push(Candidate { query: query_of_probe[probe], object });
             });
         }
-        for candidates in found.chunk_by_mut(|a, b| a.query == b.query) {
-            candidates.sort_unstable_by_key(|candidate| candidate.object);
+        // Only a query of several probes can find an object twice.
+        if query_of_probe.windows(2).any(|two| two[0] == two[1]) {
+            found.chunk_by_mut(|a, b| a.query == b.query).for_each(sort_by_object);
+            found.dedup();
         }
-        found.dedup();
         for (index, query) in queries() {
             let can_be_hit = |object: &Object| {
                 object.layers & query.layers != 0 && !object.fragment_set.is_lone()
@@ -67,6 +80,10 @@ impl Broadphase {
         }
         found
     }
+}
+
+fn sort_by_object(candidates: &mut [Candidate]) {
+    candidates.sort_unstable_by_key(|candidate| candidate.object);
 }
 
 /// Checks a batch against a scene. Every backend refuses the same batches.

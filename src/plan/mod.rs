@@ -2,6 +2,7 @@
 
 mod bodies;
 mod broadphase;
+mod entries;
 mod fragments;
 mod job;
 mod planner;
@@ -10,8 +11,8 @@ mod shards;
 
 pub(crate) use bodies::BodySearch;
 pub(crate) use broadphase::validate;
+pub(crate) use entries::SlotEntry;
 #[cfg(feature = "gpu")]
 pub(crate) use job::TargetRef;
 pub(crate) use job::{COVER_COST, DamageTarget, Job, PAIR_COST, Pair, Shard, Target};
 pub(crate) use planner::Planner;
-pub(crate) use shards::SlotEntry;

@@ -55,7 +55,7 @@ impl Planner {
         validate(scene, queries)?;
         let mut pairs = 0;
         queries.chunks(queries_at_once(scene.object_count())).try_for_each(|queries| {
-            pairs += self.broadphase.search(self.simd, scene, queries).len();
+            pairs += self.broadphase.search_unsorted(self.simd, scene, queries).len();
             require_within("pairs", pairs, scene.limits().pairs)
         })
     }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fearless_simd::Level;
 
 use super::broadphase::{Broadphase, queries_at_once, validate};
+use super::entries::{SlotEntry, sort_by_slot};
 use super::job::{COVER_COST, PAIR_COST};
 use crate::cover::{Cover, has_occluders};
 use crate::limits::require_within;
@@ -22,32 +23,13 @@ const MIN_BLOCKS_PER_THREAD: usize = 2048;
 const SHARDS_PER_THREAD: usize = 8;
 const SAMPLES_PER_SHARD: usize = 4;
 
-/// An object's slot above a number: a query's position, or past those one of the caller's extras.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SlotEntry(u64);
-
-impl SlotEntry {
-    fn new(slot: u32, number: usize) -> Self {
-        Self(u64::from(slot) << 32 | number as u64)
-    }
-
-    #[inline]
-    pub(crate) fn slot(self) -> u32 {
-        (self.0 >> 32) as u32
-    }
-
-    #[inline]
-    pub(crate) fn number(self) -> u32 {
-        self.0 as u32
-    }
-}
-
 #[derive(Debug, Default)]
 #[repr(align(128))] // Threads must not share a cache line.
 struct Search {
     broadphase: Broadphase,
     /// Ascending.
     found: Vec<SlotEntry>,
+    scratch: Vec<SlotEntry>,
 }
 
 #[derive(Debug, Default)]
@@ -117,20 +99,26 @@ impl Sharding {
         }
         let (at_once, pairs) = (queries_at_once(scene.object_count()), AtomicUsize::new(0));
         let tasks = self.searches[1..].iter_mut().zip(queries.chunks(share)).enumerate();
-        threads.share(0..count, tasks, |_, (index, (Search { broadphase, found }, queries))| {
-            validate(scene, queries)?;
-            found.clear();
-            for (first, queries) in (index * share..).step_by(at_once).zip(queries.chunks(at_once))
-            {
-                let new = broadphase.search(simd, scene, queries);
-                let total = pairs.fetch_add(new.len(), Ordering::Relaxed) + new.len();
-                require_within("pairs", total, scene.limits().pairs)?;
-                found
-                    .extend(new.iter().map(|c| SlotEntry::new(c.object, first + c.query as usize)));
-            }
-            found.sort_unstable();
-            Ok(())
-        })?;
+        threads.share(
+            0..count,
+            tasks,
+            |_, (index, (Search { broadphase, found, scratch }, queries))| {
+                validate(scene, queries)?;
+                found.clear();
+                for (first, queries) in
+                    (index * share..).step_by(at_once).zip(queries.chunks(at_once))
+                {
+                    let new = broadphase.search_unsorted(simd, scene, queries);
+                    let total = pairs.fetch_add(new.len(), Ordering::Relaxed) + new.len();
+                    require_within("pairs", total, scene.limits().pairs)?;
+                    found.extend(
+                        new.iter().map(|c| SlotEntry::new(c.object, first + c.query as usize)),
+                    );
+                }
+                sort_by_slot(found, scene.objects.slot_count(), scratch);
+                Ok(())
+            },
+        )?;
         self.pairs = pairs.into_inner();
         Ok(())
     }

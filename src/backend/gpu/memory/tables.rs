@@ -19,6 +19,7 @@ use crate::backend::gpu::layout::{self, NONE, append, bytes_of};
 use crate::cover::{Occluder, Shaft, bounded_resistance};
 use crate::graph::BondMaterials;
 use crate::graph::{BLOCK, FragmentBoxes, GraphLayout, GraphMaterials, Subgraph};
+use crate::math::prefetch::prefetch;
 use crate::{Material, Toughness};
 
 /// The buffer is emptied once it has both this many words, and `SLACK` times the most that one
@@ -160,6 +161,15 @@ impl Tables {
         }
         self.used_in_frame += record.len();
         start
+    }
+
+    /// Asks for the memory that [`Self::record`] will compare.
+    #[inline]
+    pub fn prefetch_record(&self, kind: RecordKind, slot: usize) {
+        if let Some(&start) = self.records[kind as usize].get(slot) {
+            (0..2)
+                .for_each(|line| prefetch(&self.words, (start as usize).saturating_add(16 * line)));
+        }
     }
 
     pub fn has_room(&self, context: &Context, words: usize) -> bool {
@@ -310,8 +320,10 @@ impl Tables {
         // A batch that is still out may run again, on the tables that it began with.
         let would_overwrite = self.sent == 0 && bytes > 0 && Arc::strong_count(&self.buffer) > 1;
         if would_overwrite || self.buffer.size() < bytes {
-            // Objects that move fill it up to where it is emptied, which must not replace it again.
-            let usual = bytes_of::<u32>(2 * MIN_TO_EVICT).min(context.binding_limit);
+            // Objects that move or break fill it up to where it is emptied, which must not replace it again.
+            let filled =
+                (2 * MIN_TO_EVICT).max((SLACK + 2) * self.max_used.max(self.used_in_frame));
+            let usual = bytes_of::<u32>(filled).min(context.binding_limit);
             self.words.reserve((usual as usize / 4).saturating_sub(self.words.len()));
             let size = context.roomy(bytes.max(usual)).max(self.buffer.size());
             (self.buffer, self.sent) = (Arc::new(context.storage("tables", size)), 0);

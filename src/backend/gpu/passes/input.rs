@@ -335,8 +335,11 @@ impl Input {
             + bytes_of::<layout::Walk>(1)
             + bytes_of::<u32>(PAIR_WORDS + 2 * runs);
         let work = work_bytes(u64::from(self.walk_words) + walk_words(fragments), blocks);
-        // More than the pairs take, too.
-        let hits = bytes_of::<[layout::Hit; BLOCK]>(blocks);
+        // A step has only severities for its slots. Either is more than the pairs take.
+        let hits = match self.goal {
+            Goal::Breaks => bytes_of::<[f32; BLOCK]>(blocks),
+            _ => bytes_of::<[layout::Hit; BLOCK]>(blocks),
+        };
         blocks <= u64::from(MAX_BLOCKS)
             && workgroups <= u64::from(context.workgroup_limit)
             && upload.max(work).max(hits) <= context.binding_limit

@@ -11,7 +11,7 @@ use crate::plan::Job;
 use crate::query::LocalQuery;
 use crate::{Falloff, Query, Region};
 
-/// On an object of more blocks, each blast is a run by itself and has the bond order that suits it.
+/// On a graph of more blocks, each blast is a run by itself and has the bond order that suits it.
 const MAX_BLOCKS_IN_RUN: usize = 256;
 
 /// A run of pairs on one target.
@@ -45,18 +45,42 @@ fn is_open_blast(job: &Job, query: u32) -> bool {
 }
 
 /// Divides the queries on a target's bonds into those that can be one [`PairInput`].
-#[inline]
-pub fn runs<'a>(
+#[derive(Clone, Copy)]
+pub struct Runs<'a> {
     job: &'a Job,
-    shape: Shape,
-    queries: &'a [u32],
-) -> impl Iterator<Item = &'a [u32]> + use<'a> {
-    let is_small = shape.block_count() <= MAX_BLOCKS_IN_RUN;
-    queries.chunk_by(move |&a, &b| is_small && is_open_blast(job, a) && is_open_blast(job, b))
+    has_only_open_blasts: bool,
+}
+
+impl<'a> Runs<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        Self {
+            job,
+            has_only_open_blasts: (0..job.batch_len as u32).all(|query| is_open_blast(job, query)),
+        }
+    }
+
+    #[inline]
+    pub fn of(
+        self,
+        shape: Shape,
+        mut queries: &'a [u32],
+    ) -> impl Iterator<Item = &'a [u32]> + use<'a> {
+        let is_small = shape.graph.by_id.len() <= MAX_BLOCKS_IN_RUN;
+        std::iter::from_fn(move || {
+            let blasts = match (is_small, self.has_only_open_blasts) {
+                (false, _) => 0,
+                (true, true) => queries.len(),
+                (true, false) => {
+                    queries.iter().take_while(|&&query| is_open_blast(self.job, query)).count()
+                }
+            };
+            queries.split_off(..blasts.max(1))
+        })
+    }
 }
 
 impl<'a> PairInput<'a> {
-    /// One of the target's [`runs`]. `None` if it is known to hit nothing.
+    /// One of the target's [`Runs`]. `None` if it is known to hit nothing.
     #[inline(always)]
     pub fn new(job: &'a Job, target: &'a TargetInput<'a>, queries: &'a [u32]) -> Option<Self> {
         let (first, object) = (*queries.first()?, target.object);

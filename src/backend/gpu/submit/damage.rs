@@ -4,14 +4,18 @@ use super::flight::Flight;
 use super::runner::Runner;
 use super::shared::Shared;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::memory::{SumPlaces, sums_in};
-use crate::backend::gpu::passes::{Damaging, Goal, Role, TargetInput, runs};
+use crate::backend::gpu::memory::{RecordKind, SumPlaces, sums_in};
+use crate::backend::gpu::passes::{Damaging, Goal, Role, Runs, TargetInput};
 use crate::backend::{Blocking, FamilySums, HostSums, Reports};
 use crate::cover::has_occluders;
 use crate::damage::Strength;
 use crate::handles::FamilyId;
+use crate::math::prefetch::prefetch_start;
 use crate::plan::{DamageTarget, Job, Shard, Target};
 use crate::{DeviceStats, Fault, Graph};
+
+/// The records and masks of more targets would not stay in the cache.
+const MAX_PREFETCHED: usize = 4096;
 
 impl Runner {
     /// Starts adding the job's damage to the device's sums, and does not wait for it. A family that
@@ -27,7 +31,12 @@ impl Runner {
         flight: &mut Flight,
     ) -> Result<(), Fault> {
         self.start(flight, Goal::Breaks, |runner, flight| {
-            let Shared { context, transfers, sums, .. } = &mut runner.shared;
+            let Shared { context, transfers, sums, tables, .. } = &mut runner.shared;
+            // A loop that does nothing else has many fetches from memory under way at once.
+            for (_, target) in job.damage_targets().take(MAX_PREFETCHED) {
+                tables.prefetch_record(RecordKind::Damage, target.id.index());
+                target.subgraph.iter().for_each(|subgraph| prefetch_start(subgraph.bonds(), 128));
+            }
             for (family, graph) in job.families() {
                 sums.admit(context, transfers, family, graph.bonds.len(), on_host)?;
             }
@@ -88,8 +97,9 @@ fn all_runs<'a>(
     job: &'a Job,
     places: &'a SumPlaces,
 ) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> {
-    let mut by_target = targets(job, places).flat_map(|(target, queries)| {
-        runs(job, target.shape(), queries).map(move |run| (target, run))
+    let runs = Runs::new(job);
+    let mut by_target = targets(job, places).flat_map(move |(target, queries)| {
+        runs.of(target.shape(), queries).map(move |run| (target, run))
     });
     let mut by_query = Vec::new();
     if has_occluders(job.cover.as_deref()) {
