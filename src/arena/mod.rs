@@ -100,12 +100,6 @@ impl<T> Arena<T> {
         Some((Key { index, generation: slot.generation }, slot.value.as_ref()?))
     }
 
-    /// Asks for a slot's memory.
-    #[inline]
-    pub(crate) fn prefetch(&self, index: u32) {
-        crate::math::prefetch::prefetch(&self.slots, index as usize);
-    }
-
     #[inline]
     pub(crate) fn at_mut(&mut self, index: u32) -> Option<&mut T> {
         self.slots.get_mut(index as usize)?.value.as_mut()

@@ -8,6 +8,7 @@ use super::split::admit_at_most;
 use crate::arena::Vacancies;
 use crate::engine::{self, DamageStore};
 use crate::graph::SpareSubgraphs;
+use crate::math::prefetch::prefetch;
 use crate::plan::Shard;
 use crate::scene::{FragmentSet, Object};
 use crate::spares::Spare;
@@ -88,7 +89,7 @@ impl Commit<'_> {
         for (shard, (work, out)) in self.work.job.shards.iter().zip(outputs) {
             for (at, object) in out.objects.iter().enumerate() {
                 if let Some(soon) = out.objects.get(at + OBJECTS_AHEAD) {
-                    state.scene().objects.prefetch(soon.id.0.index);
+                    prefetch(state.scene().objects.parts().0, soon.id.index());
                     if let Some(before) = &shard.targets[soon.target as usize].subgraph {
                         before.prefetch();
                     }
