@@ -69,13 +69,14 @@ fn product(start: u32, is_triangle: bool, is_transposed: bool, v: Six) -> Six {
 // Stores what the spring's second end exerts on its first, about the origin, with twice its energy.
 fn exert(phase: Phase, item: u32, motion: Six) {
     let spring = item_start(phase.numbers, SPRING_NUMBERS, item);
-    let response = respond(spring, centroid_of(spring), motion);
+    let centroid = centroid_of(spring);
+    let response = respond(spring, centroid, motion);
     var energy = ZERO;
     if phase.detail != NONE {
         store_row(phase.detail + item, response.at_centroid, ZERO);
         energy = dot6(Six(response.slip, motion.about), response.at_centroid);
     }
-    store_row(phase.to + item, Six(response.at_centroid.along, response.moment), energy);
+    store_row(phase.to + item, load_from(centroid, response.at_centroid), energy);
 }
 
 fn dot6(u: Six, v: Six) -> Float {

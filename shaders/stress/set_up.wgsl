@@ -89,17 +89,21 @@ fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
         if entry == NONE {
             continue;
         }
+        // A coupling's columns are loads at the origin.
+        var point = centre ^ Vector(SIGN);
         var term: Six;
         if phase.operation == SUM_SPRINGS {
             let spring = item_start(phase.numbers, SPRING_NUMBERS, entry & MAGNITUDE);
-            let response = respond(spring, sub3(centroid_of(spring), centre), unit);
-            term = Six(response.at_centroid.along, response.moment);
+            point = add3(centroid_of(spring), point);
+            term = respond(spring, point, unit).at_centroid;
         } else {
             let start = matrix_of(phase, entry & MAGNITUDE, 21u);
-            let force = column_of(start, true, false, vec3(0u, 1u, 2u), index % 6u);
-            let moment = column_of(start, true, false, vec3(3u, 4u, 5u), index % 6u);
-            let load = Six(force, add3(moment, cross3(force, centre)));
-            term = scale6(load, number_in(load, column));
+            term.along = column_of(start, true, false, vec3(0u, 1u, 2u), index % 6u);
+            term.about = column_of(start, true, false, vec3(3u, 4u, 5u), index % 6u);
+        }
+        term = load_from(point, term);
+        if phase.operation == SUM_COUPLINGS {
+            term = scale6(term, number_in(term, column));
         }
         sum = add6(sum, term);
     }

@@ -7,8 +7,6 @@ struct Response {
     // How far the ends move apart at the centroid.
     slip: Vector,
     at_centroid: Six,
-    // About the point from which the centroid is measured.
-    moment: Vector,
 }
 
 // `v * across + normal * (dot(normal, v) * extra)`.
@@ -30,5 +28,10 @@ fn respond(spring: u32, centroid: Vector, motion: Six) -> Response {
     let force = resist(slip, normal, mul(stiffness.x, SHEAR), mul(stiffness.x, ONE_LESS_SHEAR));
     let about_short = scale3(short_axis, dot3(short_axis, motion.about));
     let moment = add3(resist(motion.about, normal, stiffness.y, stiffness.z), about_short);
-    return Response(slip, Six(force, moment), add3(moment, cross3(centroid, force)));
+    return Response(slip, Six(force, moment));
+}
+
+// A load at `point`, about where that is measured from.
+fn load_from(point: Vector, load: Six) -> Six {
+    return Six(load.along, add3(load.about, cross3(point, load.along)));
 }

@@ -24,7 +24,7 @@ impl Random {
     }
 
     /// Uniform in `0..count`.
-    #[cfg(any(test, all(feature = "author", feature = "level")))]
+    #[cfg(any(test, feature = "gpu", all(feature = "author", feature = "level")))]
     pub(crate) fn below(&mut self, count: usize) -> usize {
         ((u128::from(self.next_u64()) * count as u128) >> 64) as usize
     }
