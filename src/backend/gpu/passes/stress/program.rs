@@ -141,7 +141,7 @@ impl Program {
             ..Solve::default()
         };
         let can_begin =
-            writer.share_of((row_entries + upload_entries) as usize) < LOOP_BUDGET.into();
+            writer.share_of((row_entries + upload_entries) as usize) < u64::from(LOOP_BUDGET);
         can_begin.then(|| Self { words: writer.words.packed(), solve, turns: writer.turns })
     }
 }
