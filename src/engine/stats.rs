@@ -11,11 +11,11 @@ pub struct FrameStats {
     pub pairs: usize,
     /// Present if any of the frame ran on the GPU.
     pub device: Option<DeviceStats>,
-    /// The structures that it worked on the stress of. Copies that share a solution count once.
+    /// The structures whose solves it iterated. Copies that share a solution count once.
     pub solves: usize,
     /// How many of those the GPU answered.
     pub solves_on_device: usize,
-    /// The work of those solves, in the unit of their [budget](crate::StressSettings::budget).
+    /// The work of those and of any that it only set up, in the unit of their [budget](crate::StressSettings::budget).
     pub solver_work: u64,
 }
 

@@ -258,7 +258,8 @@ impl Engine {
             self.offload.record(Lane::Stress, side, batch.size(), batch.cost);
         }
         self.stats.add_device(batch.device.as_ref());
-        (self.stats.solves, self.stats.solver_work) = (batch.requests.len(), batch.work);
+        let iterated = batch.requests.iter().filter(|request| request.answer.is_some());
+        (self.stats.solves, self.stats.solver_work) = (iterated.count(), batch.work);
         self.stats.solves_on_device =
             batch.requests.iter().filter(|request| request.is_from_device).count();
     }
