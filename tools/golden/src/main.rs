@@ -8,6 +8,7 @@ mod host;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../../tests/support/scenes.rs"]
 mod scenes;
+#[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../../tests/support/solids.rs"]
 mod solids;
 #[allow(dead_code, reason = "the tests use the rest")]
