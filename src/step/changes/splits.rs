@@ -64,7 +64,7 @@ impl<'a> SplitRef<'a> {
     /// # use shockfront::{Backend, Bond, Budget, Engine, Graph, Placement, World};
     /// # let bond = |a| Bond { a, b: a + 1, centroid: [0.5, 0.0, 0.0], normal: [1.0, 0.0, 0.0], area: 1.0 };
     /// # let mut world = World::new(Engine::new(Backend::Cpu)?);
-    /// let chain = world.add_graph(Graph::new([[0.0; 3]; 6], (0..5).map(bond))?)?;
+    /// let chain = world.add_graph(Graph::new([[0.0; 3]; 6], [0, 1, 2, 3, 4].map(bond))?)?;
     /// let chain = world.add_object(chain, Placement::IDENTITY)?;
     /// world.set_budget(Budget::default().with_min_fragments(2))?;
     /// world.sever(chain, 2)?;
