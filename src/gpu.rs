@@ -11,4 +11,5 @@ pub mod wgpu30 {
     pub use wgpu;
 
     pub use crate::backend::gpu::{DeviceHits, without_submissions};
+    pub use crate::drawing::device::DeviceDrawing;
 }

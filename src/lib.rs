@@ -46,6 +46,7 @@ pub mod bench;
 mod clock;
 mod cover;
 mod damage;
+pub mod drawing;
 mod engine;
 mod error;
 #[cfg(any(feature = "level", feature = "gltf"))]

@@ -15,6 +15,9 @@ mod breaking {}
 #[doc = include_str!("../docs/cover.md")]
 mod cover {}
 
+#[doc = include_str!("../docs/drawing.md")]
+mod drawing {}
+
 #[doc = include_str!("../docs/gpu.md")]
 mod gpu {}
 

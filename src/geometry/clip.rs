@@ -1,7 +1,9 @@
 //! Clips polygons by planes, by Sutherland and Hodgman's method.
 
+#[cfg(feature = "author")]
 use glam::DVec3;
 
+#[cfg(feature = "author")]
 use super::Plane;
 
 /// A corner of a clipped polygon.
@@ -34,12 +36,14 @@ pub(crate) fn clip_polygon<T: Copy>(
 }
 
 /// Clips convex polygons in space, reusing its memory.
+#[cfg(feature = "author")]
 #[derive(Default)]
 pub(crate) struct Clipper {
     corners: Vec<DVec3>,
     spare: Vec<DVec3>,
 }
 
+#[cfg(feature = "author")]
 impl Clipper {
     /// The part of `polygon` that is below all of the planes.
     pub fn clip(&mut self, polygon: &[DVec3], planes: impl IntoIterator<Item = Plane>) -> &[DVec3] {

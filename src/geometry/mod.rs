@@ -5,7 +5,6 @@
 
 #[cfg(feature = "author")]
 mod bounds;
-#[cfg(feature = "author")]
 mod clip;
 #[cfg(feature = "author")]
 mod coarse;
@@ -23,15 +22,16 @@ mod polygon;
 #[cfg(all(test, feature = "author"))]
 mod tests;
 
+pub(crate) use clip::{Clipped, clip_polygon};
 pub(crate) use convex::{Convex, Face, FacePlane, doubled_area};
 pub(crate) use hull::is_flat;
+pub(crate) use polygon::{edges, fan};
 #[cfg(feature = "author")]
 pub(crate) use {
     bounds::{Bounds, BoundsTree, meeting_pairs},
-    clip::{Clipped, Clipper, clip_polygon},
+    clip::Clipper,
     coarse::{THINNEST, widest_triangle},
     contact::{Contact, ContactFinder, Patch, smaller_surface, walls},
     measure::{Plane, Polygon, cone_volume, mass, mean, narrow, vector_area, widen},
     moments::{Moments, Rectangle},
-    polygon::{edges, fan},
 };

@@ -12,6 +12,7 @@ mod log;
 mod mass;
 mod objects;
 mod pending;
+mod redraws;
 mod requests;
 mod setting;
 mod statics;
@@ -31,6 +32,7 @@ pub use log::Edit;
 pub(crate) use log::Log;
 pub(crate) use mass::{Weight, volume_of, weigh};
 pub(crate) use pending::{BondDamage, Dirty, Pending, Request};
+use redraws::Redraws;
 pub(crate) use setting::{ObjectSetting, Setting};
 pub use statics::StressSettings;
 pub(crate) use statics::{SolveKey, Statics};
@@ -73,6 +75,7 @@ pub(crate) struct State {
     /// What the next packet must carry, if the world records them.
     pub log: Option<Log>,
     pub hashes: Hashes,
+    pub redraws: Redraws,
 }
 
 impl State {
@@ -100,6 +103,7 @@ impl State {
             statics: source.statics.clone(),
             log: self.log.as_ref().map(|_| source.log.clone().unwrap_or_default()),
             hashes: source.hashes.clone(),
+            redraws: Redraws::default(),
             ..*source
         };
     }

@@ -36,6 +36,11 @@ impl State {
             self.hashes.structure.mark(id.index());
         }
         match aspect {
+            Aspect::Pose => self.redraws.mark_object(id.index()),
+            Aspect::Contents | Aspect::Makeup => self.redraws.mark_damage(id.index()),
+            Aspect::Structure => self.redraws.mark_slot(id.index()),
+        }
+        match aspect {
             Aspect::Makeup => self.mark_dirty(id, Dirty::Altered),
             Aspect::Structure => self.mark_dirty(id, Dirty::Damaged),
             Aspect::Pose | Aspect::Contents => {}
@@ -53,7 +58,7 @@ impl State {
 
     /// Notes that these objects' sums of damage may have changed.
     pub(crate) fn mark_damage(&mut self, objects: impl Iterator<Item = ObjectId>) {
-        if self.hashes.contents.is_in_use() {
+        if self.hashes.contents.is_in_use() || self.redraws.is_on {
             objects.for_each(|id| self.mark(id, Aspect::Contents));
         }
     }
@@ -129,6 +134,7 @@ impl State {
         object.fragment_set.recycle(spares);
         self.hashes.objects.mark_removal(&self.scene.objects);
         self.hashes.mark_slot(id.index());
+        self.redraws.mark_object(id.index());
         self.links.remove_all_on(id);
         self.pending.stale_bodies.remove(&id);
         if self.statics.gravity.is_some() {
@@ -171,6 +177,9 @@ impl State {
         let keys = || self.scene.objects.next_keys().take(count);
         if self.hashes.is_in_use() {
             keys().for_each(|key| self.hashes.mark_slot(key.index as usize));
+        }
+        if self.redraws.is_on {
+            keys().for_each(|key| self.redraws.mark_slot(key.index as usize));
         }
         let indexed: Vec<_> = keys().take_while(|_| self.holders.is_in_use()).collect();
         self.scene.expect_pieces(count);

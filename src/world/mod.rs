@@ -1,6 +1,7 @@
 //! The public calls of a world. Each checks its input, and has the state or the step do the work.
 
 mod damage;
+mod drawing;
 mod edits;
 mod flight;
 mod gravity;
@@ -22,6 +23,7 @@ pub use gravity::{BondStress, Stress};
 use packet::{CopyGraphs, Recording};
 pub use rollback::Snapshot;
 
+use crate::drawing::Drawn;
 use crate::state::State;
 use crate::step::Step;
 use crate::threads::Background;
@@ -56,6 +58,7 @@ pub struct World {
     copy_graphs: CopyGraphs,
     /// The objects that may have damage, ascending, once a graph's material has been set.
     damaged_by_graph: Option<Vec<(GraphId, ObjectId)>>,
+    drawn: Drawn,
 }
 
 /// Where a submitted step is.
@@ -86,6 +89,7 @@ impl World {
             changes: Changes::default(),
             copy_graphs: CopyGraphs::default(),
             damaged_by_graph: None,
+            drawn: Drawn::default(),
         }
     }
 

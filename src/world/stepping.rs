@@ -56,6 +56,7 @@ impl World {
     /// [`set_budget`](Self::set_budget), [`damage_bond`](Self::damage_bond), [`sever`](Self::sever),
     /// [`report_force`](Self::report_force), [`apply_force`](Self::apply_force),
     /// [`set_stress_settings`](Self::set_stress_settings), [`evaluate`](Self::evaluate),
+    /// [`drawing`](Self::drawing),
     /// [`cast_rays`](Self::cast_rays), [`exposures`](Self::exposures) and [`engine_mut`](Self::engine_mut).
     /// [`restore`](Self::restore) and [`load`](Self::load) give
     /// the step up. Another step is an error. Any other call first waits for the step and lets it
@@ -75,6 +76,7 @@ impl World {
     /// As for [`Self::step`]. Every error that the queries can cause comes from this call.
     pub fn submit_step(&mut self, queries: &[Query]) -> Result<()> {
         self.require_no_step()?;
+        self.draw_cracks_before_flight();
         let (Self { state, engine, step, .. }, start) = (&mut *self, Instant::now());
         let (mut step, batch) = (step.get(), Batch { queries, replaced: None });
         step.advance(Stage::Plan { state, engine, batch, blocking: Blocking::No })?;
