@@ -126,7 +126,7 @@ impl Play {
 
     pub fn draw(&mut self, width: u32, height: u32) -> Outcome {
         self.size = [width.max(1), height.max(1)];
-        Ok(self.screen.draw(&self.street, self.camera, self.size)?)
+        Ok(self.screen.draw(&mut self.street, self.camera, self.size)?)
     }
 
     pub fn status(&self) -> Outcome<JsValue> {

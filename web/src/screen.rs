@@ -46,9 +46,9 @@ impl Screen {
         self.setup = None;
     }
 
-    pub fn draw(&mut self, street: &Street, camera: Camera, size: [u32; 2]) -> Result<()> {
+    pub fn draw(&mut self, street: &mut Street, camera: Camera, size: [u32; 2]) -> Result<()> {
         let size = size.map(|side| side.clamp(1, self.device.limits().max_texture_dimension_2d));
-        let setup = match self.setup.take() {
+        let mut setup = match self.setup.take() {
             Some(setup) if setup.size == size => setup,
             _ => self.configure(street, size)?,
         };
@@ -56,7 +56,7 @@ impl Screen {
             CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
                 let canvas = frame.texture.create_view(&Default::default());
                 let target = setup.picture.as_ref().unwrap_or(&canvas);
-                setup.renderer.draw(&street.game, camera, target);
+                setup.renderer.draw(&mut street.game, camera, target)?;
                 if let Some(picture) = &setup.picture {
                     self.copy(picture.texture(), &frame.texture);
                 }

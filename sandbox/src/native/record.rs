@@ -22,11 +22,11 @@ pub fn run(output: &Path, frames: u32, on_cpu: bool) -> Result<()> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     let shared = SharedDevice::open(&wgpu::Instance::new(descriptor), None, on_cpu)?;
     let mut street = Street::new(shared.engine()?)?;
-    let renderer = Renderer::new(&shared.device, &shared.queue, &street.models, SIZE, FORMAT)?;
+    let mut renderer = Renderer::new(&shared.device, &shared.queue, &street.models, SIZE, FORMAT)?;
     let target = attachment(&shared.device, SIZE, FORMAT, 1, wgpu::TextureUsages::COPY_SRC);
 
     let mut images = (0..frames).map(|_| {
-        renderer.draw(&street.game, Camera::STREET, &target);
+        renderer.draw(&mut street.game, Camera::STREET, &target)?;
         (0..RATE / FRAME_RATE).try_for_each(|_| street.step())?;
         read_pixels(&shared, target.texture())
     });

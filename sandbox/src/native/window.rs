@@ -189,11 +189,11 @@ impl Play {
     }
 
     fn draw(&mut self) -> Result<()> {
-        let renderer = self.renderer.take().map_or_else(|| self.configure(), Ok)?;
+        let mut renderer = self.renderer.take().map_or_else(|| self.configure(), Ok)?;
         match self.surface.get_current_texture() {
             CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
                 let target = frame.texture.create_view(&Default::default());
-                renderer.draw(&self.street.game, self.camera, &target);
+                renderer.draw(&mut self.street.game, self.camera, &target)?;
                 self.shared.queue.present(frame);
             }
             CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => {}

@@ -1,62 +1,80 @@
-//! Every triangle that can be drawn, in one list.
-
-use std::collections::BTreeMap;
-use std::ops::Range;
+//! The meshes of the models and of the scenery, on the device.
 
 use anyhow::Result;
 use rapier3d::math::glamx::{Vec3, vec3};
-use shockfront::GraphId;
-use shockfront::author::{Cell, Face, Fractured};
+use shockfront::drawing::{Mesh, MeshPart};
+use shockfront::{Graph, Solid};
+use wgpu::BufferUsages;
+use wgpu::util::DeviceExt;
 
-use crate::street::{Model, Paint};
-
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Vertex {
-    position: [f32; 3],
-    normal: [f32; 3],
-    color: [f32; 3],
+/// Colours are sRGB.
+#[derive(Clone, Copy)]
+pub struct Paint {
+    pub outer: u32,
+    pub inner: u32,
+    /// How much the brightness differs between fragments, from 0 to 1.
+    pub mottle: f32,
 }
 
-pub struct Meshes {
-    pub vertices: Vec<Vertex>,
-    /// Each fragment's vertices.
-    pub fragments: BTreeMap<GraphId, Vec<Range<u32>>>,
-    /// White, from -1 to 1.
-    pub cube: Range<u32>,
-    /// White and faceted, of radius 1.
-    pub ball: Range<u32>,
+/// A graph's solids, with a paint for each fragment. Inner faces are a part of their own, which
+/// unbroken objects then skip.
+pub fn painted(graph: &Graph, paints: &[Paint]) -> Result<Mesh> {
+    let mut mesh = Mesh::from_solids(graph, |_, is_inner| is_inner.into())?.with_cracks()?;
+    for vertex in &mut mesh.vertices {
+        let Paint { outer, inner, mottle } = paints[vertex.fragment as usize];
+        let is_outer = vertex.bond == shockfront::drawing::Vertex::NO_BOND;
+        let shade = 1.0 - mottle * scatter(vertex.fragment);
+        vertex.color = (linear(if is_outer { outer } else { inner }) * shade).extend(1.0).into();
+    }
+    Ok(mesh)
 }
 
-const WHITE: Paint = Paint { outer: 0xffffff, inner: 0xffffff, mottle: 0.0 };
+pub struct DeviceMesh {
+    vertices: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    parts: Vec<MeshPart>,
+}
 
-impl Meshes {
-    pub fn new(models: &[Model]) -> Result<Self> {
-        let mut vertices = Vec::new();
-        let mut add = |cells: &Fractured, paints: &[Paint]| -> Vec<_> {
-            let faces = (0..).zip(cells.faces());
-            faces
-                .map(|(id, faces)| add_fragment(&mut vertices, id, &faces, paints[id as usize]))
-                .collect()
+impl DeviceMesh {
+    pub fn new(device: &wgpu::Device, mesh: &Mesh) -> Self {
+        Self {
+            vertices: buffer(device, &mesh.vertices, BufferUsages::VERTEX),
+            indices: buffer(device, &mesh.indices, BufferUsages::INDEX),
+            parts: mesh.parts.clone(),
+        }
+    }
+
+    /// A cube from -1 to 1, and a faceted ball of radius 1.
+    pub fn cube_and_ball(device: &wgpu::Device) -> Result<[Self; 2]> {
+        let mesh_of = |solid| -> Result<Self> {
+            let graph = Graph::new([[0.0; 3]], [])?.with_solids([solid])?;
+            Ok(Self::new(device, &Mesh::from_solids(&graph, |_, _| 0)?))
         };
-        let fragments = models.iter().map(|model| (model.graph, add(&model.cells, &model.paints)));
-        let fragments = fragments.collect();
-        let cube = Fractured::from_cells([Cell::cuboid([-1.0; 3], [1.0; 3])?])?;
-        let ball = Fractured::from_cells([Cell::hull((0..48).map(|i| on_sphere(i, 48)))?])?;
-        let [cube, ball] = [cube, ball].map(|shape| add(&shape, &[WHITE]).remove(0));
-        Ok(Self { vertices, fragments, cube, ball })
+        let ball = Solid::new(0, (0..48).map(|index| on_sphere(index, 48)));
+        Ok([mesh_of(Solid::cuboid(0, [-1.0; 3], [1.0; 3]))?, mesh_of(ball)?])
+    }
+
+    /// One draw for each part.
+    pub fn draw(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        instances_of: impl Fn(&MeshPart) -> std::ops::Range<u32>,
+    ) {
+        pass.set_vertex_buffer(0, self.vertices.slice(..));
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
+        for part in self.parts.iter().filter(|part| !instances_of(part).is_empty()) {
+            pass.draw_indexed(part.indices.clone(), 0, instances_of(part));
+        }
     }
 }
 
-fn add_fragment(vertices: &mut Vec<Vertex>, id: u32, faces: &[Face], paint: Paint) -> Range<u32> {
-    let start = vertices.len() as u32;
-    let shade = 1.0 - paint.mottle * scatter(id);
-    for face in faces {
-        let color = (linear(if face.is_inner { paint.inner } else { paint.outer }) * shade).into();
-        let corners = face.triangles().flatten();
-        vertices.extend(corners.map(|position| Vertex { position, normal: face.normal, color }));
-    }
-    start..vertices.len() as u32
+pub fn buffer(
+    device: &wgpu::Device,
+    items: &[impl bytemuck::Pod],
+    usage: BufferUsages,
+) -> wgpu::Buffer {
+    let contents = bytemuck::cast_slice(items);
+    device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
 }
 
 /// One of `count` points spread evenly along a spiral.

@@ -2,21 +2,25 @@
 
 mod camera;
 mod meshes;
-mod picture;
 mod pipelines;
+mod scenery;
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 pub use camera::Camera;
-use meshes::{Meshes, linear};
-use picture::Picture;
+use meshes::{DeviceMesh, buffer, linear};
+pub use meshes::{Paint, painted};
 pub use pipelines::attachment;
-use pipelines::{DEPTH, SAMPLES, pipeline};
+use pipelines::{DEPTH, MODEL_BUFFERS, SAMPLES, SCENERY_BUFFERS, pipeline, view_layout};
 use rapier3d::math::glamx::{Vec3, vec3};
-use wgpu::util::DeviceExt;
+use scenery::Scenery;
+use shockfront::GraphId;
+use shockfront::drawing::Mesh;
+use shockfront::gpu::wgpu30::DeviceDrawing;
 use wgpu::{BindingResource, BufferUsages, TextureUsages};
 
 use crate::game::Game;
-use crate::street::Model;
 
 const SUN: Vec3 = vec3(-0.6, 0.62, 0.5);
 const HAZE: u32 = 0xc4dcf0;
@@ -35,7 +39,8 @@ struct View {
 }
 
 struct Pass {
-    pipeline: wgpu::RenderPipeline,
+    models: wgpu::RenderPipeline,
+    scenery: wgpu::RenderPipeline,
     bindings: wgpu::BindGroup,
     depth: wgpu::TextureView,
 }
@@ -43,19 +48,31 @@ struct Pass {
 impl Pass {
     fn new(
         device: &wgpu::Device,
+        (module, drawing): (&wgpu::ShaderModule, &DeviceDrawing),
         format: Option<wgpu::TextureFormat>,
         resources: &[BindingResource],
         depth: wgpu::TextureView,
     ) -> Self {
-        let pipeline = pipeline(device, format);
+        let of_view = view_layout(device, format.is_some());
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&of_view), Some(drawing.layout())],
+            ..Default::default()
+        });
+        let pipeline = |name: &str, buffers| {
+            let name = format!("{}_{name}", if format.is_some() { "project" } else { "shadow" });
+            let (entry_point, compilation_options) = (Some(&*name), Default::default());
+            let vertex = wgpu::VertexState { module, entry_point, compilation_options, buffers };
+            pipeline(device, &layout, vertex, format)
+        };
         let entries = (0..).zip(resources.iter().cloned());
         let entries = entries.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
         let bindings = device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
-            layout: &pipeline.get_bind_group_layout(0),
+            layout: &of_view,
             entries: &entries.collect::<Vec<_>>(),
         });
-        Self { pipeline, bindings, depth }
+        let models = pipeline("model", MODEL_BUFFERS);
+        Self { models, scenery: pipeline("scenery", SCENERY_BUFFERS), bindings, depth }
     }
 
     fn begin<'a>(
@@ -72,7 +89,6 @@ impl Pass {
             }),
             ..Default::default()
         });
-        pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bindings, &[]);
         pass
     }
@@ -86,8 +102,9 @@ pub struct Renderer {
     device: wgpu::Device,
     queue: wgpu::Queue,
     size: [u32; 2],
-    meshes: Meshes,
-    vertices: wgpu::Buffer,
+    drawing: DeviceDrawing,
+    models: BTreeMap<GraphId, DeviceMesh>,
+    cube_and_ball: [DeviceMesh; 2],
     view: wgpu::Buffer,
     samples: wgpu::TextureView,
     shadows: Pass,
@@ -99,12 +116,15 @@ impl Renderer {
     pub fn new(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
-        models: &[Model],
+        models: &BTreeMap<GraphId, Mesh>,
         size: [u32; 2],
         format: wgpu::TextureFormat,
     ) -> Result<Self> {
-        let meshes = Meshes::new(models)?;
-        let vertices = buffer(device, &meshes.vertices, BufferUsages::VERTEX);
+        let drawing = DeviceDrawing::new(device, queue);
+        let source =
+            wgpu::ShaderSource::Wgsl((drawing.wgsl(1) + include_str!("street.wgsl")).into());
+        let module =
+            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         let view = buffer(
             device,
             &[0u8; size_of::<View>()],
@@ -125,24 +145,42 @@ impl Renderer {
         ];
         let [samples, depth] = [format, DEPTH]
             .map(|format| attachment(device, size, format, SAMPLES, TextureUsages::empty()));
-        let shading = Pass::new(device, Some(format), &resources, depth);
-        let shadows = Pass::new(device, None, &resources[..1], shadow_map.clone());
-        let (device, queue) = (device.clone(), queue.clone());
-        Ok(Self { device, queue, size, meshes, vertices, view, samples, shadows, shading })
+        let shader = (&module, &drawing);
+        Ok(Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            size,
+            models: models.iter().map(|(&id, mesh)| (id, DeviceMesh::new(device, mesh))).collect(),
+            cube_and_ball: DeviceMesh::cube_and_ball(device)?,
+            samples,
+            shadows: Pass::new(device, shader, None, &resources[..1], shadow_map.clone()),
+            shading: Pass::new(device, shader, Some(format), &resources, depth),
+            drawing,
+            view,
+        })
     }
 
-    pub fn draw(&self, game: &Game, camera: Camera, target: &wgpu::TextureView) {
-        let (picture, haze) = (Picture::of(game, &self.meshes), linear(HAZE));
+    /// Each pass has up to two draws for each model, however many are placed and broken, and two more.
+    pub fn draw(
+        &mut self,
+        game: &mut Game,
+        camera: Camera,
+        target: &wgpu::TextureView,
+    ) -> Result<()> {
+        let (scenery, haze) = (Scenery::of(game), linear(HAZE));
+        let drawing = game.world.draw_to_wgpu30(&mut self.drawing)?;
         let view = View {
             to_clip: camera.to_clip(self.size).to_cols_array(),
             to_shadow: camera.to_shadow(SUN).to_cols_array(),
             eye: camera.eye().extend(1.0).into(),
             sun: SUN.normalize().extend(0.0).into(),
             haze: haze.extend(1.0).into(),
-            flash: picture.flash,
+            flash: scenery.flash,
         };
         self.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
-        let instances = buffer(&self.device, &picture.instances, BufferUsages::VERTEX);
+        let cubes = scenery.cubes.len() as u32;
+        let props = [scenery.cubes, scenery.balls].concat();
+        let instances = buffer(&self.device, &props, BufferUsages::VERTEX);
 
         let [r, g, b] = haze.to_array().map(f64::from);
         let color = Some(wgpu::RenderPassColorAttachment {
@@ -152,23 +190,19 @@ impl Renderer {
             ops: cleared(wgpu::Color { r, g, b, a: 1.0 }),
         });
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        for (pass, colors) in [(&self.shadows, &[][..]), (&self.shading, &[color])] {
-            let mut pass = pass.begin(&mut encoder, colors);
-            pass.set_vertex_buffer(0, self.vertices.slice(..));
-            pass.set_vertex_buffer(1, instances.slice(..));
-            for (vertices, instance) in &picture.draws {
-                pass.draw(vertices.clone(), *instance..instance + 1);
+        for (of_pass, colors) in [(&self.shadows, &[][..]), (&self.shading, &[color])] {
+            let mut pass = of_pass.begin(&mut encoder, colors);
+            pass.set_bind_group(1, self.drawing.bind_group(), &[]);
+            pass.set_pipeline(&of_pass.models);
+            for batch in drawing.batches() {
+                self.models[&batch.graph].draw(&mut pass, |part| batch.instances_of(part));
             }
+            pass.set_pipeline(&of_pass.scenery);
+            pass.set_vertex_buffer(1, instances.slice(..));
+            self.cube_and_ball[0].draw(&mut pass, |_| 0..cubes);
+            self.cube_and_ball[1].draw(&mut pass, |_| cubes..props.len() as u32);
         }
         self.queue.submit([encoder.finish()]);
+        Ok(())
     }
-}
-
-fn buffer(
-    device: &wgpu::Device,
-    items: &[impl bytemuck::Pod],
-    usage: BufferUsages,
-) -> wgpu::Buffer {
-    let contents = bytemuck::cast_slice(items);
-    device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
 }

@@ -1,41 +1,61 @@
 //! The two passes' pipelines, and the textures that they draw to.
 
-use super::meshes::Vertex;
-use super::picture::Instance;
+use shockfront::drawing::Vertex;
+
+use super::scenery::Instance;
 
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 pub const SAMPLES: u32 = 4;
 
-/// The pipeline that shades to this format or, with none, the one that casts shadows.
-pub fn pipeline(
-    device: &wgpu::Device,
-    format: Option<wgpu::TextureFormat>,
-) -> wgpu::RenderPipeline {
-    let module = &device.create_shader_module(wgpu::include_wgsl!("street.wgsl"));
-    let vertices = wgpu::VertexBufferLayout {
-        array_stride: size_of::<Vertex>() as u64,
-        step_mode: wgpu::VertexStepMode::Vertex,
-        attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x3],
-    };
-    let instances = wgpu::VertexBufferLayout {
+pub const MODEL_BUFFERS: &[Option<wgpu::VertexBufferLayout>] = &[Some(Vertex::WGPU30_LAYOUT)];
+pub const SCENERY_BUFFERS: &[Option<wgpu::VertexBufferLayout>] = &[
+    Some(Vertex::WGPU30_LAYOUT),
+    Some(wgpu::VertexBufferLayout {
         array_stride: size_of::<Instance>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
         attributes: &wgpu::vertex_attr_array![
-            3 => Float32x3, 4 => Float32x4, 5 => Float32x3, 6 => Float32x4
+            8 => Float32x3, 9 => Float32x4, 10 => Float32x3, 11 => Float32x4
         ],
-    };
-    let targets = &[format.map(Into::into)];
-    let (entry_point, count) =
-        if format.is_some() { ("project", SAMPLES) } else { ("cast_shadow", 1) };
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some(entry_point),
-        layout: None,
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: Some(entry_point),
-            compilation_options: Default::default(),
-            buffers: &[Some(vertices), Some(instances)],
+    }),
+];
+
+/// The view's uniforms, and with `has_shadows` the shadow map and its sampler.
+pub fn view_layout(device: &wgpu::Device, has_shadows: bool) -> wgpu::BindGroupLayout {
+    let types = [
+        wgpu::BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: false,
+            min_binding_size: None,
         },
+        wgpu::BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Depth,
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        },
+        wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
+    ];
+    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+    let entries = Vec::from_iter((0..).zip(types).take(if has_shadows { 3 } else { 1 }).map(entry));
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &entries,
+    })
+}
+
+/// A pipeline that shades to this format or, with none, one that casts shadows.
+pub fn pipeline(
+    device: &wgpu::Device,
+    layout: &wgpu::PipelineLayout,
+    vertex: wgpu::VertexState,
+    format: Option<wgpu::TextureFormat>,
+) -> wgpu::RenderPipeline {
+    let (module, targets) = (vertex.module, &[format.map(Into::into)]);
+    let count = if format.is_some() { SAMPLES } else { 1 };
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: vertex.entry_point,
+        layout: Some(layout),
+        vertex,
         primitive: wgpu::PrimitiveState { cull_mode: Some(wgpu::Face::Back), ..Default::default() },
         depth_stencil: Some(wgpu::DepthStencilState {
             format: DEPTH,

@@ -4,24 +4,19 @@ mod script;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use rapier3d::prelude::glamx::vec3;
 use rapier3d::prelude::*;
 pub use script::attack_building;
 use shockfront::author::{Cell, Fracture, Fractured};
+use shockfront::drawing::Mesh;
 use shockfront::{Engine, GraphId, Material, ObjectId};
 
 use crate::building::building;
 use crate::game::Game;
-
-/// Colours are sRGB.
-#[derive(Clone, Copy)]
-pub struct Paint {
-    pub outer: u32,
-    pub inner: u32,
-    /// How much the brightness differs between fragments, from 0 to 1.
-    pub mottle: f32,
-}
+use crate::render::{Paint, painted};
 
 const fn paint([outer, inner]: [u32; 2], mottle: f32) -> Paint {
     Paint { outer, inner, mottle }
@@ -58,21 +53,14 @@ const THRESHOLD: f32 = 380.0;
 pub const BUILDING: Vector = vec3(16.5, 0.0, -5.0);
 const GANTRY: Vector = vec3(5.5, 0.0, -1.0);
 
-pub struct Model {
-    pub graph: GraphId,
-    pub cells: Fractured,
-    /// One for each cell.
-    pub paints: Vec<Paint>,
-}
-
 pub struct Street {
     pub game: Game,
-    pub models: Vec<Model>,
+    pub models: BTreeMap<GraphId, Mesh>,
 }
 
 impl Street {
     pub fn new(engine: Engine) -> Result<Self> {
-        let mut street = Self { game: Game::new(engine)?, models: Vec::new() };
+        let mut street = Self { game: Game::new(engine)?, models: BTreeMap::new() };
 
         let wall = Fractured::brick_wall([2.7, 1.8, 0.18], [0.6, 0.3, 0.36])?;
         street.build(wall, BRICK, vec3(-7.6, 1.8, -2.6))?;
@@ -108,7 +96,7 @@ impl Street {
 
     /// A street with only the building on it.
     pub fn with_building_alone(engine: Engine) -> Result<Self> {
-        let mut street = Self { game: Game::new(engine)?, models: Vec::new() };
+        let mut street = Self { game: Game::new(engine)?, models: BTreeMap::new() };
         street.add_building()?;
         Ok(street)
     }
@@ -117,7 +105,7 @@ impl Street {
         let Substance { preset: mut material, toughness, paint } = substance;
         material.toughness = Material::toughness(toughness).toughness;
         let graph = self.game.add_model(cells.graph(), material.with_threshold(THRESHOLD))?;
-        self.models.push(Model { graph, paints: vec![paint; cells.cells().len()], cells });
+        self.models.insert(graph, painted(cells.graph(), &vec![paint; cells.cells().len()])?);
         Ok(graph)
     }
 
@@ -133,14 +121,13 @@ impl Street {
         let graph = self.game.add_model(&welded, Material::default())?;
         let object = self.game.add_object(graph, Pose::from_translation(BUILDING))?;
 
-        let (mut cells, mut paints) = (Vec::new(), Vec::new());
+        let mut paints = Vec::new();
         for solid in welded.solids() {
             let density = self.game.world.fragment_material(object, solid.fragment)?.density;
             let known = BUILDING_PAINTS.iter().find(|(material, _)| material.density == density);
             paints.push(known.context("a material has no paint")?.1);
-            cells.push(Cell::hull(solid.points.iter().copied())?);
         }
-        self.models.push(Model { graph, cells: Fractured::from_cells(cells)?, paints });
+        self.models.insert(graph, painted(&welded, &paints)?);
         Ok(())
     }
 

@@ -1,13 +1,10 @@
-//! What one frame shows: the bodies, the weapons and the scenery.
+//! What a frame shows besides the world's objects: the weapons and the street, as cubes and balls.
 
-use std::ops::Range;
-
-use rapier3d::dynamics::RigidBodyHandle;
 use rapier3d::math::Pose;
 use rapier3d::math::glamx::{Quat, Vec3, vec3};
 
-use super::meshes::{Meshes, linear, on_sphere, scatter};
-use crate::game::{BALL_RADIUS, Blade, Blast, Body, Dust, Game};
+use super::meshes::{linear, on_sphere, scatter};
+use crate::game::{BALL_RADIUS, Blade, Blast, Dust, Game};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -19,69 +16,51 @@ pub struct Instance {
     tint: [f32; 4],
 }
 
-pub struct Picture<'a> {
-    meshes: &'a Meshes,
-    pub instances: Vec<Instance>,
-    /// Vertices, and the instance that places them.
-    pub draws: Vec<(Range<u32>, u32)>,
+impl Instance {
+    fn new(pose: Pose, scale: Vec3, color: Vec3, glow: f32) -> Self {
+        let (translation, rotation) = (pose.translation.into(), pose.rotation.into());
+        Self { translation, rotation, scale: scale.into(), tint: color.extend(glow).into() }
+    }
+}
+
+#[derive(Default)]
+pub struct Scenery {
+    pub cubes: Vec<Instance>,
+    pub balls: Vec<Instance>,
     /// The position and brightness of the latest blast.
     pub flash: [f32; 4],
 }
 
-impl<'a> Picture<'a> {
-    pub fn of(game: &Game, meshes: &'a Meshes) -> Self {
-        let mut picture =
-            Self { meshes, instances: Vec::new(), draws: Vec::new(), flash: [0.0; 4] };
-        let pose = |handle: RigidBodyHandle| *game.physics.bodies[handle].position();
-        game.bodies.iter().for_each(|(_, body)| picture.body(body, pose(body.handle)));
+impl Scenery {
+    pub fn of(game: &Game) -> Self {
+        let mut scenery = Self::default();
         for &ball in &game.weapons.balls {
-            picture.ball(pose(ball), BALL_RADIUS, linear(0x30343c), 0.0);
+            let pose = *game.physics.bodies[ball].position();
+            scenery.ball(pose, BALL_RADIUS, linear(0x30343c), 0.0);
         }
         for ends in game.hangers.iter().filter_map(|hanger| hanger.ends(&game.physics)) {
-            picture.rod(ends, 0.03, linear(0x23262b), 0.0);
+            scenery.rod(ends, 0.03, linear(0x23262b), 0.0);
         }
-        game.weapons.blades.iter().for_each(|blade| picture.blade(blade));
-        game.weapons.blasts.iter().for_each(|blast| picture.blast(blast));
-        game.dust.iter().for_each(|dust| picture.dust(dust));
-        picture.road();
-        picture.skyline();
-        picture
-    }
-
-    fn place(&mut self, pose: Pose, scale: Vec3, color: Vec3, glow: f32) -> u32 {
-        self.instances.push(Instance {
-            translation: pose.translation.into(),
-            rotation: pose.rotation.into(),
-            scale: scale.into(),
-            tint: color.extend(glow).into(),
-        });
-        self.instances.len() as u32 - 1
-    }
-
-    fn body(&mut self, body: &Body, pose: Pose) {
-        let instance = self.place(pose, Vec3::ONE, Vec3::ONE, 0.0);
-        let meshes = &self.meshes.fragments[&body.graph];
-        for run in body.contents.fragments().chunk_by(|a, b| a + 1 == *b) {
-            let (first, last) = (run[0] as usize, run[run.len() - 1] as usize);
-            self.draws.push((meshes[first].start..meshes[last].end, instance));
-        }
+        game.weapons.blades.iter().for_each(|blade| scenery.blade(blade));
+        game.weapons.blasts.iter().for_each(|blast| scenery.blast(blast));
+        game.dust.iter().for_each(|dust| scenery.dust(dust));
+        scenery.road();
+        scenery.skyline();
+        scenery
     }
 
     fn ball(&mut self, pose: Pose, radius: f32, color: Vec3, glow: f32) {
-        let instance = self.place(pose, Vec3::splat(radius), color, glow);
-        self.draws.push((self.meshes.ball.clone(), instance));
+        self.balls.push(Instance::new(pose, Vec3::splat(radius), color, glow));
     }
 
     fn rod(&mut self, [a, b]: [Vec3; 2], radius: f32, color: Vec3, glow: f32) {
         let turn = Quat::from_rotation_arc(Vec3::Y, (b - a).normalize_or(Vec3::Y));
-        let half_extents = vec3(radius, a.distance(b) / 2.0, radius);
-        let instance = self.place(Pose::from_parts(a.midpoint(b), turn), half_extents, color, glow);
-        self.draws.push((self.meshes.cube.clone(), instance));
+        let (pose, length) = (Pose::from_parts(a.midpoint(b), turn), a.distance(b));
+        self.cubes.push(Instance::new(pose, vec3(radius, length / 2.0, radius), color, glow));
     }
 
     fn block(&mut self, center: Vec3, half_extents: Vec3, color: Vec3) {
-        let instance = self.place(Pose::from_translation(center), half_extents, color, 0.0);
-        self.draws.push((self.meshes.cube.clone(), instance));
+        self.cubes.push(Instance::new(Pose::from_translation(center), half_extents, color, 0.0));
     }
 
     fn blade(&mut self, blade: &Blade) {
