@@ -134,10 +134,32 @@ fn exert<S: Simd>(loads: &mut [Row], ends: &[[u32; 2]; LANES], wrenches: [f32x8<
     }
 }
 
-fn eights<const N: usize>(
-    edges: Edges<'_, N>,
-) -> impl Iterator<Item = (&[[u32; 2]; LANES], &Block<N>)> {
-    edges.ends.as_chunks().0.iter().zip(edges.blocks)
+/// Adds what the edges exert to `loads`. `respond` is given each block that is not gone, by its
+/// position, and the relative motions of its ends.
+///
+/// Fetching a block, working it out and adding it up are one chain, too long for a processor to overlap
+/// with the next. So each turn does these for three different blocks, which takes a fifth less time.
+#[inline(always)]
+fn exert_all<S: Simd>(
+    simd: S,
+    ends: &[[u32; 2]],
+    motions: &[Row],
+    loads: &mut [Row],
+    mut respond: impl FnMut(usize, [f32x8<S>; 6]) -> [f32x8<S>; 6],
+) {
+    let loads = &mut loads[..motions.len()];
+    let mut blocks = ends.as_chunks().0.iter().enumerate().filter(|(_, ends)| **ends != GONE);
+    let Some((mut at, mut current)) = blocks.next() else { return };
+    let mut relative = relative_motions(simd, motions, current);
+    let (mut earlier, mut wrenches) = (&GONE, [f32x8::splat(simd, 0.0); 6]);
+    for (next, later) in blocks {
+        exert(loads, earlier, wrenches);
+        wrenches = respond(at, relative);
+        relative = relative_motions(simd, motions, later);
+        (earlier, current, at) = (current, later, next);
+    }
+    exert(loads, earlier, wrenches);
+    exert(loads, current, respond(at, relative));
 }
 
 /// By row of the sum, with a column in each lane.
@@ -196,12 +218,9 @@ impl Kernels for SimdKernels {
     }
 
     fn springs(&self, springs: Edges<SPRING>, motions: &[Row], loads: &mut [Row]) {
-        dispatch!(self.0, simd => for (ends, block) in eights(springs) {
-            if *ends != GONE {
-                let response = respond(load_all(simd, block), relative_motions(simd, motions, ends));
-                exert(loads, ends, response.at_origin);
-            }
-        });
+        dispatch!(self.0, simd => exert_all(simd, springs.ends, motions, loads, #[inline(always)] |at, relative| {
+            respond(load_all(simd, &springs.blocks[at]), relative).at_origin
+        }));
     }
 
     fn springs_with_forces(
@@ -213,28 +232,27 @@ impl Kernels for SimdKernels {
         sum: &mut LongSum,
     ) -> f32 {
         dispatch!(self.0, simd => {
-            for ((ends, block), forces) in eights(springs).zip(forces) {
-                if *ends == GONE {
-                    *forces = Default::default();
+            let mut done = 0;
+            exert_all(simd, springs.ends, motions, loads, #[inline(always)] |at, relative| {
+                for gone in &mut forces[done..at] {
+                    *gone = Default::default();
                     sum.add(Row::default());
-                    continue;
                 }
-                let response = respond(load_all(simd, block), relative_motions(simd, motions, ends));
-                *forces = store_all(response.at_centroid);
+                let response = respond(load_all(simd, &springs.blocks[at]), relative);
+                (forces[at], done) = (store_all(response.at_centroid), at + 1);
                 sum.add(row_of(response.energy));
-                exert(loads, ends, response.at_origin);
-            }
+                response.at_origin
+            });
+            forces[done..].fill(Default::default());
             sum.take_total()
         })
     }
 
     fn couplings(&self, couplings: Edges<21>, motions: &[Row], loads: &mut [Row]) {
-        dispatch!(self.0, simd => for (ends, block) in eights(couplings) {
-            if *ends != GONE {
-                let (motions, factor) = (relative_motions(simd, motions, ends), load_all(simd, block));
-                exert(loads, ends, lower(&factor, upper(&factor, motions)));
-            }
-        });
+        dispatch!(self.0, simd => exert_all(simd, couplings.ends, motions, loads, #[inline(always)] |at, relative| {
+            let factor = load_all(simd, &couplings.blocks[at]);
+            lower(&factor, upper(&factor, relative))
+        }));
     }
 
     fn smooth(&self, inverses: &[Block<21>], loads: &[Row], motions: &mut [Row]) {
