@@ -27,6 +27,8 @@ struct SolveRequest {
     object: ObjectId,
     solve: Arc<Solve>,
     passes: u32,
+    /// Known once the solve has been [set up](Self::set_up). There is none if that left no iteration, or failed.
+    task: Option<Option<SolveTask>>,
     answer: Option<Answer>,
     is_from_device: bool,
     mismatch: Option<Mismatch>,
@@ -68,11 +70,12 @@ impl StressBatch {
         passes: u32,
         work: u64,
     ) -> usize {
-        let (answer, mismatch) = (None, None);
+        let (task, answer, mismatch) = (None, None, None);
         self.requests.push(SolveRequest {
             object,
             solve,
             passes,
+            task,
             answer,
             is_from_device: false,
             mismatch,
@@ -113,10 +116,9 @@ impl StressBatch {
         scratch.resize_with(settings.threads.count(), Scratch::default);
         let members = scratch.iter_mut().take(settings.threads_for(*work, requests.len()));
         settings.threads.share_all(members, requests.iter_mut(), |scratch, request| {
-            let Some(task) = request.task(settings, *wants_forces) else { return };
-            let solve = &request.solve;
-            let answer =
-                request.answer.get_or_insert_with(|| solve.resume(&task, kernels, scratch));
+            request.set_up(settings, *wants_forces);
+            let (Some(Some(task)), solve) = (&request.task, &request.solve) else { return };
+            let answer = request.answer.get_or_insert_with(|| solve.resume(task, kernels, scratch));
             if settings.is_checked {
                 let expected = task.run(&PlainKernels, &mut None, scratch);
                 request.mismatch = mismatch(request.object, &task.problem, &expected, answer);
@@ -142,16 +144,25 @@ impl BatchSettings {
 }
 
 impl SolveRequest {
-    /// Sets its solve up as far as it may. `None` if that leaves no iteration, or has failed.
-    fn task(&self, settings: &BatchSettings, wants_forces: bool) -> Option<SolveTask> {
-        if self.passes <= SET_UP_PASSES {
-            self.solve.set_up(&settings.models, settings.kernels(), self.passes);
-            return None;
-        }
-        let problem =
-            Arc::clone(self.solve.build_problem(&settings.models, settings.kernels()).ok()?);
-        let wants_forces = wants_forces || settings.is_checked;
-        Some(SolveTask { problem, iterations: self.passes - SET_UP_PASSES, wants_forces })
+    /// Sets its solve up as far as it may, unless that has been done.
+    fn set_up(&mut self, settings: &BatchSettings, wants_forces: bool) {
+        let Self { solve, passes, task, .. } = self;
+        task.get_or_insert_with(|| {
+            if *passes <= SET_UP_PASSES {
+                solve.set_up(&settings.models, settings.kernels(), *passes);
+                return None;
+            }
+            let problem = solve.build_problem(&settings.models, settings.kernels()).ok()?;
+            Some(SolveTask {
+                problem: Arc::clone(problem),
+                iterations: *passes - SET_UP_PASSES,
+                wants_forces: wants_forces || settings.is_checked,
+            })
+        });
+    }
+
+    fn task(&self) -> Option<&SolveTask> {
+        self.task.as_ref()?.as_ref()
     }
 }
 
@@ -207,13 +218,11 @@ impl Engine {
         });
         if side == Side::Gpu {
             let members = 0..settings.threads_for(batch.work, batch.requests.len());
-            let set_up = |_: &mut usize, request: &SolveRequest| _ = request.task(settings, false);
-            settings.threads.share_all(members, batch.requests.iter(), set_up);
-            let tasks = batch
-                .requests
-                .iter()
-                .filter_map(|request| request.task(settings, batch.wants_forces));
-            let tasks: Vec<_> = tasks.collect();
+            settings.threads.share_all(members, batch.requests.iter_mut(), |_, request| {
+                request.set_up(settings, batch.wants_forces);
+            });
+            let tasks =
+                Vec::from_iter(batch.requests.iter().filter_map(SolveRequest::task).cloned());
             let claim = Claim { lane: Lane::Stress, stamp: next_stamp() };
             if !tasks.is_empty()
                 && self.offload.start(claim, frame, None, |device| device.start_stress(&tasks))
@@ -226,16 +235,13 @@ impl Engine {
 
     /// Says whether no device owes the batch anything any more.
     pub(super) fn poll_stress(&mut self, batch: &mut StressBatch, blocking: Blocking) -> bool {
-        let (Some((claim, tasks)), Some(settings)) = (&batch.awaited, &batch.settings) else {
-            return true;
-        };
+        let Some((claim, tasks)) = &batch.awaited else { return true };
         let start = Instant::now();
         if self.offload.poll(*claim, blocking) {
             let (answers, stats) =
                 self.offload.take(*claim, |device| device.take_stress(tasks)).unzip();
             batch.device = stats;
-            let sent =
-                batch.requests.iter_mut().filter(|request| request.task(settings, false).is_some());
+            let sent = batch.requests.iter_mut().filter(|request| request.task().is_some());
             for (request, answer) in sent.zip(answers.unwrap_or_default()) {
                 (request.is_from_device, request.answer) = (answer.is_some(), answer);
             }

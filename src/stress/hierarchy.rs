@@ -3,11 +3,12 @@
 use super::Kernels;
 use super::aggregates::{Coarser, Network};
 use super::formulas::SPRING;
-use super::layout::{Block, GROUND, blocks_for, item};
+use super::layout::{Block, GROUND, item};
 use super::lists::{ListPatch, Lists, MINUS, NONE};
 use super::matrix::{self, Symmetric};
 use super::ordering::Ordering;
-use super::stiffness::{Matrices, Parts, Role, SOFTENING_ROOT};
+use super::regroup::{LevelPatch, Patched};
+use super::stiffness::{Matrices, Parts, SOFTENING_ROOT};
 use crate::math::vector::{Vec3, add, scale};
 
 /// The most pairings that coarsen a level. One about halves the nodes.
@@ -46,6 +47,7 @@ pub(crate) struct Hierarchy {
     pub matrices: Vec<Matrices>,
     /// The stiffness of each of the last level's edges, unless they are the springs.
     pub(super) sums: Vec<Symmetric>,
+    has_last_level: bool,
 }
 
 impl Level {
@@ -70,7 +72,14 @@ fn is_cheap_to_factor(network: &Network) -> bool {
 impl Hierarchy {
     pub(super) fn new(finest: Network, centres: Vec<Vec3>) -> Self {
         let (groupings, matrices, sums) = Default::default();
-        Self { levels: vec![Level::new(finest, centres)], groupings, matrices, sums }
+        let has_last_level = is_cheap_to_factor(&finest);
+        Self {
+            levels: vec![Level::new(finest, centres)],
+            groupings,
+            matrices,
+            sums,
+            has_last_level,
+        }
     }
 
     pub(super) fn stages_done(&self) -> u32 {
@@ -83,7 +92,7 @@ impl Hierarchy {
         let depth = self.groupings.len();
         if self.matrices.len() < depth {
             self.add_matrices(kernels, springs);
-        } else if is_cheap_to_factor(&self.levels[depth].network) {
+        } else if self.has_last_level {
             let edges = if depth > 0 { self.levels[depth].network.ends.len() } else { 0 };
             let sum = |edge| self.stiffness(springs, &[], depth, edge);
             self.sums = (0..edges as u32).map(sum).collect();
@@ -96,7 +105,7 @@ impl Hierarchy {
 
     fn add_level(&mut self) {
         let finer = &self.levels[self.groupings.len()];
-        let Coarser { network, parents, edges: merged } =
+        let (Coarser { network, parents, edges: merged }, is_last) =
             finer.network.coarsen(PAIRINGS, is_cheap_to_factor);
         let children = Lists::new(network.nodes(), parents.iter().copied().zip(0..));
         let crossing = merged.iter().copied().zip(0..).filter(|&(coarser, _)| coarser != NONE);
@@ -108,26 +117,20 @@ impl Hierarchy {
         let centres = (0..network.nodes() as u32).map(centre).collect();
         self.levels.push(Level::new(network, centres));
         self.groupings.push(Grouping { parents, children, merged, parts });
+        self.has_last_level = is_last;
     }
 
     fn add_matrices(&mut self, kernels: &dyn Kernels, springs: &[Block<SPRING>]) {
         let (depth, unchanged) = (self.matrices.len(), &ListPatch::default());
-        let level @ Level { network, edges_at, centres } = &self.levels[depth];
-        let mut couplings = Vec::new();
-        if let Some(finer) = depth.checked_sub(1) {
-            let source = self.matrices[finer].source(springs);
-            let parts = Parts { source, lists: &self.groupings[finer].parts, patch: unchanged };
-            let edges =
-                (0..).zip(&network.ends).map(|(edge, &ends)| (edge, level.centre_between(ends)));
-            couplings = blocks_for(network.ends.len());
-            parts.factor_sums(kernels, Role::Coupling, edges, &mut couplings);
-        }
-        let mut matrices = Matrices { couplings, smoother: Vec::new() };
-        let mut smoother = blocks_for(network.nodes());
-        let parts = Parts { source: matrices.source(springs), lists: edges_at, patch: unchanged };
-        let nodes = (0..).zip(centres.iter().copied()).skip(1);
-        parts.factor_sums(kernels, Role::Smoother, nodes, &mut smoother);
-        matrices.smoother = smoother;
+        let level = Patched { level: &self.levels[depth], patch: &LevelPatch::default() };
+        let parts = depth.checked_sub(1).map(|finer| Parts {
+            source: self.matrices[finer].source(springs),
+            lists: &self.groupings[finer].parts,
+            patch: unchanged,
+        });
+        let (edges, nodes) = (0..level.edge_count() as u32, 1..level.level.network.nodes() as u32);
+        let mut matrices = Matrices::default();
+        matrices.work_out(kernels, springs, (level, parts), edges, nodes);
         self.matrices.push(matrices);
     }
 

@@ -1,5 +1,6 @@
 //! The models of whole graphs, which all their objects and large pieces share.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::set_up::SetUp;
@@ -16,7 +17,12 @@ const MAX_MODELS: usize = 256;
 
 /// A cache: whether a solve shares a model follows from its structure alone.
 #[derive(Debug, Default)]
-pub(crate) struct Models(Mutex<Vec<SharedModel>>);
+pub(crate) struct Models {
+    /// The one that was used last is last.
+    all: Mutex<Vec<SharedModel>>,
+    /// Spares a step the lock while there are none.
+    has_any: AtomicBool,
+}
 
 #[derive(Debug)]
 struct SharedModel {
@@ -52,7 +58,7 @@ impl Models {
         let (material, is_invulnerable) =
             (materials.object.stress_key(), materials.is_invulnerable);
         let key = ModelKey { material, is_invulnerable, evening, anchors: anchors.clone() };
-        let mut all = lock(&self.0);
+        let mut all = lock(&self.all);
         let found = all.iter().rposition(|model| model.graph.is(graph) && model.key == key);
         let model = match found {
             Some(at) => all.remove(at),
@@ -65,12 +71,17 @@ impl Models {
         all.drain(..dropped);
         let set_up = Arc::clone(&model.set_up);
         all.push(model);
+        self.has_any.store(true, Ordering::Relaxed);
         let materials = Resolver { bond_materials: None, ..materials.clone() };
         (Structure { subgraph: None, materials, ..structure.clone() }, set_up)
     }
 
     /// Drops the models of graphs that are gone.
     pub(crate) fn sweep(&self) {
-        lock(&self.0).retain(|model| model.graph.is_alive());
+        if self.has_any.load(Ordering::Relaxed) {
+            let mut all = lock(&self.all);
+            all.retain(|model| model.graph.is_alive());
+            self.has_any.store(!all.is_empty(), Ordering::Relaxed);
+        }
     }
 }

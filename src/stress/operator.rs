@@ -1,7 +1,7 @@
 //! A model with its patch applied, in the layout that the host's kernels read.
 
-use super::layout::{GROUND, LANES, Row};
-use super::stiffness::{Matrices, Parts, Role};
+use super::layout::{GROUND, LANES};
+use super::stiffness::{Matrices, Parts};
 use super::{Kernels, Patch};
 
 #[derive(Debug, Clone)]
@@ -32,23 +32,14 @@ impl Operator {
         let (hierarchy, springs) = (&patch.model.hierarchy, &patch.model.springs);
         let (now, stale) = (patch.level(depth), &patch.stale[depth]);
         let mut matrices = hierarchy.matrices[depth].clone();
-        if let Some(finer) = depth.checked_sub(1) {
-            let parts = Parts {
-                source: self.matrices[finer].source(springs),
-                lists: &hierarchy.groupings[finer].parts,
-                patch: &patch.groupings[finer].parts,
-            };
-            let centre = |edge| (edge, now.level.centre_between(now.ends(edge)));
-            matrices.couplings.resize(now.edge_count().div_ceil(LANES), [Row::default(); 21]);
-            let edges = stale.couplings.ids().map(centre);
-            parts.factor_sums(kernels, Role::Coupling, edges, &mut matrices.couplings);
-        }
-        let mut smoother = std::mem::take(&mut matrices.smoother);
-        let (lists, patch) = (&now.level.edges_at, &now.patch.edges_at);
-        let parts = Parts { source: matrices.source(springs), lists, patch };
-        let nodes = stale.smoother.ids().map(|node| (node, now.level.centres[node as usize]));
-        parts.factor_sums(kernels, Role::Smoother, nodes, &mut smoother);
-        self.matrices.push(Matrices { smoother, ..matrices });
+        let parts = depth.checked_sub(1).map(|finer| Parts {
+            source: self.matrices[finer].source(springs),
+            lists: &hierarchy.groupings[finer].parts,
+            patch: &patch.groupings[finer].parts,
+        });
+        let (edges, nodes) = (stale.couplings.ids(), stale.smoother.ids());
+        matrices.work_out(kernels, springs, (now, parts), edges, nodes);
+        self.matrices.push(matrices);
     }
 }
 

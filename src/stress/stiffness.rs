@@ -8,6 +8,7 @@ use super::formulas::{Number, SPRING, Spring, Triangle, add_cross};
 use super::layout::{Block, LANES, Row, item, set_item};
 use super::lists::{ListPatch, Lists};
 use super::matrix::at;
+use super::regroup::Patched;
 use crate::math::vector::Vec3;
 
 /// Aggregates are rigid, so the edges between them are too stiff without the square of this.
@@ -21,7 +22,7 @@ pub(crate) const RIDGE: f32 = 1.0 / (1 << 19) as f32;
 pub(crate) const NEGLIGIBLE: f32 = 1.0 / (1_u64 << 44) as f32;
 
 /// What a smoothed level multiplies by.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Matrices {
     /// By edge, the Cholesky factor of its stiffness. The finest level has springs instead.
     pub couplings: Vec<Block<21>>,
@@ -57,6 +58,30 @@ impl Matrices {
             false => Source::Couplings(&self.couplings),
         }
     }
+
+    /// Works out the matrices of these edges and nodes of a level. Only the finest has no `parts`.
+    pub(super) fn work_out(
+        &mut self,
+        kernels: &dyn Kernels,
+        springs: &[Block<SPRING>],
+        (now, parts): (Patched, Option<Parts>),
+        edges: impl Iterator<Item = u32>,
+        nodes: impl Iterator<Item = u32>,
+    ) {
+        let (Patched { level, patch }, zeros) = (now, [Row::default(); 21]);
+        if let Some(parts) = parts {
+            self.couplings.resize(now.edge_count().div_ceil(LANES), zeros);
+            let edges = edges.map(|edge| (edge, level.centre_between(now.ends(edge))));
+            parts.factor_sums(kernels, Role::Coupling, edges, &mut self.couplings);
+        }
+        let mut smoother = std::mem::take(&mut self.smoother);
+        smoother.resize(level.network.nodes().div_ceil(LANES), zeros);
+        let parts =
+            Parts { source: self.source(springs), lists: &level.edges_at, patch: &patch.edges_at };
+        let nodes = nodes.map(|node| (node, level.centres[node as usize]));
+        parts.factor_sums(kernels, Role::Smoother, nodes, &mut smoother);
+        self.smoother = smoother;
+    }
 }
 
 impl Role {
@@ -71,7 +96,7 @@ impl Role {
 
 impl Parts<'_> {
     /// Works out the matrix of each (item, centre), eight at a time.
-    pub(super) fn factor_sums(
+    fn factor_sums(
         &self,
         kernels: &dyn Kernels,
         role: Role,
