@@ -88,7 +88,14 @@ impl SubgraphBuilder {
         spares: &SpareSubgraphs,
         write: impl FnOnce(Lists),
     ) -> FragmentSet {
-        fill(graph, like.size(), stamp, spares, |new| write(new.lay_out(like.counts(), fragments)))
+        fill(
+            graph,
+            like.size(),
+            stamp,
+            spares,
+            #[inline(always)]
+            |new| write(new.lay_out(like.counts(), fragments)),
+        )
     }
 }
 

@@ -32,9 +32,10 @@ impl Holes {
         open: &mut Vec<(u32, u32)>,
     ) {
         if open.len() > 1 {
-            for ends in broken.iter().map(|&bond| graph.ends[bond as usize]) {
-                let [a, b] = ends.map(|end| root(&mut self.parents, end));
-                self.parents[a.max(b) as usize] = a.min(b);
+            let parents = &mut self.parents[..];
+            for [a, b] in broken.iter().map(|&bond| graph.ends[bond as usize]) {
+                let (a, b) = (root(parents, a), root(parents, b));
+                parents[a.max(b) as usize] = a.min(b);
             }
             open.iter_mut().for_each(|(seed, hole)| *hole = root(&mut self.parents, *seed));
             open.sort_unstable_by_key(|&(seed, hole)| (hole, seed));

@@ -7,7 +7,7 @@
 
 use std::mem::take;
 
-use fearless_simd::Simd;
+use fearless_simd::{prelude::*, u32x8};
 
 use super::bitmap::{grow, is_set};
 use super::fronts::{Fronts, Until};
@@ -56,7 +56,7 @@ impl Search {
         }
         let Bonds::Broken(broken @ [_, ..]) = bonds else { return };
         let mut seeds = take(&mut self.seeds);
-        self.find_seeds(subject, broken, &mut seeds);
+        self.find_seeds(simd, subject, broken, &mut seeds);
         let Subject { graph, subgraph, anchors, .. } = *subject;
         let held = anchors.iter().filter(|&&anchor| subgraph.has_fragment(anchor));
         if let Some(labels) = &graph.islands {
@@ -88,7 +88,13 @@ impl Search {
 
     /// Lists the seeds, ascending.
     #[inline(always)]
-    fn find_seeds(&mut self, subject: &Subject, broken: &[u32], seeds: &mut Vec<u32>) {
+    fn find_seeds<S: Simd>(
+        &mut self,
+        simd: S,
+        subject: &Subject,
+        broken: &[u32],
+        seeds: &mut Vec<u32>,
+    ) {
         let graph = subject.graph;
         grow(&mut self.lost, graph.centres.len() * 32);
         grow(&mut self.marks, graph.fragments.len());
@@ -99,7 +105,11 @@ impl Search {
         }
         for word in subject.subgraph.fragments() {
             let lost = &lost.as_chunks::<32>().0[word.index as usize];
-            let any = (0..32).fold(0_u32, |any, bit| any | u32::from(lost[bit] != 0) << bit);
+            let mut any = 0;
+            for (at, eight) in lost.as_chunks::<8>().0.iter().enumerate() {
+                any |=
+                    (u32x8::load_array_ref(simd, eight).simd_gt(0).to_bitmask() as u32) << (8 * at);
+            }
             ones(any).for_each(|bit| seeds.push(word.index * 32 + bit));
         }
     }
