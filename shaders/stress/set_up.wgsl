@@ -73,14 +73,26 @@ fn number_in(value: Six, index: u32) -> Float {
     return component(select(value.along, value.about, index >= 3u), index % 3u);
 }
 
+// `respond` to the unit motion of one column, without its products by one and by zero. Those change
+// nothing but the sign of a zero, and would double the time that FXC takes.
+fn spring_column(spring: u32, centroid: Vector, column: u32) -> Six {
+    let normal = numbers_of(spring, vec3(3u, 4u, 5u));
+    let stiffness = numbers_of(spring, vec3(6u, 7u, 8u));
+    let short_axis = numbers_of(spring, vec3(9u, 10u, 11u));
+    let is_shift = vec3(0u, 1u, 2u) == vec3(column);
+    let is_turn = vec3(3u, 4u, 5u) == vec3(column);
+    let swept = select(Vector(), centroid.zxy, is_turn.yzx) | select(Vector(), centroid.yzx ^ Vector(SIGN), is_turn.zxy);
+    let slip = select(swept, Vector(ONE), is_shift);
+    let force = resist(slip, normal, mul(stiffness.x, SHEAR), mul(stiffness.x, ONE_LESS_SHEAR));
+    let twist = scale3(normal, mul(number_in(Six(Vector(), normal), column), stiffness.z));
+    let about_short = scale3(short_axis, number_in(Six(Vector(), short_axis), column));
+    return Six(force, add3(add3(select(Vector(), stiffness.yyy, is_turn), twist), about_short));
+}
+
 // One column of the sum of an item's stiffnesses.
 fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
     let centre = centre_of(phase, item);
     let list = list_of(phase, item);
-    let unit = Six(
-        select(Vector(), Vector(ONE), vec3(0u, 1u, 2u) == vec3(column)),
-        select(Vector(), Vector(ONE), vec3(3u, 4u, 5u) == vec3(column)),
-    );
     // A spring is one term, and a coupling has one for each of its columns.
     let terms = select(6u, 1u, phase.operation == SUM_SPRINGS);
     var sum = Six();
@@ -95,7 +107,7 @@ fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
         if phase.operation == SUM_SPRINGS {
             let spring = item_start(phase.numbers, SPRING_NUMBERS, entry & MAGNITUDE);
             point = add3(centroid_of(spring), point);
-            term = respond(spring, point, unit).at_centroid;
+            term = spring_column(spring, point, column);
         } else {
             let start = matrix_of(phase, entry & MAGNITUDE, 21u);
             term.along = column_of(start, true, false, vec3(0u, 1u, 2u), index % 6u);
