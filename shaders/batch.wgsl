@@ -72,9 +72,7 @@ struct Pair {
 
 @group(0) @binding(1) var<storage, read> pairs: array<Pair>;
 @group(0) @binding(2) var<storage, read> words: array<u32>;
-// Masks, materials and hulls, which outlast the batch.
-@group(0) @binding(3) var<storage, read> tables: array<u32>;
-// Binding 4 has the results. The stage that writes them declares their type.
+// Binding 3 has the tables, and binding 4 the results. The stages that use them declare them.
 // Zero at the start of a batch.
 @group(1) @binding(0) var<storage, read_write> work: array<atomic<u32>>;
 // Severities by slot. Only the slots whose mask bit is set mean anything.
@@ -93,9 +91,4 @@ fn pair_of_block(block: u32) -> u32 {
         count -= skip;
     }
     return first;
-}
-
-// Whether the bit set at `bits` in `tables` has `id`. `NONE` has every id.
-fn has_member(bits: u32, id: u32) -> bool {
-    return bits == NONE || (tables[bits + id / 32u] & (1u << (id % 32u))) != 0u;
 }

@@ -1,6 +1,6 @@
 // Lowers the severity of each marked hit by the depth of its line, and unmarks those that fall short.
-// A fragment with solids first gets its severity from its surface, and then has several lines.
-// Those are traced in order, 32 to a pass. Several workgroups share such a block, to stay within budget.
+// A fragment with solids has the several lines that `surfaces` has left for it. Those are traced in
+// order, 32 to a pass. Several workgroups share such a block, to stay within budget.
 //
 // A workgroup takes one block of a pair, by place where it can. Those lines are close and share an
 // origin, so one search and one set-up of each plane serve them all. The first 32 invocations own them.
@@ -19,36 +19,19 @@ var<workgroup> line_total: u32;
 
 // A bit for each lane that has at least 1, at least 3, and `MAX_LINES` lines.
 var<workgroup> lanes_with: array<atomic<u32>, 3>;
-// By lane. A bond is a view of one line.
-var<workgroup> views: array<View, BLOCK>;
+// By lane.
 var<workgroup> lane_bonds: array<u32, BLOCK>;
 var<workgroup> lane_depths: array<atomic<u32>, BLOCK>;
 
-fn is_shielded(pair: Pair) -> bool {
-    return pair.kind <= DIRECTIONAL && pair.detail != NONE && on_this_page(pair);
-}
-
-// The bond of one lane and its slot, or `NONE` for both if that is no hit in this part of the block.
-fn marked_bond(in_batch: u32, part: u32, pair_index: u32, lane: u32) -> vec2<u32> {
-    let pair = pairs[pair_index];
-    if !is_shielded(pair) {
-        return vec2(NONE);
+// `marked_bond`, for the lanes that are in this part of the block.
+fn bond_to_trace(in_batch: u32, part: u32, pair_index: u32, lane: u32) -> vec2<u32> {
+    let marked = marked_bond(in_batch, pair_index, lane);
+    if marked.x == NONE {
+        return marked;
     }
-    if part != select(0u, lane * SURFACE_WORKGROUPS / BLOCK, lines_at(pair.detail).surfaces != NONE) {
-        return vec2(NONE);
-    }
-    var bond = locate_block(in_batch, pair_index).in_graph * BLOCK + lane;
-    var slot = in_batch * BLOCK + lane;
-    if bond >= graph_at(pair.graph).bond_count {
-        return vec2(NONE);
-    }
-    let places = lines_at(pair.detail).places;
-    if places != NONE {
-        bond = tables[places + bond];
-        slot = pair.first_block * BLOCK + bond;
-    }
-    let is_marked = (atomicLoad(&work[batch.masks + slot / BLOCK]) & (1u << (slot % BLOCK))) != 0u;
-    return select(vec2(NONE), vec2(bond, slot), is_marked);
+    let lines = lines_at(pairs[pair_index].detail);
+    let is_in_part = part == select(0u, lane * SURFACE_WORKGROUPS / BLOCK, lines.surfaces != NONE);
+    return select(vec2(NONE), marked, is_in_part && lines.occluder_count != 0u);
 }
 
 fn clear_pass(thread: u32) {
@@ -121,11 +104,6 @@ fn left_at(depth: u32) -> Float {
     return select(float_of(max(left, 1u)) - (24u << 23u), ZERO, left == 0u);
 }
 
-// The box of one lane's fragment, in `tables`.
-fn shape_of(surfaces: Surfaces, block_in_pair: u32, lane: u32) -> u32 {
-    return words[surfaces.boxes + block_in_pair] + lane * FRAGMENT_BOX_WORDS;
-}
-
 // The lines of the lanes that have a bit in `lanes`.
 fn lines_in(lanes: u32) -> u32 {
     let masks = vec3(atomicLoad(&lanes_with[0]), atomicLoad(&lanes_with[1]), atomicLoad(&lanes_with[2]));
@@ -142,48 +120,45 @@ fn owner_of(line: u32) -> vec2<u32> {
     return vec2(lane, line - lines_in((1u << lane) - 1u));
 }
 
-// Notes a marked lane's view and lines, and returns the least severity that is a hit.
-fn open_lane(pair: Pair, in_batch: u32, lane: u32, marked: vec2<u32>) -> Float {
-    let lines = lines_at(pair.detail);
-    var view = View(Vector(), severities[marked.y], Vector(), 1u, Vector(), ZERO);
-    var min_severity = pair.min_severity;
-    if lines.surfaces != NONE {
-        let surfaces = surfaces_at(lines.surfaces);
-        view = view_of(surfaces, shape_of(surfaces, in_batch - pair.first_block, lane));
-        min_severity = surfaces.min_severity;
+// A marked hit's count of lines, and the least severity that is a hit.
+struct Lane {
+    line_count: u32,
+    min_severity: Float,
+}
+
+fn open_lane(pair: Pair, in_batch: u32, lane: u32, bond: u32) -> Lane {
+    let surfaces = lines_at(pair.detail).surfaces;
+    var opened = Lane(1u, pair.min_severity);
+    if surfaces != NONE {
+        opened = Lane(severities[surface_lines_of(in_batch, lane)], surfaces_at(surfaces).min_severity);
     }
-    let is_traced = view.severity >= min_severity && lines.occluder_count != 0u;
-    let bits = select(vec3(0u), vec3(1u << lane), vec3(is_traced) & (vec3(view.line_count) >= vec3(1u, 3u, MAX_LINES)));
+    let bits = select(vec3(0u), vec3(1u << lane), vec3(opened.line_count) >= vec3(1u, 3u, MAX_LINES));
     atomicOr(&lanes_with[0], bits.x);
     atomicOr(&lanes_with[1], bits.y);
     atomicOr(&lanes_with[2], bits.z);
-    views[lane] = view;
-    lane_bonds[lane] = marked.x;
+    lane_bonds[lane] = bond;
     atomicStore(&lane_depths[lane], 0u);
-    return min_severity;
+    return opened;
 }
 
 // One of a lane's lines, along the world's axes.
 fn line_of(pair: Pair, in_batch: u32, owner: vec2<u32>) -> Vector {
     let lines = lines_at(pair.detail);
-    var offset = Vector(views[owner.x].along, ZERO, ZERO);
+    var offset: Vector;
     if lines.surfaces == NONE {
         offset = offset_to(pair, lines, triple(graph_at(pair.graph).centroids, lane_bonds[owner.x]));
-    } else if pair.kind != CAPSULE {
-        let surfaces = surfaces_at(lines.surfaces);
-        let shape = shape_of(surfaces, in_batch - pair.first_block, owner.x);
-        offset = offset_to_surface(views[owner.x], shape, surfaces.radius_squared, owner.y);
+    } else {
+        let at = surface_lines_of(in_batch, owner.x) + 1u + 3u * owner.y;
+        offset = Vector(severities[at], severities[at + 1u], severities[at + 2u]);
     }
     return times(lines.to_world, offset);
 }
 
-fn close_lane(lane: u32, slot: u32, min_severity: Float) {
-    let depth = atomicLoad(&lane_depths[lane]) / views[lane].line_count;
-    // A severity may be subnormal.
-    let severity = select(soft_mul(views[lane].severity, left_at(depth)), views[lane].severity, depth == 0u);
-    severities[slot] = severity;
-    if severity < min_severity {
-        atomicAnd(&work[batch.masks + slot / BLOCK], ~(1u << (slot % BLOCK)));
+fn close_lane(lane: u32, slot: u32, opened: Lane) {
+    let depth = atomicLoad(&lane_depths[lane]) / opened.line_count;
+    if depth != 0u {
+        // A severity may be subnormal.
+        set_severity(slot, soft_mul(severities[slot], left_at(depth)), opened.min_severity);
     }
 }
 
@@ -202,13 +177,13 @@ fn cover(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_inde
     workgroupBarrier();
     var pair = 0u;
     var marked = vec2(NONE);
-    var min_severity = ZERO;
+    var opened = Lane();
     if thread < BLOCK {
         pair = atomicLoad(&work[batch.block_pairs + block]);
-        marked = marked_bond(block, part, pair, thread);
+        marked = bond_to_trace(block, part, pair, thread);
     }
     if marked.x != NONE {
-        min_severity = open_lane(pairs[pair], block, thread, marked);
+        opened = open_lane(pairs[pair], block, thread, marked.x);
     }
     workgroupBarrier();
     if thread == 0u {
@@ -240,6 +215,6 @@ fn cover(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_inde
         workgroupBarrier();
     }
     if marked.x != NONE {
-        close_lane(thread, marked.y, min_severity);
+        close_lane(thread, marked.y, opened);
     }
 }

@@ -17,6 +17,20 @@ struct Lines {
     surfaces: u32,
 }
 
+// One pair's blast, in `words`.
+struct Surfaces {
+    start: Vector,
+    min_radius: Float,
+    // Zero unless it is a capsule.
+    axis: Vector,
+    max_radius: Float,
+    radius: Float,
+    radius_squared: Float,
+    min_severity: Float,
+    // In `words`, for each of the pair's blocks: where its lanes' boxes are in `tables`.
+    boxes: u32,
+}
+
 // An object's solids, as seen from where the lines start. The host puts its box in the world before
 // it, and its `to_local` after it.
 struct Occluder {
@@ -71,6 +85,13 @@ fn lines_at(at: u32) -> Lines {
     return Lines(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u],
         words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
+    );
+}
+
+fn surfaces_at(at: u32) -> Surfaces {
+    return Surfaces(
+        vector_in_words(at), words[at + 3u], vector_in_words(at + 4u), words[at + 7u],
+        words[at + 8u], words[at + 9u], words[at + 10u], words[at + 11u],
     );
 }
 

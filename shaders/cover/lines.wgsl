@@ -1,10 +1,4 @@
 // A block's lines, and the space that they sweep.
-//
-// Every factor is made zero or from 2^-40 to 2^40 in magnitude, so no result that matters is subnormal
-// or infinite and the guard is never read. What comes before that bound is done in integers.
-
-const SMALLEST = 0x2b800000u;
-const LARGEST = 0x53800000u;
 
 // A bit for each line that is wanted and not yet spent.
 var<workgroup> live: atomic<u32>;
@@ -13,17 +7,6 @@ var<workgroup> end_keys: array<atomic<u32>, 6>;
 
 fn is_live(lane: u32) -> bool {
     return (atomicLoad(&live) & (1u << lane)) != 0u;
-}
-
-fn bounded(x: Float) -> Float {
-    return select(min(absolute(x), LARGEST) | (x & SIGN), ZERO, absolute(x) < SMALLEST);
-}
-
-// A vector that is too long becomes zero.
-fn bounded_vector(v: Vector) -> Vector {
-    let size = v & Vector(MAGNITUDE);
-    let kept = select(v, Vector(), size < Vector(SMALLEST));
-    return select(Vector(), kept, max(size.x, max(size.y, size.z)) <= LARGEST);
 }
 
 // The matrix is in `words`. Loops here end at a hidden three, so that no compiler unrolls them.

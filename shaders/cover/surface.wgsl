@@ -1,7 +1,6 @@
 // A blast on the surface of a fragment's box: how near it comes, and the lines that find how much of
 // it is hidden. docs/blasts.md gives the formulas. Numbers are bounded before every product.
 
-const MAX_LINES = 9u;
 const HALVINGS = 24u;
 // Where the parts of a fragment's box are. It starts with its centre.
 const AXES_AT = 3u;
@@ -15,20 +14,6 @@ const NINE = 0x41100000u;
 const ONE_EIGHTEENTH = 0x3d638e39u;
 const TWO_TO_THE_EIGHTH = 0x43800000u;
 
-// One pair's blast, in `words`.
-struct Surfaces {
-    start: Vector,
-    min_radius: Float,
-    // Zero unless it is a capsule.
-    axis: Vector,
-    max_radius: Float,
-    radius: Float,
-    radius_squared: Float,
-    min_severity: Float,
-    // In `words`, for each of the pair's blocks: where its lanes' boxes are in `tables`.
-    boxes: u32,
-}
-
 // One fragment, as the blast sees it. Vectors run from the blast along the axes of the box.
 struct View {
     nearest: Vector,
@@ -40,13 +25,6 @@ struct View {
     size: Vector,
     // The share of a capsule's axis at which it comes nearest.
     along: Float,
-}
-
-fn surfaces_at(at: u32) -> Surfaces {
-    return Surfaces(
-        vector_in_words(at), words[at + 3u], vector_in_words(at + 4u), words[at + 7u],
-        words[at + 8u], words[at + 9u], words[at + 10u], words[at + 11u],
-    );
 }
 
 fn lesser(u: Vector, v: Vector) -> Vector {
@@ -155,4 +133,39 @@ fn offset_to_surface(view: View, shape: u32, radius_squared: Float, index: u32) 
     point = select(point, view.nearest, is_picked);
     point = select(point, view.nearest, dot3(point, point) > radius_squared);
     return turn(shape, vec2(1u, 3u), point);
+}
+
+// Gives each marked fragment its severity in the open, and leaves its lines for `cover`.
+@compute @workgroup_size(BLOCK)
+fn surfaces(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
+    hidden_zero = batch.zero;
+    let block = batch.block_count - 1u - group.x;
+    let pair_index = atomicLoad(&work[batch.block_pairs + block]);
+    let slot = marked_bond(block, pair_index, lane).y;
+    if slot == NONE {
+        return;
+    }
+    let pair = pairs[pair_index];
+    let lines = lines_at(pair.detail);
+    if lines.surfaces == NONE {
+        return;
+    }
+    let blast = surfaces_at(lines.surfaces);
+    let shape = words[blast.boxes + block - pair.first_block] + lane * FRAGMENT_BOX_WORDS;
+    let view = view_of(blast, shape);
+    set_severity(slot, view.severity, blast.min_severity);
+    if view.severity < blast.min_severity || lines.occluder_count == 0u {
+        return;
+    }
+    let first = surface_lines_of(block, lane);
+    severities[first] = view.line_count;
+    for (var index = 0u; index < view.line_count; index++) {
+        var offset = Vector(view.along, ZERO, ZERO);
+        if pair.kind != CAPSULE {
+            offset = offset_to_surface(view, shape, blast.radius_squared, index);
+        }
+        severities[first + 1u + 3u * index] = offset.x;
+        severities[first + 2u + 3u * index] = offset.y;
+        severities[first + 3u + 3u * index] = offset.z;
+    }
 }

@@ -10,9 +10,14 @@ struct Breakable {
     intact: u32,
     // The length of `intact` if it is a list of (block, lanes), or `NONE` if it has every block.
     listed: u32,
+    // In `tables`: room for the bonds that stay intact, in the same form.
+    kept: u32,
 }
 
-const BREAKABLE_WORDS = 4u;
+const BREAKABLE_WORDS = 5u;
+
+// Only this stage writes to them.
+@group(0) @binding(3) var<storage, read_write> tables: array<u32>;
 
 var<private> object: Breakable;
 // From its record: where its sums are, and in `tables` a count of words and then a bit for each
@@ -26,7 +31,7 @@ var<private> graph: Graph;
 // nothing.
 fn load_object(index: u32) {
     let at = batch.breakables + BREAKABLE_WORDS * index;
-    object = Breakable(words[at], words[at + 1u], words[at + 2u], words[at + 3u]);
+    object = Breakable(words[at], words[at + 1u], words[at + 2u], words[at + 3u], words[at + 4u]);
     let record = object.record;
     first_sum = tables[record + OBJECT_DAMAGE + 1u];
     anchors = tables[record + OBJECT_ANCHORS];
@@ -65,6 +70,16 @@ fn block_at(position: u32) -> vec2<u32> {
     return vec2(position, lanes_below(graph.bond_count, position));
 }
 
+// Leaves one of the object's blocks as the next step is to find it.
+fn keep_block(position: u32, block: vec2<u32>) {
+    if object.listed == NONE {
+        tables[object.kept + position] = block.y;
+    } else {
+        tables[object.kept + 2u * position] = block.x;
+        tables[object.kept + 2u * position + 1u] = block.y;
+    }
+}
+
 fn was_intact(bond: u32) -> bool {
     var position = bond / BLOCK;
     if object.listed != NONE {
@@ -87,7 +102,7 @@ fn is_anchor(fragment: u32) -> bool {
     if anchors == NONE || fragment / BLOCK >= tables[anchors] {
         return false;
     }
-    return has_member(anchors + 1u, fragment);
+    return ((tables[anchors + 1u + fragment / BLOCK] >> (fragment % BLOCK)) & 1u) != 0u;
 }
 
 // The fragment's island while no bond is broken.

@@ -1,5 +1,6 @@
-// Reports what the step's damage does to each object, a workgroup each. It changes no sum, so it can
-// run again. src/backend/reports.rs describes a report; the host gives room for the longest.
+// Reports what the step's damage does to each object, a workgroup each, and writes the mask of a
+// labelled one for the next step. It changes nothing that it reads, so it can run again.
+// src/backend/reports.rs describes a report; the host gives room for the longest.
 
 // A report's lists, in order.
 const BROKEN = 0u;
@@ -73,17 +74,23 @@ fn entry_at(list: u32, position: u32) -> vec2<u32> {
         return vec2(position, select(0u, (island & PARENT) + 1u, is_grouped));
     }
     var index = position;
+    var unbroken = 0u;
     if list == BROKEN || list == LOST_BONDS {
         let block = block_at(position);
+        let broken = block.y & filled_in(block.x);
         if list == BROKEN {
-            return vec2(block.x, block.y & filled_in(block.x));
+            return vec2(block.x, broken);
         }
         index = block.x;
+        unbroken = block.y ^ broken;
     }
     let count = select(graph.bond_count, graph.fragment_count, list == LONE);
     var lanes = 0u;
     for (var id = index * BLOCK; id < min(count, (index + 1u) * BLOCK); id++) {
         lanes |= u32(is_listed(list, id)) << (id % BLOCK);
+    }
+    if list == LOST_BONDS {
+        keep_block(position, vec2(index, unbroken & ~lanes));
     }
     return vec2(index, lanes);
 }

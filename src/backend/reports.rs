@@ -8,6 +8,7 @@ use bytemuck::cast_slice;
 use crate::graph::{GraphLayout, Word};
 use crate::islands::Labelled;
 use crate::math::bits::ids_below;
+use crate::math::stamp::next_stamps;
 use crate::plan::Job;
 
 /// In [`Word`]s.
@@ -32,6 +33,8 @@ pub(crate) struct Reports {
     starts: Vec<u32>,
     /// By shard, the position of its first target.
     first_targets: Vec<u32>,
+    /// The first of a [stamp](Self::stamp_of) for each target.
+    pub first_stamp: u64,
 }
 
 impl<'a> Report<'a> {
@@ -91,6 +94,7 @@ impl Reports {
         self.words.clear();
         self.starts.clear();
         self.first_targets.clear();
+        self.first_stamp = next_stamps(job.damage_target_count());
         for shard in &job.shards {
             self.first_targets.push(self.starts.len() as u32);
             self.starts.resize(self.starts.len() + shard.targets.len(), NONE);
@@ -113,6 +117,13 @@ impl Reports {
             (*slot, rest) = report.fits(graph).then_some((start, later))?;
         }
         Some(())
+    }
+
+    /// The stamp for the subgraph that a report's islands leave of a shard's target, and for no other.
+    /// By it a device knows that it has that subgraph's mask.
+    #[inline]
+    pub(crate) fn stamp_of(&self, shard: usize, index: u32) -> u64 {
+        self.first_stamp + u64::from(self.first_targets[shard] + index)
     }
 
     /// The report on a shard's target, if a bond of it broke.

@@ -60,30 +60,25 @@ impl SubgraphEditor {
         broken: &mut Vec<Word>,
     ) -> usize {
         let (places, lost_places) = (subgraph.intact_places(), &self.lost_places[..]);
-        let (mut lost, mut left) = (0, 0);
-        for word in places {
-            lost += (word.members & lost_places[word.index as usize]).count_ones() as usize;
-            left += (word.members & !lost_places[word.index as usize]).count_ones() as usize;
-        }
-        // Only the smaller side is gone through, so a shattered object costs as little as a chipped one.
-        self.lists_intact = graph.ranked.is_some() && 2 * left < graph.bonds.len();
-        let flip = if self.lists_intact { u32::MAX } else { 0 };
-        self.id_count = if self.lists_intact { left } else { lost };
-
         grow(&mut self.words, graph.by_id.len() + 1);
-        let (words, mut len) = (&mut self.words[..], 0);
-        for &Word { index, members } in places {
-            words[len] = Word { index, members: members & (lost_places[index as usize] ^ flip) };
-            len += usize::from(words[len].members != 0);
+        let words = &mut self.words[..];
+        let (mut len, all) = select_words(places, lost_places, 0, words);
+        let lost = Word::count(&words[..len]);
+        // Only the smaller side is gone through, so a shattered object costs as little as a chipped one.
+        self.lists_intact = graph.ranked.is_some() && 2 * (all - lost) < graph.bonds.len();
+        let flip = if self.lists_intact { u32::MAX } else { 0 };
+        self.id_count = if self.lists_intact { all - lost } else { lost };
+        if self.lists_intact {
+            (len, _) = select_words(places, lost_places, flip, words);
         }
-        let flags = &mut self.flags[..];
+        let (flags, unbroken) = (&mut self.flags[..], &mut self.intact[..]);
         for &bond in bonds_at(simd, graph, &words[..len], self.id_count, &mut self.ids) {
             flags.as_flattened_mut()[bond as usize] = 1;
         }
         len = 0;
         for &BondWord { index, intact, .. } in subgraph.bonds() {
             let members = intact & (take_flags(simd, &mut flags[index as usize]) ^ flip);
-            (self.intact[index as usize], words[len]) = (intact ^ members, Word { index, members });
+            (unbroken[index as usize], words[len]) = (intact ^ members, Word { index, members });
             len += usize::from(members != 0);
         }
         broken.extend_from_slice(&words[..len]);
@@ -139,6 +134,10 @@ impl SubgraphEditor {
 
         self.find_members(graph, old, left);
         let Self { members, intact, fragments, lost_places, builder, .. } = self;
+        // As slices of one length, so that the loops below neither reload nor check each of them.
+        let (blocks, fragments) = (graph.by_id.len(), &mut fragments[..]);
+        let (members, intact, lost_places) =
+            (&mut members[..blocks], &mut intact[..blocks], &mut lost_places[..blocks]);
         for island in islands.loose.iter().filter(|island| island.len > 1) {
             for edge in islands.fragments(island).iter().flat_map(|&id| graph.adjacency.of(id)) {
                 if is_set(intact, edge.bond) {
@@ -147,20 +146,29 @@ impl SubgraphEditor {
             }
         }
         let stamp = builder.stamp();
-        let fragment_set = SubgraphBuilder::rebuild(graph, (old, left), stamp, spares, |lists| {
-            for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
-                *new = Word { index, members: take(&mut fragments[index as usize]) };
-            }
-            for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {
-                let members = take(&mut members[index as usize]);
-                let intact = take(&mut intact[index as usize]) & members;
-                *new = BondWord { index, members, intact };
-            }
-            for (new, &Word { index, members }) in lists.places.iter_mut().zip(old.intact_places())
-            {
-                *new = Word { index, members: members & !take(&mut lost_places[index as usize]) };
-            }
-        });
+        let fragment_set = SubgraphBuilder::rebuild(
+            graph,
+            (old, left),
+            stamp,
+            spares,
+            #[inline(always)]
+            |lists| {
+                for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
+                    *new = Word { index, members: take(&mut fragments[index as usize]) };
+                }
+                for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {
+                    let members = take(&mut members[index as usize]);
+                    let intact = take(&mut intact[index as usize]) & members;
+                    *new = BondWord { index, members, intact };
+                }
+                for (new, &Word { index, members }) in
+                    lists.places.iter_mut().zip(old.intact_places())
+                {
+                    *new =
+                        Word { index, members: members & !take(&mut lost_places[index as usize]) };
+                }
+            },
+        );
         // A bond that was broken before may be in a word that a piece does not list.
         places.iter().for_each(|word| lost_places[word.index as usize] = 0);
         fragment_set
@@ -178,12 +186,13 @@ impl SubgraphEditor {
         broken.iter().for_each(|word| self.intact[word.index as usize] &= !word.members);
     }
 
-    /// What is left of a subgraph, which is not open, after the changes that a device worked out.
+    /// What is left of a subgraph, which is not open, after the changes that a device worked out. It
+    /// gets the stamp that the device knows it by.
     #[inline(always)]
     pub(crate) fn apply(
         &mut self,
         (graph, old): (&GraphLayout, &Subgraph),
-        (broken, labelled): (&[Word], &Labelled),
+        (broken, labelled, stamp): (&[Word], &Labelled, u64),
         islands: &Islands,
         spares: &SpareSubgraphs,
     ) -> FragmentSet {
@@ -192,7 +201,7 @@ impl SubgraphEditor {
         if left <= 1 {
             return self.take_last_fragment(old);
         }
-        SubgraphBuilder::rebuild(graph, (old, left), self.builder.stamp(), spares, |lists| {
+        SubgraphBuilder::rebuild(graph, (old, left), stamp, spares, |lists| {
             for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
                 *new = Word { index, members: take(&mut self.fragments[index as usize]) };
             }
@@ -256,6 +265,19 @@ impl SubgraphEditor {
             }
         }
     }
+}
+
+/// Fills the start of `chosen` with the bits of `list` that are set in `bitmap ^ flip`. Returns how many
+/// words have any, and how many bits `list` has.
+#[inline(always)]
+fn select_words(list: &[Word], bitmap: &[u32], flip: u32, chosen: &mut [Word]) -> (usize, usize) {
+    let (mut len, mut all) = (0, 0);
+    for &Word { index, members } in list {
+        let picked = members & (bitmap[index as usize] ^ flip);
+        chosen[len] = Word { index, members: picked };
+        (len, all) = (len + usize::from(picked != 0), all + members.count_ones() as usize);
+    }
+    (len, all)
 }
 
 /// Shows `change` each word of an ascending list that has the index of one of `changes`, with the

@@ -9,7 +9,12 @@ static NEXT: AtomicU64 = AtomicU64::new(1);
 
 /// A stamp above zero, and above every one that this function has returned in this process.
 pub(crate) fn next_stamp() -> u64 {
-    NEXT.fetch_add(1, Ordering::Relaxed)
+    next_stamps(1)
+}
+
+/// The first of so many stamps in a row.
+pub(crate) fn next_stamps(count: usize) -> u64 {
+    NEXT.fetch_add(count as u64, Ordering::Relaxed)
 }
 
 /// One thread's supply of stamps, so that threads do not meet at the counter.

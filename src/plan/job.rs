@@ -197,8 +197,12 @@ impl Job {
     }
 
     /// Every target of the shards, ascending. A device names one by its position here.
-    pub(crate) fn damage_targets(&self) -> impl Iterator<Item = (&Shard, &DamageTarget)> {
+    pub(crate) fn damage_targets(&self) -> impl Iterator<Item = (&Shard, &DamageTarget)> + Clone {
         self.shards.iter().flat_map(|shard| shard.targets.iter().map(move |target| (shard, target)))
+    }
+
+    pub(crate) fn damage_target_count(&self) -> usize {
+        self.shards.iter().map(|shard| shard.targets.len()).sum()
     }
 
     /// Each family that may take damage, and its graph. A family may come more than once.

@@ -311,7 +311,9 @@ impl Scene {
     fn update_bounds(&mut self, id: ObjectId) -> Result<()> {
         self.bodies.mark([id.0.index]);
         let object = self.object(id)?;
-        if let Some(bounds) = object.world_bounds(&self.graph(object.graph)?.layout) {
+        if let Some(bounds) =
+            object.fragment_set.world_bounds(&self.graph(object.graph)?.layout, &object.placement)
+        {
             self.place(id, bounds, object.layers);
         }
         Ok(())

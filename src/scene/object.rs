@@ -88,13 +88,11 @@ impl FragmentSet {
         let only = if let Self::Fragment(only) = *self { Some(only) } else { None };
         self.subgraph(graph).into_iter().flat_map(Subgraph::fragment_ids).chain(only)
     }
-}
 
-impl Object {
     /// Its box in the world, or `None` if it has no bond for a query to hit.
     #[inline]
-    pub(crate) fn world_bounds(&self, graph: &GraphLayout) -> Option<Aabb> {
-        let subgraph = self.fragment_set.subgraph(graph).filter(|_| !graph.bonds.is_empty())?;
-        Some(self.placement.world_bounds(&subgraph.bounds))
+    pub(crate) fn world_bounds(&self, graph: &GraphLayout, placement: &Placement) -> Option<Aabb> {
+        let subgraph = self.subgraph(graph).filter(|_| !graph.bonds.is_empty())?;
+        Some(placement.world_bounds(&subgraph.bounds))
     }
 }

@@ -193,10 +193,9 @@ fn insert_pieces(
                     piece.object = vacancies.insert(new).map(ObjectId);
                 }
             } else if piece.is_admitted {
-                let new = piece_of(fragment_sets.next().unwrap_or_default());
-                let (bounds, anchored) =
-                    (new.world_bounds(&shard.graph_of(target).layout), piece.anchored);
-                piece.object = vacancies.insert(new).map(ObjectId);
+                let ((fragment_set, bounds), anchored) =
+                    (fragment_sets.next().unwrap_or_default(), piece.anchored);
+                piece.object = vacancies.insert(piece_of(fragment_set)).map(ObjectId);
                 let placed = piece.object.zip(bounds);
                 work.placed.extend(placed.map(|(id, bounds)| PlacedPiece {
                     id,
@@ -205,7 +204,7 @@ fn insert_pieces(
                     anchored,
                 }));
             } else {
-                fragment_sets.next().unwrap_or_default().recycle(spares);
+                fragment_sets.next().unwrap_or_default().0.recycle(spares);
             }
         }
     }

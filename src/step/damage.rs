@@ -76,7 +76,9 @@ impl DamagePass {
                 }
                 let damaged = match dealing {
                     Dealing::Dealt => {
-                        reports.of(number, index).map_or(Damaged::Places(&[]), Damaged::Reported)
+                        let reported =
+                            |report| Damaged::Reported(report, reports.stamp_of(number, index));
+                        reports.of(number, index).map_or(Damaged::Places(&[]), reported)
                     }
                     _ => Damaged::Places(scratch.accumulator.deal(
                         *simd,

@@ -69,8 +69,8 @@ pub(super) struct ShardWork {
     pub removed_lone: Vec<RemovedFragment>,
     /// One for each object that broke.
     pub parents_after: Vec<ParentAfterSplit>,
-    /// One for each piece of several fragments.
-    pub fragment_sets: Vec<FragmentSet>,
+    /// One for each piece of several fragments, with its box in the world if it has bonds.
+    pub fragment_sets: Vec<(FragmentSet, Option<Aabb>)>,
     /// The new objects that the broadphase must be told of.
     pub placed: Vec<PlacedPiece>,
     /// How many of its pieces become objects.

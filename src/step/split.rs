@@ -50,7 +50,8 @@ impl Losses {
 pub(super) enum Damaged<'a> {
     /// By place and in any order, as the host deals damage. Some may be broken already.
     Places(&'a [Word]),
-    Reported(Report<'a>),
+    /// With the stamp for what the report's islands leave.
+    Reported(Report<'a>, u64),
 }
 
 impl Damaged<'_> {
@@ -85,11 +86,11 @@ impl SplitTask<'_> {
         work: &mut ShardWork,
         out: &mut ShardChanges,
     ) {
-        if let Damaged::Reported(Report { broken, islands: Some(labelled) }) = self.damaged
+        if let Damaged::Reported(Report { broken, islands: Some(labelled) }, stamp) = self.damaged
             && !self.has_other_losses
             && labelled.describes(self.target.subgraph_of(&self.graph.layout))
         {
-            return dispatch!(level, _simd => self.adopt(broken, &labelled, scratch, work, out));
+            return dispatch!(level, _simd => self.adopt((broken, &labelled, stamp), scratch, work, out));
         }
         dispatch!(level, simd => self.split(simd, scratch, work, out));
     }
@@ -98,8 +99,7 @@ impl SplitTask<'_> {
     #[inline(always)]
     fn adopt(
         self,
-        broken: &[Word],
-        labelled: &Labelled,
+        changes @ (broken, labelled, _): (&[Word], &Labelled, u64),
         scratch: &mut SplitScratch,
         work: &mut ShardWork,
         out: &mut ShardChanges,
@@ -116,8 +116,7 @@ impl SplitTask<'_> {
             self.build_pieces(editor, islands, &out.pieces[object.pieces.start..], work);
             editor.abandon(subgraph, &[]);
         }
-        let fragment_set =
-            editor.apply((layout, subgraph), (broken, labelled), islands, self.spares);
+        let fragment_set = editor.apply((layout, subgraph), changes, islands, self.spares);
         object.anchored = self.anchors.iter().any(|&anchor| fragment_set.has_fragment(anchor));
         out.end_object(object);
         work.parents_after.push(ParentAfterSplit { fragment_set, admitted, record: 0 });
@@ -151,7 +150,10 @@ impl SplitTask<'_> {
         let groups = pieces.iter().filter(|piece| piece.fragment_count > 1);
         for (island, piece) in islands.loose.iter().zip(groups) {
             let build = || editor.piece(&self.graph.layout, islands.fragments(island), self.spares);
-            work.fragment_sets.push(piece.is_admitted.then(build).unwrap_or(FragmentSet::Whole));
+            let built = piece.is_admitted.then(build).unwrap_or(FragmentSet::Whole);
+            // By the commit, the new masks have left the cache.
+            let bounds = built.world_bounds(&self.graph.layout, &self.target.placement);
+            work.fragment_sets.push((built, bounds));
         }
     }
 
@@ -172,7 +174,7 @@ impl SplitTask<'_> {
         let subgraph = target.subgraph_of(layout);
         let (places, damaged) = match self.damaged {
             Damaged::Places(places) => (places, &[][..]),
-            Damaged::Reported(report) => (&[][..], report.broken),
+            Damaged::Reported(report, _) => (&[][..], report.broken),
         };
         editor.open(layout, places);
         let mut break_bond = |bond| editor.break_bond((layout, subgraph), bond);

@@ -135,7 +135,61 @@ fn pieces_that_have_not_moved_share_their_parents_record() {
         device_stats(twins.on_gpu.engine()).bytes_uploaded
     };
     let [_, new, again, moved] = [0.0, 0.0, 0.0, 1.0].map(&mut upload);
-    // Each new piece has a list of one block, and the parent a word for each of its seven.
-    assert_eq!((new - again, moved - again), (100 * 8 + 7 * 4, 100 * 88));
+    // Each new piece has a list of one block. The device has kept the parent's mask.
+    assert_eq!((new - again, moved - again), (100 * 8, 100 * 88));
+    assert_eq!(twins.finish(), []);
+}
+
+/// Wears every bond of a chain, and knocks off its fragments up to this one. Returns the bytes uploaded.
+fn chip(twins: &mut Twins, last: u32) -> u64 {
+    let blow = Query::radial([0.0; 3], last as f32 + 0.75, last as f32 + 0.75).with_damage(1e3);
+    let wear = Query::radial([0.0; 3], 1e4, 1e4);
+    assert!(twins.step(&[blow, wear]) > 0);
+    twins.both(|world| world.state_hash().unwrap());
+    device_stats(twins.on_gpu.engine()).bytes_uploaded
+}
+
+#[test]
+fn a_mask_that_the_device_worked_out_is_not_uploaded_unless_the_host_changed_it() {
+    let Some(turn) = turn() else { return };
+    let (scene, object) = alone(scenes::chain(3201));
+    let mut twins = Twins::of_scene(turn.engine(), &scene, Material::toughness(99.0));
+    chip(&mut twins, 1);
+    let steady = chip(&mut twins, 40);
+    assert!(steady < 400, "{steady}");
+    assert_eq!([41, 90, 200].map(|last| chip(&mut twins, last)), [steady; 3]);
+
+    // The device does not see a cut, so the mask that it keeps in that step is of no use.
+    twins.both(|world| world.sever(object, 3199).unwrap());
+    assert_eq!([300, 400, 500].map(|last| chip(&mut twins, last) - steady), [0, 400, 0]);
+
+    // After a rollback the same blow must find its bonds again, however far the device had gone.
+    for steps in 1..4 {
+        let snapshots =
+            [&mut twins.on_gpu, &mut twins.on_cpu].map(|world| world.snapshot().unwrap());
+        (0..steps).for_each(|step| _ = chip(&mut twins, 1000 + 50 * step));
+        twins.on_gpu.restore(&snapshots[0]);
+        twins.on_cpu.restore(&snapshots[1]);
+        chip(&mut twins, 500 + 50 * steps);
+    }
+    assert_eq!(twins.finish(), []);
+}
+
+#[test]
+fn masks_that_only_the_device_has_outlive_the_growth_of_its_tables() {
+    let Some(turn) = turn() else { return };
+    let (scene, _) = alone(scenes::chain(500));
+    let mut twins = Twins::of_scene(turn.engine(), &scene, Material::toughness(99.0));
+    chip(&mut twins, 1);
+    // The tables begin with 2 MiB, and each graph adds 16 kB.
+    for graph in (0..140).map(|_| scenes::chain(4000)) {
+        twins.both(|world| {
+            let graph = world.add_graph(graph.clone()).unwrap();
+            world.add_object(graph, Placement::at([9990.0, 0.0, 0.0])).unwrap()
+        });
+    }
+    for last in [40, 80, 120] {
+        chip(&mut twins, last);
+    }
     assert_eq!(twins.finish(), []);
 }

@@ -11,7 +11,7 @@ use crate::support::{assert_equal_to_reference, brute_force, engine, scenes, str
 /// reaches and for each pair.
 const HEADER_BYTES: u64 = 80 + 16;
 const QUERY_BYTES: u64 = 64;
-const TARGET_BYTES: u64 = 32;
+const TARGET_BYTES: u64 = 36;
 const PAIR_BYTES: u64 = 2;
 /// An object that has moved or changed.
 const RECORD_BYTES: u64 = 88;

@@ -13,6 +13,8 @@ use crate::threads::lock;
 /// Offsets into a binding are 32-bit numbers of words, with room to spare for sums.
 const MAX_BINDING: u64 = 1 << 30;
 pub(super) const MIN_BUFFER: u64 = 256;
+/// A browser's barriers order a workgroup's writes. Elsewhere a shader must ask for coherent memory.
+pub(super) const BARRIERS_ARE_COHERENT: bool = cfg!(target_family = "wasm");
 
 /// Who made a device.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +40,7 @@ pub(crate) struct Context {
     /// Whether a barrier makes a workgroup's invocations see each other's writes to a solve.
     pub is_coherent: bool,
     /// When the device last ended one of a batch's several submissions.
-    pub last_progress: Arc<Mutex<Instant>>,
+    last_progress: Arc<Mutex<Instant>>,
     /// From a game's callback, held until the work that it interrupted is in order.
     pub game_panic: Mutex<Option<Box<dyn Any + Send>>>,
     /// Buffers and bind groups made so far.
@@ -60,7 +62,7 @@ impl Context {
             binding_limit: binding.min(MAX_BINDING) / 256 * 256,
             workgroup_limit: limits.max_compute_workgroups_per_dimension,
             stress_bytes,
-            is_coherent: cfg!(target_family = "wasm")
+            is_coherent: BARRIERS_ARE_COHERENT
                 || device.features().contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
             last_progress: Arc::new(Mutex::new(Instant::now())),
             device,
@@ -83,6 +85,11 @@ impl Context {
     pub fn note_progress_so_far(&self) {
         let progress = Arc::clone(&self.last_progress);
         self.queue.on_submitted_work_done(move || *lock(&progress) = Instant::now());
+    }
+
+    /// When the time limit began for an answer that was requested then.
+    pub fn silent_since(&self, requested: Instant) -> Instant {
+        requested.max(*lock(&self.last_progress))
     }
 
     pub fn resources_created(&self) -> usize {

@@ -18,6 +18,8 @@ pub(super) const WALK_HEADER: u32 = 11;
 pub(super) const COVER_THREADS: u32 = 128;
 /// The workgroups that share a block of fragments whose surfaces are hit.
 pub(super) const SURFACE_WORKGROUPS: u32 = 4;
+/// What the surfaces stage leaves for each fragment: a count of lines, and where each ends.
+pub(super) const SURFACE_WORDS: u32 = 1 + 3 * crate::cover::MAX_LINES;
 /// The most children of a node, and the most levels of nodes above the hulls.
 pub(super) const BRANCHES: u32 = 8;
 pub(super) const MAX_LEVELS: u32 = 5;
@@ -263,6 +265,7 @@ shared_structs! {
         record: u32,
         intact: u32,
         listed: u32,
+        kept: u32,
     }
 
     struct Lines {

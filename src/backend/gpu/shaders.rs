@@ -17,7 +17,7 @@ macro_rules! mark {
             arithmetic: $arithmetic,
             stage: concat!(
                 concat!("const ONLY_KIND = ", $kind, ";\n"),
-                wgsl!("header", "batch", "graph", "tile", "walk_state", "cull"),
+                wgsl!("header", "batch", "tables", "graph", "tile", "walk_state", "cull"),
                 wgsl!($crossing, "severity", "mark"),
             ),
         }
@@ -88,11 +88,15 @@ impl Shader {
 }
 
 const PROBE: &str = wgsl!("probe");
-const START: &str = wgsl!("header", "batch", "graph", "walk_state", "walk_start");
+const START: &str = wgsl!("header", "batch", "tables", "graph", "walk_state", "walk_start");
+const SURFACES: &str = concat!(
+    wgsl!("header", "batch", "tables", "graph", "tile"),
+    wgsl!("cover/input", "cover/bounded", "cover/marked", "cover/surface"),
+);
 const COVER: &str = concat!(
-    wgsl!("header", "batch", "graph", "tile"),
-    wgsl!("cover/input", "cover/lines", "cover/planes", "cover/search"),
-    wgsl!("cover/surface", "cover/cover"),
+    wgsl!("header", "batch", "tables", "graph", "tile"),
+    wgsl!("cover/input", "cover/bounded", "cover/marked"),
+    wgsl!("cover/lines", "cover/planes", "cover/search", "cover/cover"),
 );
 const ITERATE: &str = concat!(
     wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs"),
@@ -107,12 +111,12 @@ pub const PROBE_FENCED: Shader =
 pub const PROBE_INTEGER: Shader = Shader::integer("probe", PROBE);
 pub const MAKE_PAIRS: Shader = Shader {
     arithmetic: COMPACT_INTEGER,
-    ..Shader::integer("make_pairs", wgsl!("header", "batch", "object", "pairs"))
+    ..Shader::integer("make_pairs", wgsl!("header", "batch", "tables", "object", "pairs"))
 };
 pub const MEASURE: Shader = Shader::integer("measure_fragments", START);
 pub const CHOOSE: Shader = Shader::integer("choose_start", START);
 pub const WALK: Shader =
-    Shader::integer("walk", wgsl!("header", "batch", "graph", "walk_state", "walk"));
+    Shader::integer("walk", wgsl!("header", "batch", "tables", "graph", "walk_state", "walk"));
 pub const MARK_FENCED: Shader = mark!("NONE", FENCED, "crossing", "mark (fenced)");
 /// By kind.
 pub const MARK_INTEGER: [Shader; 5] = [
@@ -122,6 +126,10 @@ pub const MARK_INTEGER: [Shader; 5] = [
     mark!("BLADE", COMPACT_INTEGER, "crossing_loops", "mark (blade)"),
     mark!("SPREAD", INTEGER, "crossing", "mark (spread)"),
 ];
+pub const SURFACES_FENCED: Shader =
+    Shader { name: "surfaces (fenced)", entry: "surfaces", arithmetic: FENCED, stage: SURFACES };
+pub const SURFACES_INTEGER: Shader =
+    Shader { name: "surfaces (integer)", arithmetic: NORMAL, ..SURFACES_FENCED };
 pub const COVER_FENCED: Shader =
     Shader { name: "cover (fenced)", entry: "cover", arithmetic: FENCED_AND_SOFT, stage: COVER };
 pub const COVER_INTEGER: Shader =
@@ -129,10 +137,10 @@ pub const COVER_INTEGER: Shader =
 pub const COUNT: Shader = Shader::integer("count_hits", wgsl!("header", "batch", "count"));
 pub const SCAN: Shader = Shader::integer("scan", wgsl!("header", "batch", "summary", "scan"));
 pub const EMIT: Shader =
-    Shader::integer("emit", wgsl!("header", "batch", "summary", "tile", "emit"));
+    Shader::integer("emit", wgsl!("header", "batch", "tables", "summary", "tile", "emit"));
 pub const DAMAGE: Shader = Shader::integer(
     "damage",
-    wgsl!("header", "batch", "graph", "object", "tile", "sums", "damage"),
+    wgsl!("header", "batch", "tables", "graph", "object", "tile", "sums", "damage"),
 );
 pub const DIRECT: Shader =
     Shader::integer("direct_damage", wgsl!("header", "batch", "sums", "direct"));
@@ -158,7 +166,7 @@ pub const COMPLETION_COUNTER: Shader =
 
 /// Compiled only on first use, and only for a driver that is not trusted with floats.
 #[allow(dead_code)]
-pub const LAST_RESORTS: [Shader; 2] = [COVER_INTEGER, ITERATE_INTEGER];
+pub const LAST_RESORTS: [Shader; 3] = [SURFACES_INTEGER, COVER_INTEGER, ITERATE_INTEGER];
 
 /// A workgroup's invocations read each other's rows of a solve. A browser's barriers ensure that they
 /// can, while naga needs this edit, which is not WGSL.
@@ -187,6 +195,8 @@ pub const ALL: &[Shader] = &[
     MARK_INTEGER[2],
     MARK_INTEGER[3],
     MARK_INTEGER[4],
+    SURFACES_FENCED,
+    SURFACES_INTEGER,
     COVER_FENCED,
     COVER_INTEGER,
     COUNT,

@@ -10,7 +10,6 @@ use crate::Fault;
 use crate::backend::Blocking;
 use crate::backend::gpu::context::Context;
 use crate::clock::Instant;
-use crate::threads::lock;
 
 /// A browser answers only after the caller has returned to it.
 pub const CAN_WAIT: bool = cfg!(not(target_family = "wasm"));
@@ -56,8 +55,7 @@ impl Mapping {
         // On a shared device another thread may be the one that runs the callback, hence the loop.
         while !self.has_succeeded()? {
             let time_left = || {
-                let silence = self.requested.elapsed().min(lock(&context.last_progress).elapsed());
-                context.time_limit.saturating_sub(silence)
+                context.time_limit.saturating_sub(context.silent_since(self.requested).elapsed())
             };
             let left = time_left();
             context.poll(match blocking {

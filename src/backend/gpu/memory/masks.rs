@@ -24,6 +24,12 @@ impl Shape<'_> {
         self.subgraph.is_some() && 2 * self.block_count() <= self.graph.by_id.len()
     }
 
+    /// The length of the mask of its intact bonds.
+    #[inline]
+    pub fn mask_words(self) -> usize {
+        if self.is_sparse() { 2 * self.block_count() } else { self.graph.by_id.len() }
+    }
+
     /// The blocks that a pair goes through when it tests the bonds in this order.
     pub fn blocks_in(self, order: BondOrder) -> u32 {
         (if order == BondOrder::ByList { self.block_count() } else { self.graph.by_id.len() })

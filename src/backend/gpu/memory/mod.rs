@@ -3,6 +3,7 @@
 mod graphs;
 mod heap;
 pub mod hulls;
+mod intact;
 mod mapping;
 mod masks;
 mod sums;
@@ -16,7 +17,7 @@ pub use mapping::{CAN_WAIT, Mapping, until_answered, view};
 pub use masks::{MaskForm, Shape, max_mask_words};
 pub use sums::{DeviceSums, SumPlaces, sums_in};
 pub use tables::{RecordKind, TableUpload, Tables};
-pub use transfers::Transfers;
+pub use transfers::{Staging, Transfers};
 
 /// For keys that the library makes itself, and which so need no defence against collisions.
 type StampMap<K, V> =

@@ -3,7 +3,8 @@
 //!
 //! Tables are only appended, so a frame's new ones are one copy. Those of old stamps are never
 //! asked for again. When most of the buffer is no longer in use it is emptied, and the tables that
-//! are still wanted come back as frames ask for them.
+//! are still wanted come back as frames ask for them. The host has a copy of them all, but for the
+//! [masks that the device keeps](super::intact).
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use wgpu::Buffer;
 
 use super::StampMap;
 use super::hulls::{HullTree, missing_chunks, write_hulls};
+use super::intact::IntactMasks;
 use super::masks::{MaskForm, Shape, write_fragments, write_mask};
 use crate::backend::gpu::context::{Context, MIN_BUFFER};
 use crate::backend::gpu::layout::{self, NONE, append, bytes_of};
@@ -73,6 +75,8 @@ pub struct TableUpload {
     /// What the batch must add to the buffer, and where.
     pub words: Vec<u32>,
     pub offset: u64,
+    /// The buffer that this one replaces, from which all before the offset comes.
+    pub outgrown: Option<Arc<Buffer>>,
 }
 
 #[derive(Debug)]
@@ -84,9 +88,7 @@ pub struct Tables {
     places: StampMap<(u64, Form), Place>,
     /// By kind and slot, where the object's record last was. It holds only if the words there agree.
     records: [Vec<u32>; 4],
-    /// By slot, the stamp and place of the object's intact bonds. A step asks for thousands of
-    /// these in the order of their slots, and most of them for one step only.
-    intact: Vec<(u64, Place)>,
+    intact: IntactMasks,
     version: u32,
     /// Lists of anchors are known by their addresses, which these keep from being used again.
     anchors: Vec<Arc<[u32]>>,
@@ -103,7 +105,7 @@ impl Tables {
             sent: 0,
             places: StampMap::default(),
             records: Default::default(),
-            intact: Vec::new(),
+            intact: IntactMasks::default(),
             version: 0,
             anchors: Vec::new(),
             frame: 0,
@@ -130,6 +132,7 @@ impl Tables {
         self.places.clear();
         self.anchors.clear();
         self.intact.clear();
+        self.records.iter_mut().for_each(Vec::clear);
         (self.sent, self.max_used) = (0, 0);
         self.version = self.version.wrapping_add(1);
     }
@@ -185,24 +188,17 @@ impl Tables {
         start
     }
 
-    /// [`Self::mask`] for the intact bonds of the object in a slot: a list if it is
-    /// [sparse](Shape::is_sparse), and otherwise bits.
+    /// Where the intact bonds of the object in a slot are: see [`IntactMasks::current`].
     #[inline]
     pub fn intact_bonds(&mut self, slot: usize, shape: Shape) -> u32 {
-        let Some(subgraph) = shape.subgraph else { return NONE };
-        self.intact.resize(self.intact.len().max(slot + 1), Default::default());
-        let (stamp, place) = &mut self.intact[slot];
-        if std::mem::replace(stamp, subgraph.stamp) != subgraph.stamp {
-            let form = match shape.is_sparse() {
-                true => MaskForm::BondList { intact_only: true },
-                false => MaskForm::BondBits { intact_only: true },
-            };
-            let start = self.words.len() as u32;
-            write_mask(&mut self.words, shape.graph, subgraph, form);
-            *place = Place { start, len: self.words.len() as u32 - start, last_frame: 0 };
-        }
-        self.used_in_frame += place.use_in(self.frame);
-        place.start
+        self.intact.current(&mut self.words, slot, shape)
+    }
+
+    /// Where those that a step leaves will be: see [`IntactMasks::promise`].
+    #[inline]
+    pub fn kept_bonds(&mut self, slot: usize, shape: Shape, stamp: Option<u64>) -> u32 {
+        self.used_in_frame += 2 * shape.mask_words();
+        stamp.map_or(NONE, |stamp| self.intact.promise(&mut self.words, slot, shape, stamp))
     }
 
     /// Where the [`layout::BondMaterial`]s are, ascending by bond.
@@ -302,15 +298,13 @@ impl Tables {
         self.words.len()
     }
 
-    /// Takes back the tables that were added since [`Self::end`] gave this, within the open batch.
+    /// Takes back the tables that were added since [`Self::end`] gave this, within the open batch. None
+    /// may be [intact bonds](Self::intact_bonds).
     pub fn truncate(&mut self, end: usize) {
         if end < self.words.len() {
             self.words.truncate(end);
             self.version = self.version.wrapping_add(1);
             self.places.retain(|_, place| (place.start as usize) < end);
-            let taken_back =
-                self.intact.iter_mut().filter(|(_, place)| place.start as usize >= end);
-            taken_back.for_each(|(stamp, _)| *stamp = 0);
         }
     }
 
@@ -319,6 +313,8 @@ impl Tables {
         let bytes = bytes_of::<u32>(self.words.len());
         // A batch that is still out may run again, on the tables that it began with.
         let would_overwrite = self.sent == 0 && bytes > 0 && Arc::strong_count(&self.buffer) > 1;
+        let end = self.intact.end_to_upload(self.words.len()).max(self.sent);
+        upload.outgrown = None;
         if would_overwrite || self.buffer.size() < bytes {
             // Objects that move or break fill it up to where it is emptied, which must not replace it again.
             let filled =
@@ -326,12 +322,18 @@ impl Tables {
             let usual = bytes_of::<u32>(filled).min(context.binding_limit);
             self.words.reserve((usual as usize / 4).saturating_sub(self.words.len()));
             let size = context.roomy(bytes.max(usual)).max(self.buffer.size());
-            (self.buffer, self.sent) = (Arc::new(context.storage("tables", size)), 0);
+            let old =
+                std::mem::replace(&mut self.buffer, Arc::new(context.storage("tables", size)));
+            if self.sent > 0 {
+                // A step that has yet to run again would write its masks to the old one.
+                self.intact.clear();
+                upload.outgrown = Some(old);
+            }
         }
         upload.buffer = Some(Arc::clone(&self.buffer));
         upload.offset = bytes_of::<u32>(self.sent);
         upload.words.clear();
-        upload.words.extend_from_slice(&self.words[self.sent..]);
+        upload.words.extend_from_slice(&self.words[self.sent..end]);
         self.sent = self.words.len();
     }
 

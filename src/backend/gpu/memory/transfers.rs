@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
-use wgpu::{Buffer, CommandEncoder};
+use wgpu::{Buffer, BufferViewMut, CommandEncoder};
 
 use crate::Fault;
-use crate::backend::gpu::context::Context;
+use crate::backend::gpu::context::{Context, MIN_BUFFER};
 use crate::backend::gpu::layout::bytes_of;
 
 #[derive(Debug)]
@@ -51,13 +51,21 @@ impl Transfers {
         self.push(Contents::Buffer(from.clone()), to, 0);
     }
 
-    /// Records them all, and returns the bytes uploaded.
-    pub fn record(
+    pub fn upload_bytes(&self) -> u64 {
+        self.0.iter().map(Transfer::upload_bytes).sum()
+    }
+
+    /// Records them all, through a staging buffer that has room for [them](Self::upload_bytes).
+    pub fn record(&mut self, encoder: &mut CommandEncoder, staging: &mut Staging) {
+        self.0.drain(..).for_each(|transfer| transfer.record(encoder, staging));
+    }
+
+    /// Records them all, through staging buffers that are made for them and not kept.
+    pub fn record_apart(
         &mut self,
         context: &Context,
         encoder: &mut CommandEncoder,
-    ) -> Result<u64, Fault> {
-        let mut uploaded = 0;
+    ) -> Result<(), Fault> {
         let mut rest = &self.0[..];
         while !rest.is_empty() {
             // As many as one staging buffer can serve. Each fits, as its destination does.
@@ -67,11 +75,15 @@ impl Transfers {
             });
             let count = totals.take_while(|&total| total <= context.binding_limit).count();
             let (together, later) = rest.split_at(count.max(1));
-            uploaded += record_together(context, encoder, together)?;
+            let bytes = together.iter().map(Transfer::upload_bytes).sum::<u64>().max(MIN_BUFFER);
+            let buffer = context.staging("transfers", bytes);
+            let mut staging = Staging::open(&buffer, bytes)?;
+            together.iter().for_each(|transfer| transfer.record(encoder, &mut staging));
+            staging.close();
             rest = later;
         }
         self.0.clear();
-        Ok(uploaded)
+        Ok(())
     }
 
     fn push(&mut self, contents: Contents, to: &Buffer, offset: u64) {
@@ -96,40 +108,50 @@ impl Transfer {
     fn upload_bytes(&self) -> u64 {
         if matches!(self.contents, Contents::Words(_)) { self.bytes() } else { 0 }
     }
-}
 
-fn record_together(
-    context: &Context,
-    encoder: &mut CommandEncoder,
-    transfers: &[Transfer],
-) -> Result<u64, Fault> {
-    let total = transfers.iter().map(Transfer::upload_bytes).sum();
-    // These uploads are rare and may be huge, so their staging buffer is not kept.
-    let (mut staging, mut at) = (None, 0);
-    for transfer in transfers {
-        let (Transfer { contents, to, offset }, bytes) = (transfer, transfer.bytes());
+    fn record(&self, encoder: &mut CommandEncoder, staging: &mut Staging) {
+        let (Self { contents, to, offset }, bytes) = (self, self.bytes());
         match contents {
             Contents::Zeros(_) => encoder.clear_buffer(to, *offset, Some(bytes)),
             Contents::Buffer(from) => encoder.copy_buffer_to_buffer(from, 0, to, *offset, bytes),
             Contents::Words(words) => {
-                let (buffer, view) = match &mut staging {
-                    Some(open) => open,
-                    None => {
-                        let buffer = context.staging("transfers", total);
-                        let view = buffer.get_mapped_range_mut(..);
-                        staging.insert((buffer, view.map_err(|_| Fault::DeviceLost)?))
-                    }
-                };
-                let place = at as usize..(at + bytes) as usize;
-                view.slice(place).copy_from_slice(bytemuck::cast_slice(words));
-                encoder.copy_buffer_to_buffer(buffer, at, to, *offset, bytes);
-                at += bytes;
+                staging.upload(encoder, bytemuck::cast_slice(words), to, *offset)
             }
         }
     }
-    if let Some((buffer, view)) = staging {
-        drop(view);
-        buffer.unmap();
+}
+
+/// A mapped buffer that is being filled with uploads.
+pub struct Staging<'a> {
+    buffer: &'a Buffer,
+    view: BufferViewMut,
+    used: usize,
+}
+
+impl<'a> Staging<'a> {
+    /// With room for so many bytes, at least one.
+    pub fn open(buffer: &'a Buffer, bytes: u64) -> Result<Self, Fault> {
+        let view = buffer.get_mapped_range_mut(..bytes).map_err(|_| Fault::DeviceLost)?;
+        Ok(Self { buffer, view, used: 0 })
     }
-    Ok(total)
+
+    pub fn upload(&mut self, encoder: &mut CommandEncoder, bytes: &[u8], to: &Buffer, offset: u64) {
+        if !bytes.is_empty() {
+            self.view.slice(self.used..self.used + bytes.len()).copy_from_slice(bytes);
+            encoder.copy_buffer_to_buffer(
+                self.buffer,
+                self.used as u64,
+                to,
+                offset,
+                bytes.len() as u64,
+            );
+            self.used += bytes.len();
+        }
+    }
+
+    /// It must come before the uploads are submitted.
+    pub fn close(self) {
+        drop(self.view);
+        self.buffer.unmap();
+    }
 }

@@ -7,8 +7,9 @@ use wgpu::ComputePipeline;
 use super::self_test;
 use crate::Fault;
 use crate::backend::LateStage;
+use crate::backend::gpu::context::BARRIERS_ARE_COHERENT;
 use crate::backend::gpu::passes::{
-    Arithmetic, COVER_WORKGROUP_BYTES, Compiler, Pipelines, StressStage,
+    Arithmetic, COVER_WORKGROUP_BYTES, Compiler, CoverStage, Pipelines, StressStage,
 };
 use crate::backend::gpu::shaders;
 use crate::backend::gpu::shaders::Shader;
@@ -42,11 +43,12 @@ impl Deferred {
 #[derive(Debug)]
 pub struct LazyStages {
     /// The forms to try, in order.
+    surface_forms: Vec<Deferred>,
     cover_forms: Vec<Deferred>,
     iterate_forms: Vec<Deferred>,
     /// The stress shaders that have one form: those of its set-up, and then those of its overloads.
     stress_others: [Deferred; 5],
-    cover: OnceLock<Result<ComputePipeline, Fault>>,
+    cover: OnceLock<Result<CoverStage, Fault>>,
     stress: OnceLock<Result<StressStage, Fault>>,
 }
 
@@ -54,12 +56,7 @@ impl LazyStages {
     pub fn new(compiler: &Compiler, arithmetic: Arithmetic) -> Self {
         let defer = |shader| {
             let mut source = (compiler.source)(&shader);
-            if compiler
-                .context
-                .device
-                .features()
-                .contains(wgpu::Features::MEMORY_DECORATION_COHERENT)
-            {
+            if compiler.context.is_coherent && !BARRIERS_ARE_COHERENT {
                 source = source.replace(shaders::COHERENT.0, shaders::COHERENT.1);
             }
             Deferred { shader, source, pipeline: OnceLock::new() }
@@ -70,6 +67,7 @@ impl LazyStages {
         };
         let [begin, sum, factor] = shaders::SET_UP_SOLVES;
         Self {
+            surface_forms: forms(shaders::SURFACES_FENCED, shaders::SURFACES_INTEGER),
             cover_forms: forms(shaders::COVER_FENCED, shaders::COVER_INTEGER),
             iterate_forms: forms(shaders::ITERATE_FENCED, shaders::ITERATE_INTEGER),
             stress_others: [begin, sum, factor, shaders::RATE, shaders::LIST_OVERLOADS].map(defer),
@@ -89,7 +87,7 @@ impl LazyStages {
     /// Compiles the stage's first form, and submits nothing. A failure is kept for its self-test.
     pub async fn compile_untested(&self, gpu: &Compiled, stage: LateStage) {
         let (forms, others) = match stage {
-            LateStage::Cover => (&self.cover_forms, &[][..]),
+            LateStage::Cover => (&self.cover_forms, &self.surface_forms[..1]),
             LateStage::Stress => (&self.iterate_forms, &self.stress_others[..]),
         };
         for shader in forms.iter().take(1).chain(others) {
@@ -98,7 +96,7 @@ impl LazyStages {
     }
 
     /// The first call waits, unless the stage was [prepared](Self::prepare_cover).
-    pub fn cover_stage(&self, gpu: &Compiled) -> Result<ComputePipeline, Fault> {
+    pub fn cover_stage(&self, gpu: &Compiled) -> Result<CoverStage, Fault> {
         self.cover.get_or_init(|| pollster::block_on(self.compile_cover(gpu))).clone()
     }
 
@@ -117,15 +115,18 @@ impl LazyStages {
         _ = self.stress.set(self.compile_stress(gpu).await);
     }
 
-    async fn compile_cover(&self, gpu: &Compiled) -> Result<ComputePipeline, Fault> {
+    async fn compile_cover(&self, gpu: &Compiled) -> Result<CoverStage, Fault> {
         if gpu.context.device.limits().max_compute_workgroup_storage_size < COVER_WORKGROUP_BYTES {
             return Err(Fault::TooLarge);
         }
         let mut failure = String::new();
-        for form in &self.cover_forms {
-            let pipeline = form.compile(gpu, LateStage::Cover).await?;
-            let Some(error) = self_test::cover_error(gpu, pipeline.clone()).await? else {
-                return Ok(pipeline);
+        for (surfaces, form) in self.surface_forms.iter().zip(&self.cover_forms) {
+            let stage = CoverStage {
+                surfaces: surfaces.compile(gpu, LateStage::Cover).await?,
+                cover: form.compile(gpu, LateStage::Cover).await?,
+            };
+            let Some(error) = self_test::cover_error(gpu, stage.clone()).await? else {
+                return Ok(stage);
             };
             failure = format!("{} fails a test frame: {error}", form.shader.name);
             log::warn!("{failure}");

@@ -163,7 +163,7 @@ fn record(
 
     let (mut encoder, mut transfers) = (context.encoder(), Transfers::default());
     transfers.write(&input, 0, bytemuck::cast_slice(&questions));
-    transfers.record(context, &mut encoder)?;
+    transfers.record_apart(context, &mut encoder)?;
     let mut pass = encoder.begin_compute_pass(&Default::default());
     pass.set_pipeline(pipeline);
     pass.set_bind_group(0, &bindings, &[]);

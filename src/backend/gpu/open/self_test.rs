@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::backend::gpu::memory::until_answered;
-use crate::backend::gpu::passes::StressStage;
+use crate::backend::gpu::passes::{CoverStage, StressStage};
 use crate::backend::gpu::submit::{Compiled, Flight, Runner, uniform_job};
 use crate::backend::reference::{self, stress::PlainKernels};
 use crate::backend::{Blocking, Delivery, Report, Reports};
@@ -46,10 +46,7 @@ pub async fn run(gpu: &Compiled) -> Result<Result<Duration, String>, Fault> {
 }
 
 /// What a cover stage gets wrong, if anything.
-pub async fn cover_error(
-    gpu: &Compiled,
-    stage: wgpu::ComputePipeline,
-) -> Result<Option<String>, Fault> {
+pub async fn cover_error(gpu: &Compiled, stage: CoverStage) -> Result<Option<String>, Fault> {
     let (job, expected) = frame_with_cover().map_err(|error| Fault::Driver(error.to_string()))?;
     let mut runner = Runner::new(gpu)?;
     runner.shared.cover_stage = Ok(stage);

@@ -36,13 +36,16 @@ impl Breakables {
     /// Adds a target, if it takes damage. The tables must have room for it.
     #[inline]
     pub fn push(&mut self, tables: &mut Tables, target: &TargetInput, place: &mut TargetPlace) {
-        let (Some(Damaging { sums, .. }), shape) = (target.damage(), target.shape()) else {
+        let (Some(Damaging { sums, next_stamp, .. }), shape) = (target.damage(), target.shape())
+        else {
             return;
         };
         let listed = if shape.is_sparse() { shape.block_count() as u32 } else { NONE };
         let record = target.record(tables, place);
-        let intact = tables.intact_bonds(target.object.id.index(), shape);
-        self.list.push(layout::Breakable { id: target.index, record, intact, listed });
+        let slot = target.object.id.index();
+        let intact = tables.intact_bonds(slot, shape);
+        let kept = tables.kept_bonds(slot, shape, target.may_be_labelled().then_some(next_stamp));
+        self.list.push(layout::Breakable { id: target.index, record, intact, listed, kept });
         if !self.pages.contains(&(place.graph.page, sums.page)) {
             self.pages.push((place.graph.page, sums.page));
         }

@@ -81,7 +81,7 @@ impl Input {
         self.origins.clear();
         self.runs.clear();
         self.words.clear();
-        self.tables.buffer = None;
+        (self.tables.buffer, self.tables.outgrown) = (None, None);
         self.walks.clear();
         self.fragment_runs.clear();
         self.direct.clear();
@@ -100,7 +100,16 @@ impl Input {
     }
 
     pub fn cover_workgroups(&self) -> u32 {
-        cover_workgroups(self.block_count.into(), self.first_surface_block) as u32
+        cover_workgroups(self.block_count.into(), self.surface_blocks().into()) as u32
+    }
+
+    /// The blocks at the end that may hit surfaces.
+    pub fn surface_blocks(&self) -> u32 {
+        self.first_surface_block.map_or(0, |first| self.block_count - first)
+    }
+
+    pub fn severity_bytes(&self) -> u64 {
+        severity_bytes(self.block_count.into(), self.surface_blocks().into())
     }
 
     pub fn slot_count(&self) -> u32 {
@@ -326,8 +335,10 @@ impl Input {
             if is_spread { entry.target.object.graph.fragments.len() as u64 } else { 0 };
         let runs = fragments.div_ceil(FRAGMENT_RUN.into());
         let blocks = u64::from(self.block_count) + u64::from(blocks) * entry.queries.len() as u64;
+        let on_surfaces =
+            self.first_surface_block_with(entry).map_or(0, |first| blocks - u64::from(first));
         let for_blocks = match has_cover {
-            true => cover_workgroups(blocks, self.first_surface_block_with(entry)),
+            true => cover_workgroups(blocks, on_surfaces),
             false => blocks.div_ceil(TILE.into()),
         };
         let workgroups = for_blocks.max(self.fragment_runs.len() as u64 + runs);
@@ -335,11 +346,10 @@ impl Input {
             + bytes_of::<layout::Walk>(1)
             + bytes_of::<u32>(PAIR_WORDS + 2 * runs);
         let work = work_bytes(u64::from(self.walk_words) + walk_words(fragments), blocks);
-        // A step has only severities for its slots. Either is more than the pairs take.
-        let hits = match self.goal {
-            Goal::Breaks => bytes_of::<[f32; BLOCK]>(blocks),
-            _ => bytes_of::<[layout::Hit; BLOCK]>(blocks),
-        };
+        // A step has only severities for its slots, which take more than the pairs do.
+        let listed = if self.goal == Goal::Breaks { 0 } else { blocks };
+        let hits =
+            severity_bytes(blocks, on_surfaces).max(bytes_of::<[layout::Hit; BLOCK]>(listed));
         blocks <= u64::from(MAX_BLOCKS)
             && workgroups <= u64::from(context.workgroup_limit)
             && upload.max(work).max(hits) <= context.binding_limit
@@ -365,9 +375,14 @@ impl Input {
 }
 
 /// One for each block, and more for those that may hit surfaces.
-fn cover_workgroups(blocks: u64, first_surface_block: Option<u32>) -> u64 {
-    let shared = first_surface_block.map_or(0, |first| blocks - u64::from(first));
-    blocks + shared * u64::from(layout::SURFACE_WORKGROUPS - 1)
+fn cover_workgroups(blocks: u64, on_surfaces: u64) -> u64 {
+    blocks + on_surfaces * u64::from(layout::SURFACE_WORKGROUPS - 1)
+}
+
+/// A severity for each slot, and then the lines to surfaces.
+#[inline]
+fn severity_bytes(blocks: u64, on_surfaces: u64) -> u64 {
+    bytes_of::<[f32; BLOCK]>(blocks + on_surfaces * u64::from(layout::SURFACE_WORDS))
 }
 
 fn walk_words(fragments: u64) -> u64 {

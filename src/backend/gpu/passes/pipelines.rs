@@ -89,6 +89,13 @@ impl Compiler<'_> {
     }
 }
 
+/// The pipelines that read solids, in the order that they run.
+#[derive(Clone, Debug)]
+pub struct CoverStage {
+    pub surfaces: ComputePipeline,
+    pub cover: ComputePipeline,
+}
+
 /// The pipelines of the stress solver.
 #[derive(Clone, Debug)]
 pub struct StressStage {
@@ -102,6 +109,8 @@ pub struct StressStage {
 #[derive(Debug)]
 pub struct Pipelines {
     pub batch_group: BindGroupLayout,
+    /// The same, with tables that can be written.
+    pub islands_group: BindGroupLayout,
     pub scratch_group: BindGroupLayout,
     /// One buffer that is only read: a page of graphs or of models.
     pub read_group: BindGroupLayout,
@@ -129,6 +138,7 @@ impl Pipelines {
         let read = BufferBindingType::Storage { read_only: true };
         let write = BufferBindingType::Storage { read_only: false };
         let batch_group = compiler.group(&[BufferBindingType::Uniform, read, read, read, write]);
+        let islands_group = compiler.group(&[BufferBindingType::Uniform, read, read, write, write]);
         let scratch_group = compiler.group(&[write, write]);
         let read_group = compiler.group(&[read]);
         let write_group = compiler.group(&[write]);
@@ -155,9 +165,10 @@ impl Pipelines {
             // Group 2 is unused, but must not be a gap: wgpu would not bind group 3 again after
             // `damage`, and where bindings are numbered in one run its number would have moved.
             direct: compiler.pipeline(shaders::DIRECT, &[batch, scratch, output, output]),
-            islands: compiler.pipeline(islands, &[batch, scratch, graphs, output]),
+            islands: compiler.pipeline(islands, &[&islands_group, scratch, graphs, output]),
             completion_counter: compiler.pipeline(shaders::COMPLETION_COUNTER, &[batch, output]),
             batch_group,
+            islands_group,
             scratch_group,
             read_group,
             write_group,

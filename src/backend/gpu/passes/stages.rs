@@ -3,7 +3,7 @@
 use wgpu::{BindGroup, ComputePipeline};
 
 use super::input::{Goal, Input};
-use super::pipelines::{Pipelines, StressStage};
+use super::pipelines::{CoverStage, Pipelines, StressStage};
 use super::stress::solves::Solves;
 use crate::backend::gpu::layout::TILE;
 use crate::backend::gpu::memory::Heap;
@@ -25,7 +25,7 @@ pub struct Dispatch<'a> {
 
 pub struct Stages<'a> {
     pub pipelines: &'a Pipelines,
-    pub cover: Option<&'a ComputePipeline>,
+    pub cover: Option<&'a CoverStage>,
     pub input: &'a Input,
     pub graphs: &'a Heap,
     pub stress: Option<&'a StressStage>,
@@ -36,6 +36,8 @@ pub struct Stages<'a> {
     pub is_rerun: bool,
     /// The batch's bindings with its pairs in place of its results.
     pub new_pairs: &'a BindGroup,
+    /// The batch's bindings with tables that can be written.
+    pub islands: &'a BindGroup,
 }
 
 impl<'a> Stages<'a> {
@@ -45,9 +47,7 @@ impl<'a> Stages<'a> {
         self.make_pairs(&mut list);
         self.walk(&mut list, rounds);
         self.mark(&mut list, redo);
-        if let Some(cover) = self.cover.filter(|_| !self.input.occluders.is_empty()) {
-            self.on_each_page(&mut list, "cover", cover, self.input.cover_workgroups());
-        }
+        self.read_solids(&mut list);
         match self.input.goal {
             Goal::HitsToHost | Goal::HitsOnDevice => self.emit_hits(&mut list),
             Goal::Breaks => {
@@ -60,12 +60,11 @@ impl<'a> Stages<'a> {
     }
 
     fn make_pairs(&self, list: &mut DispatchList<'a>) {
-        let (pipeline, workgroups) =
-            (&self.pipelines.make_pairs, self.input.runs.pair_count().div_ceil(TILE));
-        let (batch, groups) = (Some(self.new_pairs), [None; 2]);
-        let dispatch =
-            Dispatch { stage: "pairs", submission: 0, pipeline, batch, groups, workgroups };
-        list.dispatches.extend((workgroups > 0).then_some(dispatch));
+        let workgroups = self.input.runs.pair_count().div_ceil(TILE);
+        if workgroups > 0 {
+            list.push("pairs", &self.pipelines.make_pairs, [None; 2], workgroups).batch =
+                Some(self.new_pairs);
+        }
     }
 
     fn walk(&self, list: &mut DispatchList<'a>, rounds: u32) {
@@ -96,6 +95,19 @@ impl<'a> Stages<'a> {
             for kind in self.input.runs.kinds() {
                 self.on_each_page(list, stage, &pipelines.mark_integer[kind], tiles);
             }
+        }
+    }
+
+    /// Lowers the severities of the hits on surfaces and under cover.
+    fn read_solids(&self, list: &mut DispatchList<'a>) {
+        let (input, Some(CoverStage { surfaces, cover })) = (self.input, self.cover) else {
+            return;
+        };
+        if input.surface_blocks() > 0 {
+            self.on_each_page(list, "cover", surfaces, input.surface_blocks());
+        }
+        if !input.occluders.is_empty() {
+            self.on_each_page(list, "cover", cover, input.cover_workgroups());
         }
     }
 
@@ -131,7 +143,8 @@ impl<'a> Stages<'a> {
         for &(graph_page, sums_page) in &input.breakables.pages {
             let pages = [graphs.page(graph_page), sums.page(sums_page)];
             let groups = pages.map(|page| Some(&page.bindings));
-            list.push("islands", &pipelines.islands, groups, input.breakables.list.len() as u32);
+            list.push("islands", &pipelines.islands, groups, input.breakables.list.len() as u32)
+                .batch = Some(self.islands);
         }
     }
 
@@ -185,8 +198,8 @@ impl<'a> DispatchList<'a> {
         pipeline: &'a ComputePipeline,
         groups: [Option<&'a BindGroup>; 2],
         workgroups: u32,
-    ) {
-        let submission = self.submission;
+    ) -> &mut Dispatch<'a> {
+        let (submission, at) = (self.submission, self.dispatches.len());
         self.dispatches.push(Dispatch {
             stage,
             submission,
@@ -195,5 +208,6 @@ impl<'a> DispatchList<'a> {
             groups,
             workgroups,
         });
+        &mut self.dispatches[at]
     }
 }

@@ -33,6 +33,8 @@ pub struct Damaging<'a> {
     pub strength: &'a Strength,
     pub sums: &'a Allocation,
     pub anchors: &'a Arc<[u32]>,
+    /// That of its next subgraph, if the host makes that from the report.
+    pub next_stamp: u64,
 }
 
 /// Where a target is on the device, for one frame.
@@ -74,7 +76,9 @@ impl<'a> TargetInput<'a> {
             let per_bond =
                 strength.stored.as_ref().map_or(0, |_| 2 + 2 * usize::from(strength.is_scaled()));
             let materials = strength.bond_materials.as_ref().map_or(0, |materials| materials.len());
-            (per_bond + usize::from(self.may_be_labelled())) * bonds
+            let labelling = if self.may_be_labelled() { bonds + graph.by_id.len() } else { 0 };
+            per_bond * bonds
+                + labelling
                 + materials * size_of::<layout::BondMaterial>() / 4
                 + anchors.last().map_or(0, |&last| 2 + last as usize / 32)
         });

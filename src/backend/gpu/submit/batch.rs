@@ -222,8 +222,8 @@ impl Batch {
         shared.scratch.reserve(context, pipelines, &self.input);
         self.serial = shared.counter.next_serial();
         let header = self.input.close(pipelines.mark_fenced.is_some(), self.serial);
-        stats.bytes_uploaded += shared.transfers.record(context, encoder)?;
-        stats.bytes_uploaded += self.buffers.upload(context, encoder, &header, &self.input)?;
+        stats.bytes_uploaded +=
+            self.buffers.upload(context, encoder, &mut shared.transfers, &header, &self.input)?;
         Ok(())
     }
 
@@ -251,6 +251,7 @@ impl Batch {
                 summary: &bindings.summary,
                 is_rerun: action == Action::Run,
                 new_pairs: &bindings.new_pairs,
+                islands: &bindings.islands,
             };
             dispatches = stages.dispatches(estimate.rounds, estimate.redo);
         }

@@ -7,7 +7,11 @@ use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder};
 use crate::Fault;
 use crate::backend::gpu::context::{Context, MIN_BUFFER};
 use crate::backend::gpu::layout::{self, bytes_of};
+use crate::backend::gpu::memory::{Staging, Transfers};
 use crate::backend::gpu::passes::{Input, Pipelines};
+
+/// Transfers that would take a batch's staging buffer past this are rare, and have their own.
+const MAX_SHARED_STAGING: u64 = 16 << 20;
 
 /// What a batch needs only while it runs. Each run is submitted whole, so all batches share it.
 #[derive(Debug)]
@@ -26,9 +30,8 @@ impl ScratchBuffers {
     }
 
     pub fn reserve(&mut self, context: &Context, pipelines: &Pipelines, input: &Input) {
-        let slots = bytes_of::<f32>(input.slot_count());
         if context.reserve(&mut self.work, "work", input.work_bytes())
-            | context.reserve(&mut self.severities, "severities", slots)
+            | context.reserve(&mut self.severities, "severities", input.severity_bytes())
         {
             self.bindings = context.bind(&pipelines.scratch_group, &[&self.work, &self.severities]);
         }
@@ -45,6 +48,8 @@ pub struct Bindings {
     pub summary: BindGroup,
     /// For the stage that writes the pairs, which the others only read.
     pub new_pairs: BindGroup,
+    /// For the stage that writes to the tables.
+    pub islands: BindGroup,
     tables: Weak<Buffer>,
 }
 
@@ -75,11 +80,12 @@ impl BatchBuffers {
         }
     }
 
-    /// Records the upload of `input` through the mapped staging buffer, and returns its size.
+    /// Records the transfers and then the upload of `input`, and returns the size of both.
     pub fn upload(
         &mut self,
         context: &Context,
         encoder: &mut CommandEncoder,
+        transfers: &mut Transfers,
         header: &layout::Batch,
         input: &Input,
     ) -> Result<u64, Fault> {
@@ -100,18 +106,24 @@ impl BatchBuffers {
             // Last, as its serial number vouches for the rest.
             (bytemuck::bytes_of(header), &self.header, 0),
         ];
-        let total = copies.iter().map(|(bytes, ..)| bytes.len() as u64).sum();
-        context.reserve(&mut self.staging, "staging", total);
-        let mut view = self.staging.get_mapped_range_mut(..total).map_err(|_| Fault::DeviceLost)?;
-        let mut at = 0;
-        for (bytes, to, offset) in copies.into_iter().filter(|(bytes, ..)| !bytes.is_empty()) {
-            view.slice(at..at + bytes.len()).copy_from_slice(bytes);
-            encoder.copy_buffer_to_buffer(&self.staging, at as u64, to, offset, bytes.len() as u64);
-            at += bytes.len();
+        let total = copies.iter().map(|(bytes, ..)| bytes.len() as u64).sum::<u64>();
+        let with_transfers = total + transfers.upload_bytes();
+        if with_transfers > MAX_SHARED_STAGING.min(context.binding_limit) && with_transfers > total
+        {
+            transfers.record_apart(context, encoder)?;
         }
-        drop(view);
-        self.staging.unmap();
-        Ok(total)
+        let staged = total + transfers.upload_bytes();
+        context.reserve(&mut self.staging, "staging", staged);
+        let mut staging = Staging::open(&self.staging, staged)?;
+        transfers.record(encoder, &mut staging);
+        if let Some(old) = &input.tables.outgrown {
+            encoder.copy_buffer_to_buffer(old, 0, tables(input)?, 0, input.tables.offset);
+        }
+        copies
+            .into_iter()
+            .for_each(|(bytes, to, offset)| staging.upload(encoder, bytes, to, offset));
+        staging.close();
+        Ok(with_transfers)
     }
 
     pub fn reserve_results(&mut self, context: &Context, bytes: u64) {
@@ -133,6 +145,7 @@ impl BatchBuffers {
             let for_pairs = [&self.header, &self.words, &self.words, &**tables, &self.pairs];
             Bindings {
                 new_pairs: context.bind(&pipelines.batch_group, &for_pairs),
+                islands: context.bind(&pipelines.islands_group, &buffers),
                 batch: context.bind(&pipelines.batch_group, &buffers),
                 summary: context.bind(&pipelines.write_group, &[&self.summary]),
                 tables: Arc::downgrade(tables),

@@ -10,8 +10,9 @@ use crate::backend::{Blocking, FamilySums, HostSums, Reports};
 use crate::cover::has_occluders;
 use crate::damage::Strength;
 use crate::handles::FamilyId;
-use crate::math::prefetch::prefetch_start;
+use crate::math::stamp::next_stamps;
 use crate::plan::{DamageTarget, Job, Shard, Target};
+use crate::spares::Spare;
 use crate::{DeviceStats, Fault, Graph};
 
 /// The records and masks of more targets would not stay in the cache.
@@ -35,17 +36,19 @@ impl Runner {
             // A loop that does nothing else has many fetches from memory under way at once.
             for (_, target) in job.damage_targets().take(MAX_PREFETCHED) {
                 tables.prefetch_record(RecordKind::Damage, target.id.index());
-                target.subgraph.iter().for_each(|subgraph| prefetch_start(subgraph.bonds(), 128));
+                target.subgraph.iter().for_each(Spare::prefetch);
             }
             for (family, graph) in job.families() {
                 sums.admit(context, transfers, family, graph.bonds.len(), on_host)?;
             }
             // Filling borrows the whole runner, and does not touch the places.
             let places = std::mem::take(&mut sums.places);
-            let (runs, direct) = (all_runs(job, &places), direct_damage(job, &places));
-            let filled = runner.fill(flight, job, runs, direct).and_then(|()| {
-                runner.report_on(flight, targets(job, &places).map(|(target, _)| target))
-            });
+            flight.first_stamp = next_stamps(job.damage_target_count());
+            let targets = targets(job, &places, flight.first_stamp);
+            let (runs, direct) = (all_runs(job, targets.clone()), direct_damage(job, &places));
+            let filled = runner
+                .fill(flight, job, runs, direct)
+                .and_then(|()| runner.report_on(flight, targets.map(|(target, _)| target)));
             runner.shared.sums.places = places;
             filled?;
             flight.reads = runner.reads(runner.shared.sums.runs_of(read_back)?);
@@ -61,6 +64,7 @@ impl Runner {
         reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         self.advance(flight, Blocking::Yes)?;
+        reports.first_stamp = flight.first_stamp;
         for batch in &flight.batches {
             let added = batch.read(|_, words| reports.add(job, words))?;
             added.ok_or_else(|| Fault::Driver("the device broke what does not exist".into()))?;
@@ -77,15 +81,17 @@ impl Runner {
 fn targets<'a>(
     job: &'a Job,
     places: &'a SumPlaces,
-) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> {
+    first_stamp: u64,
+) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> + Clone {
     let damaged = (0..).zip(job.damage_targets()).filter(|(_, (_, target))| target.takes_damage());
-    damaged.filter_map(|(index, (shard, target))| {
+    damaged.filter_map(move |(index, (shard, target))| {
         let (anchors, sums) = (shard.anchors_of(target), places.get(target.family)?);
         let role = Role::TakesDamage(Damaging {
             family: target.family,
             strength: &target.strength,
             sums,
             anchors,
+            next_stamp: first_stamp + u64::from(index),
         });
         Some((TargetInput { index, object: shard.target(target), role }, shard.queries_of(target)))
     })
@@ -95,10 +101,10 @@ fn targets<'a>(
 /// occluders.
 fn all_runs<'a>(
     job: &'a Job,
-    places: &'a SumPlaces,
+    targets: impl Iterator<Item = (TargetInput<'a>, &'a [u32])>,
 ) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> {
     let runs = Runs::new(job);
-    let mut by_target = targets(job, places).flat_map(move |(target, queries)| {
+    let mut by_target = targets.flat_map(move |(target, queries)| {
         runs.of(target.shape(), queries).map(move |run| (target, run))
     });
     let mut by_query = Vec::new();

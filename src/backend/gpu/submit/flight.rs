@@ -18,6 +18,8 @@ pub struct Flight {
     /// The sums or forces that come back with the last batch.
     pub reads: Vec<HeapRead>,
     pub stats: DeviceStats,
+    /// In a step, what [`Reports::first_stamp`](crate::backend::Reports::first_stamp) will be.
+    pub first_stamp: u64,
     /// Whether everything has been sent for, now that the counts are known.
     is_fetching: bool,
     has_reported_again: bool,

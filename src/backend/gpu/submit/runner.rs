@@ -126,9 +126,8 @@ impl Runner {
     ) -> Result<(), Fault> {
         self.places.clear();
         self.shared.tables.begin_frame();
-        for (target, queries) in runs.filter(|(target, _)| target.shape().block_count() > 0) {
-            self.push_run(flight, job, &target, queries)?;
-        }
+        runs.filter(|(target, _)| target.shape().block_count() > 0)
+            .try_for_each(|(target, queries)| self.push_run(flight, job, &target, queries))?;
         for damage in direct {
             // An empty batch takes it, so this ends.
             while !(flight.batches.last_mut())
@@ -151,16 +150,11 @@ impl Runner {
         if flight.batches.len() > 1 && targets.peek().is_some() {
             self.open_batch(flight);
         }
-        for target in targets {
-            self.push_somewhere(
-                flight,
-                &target,
-                |Shared { context, tables, .. }, input, place| {
-                    Ok(input.push_breakable(context, tables, &target, place))
-                },
-            )?;
-        }
-        Ok(())
+        targets.try_for_each(|target| {
+            self.push_somewhere(flight, &target, |Shared { context, tables, .. }, input, place| {
+                Ok(input.push_breakable(context, tables, &target, place))
+            })
+        })
     }
 
     fn push_run(

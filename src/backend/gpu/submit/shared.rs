@@ -7,7 +7,7 @@ use super::completion_counter::CompletionCounter;
 use crate::Fault;
 use crate::backend::gpu::context::Context;
 use crate::backend::gpu::memory::{DeviceSums, Graphs, Tables, Transfers};
-use crate::backend::gpu::passes::{Pipelines, Solves, StressStage};
+use crate::backend::gpu::passes::{CoverStage, Pipelines, Solves, StressStage};
 
 /// A device with its pipelines, from which any number of runners can be made.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct Shared {
     pub pipelines: Arc<Pipelines>,
     pub timestamps: bool,
     /// The runner's owner sets it before a job that reads solids. An error becomes that job's fault.
-    pub cover_stage: Result<wgpu::ComputePipeline, Fault>,
+    pub cover_stage: Result<CoverStage, Fault>,
     pub stress_stage: Option<StressStage>,
     pub graphs: Graphs,
     pub sums: DeviceSums,

@@ -11,6 +11,7 @@ use crate::backend::gpu::passes::stress::program::Program;
 use crate::backend::gpu::passes::stress::tables::ModelTables;
 use crate::backend::gpu::submit::{Flight, Runner};
 use crate::backend::reference::stress::PlainKernels;
+use crate::clock::Instant;
 use crate::graph::Resolver;
 use crate::stress::{
     Answer, Evening, Load, Loading, Models, Patch, Scratch, Solve, SolveTask, Status, Structure,
@@ -93,6 +94,14 @@ fn task_of(models: &Models, structure: Structure, gravity: [f32; 3], loads: &[Lo
 fn block(seed: u64, size: [u32; 3], strength: f32) -> SolveTask {
     let anchors: Vec<_> = (0..size[0]).collect();
     task(lattice(&mut Dice::new(seed), size, 0.1), &anchors, strength, GRAVITY, &[])
+}
+
+/// One fragment that is bonded to so many anchors.
+fn hub(spokes: u32) -> SolveTask {
+    let dice = &mut Dice::new(8);
+    let rim = (0..spokes).map(|_| dice.near([0.0, -9.0, 0.0], 5.0));
+    let graph = bonded([[0.0; 3]].into_iter().chain(rim).collect(), (1..=spokes).map(|b| (0, b)));
+    task(graph, &Vec::from_iter(1..=spokes), 1.0, GRAVITY, &[])
 }
 
 fn without_forces(task: SolveTask) -> SolveTask {
@@ -188,6 +197,21 @@ fn an_iteration_of_a_tower_has_a_short_serial_path() {
 }
 
 #[test]
+fn a_long_solve_takes_short_submissions_which_each_have_the_whole_time_limit() {
+    let Some(turn) = turn() else { return };
+    // Each iteration goes through the hub's bonds one after another.
+    let [short, long] = [200, 12_000].map(|spokes| {
+        let (mut bench, task) =
+            (Bench::new(&turn.gpu), SolveTask { iterations: 16, ..hub(spokes) });
+        let started = Instant::now();
+        let submissions = bench.solve(&[without_forces(task)]).1.submissions;
+        (submissions, bench.runner.shared.context.silent_since(started) > started)
+    });
+    assert_eq!(short, (1, false));
+    assert!(long.0 >= 8 && long.1, "{long:?}");
+}
+
+#[test]
 fn a_device_without_coherent_memory_takes_more_dispatches_for_the_same_answer() {
     let Some(turn) = turn() else { return };
     let tasks = [block(4, [7, 9, 5], 1.0)];
@@ -280,13 +304,6 @@ fn small_limits_split_the_tasks_and_leave_one_that_is_too_large_to_the_host() {
 #[test]
 fn a_fragment_with_too_many_bonds_to_loop_over_is_left_to_the_host() {
     let Some(turn) = turn() else { return };
-    let hub = |spokes: u32| {
-        let dice = &mut Dice::new(8);
-        let rim = (0..spokes).map(|_| dice.near([0.0, -9.0, 0.0], 5.0));
-        let graph =
-            bonded([[0.0; 3]].into_iter().chain(rim).collect(), (1..=spokes).map(|b| (0, b)));
-        task(graph, &Vec::from_iter(1..=spokes), 1.0, GRAVITY, &[])
-    };
     let (answers, _) = Bench::new(&turn.gpu).attempt(&[190_000, 210_000].map(hub));
     assert!(matches!(answers[..], [Some(_), None]));
 }

@@ -127,6 +127,7 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("NODE_WORDS", hulls::NODE_WORDS),
         ("PLANE_WORDS", hulls::PLANE_WORDS),
         ("SURFACE_WORKGROUPS", layout::SURFACE_WORKGROUPS),
+        ("SURFACE_WORDS", layout::SURFACE_WORDS),
         ("MAX_LINES", cover::MAX_LINES),
         ("HALVINGS", cover::HALVINGS),
         ("ONE_EIGHTEENTH", (1.0_f32 / 18.0).to_bits()),
