@@ -61,3 +61,8 @@ impl FamilyId {
         self.0 as usize
     }
 }
+
+impl ObjectId {
+    /// A handle that no scene has.
+    pub(crate) const NONE: Self = Self(Key { index: u32::MAX, generation: u32::MAX });
+}

@@ -68,6 +68,7 @@ mod math;
 mod plan;
 mod presets;
 mod query;
+mod rubble;
 mod scene;
 mod spares;
 mod state;
@@ -90,6 +91,10 @@ pub use limits::Limits;
 pub use material::{Material, Toughness};
 pub use math::SimdLevel;
 pub use query::{Falloff, Hitbox, Query, Ray, Region};
+pub use rubble::{
+    PackedRubble, RubbleLanding, RubblePiece, RubbleSettings, RubbleSlots, RubbleSource,
+    RubbleSpace, RubbleView,
+};
 pub use scene::{Placement, Scene};
 pub use state::{Attachment, Budget, Edit, Force, Joint, Link, StressSettings};
 pub use step::{

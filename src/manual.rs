@@ -33,6 +33,9 @@ mod queries {}
 #[doc = include_str!("../docs/replication.md")]
 mod replication {}
 
+#[doc = include_str!("../docs/rubble.md")]
+mod rubble {}
+
 #[doc = include_str!("../docs/stress.md")]
 mod stress {}
 

@@ -1,6 +1,8 @@
 //! The integration tests' scenes, for the unit tests.
 #![allow(dead_code, reason = "other tests use the rest")]
 
+#[path = "../tests/support/rubble.rs"]
+pub(crate) mod rubble;
 #[path = "../tests/support/scenes.rs"]
 pub(crate) mod scenes;
 #[path = "../tests/support/solids.rs"]

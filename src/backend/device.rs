@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use super::{DeviceStats, Fault, Reports};
+use super::{DeviceStats, Fault, Reports, RubbleAnswer, RubbleWork};
 use crate::Hits;
 use crate::handles::FamilyId;
 use crate::plan::Job;
@@ -33,6 +33,8 @@ pub(crate) enum Lane {
     Hits(usize),
     Damage,
     Stress,
+    /// It keeps the pieces from one tick to the next, until it is released.
+    Rubble,
 }
 
 /// Shaders that a device compiles only once they are wanted.
@@ -40,6 +42,7 @@ pub(crate) enum Lane {
 pub(crate) enum LateStage {
     Cover,
     Stress,
+    Rubble,
 }
 
 /// A family and its sums of damage, by bond id.
@@ -115,6 +118,12 @@ pub(crate) trait Device: Any + Debug + Portable {
         &mut self,
         tasks: &[stress::SolveTask],
     ) -> Result<(Vec<Option<stress::Answer>>, DeviceStats), Fault>;
+
+    /// Unless the work brings a field, the answer to the last must have been taken.
+    fn start_rubble(&mut self, work: RubbleWork) -> Result<(), Fault>;
+
+    /// Waits for the answer.
+    fn take_rubble(&mut self) -> Result<RubbleAnswer, Fault>;
 
     /// Frees a family's sums, if it has them.
     fn evict(&mut self, family: FamilyId);

@@ -7,6 +7,7 @@ mod fault;
 pub(crate) mod gpu;
 pub(crate) mod reference;
 mod reports;
+mod rubble;
 mod shielded;
 mod stats;
 
@@ -17,5 +18,6 @@ pub use fault::Fault;
 #[cfg(feature = "gpu")]
 use reports::REPORT_HEADER;
 pub(crate) use reports::{Report, Reports};
+pub(crate) use rubble::{RubbleAnswer, RubbleRead, RubbleStage, RubbleWork};
 use shielded::Shielded;
 pub use stats::DeviceStats;

@@ -10,9 +10,9 @@ mod turns;
 
 #[cfg(feature = "level")]
 pub use measurement::{DeviceCosts, Measurement, is_software};
-#[cfg(all(feature = "level", feature = "author"))]
-pub use run::breakable_level;
 #[cfg(feature = "level")]
 pub use run::{LevelRun, Timed};
+#[cfg(all(feature = "level", feature = "author"))]
+pub use run::{breakable_level, rubble_level};
 pub use times::{Times, add_time, timed};
 pub use turns::Harness;

@@ -17,13 +17,19 @@ const MAX_FRAMES: usize = 1_000_000;
 /// A generated level. If it has no materials, it gets one whose bonds break in a blast's core.
 #[cfg(feature = "author")]
 pub fn breakable_level(standard: crate::level::Standard) -> Result<Level> {
-    use crate::level::Standard;
+    use crate::level::Standard::{Demolition, District, Rubble, Siege};
 
     let mut level = standard.generate(1)?;
-    if !matches!(standard, Standard::District | Standard::Demolition | Standard::Siege) {
+    if !matches!(standard, District | Demolition | Siege | Rubble) {
         level.material = crate::Material::toughness(0.975);
     }
     Ok(level)
+}
+
+/// The level `rubble`, with about so many pieces.
+#[cfg(feature = "author")]
+pub fn rubble_level(pieces: usize) -> Result<Level> {
+    crate::level::rubble::generate(pieces, 1)
 }
 
 /// What a frame's time covers, from handing over the queries. Its moves and forces come before that.
@@ -165,7 +171,8 @@ impl<'a> LevelRun<'a> {
             }
             // The last pass is a timed one, so its hash vouches for the work that was timed.
             Subject::World { world, .. } if is_last || self.hashes_every_pass => {
-                self.record.hashes.push(world.state_hash()?);
+                let rubble = world.rubble()?.map_or(0, |rubble| rubble.hash());
+                self.record.hashes.push(world.state_hash()? ^ rubble);
             }
             _ => {}
         }

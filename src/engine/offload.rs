@@ -266,7 +266,7 @@ impl Offload {
     }
 
     /// One call for awaited work. `None` if the device does not have it, or it has just fallen back.
-    fn attempt<T>(
+    pub(super) fn attempt<T>(
         &mut self,
         claim: Claim,
         call: impl FnOnce(&mut dyn Device) -> Result<T, Fault>,
@@ -321,6 +321,7 @@ impl Drop for Offload {
 fn is_ready(device: &mut dyn Device, lane: Lane, work: Workload) -> bool {
     match lane {
         Lane::Stress => device.prepare(LateStage::Stress),
+        Lane::Rubble => device.prepare(LateStage::Rubble),
         Lane::Hits(_) | Lane::Damage => !work.has_cover || device.prepare(LateStage::Cover),
     }
 }

@@ -1,6 +1,5 @@
 use std::fmt;
 
-use crate::arena::Key;
 use crate::{Exposure, Hits, ObjectId, RayHit, Reach, ShotPath};
 
 /// What a [`Mismatch`] compares.
@@ -22,6 +21,8 @@ pub enum Quantity {
     /// Where a step leaves a part of an object: -1 if it stays, the lowest fragment of the piece that
     /// takes a fragment, or infinity for a bond that the object loses.
     Island,
+    /// A word of a [packed piece](crate::PackedRubble) of rubble. Its slot stands in place of a query.
+    Rubble,
 }
 
 /// The part of an object on which a [`Mismatch`] was found.
@@ -93,7 +94,7 @@ impl Mismatch {
         let keyed = |it: &Exposure| ((it.query, it.hitbox as u32), it.severity);
         let ((query, hitbox), [expected, actual]) =
             first_difference(expected.iter().map(keyed), actual.iter().map(keyed))?;
-        let object = ObjectId(Key { index: u32::MAX, generation: u32::MAX });
+        let object = ObjectId::NONE;
         let element = Element::Hitbox(hitbox);
         Some(Self { quantity: Quantity::Exposure, query, object, element, expected, actual })
     }
@@ -138,6 +139,7 @@ impl fmt::Display for Mismatch {
             Quantity::Exposure => write!(f, "query {query}")?,
             Quantity::Stress => write!(f, "the stress of {object}")?,
             Quantity::Island => write!(f, "the islands of {object}")?,
+            Quantity::Rubble => write!(f, "the rubble in slot {query}, from {object}")?,
             Quantity::Damage => write!(f, "the damage of {object}")?,
             Quantity::Distance => write!(f, "the distance along line {query} to {object}")?,
         }

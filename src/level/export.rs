@@ -25,6 +25,7 @@ pub fn level_entry(level: &Level) -> impl Serialize {
             "budget": level.stress.budget,
             "push_time": level.stress.push_time,
         },
+        "rubble": level.rubble,
         "graphs": Vec::from_iter(graphs),
         "objects": Vec::from_iter(level.objects.iter().map(object)),
         "frames": Vec::from_iter(level.frames.iter().map(frame)),

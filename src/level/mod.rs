@@ -29,6 +29,8 @@ mod json;
 mod material;
 mod model;
 mod query;
+#[cfg(feature = "author")]
+pub(crate) mod rubble;
 mod schema;
 #[cfg(feature = "cli")]
 mod standalone;
@@ -63,7 +65,7 @@ pub mod cli {
 use crate::math::vector::Vec3;
 use crate::{
     Budget, Changes, Engine, Error, Force, Graph, Joint, Limits, Material, ObjectId, Placement,
-    Query, Result, Scene, StressSettings, World,
+    Query, Result, RubbleSettings, Scene, StressSettings, World,
 };
 
 /// A level that has been read and checked.
@@ -88,6 +90,8 @@ pub struct Level {
     pub gravity: Option<[f32; 3]>,
     /// How structures are solved.
     pub stress: StressSettings,
+    /// Without it, debris is not simulated.
+    pub rubble: Option<RubbleSettings>,
     /// The seed of the pieces' bursts.
     pub seed: u64,
     /// The limits that it was read under, and that its scene has.
@@ -280,7 +284,7 @@ impl Level {
         Ok(scene)
     }
 
-    /// The level's world before its first frame, with its materials, anchors, gravity, budget and seed.
+    /// The level's world before its first frame, with its materials, anchors, gravity, budget, rubble and seed.
     ///
     /// # Errors
     /// As for [`Self::scene`].
@@ -314,6 +318,7 @@ impl Level {
         }
         world.set_stress_settings(self.stress)?;
         world.set_gravity(self.gravity)?;
+        world.set_rubble(self.rubble)?;
         Ok(world)
     }
 }

@@ -12,7 +12,9 @@ use super::whole::{Whole, ids};
 use super::{Frame, Level, LevelGraph, LevelObject, each, entry, object_id, place};
 use crate::error::{require_finite, require_id, require_non_negative, require_positive};
 use crate::math::vector::Vec3;
-use crate::{Budget, Error, Force, Graph, Limits, Placement, Result, StressSettings};
+use crate::{
+    Budget, Error, Force, Graph, Limits, Placement, Result, RubbleSettings, StressSettings,
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,6 +40,29 @@ pub(super) struct LevelFile {
     gravity: Option<Vec3>,
     #[serde(default, with = "NullAsDefault")]
     stress: StressEntry,
+    rubble: Option<RubbleEntry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "the settings of rubble")]
+struct RubbleEntry {
+    #[serde(with = "not_null")]
+    capacity: Option<Whole>,
+    #[serde(with = "not_null")]
+    cell: Option<f32>,
+    gravity: Option<Vec3>,
+    ground: Option<f32>,
+    layers: Option<Whole>,
+    #[serde(with = "not_null")]
+    friction: Option<f32>,
+    #[serde(with = "not_null")]
+    restitution: Option<f32>,
+    #[serde(with = "not_null")]
+    repose: Option<f32>,
+    #[serde(with = "not_null")]
+    burst: Option<f32>,
+    #[serde(with = "not_null")]
+    landing_speed: Option<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -147,6 +172,7 @@ impl LevelFile {
             materials,
             budget,
             time_step,
+            rubble: self.rubble.map(RubbleEntry::build).transpose()?,
             gravity,
             stress,
             seed,
@@ -231,5 +257,24 @@ impl FrameEntry {
             force.validate().map(|()| (object_id(object.0), force))
         })?;
         Ok(Frame { moves, forces, loads, queries })
+    }
+}
+
+impl RubbleEntry {
+    fn build(self) -> Result<RubbleSettings> {
+        let usual = RubbleSettings::default();
+        let settings = RubbleSettings {
+            capacity: self.capacity.map_or(usual.capacity, |capacity| capacity.0),
+            cell: self.cell.unwrap_or(usual.cell),
+            gravity: self.gravity,
+            ground: self.ground,
+            layers: self.layers.map_or(usual.layers, |layers| layers.0),
+            friction: self.friction.unwrap_or(usual.friction),
+            restitution: self.restitution.unwrap_or(usual.restitution),
+            repose: self.repose.unwrap_or(usual.repose),
+            burst: self.burst.unwrap_or(usual.burst),
+            landing_speed: self.landing_speed.unwrap_or(usual.landing_speed),
+        };
+        settings.validate().map(|()| settings)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Frame, Level, LevelGraph, LevelObject, demolition, district, object_id};
+use super::{Frame, Level, LevelGraph, LevelObject, demolition, district, object_id, rubble};
 use crate::author::Fracture;
 use crate::math::random::Random;
 use crate::math::vector::{Vec3, per_axis};
@@ -29,6 +29,8 @@ pub enum Standard {
     Demolition,
     /// The buildings of `District` under gravity, for five seconds of 20 shots and a grenade each.
     Siege,
+    /// 5,000 blocks that burst in the air, into a million pieces of rubble.
+    Rubble,
 }
 
 struct Asset {
@@ -98,10 +100,11 @@ impl Standard {
         Self::District,
         Self::Demolition,
         Self::Siege,
+        Self::Rubble,
     ];
 
-    /// Builds the level. Except in `District`, `Demolition` and `Siege`, its bonds are unbreakable until it
-    /// is given a material.
+    /// Builds the level. Except in `District`, `Demolition`, `Siege` and `Rubble`, its bonds are unbreakable
+    /// until it is given a material.
     ///
     /// # Errors
     /// None is expected: they would be those of [`Fracture::build`].
@@ -113,6 +116,7 @@ impl Standard {
             Self::City => CITY,
             Self::District => return district::generate(seed),
             Self::Siege => return district::siege(seed),
+            Self::Rubble => return rubble::generate(1_000_000, seed),
             Self::Metropolis => Recipe { objects: 100_000, frames: 2, queries: 2560, ..CITY },
             Self::Barrage => {
                 Recipe { frames: 2, queries: 1024, kinds: BLASTS, radii: (8.0, 20.0), ..CITY }

@@ -29,3 +29,13 @@ impl Random {
         ((u128::from(self.next_u64()) * count as u128) >> 64) as usize
     }
 }
+
+/// A piece's burst, no longer than 1. It follows from its split's seed, so it is not stored.
+#[inline]
+pub(crate) fn burst(seed: u32, lowest_fragment: u32) -> [f32; 3] {
+    /// 1 / √3, rounded down.
+    const MOST: f32 = 0.577;
+    let mut random = Random::new(u64::from(seed) << 32 | u64::from(lowest_fragment));
+    let mut component = || random.between(-MOST, MOST);
+    [component(), component(), component()]
+}

@@ -14,6 +14,7 @@ mod objects;
 mod pending;
 mod redraws;
 mod requests;
+mod rubble;
 mod setting;
 mod statics;
 mod stress_state;
@@ -72,6 +73,7 @@ pub(crate) struct State {
     /// The requests made while a step is in flight, which count as made after it.
     deferred: Option<Vec<Request>>,
     pub statics: Statics,
+    pub rubble: rubble::RubbleState,
     /// What the next packet must carry, if the world records them.
     pub log: Option<Log>,
     pub hashes: Hashes,
@@ -101,6 +103,7 @@ impl State {
             pending: source.pending.clone(),
             deferred: None,
             statics: source.statics.clone(),
+            rubble: source.rubble.clone(),
             log: self.log.as_ref().map(|_| source.log.clone().unwrap_or_default()),
             hashes: source.hashes.clone(),
             redraws: Redraws::default(),

@@ -29,7 +29,10 @@ impl State {
     #[inline]
     fn mark(&mut self, id: ObjectId, aspect: Aspect) {
         match aspect {
-            Aspect::Pose => self.hashes.objects.slots.mark(id.index()),
+            Aspect::Pose => {
+                self.hashes.objects.slots.mark(id.index());
+                self.rubble.mark(id.0.index);
+            }
             _ => self.hashes.contents.mark(id.index()),
         }
         if aspect == Aspect::Structure {
@@ -135,6 +138,7 @@ impl State {
         self.hashes.objects.mark_removal(&self.scene.objects);
         self.hashes.mark_slot(id.index());
         self.redraws.mark_object(id.index());
+        self.rubble.mark(id.0.index);
         self.links.remove_all_on(id);
         self.pending.stale_bodies.remove(&id);
         if self.statics.gravity.is_some() {
@@ -207,6 +211,7 @@ impl State {
             Setting::Budget(budget) => self.budget = budget,
             Setting::Gravity(gravity) => self.set_gravity(gravity),
             Setting::Stress(settings) => self.statics.settings = settings,
+            Setting::Rubble(settings) => self.rubble.settings = settings,
             Setting::TimeStep(seconds) => self.time_step = TimeStep(seconds),
             Setting::GraphMaterial(id, material) => {
                 let graph = self.scene.graphs.get_mut(id.0).ok_or(Error::StaleGraph(id))?;

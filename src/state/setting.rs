@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Budget, StressSettings};
 use crate::error::{require_finite, require_non_negative, require_positive};
-use crate::{GraphId, Material, ObjectId, Result};
+use crate::{GraphId, Material, ObjectId, Result, RubbleSettings};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Setting {
@@ -13,6 +13,7 @@ pub(crate) enum Setting {
     Gravity(Option<[f32; 3]>),
     Stress(StressSettings),
     TimeStep(f32),
+    Rubble(Option<RubbleSettings>),
     GraphMaterial(GraphId, Material),
     Object(ObjectId, ObjectSetting),
 }
@@ -46,6 +47,7 @@ impl Setting {
             Self::Object(_, ObjectSetting::Invulnerable(_)) => 9,
             Self::Object(_, ObjectSetting::UserData(_)) => 10,
             Self::TimeStep(_) => 11,
+            Self::Rubble(_) => 12,
         }
     }
 
@@ -83,7 +85,8 @@ impl Setting {
             Self::Gravity(gravity) => require_finite("gravity", &gravity.unwrap_or_default()),
             Self::Stress(settings) => settings.validate(),
             Self::TimeStep(seconds) => require_positive("time_step", *seconds),
-            Self::Object(..) => Ok(()),
+            Self::Rubble(Some(settings)) => settings.validate(),
+            Self::Rubble(None) | Self::Object(..) => Ok(()),
         }
     }
 }

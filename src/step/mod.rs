@@ -10,6 +10,7 @@ mod fragments;
 mod lazy;
 mod orders;
 mod plan;
+mod rubble;
 mod shard;
 mod split;
 mod stress;

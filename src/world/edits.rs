@@ -20,7 +20,9 @@ impl World {
     /// As for [`Scene::remove_graph`](crate::Scene::remove_graph).
     pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
         self.complete_step()?;
-        self.state.remove_graph(id)
+        let graph = self.state.remove_graph(id)?;
+        self.rebuild_rubble(Some(id));
+        Ok(graph)
     }
 
     /// Places a graph in the world, whole and undamaged.

@@ -26,19 +26,24 @@ impl World {
             return Ok(());
         }
         float_mode::require_default()?;
-        let (Self { state, engine, step, flight, .. }, start) = (&mut *self, Instant::now());
+        let (Self { engine, step, flight, .. }, start) = (&mut *self, Instant::now());
         if *flight == Flight::OnDevice {
             step.get().advance(Stage::Await { engine, blocking: Blocking::Yes })?;
             step.get().advance(Stage::Run)?;
         } else {
             step.finish(engine.threads());
         }
-        let mut step = step.get();
-        step.work.cost += start.elapsed();
-        step.advance(Stage::Commit { state, engine })?;
-        *flight = Flight::Committed;
-        drop(step);
-        self.damaged_by_graph = None;
+        step.get().work.cost += start.elapsed();
+        self.commit_step()?;
+        (self.flight, self.damaged_by_graph) = (Flight::Committed, None);
+        Ok(())
+    }
+
+    /// Lets a step that has run change the world.
+    pub(super) fn commit_step(&mut self) -> Result<()> {
+        let Self { state, engine, step, .. } = self;
+        step.get().advance(Stage::Commit { state, engine })?;
+        self.step_rubble();
         Ok(())
     }
 
@@ -54,6 +59,6 @@ impl World {
         let mut step = self.step.get();
         self.engine.abandon_step(&mut step.work);
         step.discard();
-        (self.flight, self.recording) = (Flight::None, None);
+        (self.flight, self.recording, self.rubble_input) = (Flight::None, None, None);
     }
 }

@@ -12,6 +12,7 @@ mod packet;
 mod reads;
 mod requests;
 mod rollback;
+mod rubble;
 mod save;
 mod settings;
 mod stepping;
@@ -24,6 +25,8 @@ use packet::{CopyGraphs, Recording};
 pub use rollback::Snapshot;
 
 use crate::drawing::Drawn;
+use crate::engine::RubbleRun;
+use crate::rubble::StepInput;
 use crate::state::State;
 use crate::step::Step;
 use crate::threads::Background;
@@ -56,6 +59,9 @@ pub struct World {
     /// Those of the latest step that was collected.
     changes: Changes,
     copy_graphs: CopyGraphs,
+    rubble: Option<Box<RubbleRun>>,
+    /// What the step that is under way has for it.
+    rubble_input: Option<StepInput>,
     /// The objects that may have damage, ascending, once a graph's material has been set.
     damaged_by_graph: Option<Vec<(GraphId, ObjectId)>>,
     drawn: Drawn,
@@ -88,6 +94,8 @@ impl World {
             recording: None,
             changes: Changes::default(),
             copy_graphs: CopyGraphs::default(),
+            rubble: None,
+            rubble_input: None,
             damaged_by_graph: None,
             drawn: Drawn::default(),
         }

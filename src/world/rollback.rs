@@ -3,6 +3,7 @@ use std::fmt;
 use super::World;
 use super::damage::{DamagedBond, damaged_bonds};
 use crate::engine::DamageStore;
+use crate::rubble::Rubble;
 use crate::state::State;
 use crate::{ObjectId, Result};
 
@@ -24,6 +25,7 @@ use crate::{ObjectId, Result};
 pub struct Snapshot {
     pub(super) state: State,
     pub(super) store: DamageStore,
+    pub(super) rubble: Option<Rubble>,
 }
 
 impl Snapshot {
@@ -53,13 +55,18 @@ impl fmt::Debug for Snapshot {
 }
 
 impl World {
-    /// The state now, to roll back to. It reads nothing back from a GPU.
+    /// The state now, to roll back to. It reads nothing back from a GPU, but for rubble that has moved.
     ///
     /// # Errors
     /// A step is in flight and this thread's floating-point mode keeps it from finishing.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
+        let snapshot = self.snapshot_without_rubble()?;
+        Ok(Snapshot { rubble: self.rubble()?.map(|view| view.0.clone()), ..snapshot })
+    }
+
+    pub(super) fn snapshot_without_rubble(&mut self) -> Result<Snapshot> {
         let (state, _, mut step) = self.settled()?;
-        Ok(Snapshot { state: state.clone(), store: step.store.snapshot() })
+        Ok(Snapshot { state: state.clone(), store: step.store.snapshot(), rubble: None })
     }
 
     /// Goes back to a snapshot of this world or of another. The same calls then give the same
@@ -71,5 +78,7 @@ impl World {
         let mut step = self.step.get();
         step.store.restore(&mut self.engine, &snapshot.store);
         self.state.restore(&snapshot.state, &step.shards.spares);
+        drop(step);
+        self.replace_rubble(snapshot.rubble.clone());
     }
 }

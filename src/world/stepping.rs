@@ -5,6 +5,7 @@ use super::{Flight, World};
 use crate::backend::Blocking;
 use crate::clock::Instant;
 use crate::math::float_mode;
+use crate::rubble::Blast;
 use crate::state::BondDamage;
 use crate::step::{Batch, Stage, require_few_bonds};
 use crate::{Changes, Error, Event, Hit, Query, Result};
@@ -83,7 +84,8 @@ impl World {
         step.work.cost = start.elapsed();
         drop(step);
         state.defer_requests();
-        (self.flight, self.recording) = (Flight::OnDevice, Recording::close(&mut self.state));
+        (self.flight, self.recording) =
+            (Flight::OnDevice, self.close_step(self.blasts_of(queries)));
         self.go_on_in_background();
         Ok(())
     }
@@ -102,7 +104,7 @@ impl World {
                 return false;
             }
         }
-        !self.step.is_busy()
+        self.poll_rubble() && !self.step.is_busy()
     }
 
     /// Waits for the submitted step, and returns what broke.
@@ -150,10 +152,23 @@ impl World {
         std::mem::swap(changes, &mut step.changes);
         step.advance(Stage::Run)?;
         step.work.cost = start.elapsed();
-        let recording = Recording::close(state);
-        step.advance(Stage::Commit { state, engine })?;
         drop(step);
+        let recording = self.close_step(self.blasts_of(batch.queries));
+        self.commit_step()?;
         Ok(self.collect(recording))
+    }
+
+    /// Only rubble needs them, here or on a remote copy.
+    fn blasts_of(&self, queries: &[Query]) -> Vec<Blast> {
+        let is_wanted = self.rubble.is_some() || self.state.log.is_some();
+        if is_wanted { Blast::among(queries) } else { Vec::new() }
+    }
+
+    /// Takes what has been done since the last step, for one that can no longer fail.
+    pub(super) fn close_step(&mut self, blasts: Vec<Blast>) -> Option<Recording> {
+        let recording = Recording::close(&mut self.state, &blasts);
+        self.begin_rubble(blasts);
+        recording
     }
 
     /// Hands the host's work to another thread, unless a device still owes the step something.

@@ -10,6 +10,7 @@ mod islands;
 mod limits;
 mod memory;
 mod opening;
+mod rubble;
 mod shared;
 mod solids;
 mod steady;

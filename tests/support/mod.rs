@@ -3,6 +3,7 @@
 
 #[cfg(feature = "level")]
 pub mod cases;
+pub mod rubble;
 pub mod scenes;
 pub mod solids;
 pub mod structures;

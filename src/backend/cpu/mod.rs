@@ -13,12 +13,14 @@ mod lanes;
 mod pack;
 mod pairs;
 mod reorder;
+pub(crate) mod rubble;
 mod shield;
 mod spread;
 mod stream;
 pub(crate) mod stress;
 mod surfaces;
 mod sweep;
+mod tumble;
 mod worker;
 
 use std::sync::atomic::AtomicUsize;

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use super::guard::discard;
 use super::memory::CAN_WAIT;
 use super::open::{Compilations, Gpu};
-use super::submit::{Batch, Flight, Runner};
-use crate::backend::{Blocking, Delivery, Device, FamilySums, HostSums, Lane, LateStage, Reports};
+use super::submit::{Batch, DeviceRubble, Flight, Runner};
+use crate::backend::{
+    Blocking, Delivery, Device, FamilySums, HostSums, Lane, LateStage, Reports, RubbleAnswer,
+    RubbleWork,
+};
 use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
 use crate::stress::{Answer, SolveTask};
@@ -41,6 +44,7 @@ struct Flights {
 pub(crate) struct GpuDevice {
     runner: Runner,
     lanes: BTreeMap<Lane, Flights>,
+    rubble: Option<DeviceRubble>,
     compilations: Compilations,
     pub gpu: Gpu,
 }
@@ -48,7 +52,7 @@ pub(crate) struct GpuDevice {
 impl GpuDevice {
     pub fn new(gpu: Gpu) -> Result<Self, Fault> {
         let (runner, compilations) = (Runner::new(&gpu.compiled)?, Compilations::default());
-        Ok(Self { runner, lanes: BTreeMap::new(), compilations, gpu })
+        Ok(Self { runner, lanes: BTreeMap::new(), rubble: None, compilations, gpu })
     }
 
     /// The buffers of a frame that was started with [`Delivery::Device`].
@@ -70,6 +74,14 @@ impl GpuDevice {
         };
         let flight = self.lanes.get(&Lane::Hits(slot))?.latest.as_ref()?;
         Some(flight.batches.iter().map(describe).collect())
+    }
+
+    pub fn rubble_pieces(&self) -> Option<&wgpu::Buffer> {
+        self.rubble.as_ref().map(|rubble| &rubble.pieces)
+    }
+
+    fn rubble(&mut self) -> Result<&mut DeviceRubble, Fault> {
+        self.rubble.as_mut().ok_or_else(|| Fault::Driver("there is no rubble".into()))
     }
 
     /// Gives up the lane's flight for a new one, and readies the cover stage if that is needed.
@@ -110,11 +122,17 @@ impl Device for GpuDevice {
     }
 
     fn poll(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault> {
+        if lane == Lane::Rubble {
+            return self.rubble()?.poll(blocking);
+        }
         let (runner, flight) = self.latest(lane)?;
         runner.advance(flight, blocking)
     }
 
     fn release(&mut self, lane: Lane, blocking: Blocking) -> Result<bool, Fault> {
+        if let Some(mut rubble) = self.rubble.take_if(|_| lane == Lane::Rubble) {
+            return rubble.poll(blocking);
+        }
         let Some(Flights { latest, past }) = self.lanes.get_mut(&lane) else { return Ok(true) };
         past.extend(latest.take());
         while let Some(oldest) = past.first_mut()
@@ -184,12 +202,26 @@ impl Device for GpuDevice {
         Ok((answers, self.with_all_memory(Lane::Stress, stats)))
     }
 
+    fn start_rubble(&mut self, work: RubbleWork) -> Result<(), Fault> {
+        if work.field.is_some() {
+            let pipelines = self.gpu.lazy.rubble_stage(&self.gpu.compiled)?;
+            self.rubble = Some(DeviceRubble::new(&self.gpu.compiled, pipelines)?);
+        }
+        self.rubble()?.start(work).inspect_err(|fault| {
+            self.rubble.take_if(|_| *fault == Fault::TooLarge);
+        })
+    }
+
+    fn take_rubble(&mut self) -> Result<RubbleAnswer, Fault> {
+        self.rubble()?.take()
+    }
+
     fn evict(&mut self, family: FamilyId) {
         self.runner.shared.sums.remove(family);
     }
 
     fn close(&mut self) -> Result<(), Fault> {
-        let lanes: Vec<_> = self.lanes.keys().copied().collect();
+        let lanes: Vec<_> = self.lanes.keys().copied().chain([Lane::Rubble]).collect();
         lanes.into_iter().try_for_each(|lane| self.release(lane, Blocking::Yes).map(drop))
     }
 

@@ -40,6 +40,16 @@ macro_rules! islands {
     };
 }
 
+/// A stage of rubble, after the files that they all have.
+macro_rules! rubble {
+    ($($file:literal),+) => {
+        concat!(
+            wgsl!("rubble/packed", "rubble/fixed", "rubble/input", "rubble/grid"),
+            wgsl!("rubble/heap", "rubble/blast", $($file),+),
+        )
+    };
+}
+
 const SHARED_ARITHMETIC: &str =
     wgsl!("arithmetic/bits", "arithmetic/hardware", "arithmetic/significand");
 const FENCED: &str = wgsl!("arithmetic/guard", "arithmetic/fenced", "arithmetic/vector");
@@ -104,6 +114,7 @@ const ITERATE: &str = concat!(
 );
 const SET_UP: &str =
     wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs", "stress/set_up");
+const RUBBLE_FIELD: &str = rubble!("rubble/field");
 const OVERLOADS: &str = wgsl!("header", "batch", "stress/input", "stress/overloads");
 
 pub const PROBE_FENCED: Shader =
@@ -161,6 +172,14 @@ pub const RATE: Shader =
     Shader { name: "rate", entry: "rate", arithmetic: COMPACT_INTEGER, stage: OVERLOADS };
 pub const LIST_OVERLOADS: Shader =
     Shader { name: "list_overloads", entry: "list_overloads", ..RATE };
+/// In the order that they run.
+pub const RUBBLE: [Shader; 5] = [
+    Shader::integer("lay_heaps", RUBBLE_FIELD),
+    Shader::integer("edit_rubble", RUBBLE_FIELD),
+    Shader::integer("advance_rubble", rubble!("rubble/travel", "rubble/tumble", "rubble/motion")),
+    Shader::integer("settle_rubble", RUBBLE_FIELD),
+    Shader::integer("report_rubble", RUBBLE_FIELD),
+];
 pub const COMPLETION_COUNTER: Shader =
     Shader::integer("completion_counter", wgsl!("header", "completion_counter"));
 
@@ -213,5 +232,10 @@ pub const ALL: &[Shader] = &[
     SET_UP_SOLVES[2],
     RATE,
     LIST_OVERLOADS,
+    RUBBLE[0],
+    RUBBLE[1],
+    RUBBLE[2],
+    RUBBLE[3],
+    RUBBLE[4],
     COMPLETION_COUNTER,
 ];

@@ -2,6 +2,7 @@
 
 mod cover;
 pub(crate) mod islands;
+pub(crate) mod rubble;
 pub(crate) mod severity;
 pub(crate) mod shots;
 mod skip;

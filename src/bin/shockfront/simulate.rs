@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use shockfront::{
-    Backend, Changes, Engine, Event, Failure, Joint, ObjectId, Piece, Push, RayHit, RemovedFragment,
+    Backend, Changes, Engine, Event, Failure, Joint, ObjectId, Piece, Push, RayHit,
+    RemovedFragment, RubblePiece,
 };
 
 use crate::failure::Outcome;
 use crate::options::{Options, check_incidents};
 use crate::{output, unbroken};
 
-/// Play a level with damage, and print what breaks as JSON lines, then the state hash
+/// Play a level with damage, and print what breaks as JSON lines, then any rubble and the state hash
 #[derive(clap::Args)]
 pub struct Args {
     /// A level file. Nothing breaks unless it has a `material` with a toughness, or `gravity` and strengths
@@ -88,6 +89,20 @@ struct PieceRecord<'a> {
     mass: Option<f32>,
     center_of_mass: [f32; 3],
     burst_velocity: [f32; 3],
+}
+
+#[derive(Serialize)]
+struct RubbleLine {
+    rubble: Vec<RubbleRecord>,
+}
+
+#[derive(Serialize)]
+struct RubbleRecord {
+    object: usize,
+    fragment: u32,
+    position: [f32; 3],
+    rotation: [f32; 4],
+    at_rest: bool,
 }
 
 /// The numbers that objects are printed with. A handle's index will not do, since a piece may take
@@ -197,6 +212,16 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
         check_incidents(world.engine_mut(), options.backend())?;
     }
     drop(progress);
+    if let Some(view) = world.rubble()? {
+        let record = |RubblePiece { source, position, rotation, at_rest, .. }| {
+            let (object, fragment) = (numbering.of(source.object), source.fragment);
+            RubbleRecord { object, fragment, position, rotation, at_rest }
+        };
+        let mut rubble = Vec::from_iter(view.pieces().map(record));
+        rubble.sort_unstable_by_key(|piece| (piece.object, piece.fragment));
+        serde_json::to_writer(&mut out, &RubbleLine { rubble }).map_err(io::Error::from)?;
+        writeln!(out)?;
+    }
     writeln!(out, r#"{{"state_hash":"{:016x}"}}"#, world.state_hash()?)?;
     out.flush()?;
     // Under gravity, standing is an answer in itself.

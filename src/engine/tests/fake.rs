@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use super::fake_rubble::FakeRubble;
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::stress::SimdKernels;
 use crate::backend::reference::islands;
 use crate::backend::{
     Blocking, Delivery, Device, FamilySums, HostSums, Lane, LateStage, Report, Reports,
 };
+use crate::backend::{RubbleAnswer, RubbleWork};
 use crate::damage::Families;
 use crate::graph::{GraphLayout, Word};
 use crate::handles::FamilyId;
@@ -33,6 +35,7 @@ pub(super) struct Script {
     pub loses_a_reach: bool,
     pub bends_a_force: bool,
     pub declines_solves: bool,
+    pub moves_a_piece: bool,
     /// As in a browser.
     pub cannot_wait: bool,
     /// The polls that find a step unfinished.
@@ -46,6 +49,7 @@ pub(super) struct Script {
     pub waits: usize,
     pub steps: usize,
     pub uploads: usize,
+    pub rubble_uploads: usize,
     pub max_bonds_read_back: usize,
     pub resident: usize,
 }
@@ -81,6 +85,7 @@ impl Remote {
             reports: Vec::new(),
             read_back: Vec::new(),
             polls_left: BTreeMap::new(),
+            rubble: FakeRubble::default(),
         };
         let adopt = |engine: &mut Engine| {
             engine.offload.adopt(Box::new(fake), round_trip);
@@ -101,6 +106,7 @@ struct Fake {
     reports: Vec<Word>,
     read_back: Vec<FamilyId>,
     polls_left: BTreeMap<Lane, usize>,
+    rubble: FakeRubble,
 }
 
 impl Fake {
@@ -285,6 +291,23 @@ impl Device for Fake {
             Some(answer).filter(|_| !script.declines_solves || at % 2 == 0)
         };
         Ok((tasks.iter().enumerate().map(answer).collect(), one_submission()))
+    }
+
+    fn start_rubble(&mut self, work: RubbleWork) -> Result<(), Fault> {
+        let latency = self.call()?.latency;
+        self.polls_left.insert(Lane::Rubble, latency);
+        self.script.get().rubble_uploads += usize::from(work.field.is_some());
+        self.rubble.start(work);
+        Ok(())
+    }
+
+    fn take_rubble(&mut self) -> Result<RubbleAnswer, Fault> {
+        let moves_a_piece = self.call()?.moves_a_piece;
+        let mut answer = std::mem::take(&mut self.rubble.answer);
+        if let Some(pieces) = &mut answer.pieces {
+            pieces[0].position[0] += i32::from(moves_a_piece);
+        }
+        Ok(answer)
     }
 
     fn evict(&mut self, family: FamilyId) {

@@ -2,8 +2,10 @@
 
 mod browser;
 mod fake;
+mod fake_rubble;
 mod fragments;
 mod routing;
+mod rubble;
 mod stress;
 
 use std::time::Duration;

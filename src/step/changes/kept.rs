@@ -71,6 +71,7 @@ pub(crate) struct PacketHeader {
     pub structure: u64,
     /// What had been set since the step before, as a packet spells it.
     pub settings: Vec<u8>,
+    pub blasts: Vec<crate::rubble::Blast>,
 }
 
 /// A crack, and the object that had its bond when the step began.

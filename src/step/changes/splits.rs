@@ -2,15 +2,12 @@
 
 use std::fmt;
 
-use crate::math::random::Random;
+use crate::math::random::burst;
 use crate::state::Weight;
 use crate::step::broken::Broken;
 use crate::step::events::{Island, Piece, Split};
 use crate::step::shard::ShardPiece;
 use crate::{ObjectId, Placement};
-
-/// 1 / √3, rounded down: three components this large make a length of 1.
-const BURST_COMPONENT: f32 = 0.577;
 
 /// A [`Split`], borrowed from [`Changes`](crate::Changes).
 #[derive(Clone, Copy)]
@@ -86,17 +83,8 @@ impl<'a> SplitRef<'a> {
 fn describe<'a>(broken: Broken<'a>, (piece, fragments): (ShardPiece, &'a [u32])) -> PieceRef<'a> {
     let Weight { mass, center_of_mass } = broken.weigh(fragments);
     let ShardPiece { object, anchored, .. } = piece;
-    let burst_velocity = burst(broken.object.seed, fragments[0], anchored);
+    let burst_velocity = if anchored { [0.0; 3] } else { burst(broken.object.seed, fragments[0]) };
     PieceRef { object, fragments, anchored, mass, center_of_mass, burst_velocity }
-}
-
-/// A burst follows from the split's seed, so it is not stored, and costs nothing unless it is read.
-#[inline]
-fn burst(seed: u32, lowest_fragment: u32, anchored: bool) -> [f32; 3] {
-    let mut random = Random::new(u64::from(seed) << 32 | u64::from(lowest_fragment));
-    let most = if anchored { 0.0 } else { BURST_COMPONENT };
-    let mut component = || random.between(-most, most);
-    [component(), component(), component()]
 }
 
 impl From<SplitRef<'_>> for Split {

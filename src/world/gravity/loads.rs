@@ -25,7 +25,9 @@ impl World {
     /// # Errors
     /// It is not finite.
     pub fn set_gravity(&mut self, gravity: Option<[f32; 3]>) -> Result<()> {
-        self.set(Setting::Gravity(gravity))
+        self.set(Setting::Gravity(gravity))?;
+        self.follow_rubble_settings();
+        Ok(())
     }
 
     /// The [gravity](Self::set_gravity), if it has any.

@@ -149,6 +149,11 @@ impl<'a> BitReader<'a> {
         self.ids(most)?.into_iter().map(|id| Ok((id, read(self)?))).collect()
     }
 
+    /// Whether more is left than what fills the last byte.
+    pub(super) fn has_whole_byte(&self) -> bool {
+        self.at.div_ceil(8) < self.bytes.len()
+    }
+
     /// Only the zeros that fill the last byte may be left.
     pub(super) fn finish(mut self) -> Result<()> {
         let padding = self.bits((self.at.next_multiple_of(8) - self.at) as u32)?;

@@ -7,10 +7,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::bits::{BitReader, BitWriter, CORRUPT, OTHER_WORLD};
 use crate::arena::Key;
 use crate::math::random::Random;
+use crate::rubble::blast::{Blast, MAX_BLASTS};
 use crate::step::{FragmentRemoval, OwnerChange};
 use crate::{
-    Attachment, Edit, Error, Failure, GraphId, Link, LinkId, ObjectId, PacketError, Placement,
-    Removal, Result,
+    Attachment, Edit, Error, Failure, Falloff, GraphId, Link, LinkId, ObjectId, PacketError,
+    Placement, Removal, Result,
 };
 
 /// Version 1 has no settings, no tags, and does not say whether an object is its graph's first.
@@ -37,6 +38,8 @@ pub(super) struct Packet<'a> {
     pub objects: &'a BTreeMap<ObjectId, OwnerChange>,
     /// The links that snapped, and the force on each.
     pub links: &'a [(LinkId, f32)],
+    /// They throw a copy's rubble.
+    pub blasts: &'a [Blast],
 }
 
 /// Reads a packet's parts in order, so that each can be checked before the next takes any memory.
@@ -88,6 +91,7 @@ impl Packet<'_> {
             handles.write(out, link.0);
             out.float(force);
         }
+        self.blasts.iter().for_each(|blast| write_blast(out, blast));
         let mut bytes = std::mem::take(&mut out.bytes);
         bytes.extend(checksum(&bytes));
         bytes
@@ -171,13 +175,41 @@ impl<'a> PacketReader<'a> {
         })
     }
 
-    /// At most this many links that snapped, which end the packet.
-    pub(super) fn links(mut self, most: usize) -> Result<Vec<(LinkId, f32)>> {
+    /// At most this many links that snapped.
+    pub(super) fn links(&mut self, most: usize) -> Result<Vec<(LinkId, f32)>> {
         let (count, input) = (self.input.count(most)?, &mut self.input);
         let link = |_| Ok((LinkId(self.handles.read(input)?), read_force(input)?));
-        let links = (0..count).map(link).collect::<Result<_>>()?;
-        self.input.finish().map(|()| links)
+        (0..count).map(link).collect()
     }
+
+    /// They fill the rest of the packet.
+    pub(super) fn blasts(mut self) -> Result<Vec<Blast>> {
+        let mut blasts = Vec::new();
+        while self.version > 1 && blasts.len() < MAX_BLASTS && self.input.has_whole_byte() {
+            blasts.push(read_blast(&mut self.input)?);
+        }
+        self.input.finish().map(|()| blasts)
+    }
+}
+
+/// A blast from a point has its second end left out, and one on every layer has short layers.
+fn write_blast(out: &mut BitWriter, blast: &Blast) {
+    let is_capsule = blast.ends[0].map(f32::to_bits) != blast.ends[1].map(f32::to_bits);
+    out.bits(u64::from(is_capsule) | u64::from(blast.has_cover) << 1, 2);
+    out.number(!blast.layers);
+    blast.numbers()[..if is_capsule { 9 } else { 6 }].iter().for_each(|&number| out.float(number));
+}
+
+fn read_blast(input: &mut BitReader) -> Result<Blast> {
+    let (flags, layers) = (input.bits(2)?, !input.number()?);
+    let mut three = || {
+        let numbers = [input.float()?, input.float()?, input.float()?];
+        numbers.iter().all(|number| number.is_finite()).then_some(numbers).ok_or(CORRUPT)
+    };
+    let ([impulse, min_radius, max_radius], start) = (three()?, three()?);
+    let ends = [start, if flags & 1 == 1 { three()? } else { start }];
+    let falloff = Falloff { min_radius, max_radius };
+    Ok(Blast { ends, falloff, impulse, layers, has_cover: flags & 2 != 0 })
 }
 
 fn read_force(input: &mut BitReader) -> Result<f32> {

@@ -6,12 +6,13 @@ use std::collections::BTreeSet;
 
 use super::bits::OTHER_WORLD;
 use super::format::{CRACK_LEVELS, Header, PacketReader, digests, seed_tag};
-use super::{Recording, settings};
+use super::settings;
 use crate::arena::{Arena, Key};
 use crate::graph::Subgraph;
 use crate::limits::require_within;
 use crate::math::bits::ones;
 use crate::math::float_mode;
+use crate::rubble::Blast;
 use crate::state::{Setting, State};
 use crate::step::{OwnerChange, OwnerStep, Stage};
 use crate::world::hash::structure_without;
@@ -28,6 +29,7 @@ struct Received {
     /// The objects that are yet to be removed, in order.
     leaving: Vec<ObjectId>,
     owner: OwnerStep,
+    blasts: Vec<Blast>,
 }
 
 impl World {
@@ -55,7 +57,7 @@ impl World {
         let (early, late) =
             edits.split_at(edits.iter().rposition(is_early).map_or(0, |last| last + 1));
         let may_need_undoing = !(early.is_empty() && settings.is_empty());
-        let before = may_need_undoing.then(|| self.snapshot()).transpose()?;
+        let before = may_need_undoing.then(|| self.snapshot_without_rubble()).transpose()?;
         let handles = may_need_undoing.then(|| self.copy_graphs.handles.clone());
         let mut received = Received::default();
         let edited = self.make_edits(early, late, &settings, &mut received);
@@ -129,7 +131,8 @@ impl World {
 
     /// Reads the rest of the packet, and runs its step with the owner's anchors and refusals.
     fn run_owners_step(&mut self, mut reader: PacketReader, received: &mut Received) -> Result<()> {
-        let (Self { state, engine, step, .. }, Received { leaving, owner, .. }) = (self, received);
+        let (Self { state, engine, step, .. }, Received { leaving, owner, blasts, .. }) =
+            (self, received);
         let (structure, scene) = (structure_without(state, leaving), state.scene());
         let reused = |id: &ObjectId| Key { generation: id.0.generation.wrapping_add(1), ..id.0 };
         let handles =
@@ -150,6 +153,7 @@ impl World {
             owner.objects.push((id, change));
         }
         owner.links = reader.links(state.links.arena.len())?;
+        *blasts = reader.blasts()?;
         require(owner.links.iter().all(|&(link, _)| state.links.get(link).is_some()))?;
 
         let step = &mut *step.get();
@@ -167,7 +171,7 @@ impl World {
     /// All that could fail here has been checked.
     fn commit_packet(
         &mut self,
-        Received { mut made, leaving, owner }: Received,
+        Received { mut made, leaving, owner, blasts }: Received,
     ) -> Result<&Changes> {
         for id in leaving {
             made.extend(self.make_edit(Edit::ObjectRemoved(id))?);
@@ -176,10 +180,9 @@ impl World {
         for (id, change) in owner.objects.iter().filter(|(_, change)| !change.cracks.is_empty()) {
             cracks.push((*id, self.crack(*id, &change.cracks)?));
         }
-        let recording = Recording::close(&mut self.state);
-        self.step
-            .get()
-            .advance(Stage::Commit { state: &mut self.state, engine: &mut self.engine })?;
+        self.follow_rubble_settings();
+        let recording = self.close_step(blasts);
+        self.commit_step()?;
         let changes = self.collect(recording);
         if changes.header.is_none() {
             changes.edits = made;

@@ -1,6 +1,7 @@
 //! Starts and ends the log that a step's packet is written from.
 
 use super::{Recording, settings};
+use crate::rubble::Blast;
 use crate::state::State;
 use crate::step::PacketHeader;
 use crate::world::hash::structure_without;
@@ -21,10 +22,11 @@ impl World {
 
 impl Recording {
     /// Takes the log, if the world keeps one, for a step that has yet to change the world.
-    pub(in crate::world) fn close(state: &mut State) -> Option<Self> {
+    pub(in crate::world) fn close(state: &mut State, blasts: &[Blast]) -> Option<Self> {
         let log = std::mem::take(state.log.as_mut()?);
         let settings = settings::write(state.scene(), log.settings.values());
         let (frame, seed, structure) = (state.frame, state.seed, structure_without(state, &[]));
-        Some(Self { header: PacketHeader { frame, seed, structure, settings }, edits: log.edits })
+        let header = PacketHeader { frame, seed, structure, settings, blasts: blasts.to_vec() };
+        Some(Self { header, edits: log.edits })
     }
 }

@@ -93,7 +93,8 @@ impl World {
         let links =
             changes.broken_links().iter().filter_map(|broken| Some((broken.link, broken.force?)));
         let (edits, settings) = (changes.edits(), &recorded.settings[..]);
-        Ok(Packet { header, edits, settings, objects, links: &links.collect::<Vec<_>>() }.write())
+        let (links, blasts) = (&links.collect::<Vec<_>>(), &recorded.blasts);
+        Ok(Packet { header, edits, settings, objects, links, blasts }.write())
     }
 }
 

@@ -16,6 +16,7 @@ pub(super) fn write<'a>(scene: &Scene, settings: impl Iterator<Item = &'a Settin
             Setting::Budget(budget) => out.put((kind, budget)),
             Setting::Gravity(gravity) => out.put((kind, gravity)),
             Setting::Stress(stress) => out.put((kind, stress)),
+            Setting::Rubble(settings) => out.put((kind, settings)),
             Setting::TimeStep(seconds) => out.put((kind, seconds)),
             Setting::GraphMaterial(id, material) => {
                 if let Some(graph) = scene.graphs.get(id.0).filter(|graph| graph.users > 0) {
@@ -61,6 +62,7 @@ fn read_one(input: &mut Reader) -> Result<(Setting, u64)> {
             setting
         }
         11 => Setting::TimeStep(input.take()?),
+        12 => Setting::Rubble(input.take()?),
         _ => Setting::Object(
             input.take()?,
             match kind {

@@ -5,7 +5,7 @@ use crate::state::BondDamage;
 use crate::stress::Load;
 use crate::{
     Attachment, Bond, Budget, Error, Force, GraphId, Joint, Link, LinkId, ObjectId, Placement,
-    Result, Section, StressSettings,
+    Result, RubbleSettings, Section, StressSettings,
 };
 
 #[derive(Default)]
@@ -131,6 +131,9 @@ records! {
     Placement { translation rotation scale }
     Budget { pieces_per_split pieces_per_frame pieces_alive min_fragments min_volume }
     StressSettings { budget push_time }
+    RubbleSettings {
+        capacity cell gravity ground layers friction restitution repose burst landing_speed
+    }
     Attachment { object fragment }
     Link { a b max_force }
     Force { point force fragment }

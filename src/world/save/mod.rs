@@ -6,6 +6,7 @@ pub(super) mod fragment_sets;
 pub(super) mod graph;
 mod material;
 mod read;
+mod rubble;
 mod sections;
 pub(super) mod statics;
 pub(super) mod write;
@@ -61,6 +62,11 @@ impl World {
 
     fn write_save(&mut self, left_out: &HashMap<usize, u64>) -> Result<Vec<u8>> {
         float_mode::require_default()?;
+        self.complete_step()?;
+        let mut pieces = Writer::default();
+        if let Some(run) = &mut self.rubble {
+            rubble::write(&mut pieces, &self.state, run.fetched(&mut self.engine));
+        }
         let (state, engine, mut step) = self.settled()?;
         let families =
             state.scene().objects.iter().filter_map(|(_, object)| state.family_and_graph(object));
@@ -68,7 +74,7 @@ impl World {
         let most = state.scene().limits().file_bytes;
         let mut out = Writer(MAGIC.to_vec());
         out.put(VERSION);
-        write::state(&mut out, state, &step.store, left_out, most);
+        write::state(&mut out, state, &step.store, &pieces.0, left_out, most);
         out.put(xxh3_64(&out.0));
         require_within("file_bytes", out.0.len(), most)?;
         Ok(out.0)
@@ -131,7 +137,11 @@ impl World {
             };
             read::snapshot(Reader(body), version, limits, library).map_err(|e| e.within("save"))?
         };
+        let settings = self.rubble_settings();
         self.restore(&snapshot);
+        // A server needs no rubble of its own for its clients to have some.
+        self.state.rubble.settings = self.rubble_settings().or(settings);
+        self.follow_rubble_settings();
         self.copy_graphs.forget_handles();
         // Another level has other sizes of graph.
         self.step.get().shrink();

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::bytes::{Reader, corrupt};
 use super::fragment_sets::{FragmentSets, ids};
-use super::{first_statics, graph, sections, statics};
+use super::{first_statics, graph, rubble, sections, statics};
 use crate::arena::Arena;
 use crate::engine::DamageStore;
 use crate::error::{require_id, require_non_negative, require_positive};
 use crate::graph::{BondMaterials, Overrides, Word};
 use crate::handles::FamilyId;
 use crate::limits::require_within;
+use crate::rubble::Rubble;
 use crate::scene::{FragmentSet, Object, Records, SharedGraph};
 use crate::state::{Links, ObjectSetting, Pending, Setting, State};
 use crate::{
@@ -49,6 +50,7 @@ pub(super) fn snapshot(
     state.links = Links::from_arena(input.arena(|input, _| input.take())?);
     state.links.iter().try_for_each(|(_, link)| state.require_link(&link))?;
     (state.pending.damage, (state.pending.severed, state.pending.snapped)) = input.take()?;
+    let mut stored = None;
     sections::read(input, |tag, body| {
         while !body.0.is_empty() {
             match tag {
@@ -56,6 +58,7 @@ pub(super) fn snapshot(
                 sections::OBJECT_SETTINGS => object_settings(body, &mut state)?,
                 sections::OVER_TOUGHNESS => over_toughness(body, &mut state)?,
                 sections::REMOVED => state.pending.removed.push(body.take()?),
+                sections::RUBBLE => stored = Some(rubble::read(body, &mut state)?),
                 sections::FIRST_STATICS => first_statics::read(body, &mut state)?,
                 sections::STATICS => statics::read(body, &mut state, &mut objects.sets)?,
                 _ => return Ok(false),
@@ -64,7 +67,11 @@ pub(super) fn snapshot(
         Ok(true)
     })?;
     validate_pending(&state)?;
-    Ok(Snapshot { state, store })
+    let rubble = stored.zip(state.rubble.settings).map(|(stored, settings)| {
+        stored.placements.iter().for_each(|(id, _)| state.rubble.mark(id.0.index));
+        Rubble::from_stored(stored, settings, state.statics.gravity, state.scene())
+    });
+    Ok(Snapshot { rubble: rubble.transpose()?, state, store })
 }
 
 /// Finds a graph by its hash.

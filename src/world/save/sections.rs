@@ -16,6 +16,8 @@ pub(super) const OBJECT_SETTINGS: Tag = *b"OBJS";
 pub(super) const OVER_TOUGHNESS: Tag = *b"OVER";
 /// Fragments that the next step removes.
 pub(super) const REMOVED: Tag = *b"REMV";
+/// Rubble's settings and its pieces.
+pub(super) const RUBBLE: Tag = *b"RUBL";
 /// What [`STATICS`] replaces. It is only read.
 pub(super) const FIRST_STATICS: Tag = *b"STAT";
 /// The time step, gravity, loads, and how far each structure has been solved.

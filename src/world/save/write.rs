@@ -19,6 +19,7 @@ pub(super) fn state(
     out: &mut Writer,
     state: &State,
     store: &DamageStore,
+    rubble: &[u8],
     left_out: &HashMap<usize, u64>,
     most: usize,
 ) {
@@ -66,6 +67,7 @@ pub(super) fn state(
     let mut removed = Writer::default();
     live.removed.iter().for_each(|&fragment| removed.put(fragment));
     sections::write(out, sections::REMOVED, &removed.0);
+    sections::write(out, sections::RUBBLE, rubble);
     let mut solves = Writer::default();
     statics::write(&mut solves, state, &live);
     sections::write(out, sections::STATICS, &solves.0);

@@ -8,6 +8,7 @@ mod mapping;
 mod masks;
 mod sums;
 mod tables;
+mod tiles;
 mod transfers;
 
 pub use graphs::{Graphs, Residence};
@@ -17,6 +18,7 @@ pub use mapping::{CAN_WAIT, Mapping, until_answered, view};
 pub use masks::{MaskForm, Shape, max_mask_words};
 pub use sums::{DeviceSums, SumPlaces, sums_in};
 pub use tables::{RecordKind, TableUpload, Tables};
+pub use tiles::{DeviceTiles, grow};
 pub use transfers::{Staging, Transfers};
 
 /// For keys that the library makes itself, and which so need no defence against collisions.

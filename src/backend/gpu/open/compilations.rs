@@ -1,4 +1,4 @@
-//! Compiles the stages of cover and stress on other threads, while an engine goes on without them.
+//! Compiles the stages of cover, stress and rubble on other threads, while an engine goes on without them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -32,6 +32,7 @@ fn compile(gpu: Gpu, stage: LateStage) -> Background<()> {
             (Owner::Game, _) => gpu.lazy.compile_untested(&gpu.compiled, stage).await,
             (Owner::Library, LateStage::Cover) => gpu.lazy.prepare_cover(&gpu.compiled).await,
             (Owner::Library, LateStage::Stress) => gpu.lazy.prepare_stress(&gpu.compiled).await,
+            (Owner::Library, LateStage::Rubble) => gpu.lazy.prepare_rubble(&gpu.compiled).await,
         }
         Ok(())
     })

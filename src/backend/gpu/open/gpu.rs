@@ -69,6 +69,9 @@ impl Gpu {
             if options.stress || !CAN_WAIT {
                 gpu.lazy.prepare_stress(&gpu.compiled).await;
             }
+            if options.rubble || !CAN_WAIT {
+                gpu.lazy.prepare_rubble(&gpu.compiled).await;
+            }
         }
         context.resume_game_panic();
         if let Err(fault) = &outcome {

@@ -1,15 +1,17 @@
-//! The stages of cover and stress, which are compiled and tested when they are first needed.
+//! The stages of cover, stress and rubble, which are compiled and tested when they are first needed.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use wgpu::ComputePipeline;
 
-use super::self_test;
+use super::{rubble_test, self_test};
 use crate::Fault;
 use crate::backend::LateStage;
 use crate::backend::gpu::context::BARRIERS_ARE_COHERENT;
 use crate::backend::gpu::passes::{
-    Arithmetic, COVER_WORKGROUP_BYTES, Compiler, CoverStage, Pipelines, StressStage,
+    Arithmetic, COVER_WORKGROUP_BYTES, Compiler, CoverStage, Pipelines, RubblePipelines,
+    StressStage,
 };
 use crate::backend::gpu::shaders;
 use crate::backend::gpu::shaders::Shader;
@@ -32,7 +34,7 @@ impl Deferred {
         let Pipelines { batch_group, scratch_group, read_group, write_group, .. } = &**pipelines;
         let groups: &[_] = match stage {
             LateStage::Cover => &[batch_group, scratch_group, read_group],
-            LateStage::Stress => &[batch_group, scratch_group, read_group, write_group],
+            _ => &[batch_group, scratch_group, read_group, write_group],
         };
         let compiler = Compiler { context, source: &|_| self.source.clone() };
         let pipeline = context.compiled(|| compiler.pipeline(self.shader, groups)).await;
@@ -50,6 +52,10 @@ pub struct LazyStages {
     stress_others: [Deferred; 5],
     cover: OnceLock<Result<CoverStage, Fault>>,
     stress: OnceLock<Result<StressStage, Fault>>,
+    /// By entry point.
+    rubble_sources: BTreeMap<&'static str, String>,
+    untested_rubble: OnceLock<Result<RubblePipelines, Fault>>,
+    rubble: OnceLock<Result<RubblePipelines, Fault>>,
 }
 
 impl LazyStages {
@@ -73,6 +79,9 @@ impl LazyStages {
             stress_others: [begin, sum, factor, shaders::RATE, shaders::LIST_OVERLOADS].map(defer),
             cover: OnceLock::new(),
             stress: OnceLock::new(),
+            rubble_sources: shaders::RUBBLE.map(|it| (it.entry, (compiler.source)(&it))).into(),
+            untested_rubble: OnceLock::new(),
+            rubble: OnceLock::new(),
         }
     }
 
@@ -81,6 +90,7 @@ impl LazyStages {
         match stage {
             LateStage::Cover => self.cover.get().is_some(),
             LateStage::Stress => self.stress.get().is_some(),
+            LateStage::Rubble => self.rubble.get().is_some(),
         }
     }
 
@@ -89,6 +99,7 @@ impl LazyStages {
         let (forms, others) = match stage {
             LateStage::Cover => (&self.cover_forms, &self.surface_forms[..1]),
             LateStage::Stress => (&self.iterate_forms, &self.stress_others[..]),
+            LateStage::Rubble => return drop(self.untested_rubble(gpu).await),
         };
         for shader in forms.iter().take(1).chain(others) {
             _ = shader.compile(gpu, stage).await;
@@ -113,6 +124,34 @@ impl LazyStages {
     /// A failure is kept for the first step that needs the stage.
     pub async fn prepare_stress(&self, gpu: &Compiled) {
         _ = self.stress.set(self.compile_stress(gpu).await);
+    }
+
+    /// The first call waits, unless the stage was [prepared](Self::prepare_rubble).
+    pub fn rubble_stage(&self, gpu: &Compiled) -> Result<RubblePipelines, Fault> {
+        self.rubble.get_or_init(|| pollster::block_on(self.compile_rubble(gpu))).clone()
+    }
+
+    /// A failure is kept for the first step that needs the stage.
+    pub async fn prepare_rubble(&self, gpu: &Compiled) {
+        _ = self.rubble.set(self.compile_rubble(gpu).await);
+    }
+
+    async fn untested_rubble(&self, gpu: &Compiled) -> Result<RubblePipelines, Fault> {
+        if let Some(known) = self.untested_rubble.get() {
+            return known.clone();
+        }
+        let source = &|shader: &Shader| self.rubble_sources[shader.entry].clone();
+        let compiler = Compiler { context: &gpu.context, source };
+        let pipelines = gpu.context.compiled(|| RubblePipelines::new(&compiler)).await;
+        self.untested_rubble.get_or_init(|| pipelines).clone()
+    }
+
+    async fn compile_rubble(&self, gpu: &Compiled) -> Result<RubblePipelines, Fault> {
+        let pipelines = self.untested_rubble(gpu).await?;
+        match rubble_test::moves_rubble(gpu, pipelines.clone()).await? {
+            true => Ok(pipelines),
+            false => Err(Fault::Driver("the rubble shaders fail a test tick".into())),
+        }
     }
 
     async fn compile_cover(&self, gpu: &Compiled) -> Result<CoverStage, Fault> {

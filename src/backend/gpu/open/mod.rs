@@ -8,6 +8,7 @@ mod gpu;
 mod lazy;
 mod options;
 pub mod probe;
+mod rubble_test;
 pub mod self_test;
 
 pub use adapter::Adapter;

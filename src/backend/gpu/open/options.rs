@@ -27,6 +27,8 @@ pub struct GpuOptions {
     pub cover: bool,
     /// The same for the shaders of the stress solver.
     pub stress: bool,
+    /// The same for the shaders of [rubble](crate::World::set_rubble).
+    pub rubble: bool,
     /// The most device memory that each engine's stress solver may fill: 1 GiB by default. Structures
     /// past it are solved on the CPU.
     pub stress_bytes: Option<u64>,
@@ -61,6 +63,12 @@ impl GpuOptions {
     #[must_use]
     pub fn with_stress(self, stress: bool) -> Self {
         Self { stress, ..self }
+    }
+
+    /// Sets [`Self::rubble`].
+    #[must_use]
+    pub fn with_rubble(self, rubble: bool) -> Self {
+        Self { rubble, ..self }
     }
 
     /// Sets [`Self::stress_bytes`].

@@ -14,7 +14,7 @@ pub use input::{Goal, Input};
 pub use pair::{PairInput, Runs};
 pub use pipelines::{
     Arithmetic, BIND_GROUPS, COVER_WORKGROUP_BYTES, Compiler, CoverStage, Pipelines,
-    STORAGE_BUFFERS, StressStage, WORKGROUP_BYTES, WORKGROUP_SIZE,
+    RubblePipelines, STORAGE_BUFFERS, StressStage, WORKGROUP_BYTES, WORKGROUP_SIZE,
 };
 pub use stages::{Dispatch, Stages};
 pub use stress::solves::Solves;

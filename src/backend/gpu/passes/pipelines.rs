@@ -106,6 +106,22 @@ pub struct StressStage {
     pub overloads: [ComputePipeline; 2],
 }
 
+/// The pipelines of rubble, in the order that they run, and their one bind group.
+#[derive(Clone, Debug)]
+pub struct RubblePipelines {
+    pub group: BindGroupLayout,
+    pub stages: [ComputePipeline; shaders::RUBBLE.len()],
+}
+
+impl RubblePipelines {
+    pub fn new(compiler: &Compiler) -> Self {
+        let [read, write] = [true, false].map(|read_only| BufferBindingType::Storage { read_only });
+        let bindings = [&[BufferBindingType::Uniform][..], &[read; 4], &[write; 4]].concat();
+        let group = compiler.group(&bindings);
+        Self { stages: shaders::RUBBLE.map(|shader| compiler.pipeline(shader, &[&group])), group }
+    }
+}
+
 #[derive(Debug)]
 pub struct Pipelines {
     pub batch_group: BindGroupLayout,

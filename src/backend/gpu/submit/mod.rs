@@ -10,6 +10,7 @@ mod flight;
 mod hits;
 mod readback;
 mod reads;
+mod rubble;
 mod runner;
 mod shared;
 mod stress;
@@ -22,5 +23,6 @@ pub use damage::uniform_job;
 pub use flight::Flight;
 #[cfg(test)]
 pub use readback::Readback;
+pub use rubble::DeviceRubble;
 pub use runner::Runner;
 pub use shared::Compiled;

@@ -9,6 +9,7 @@ use super::scenes::{GOLDEN_HASH, golden_hash};
 use super::{parse, worlds};
 use crate::backend::gpu::open::GpuOptions;
 use crate::backend::gpu::shaders;
+use crate::test_scenes::rubble::{GOLDEN_RUBBLE_HASH, golden_rubble_hash};
 use crate::test_scenes::solids::{GOLDEN_COVER_HASH, golden_cover_hash};
 use crate::test_scenes::structures::{collapse, site};
 use crate::{Backend, Budget, Config, Engine};
@@ -84,6 +85,8 @@ fn no_result_depends_on_the_order_of_invocations_or_workgroups() {
         (events, world.state_hash())
     });
     assert!(on_gpu == on_cpu);
+
+    assert_eq!(golden_rubble_hash(engine_on(gpu.clone())), GOLDEN_RUBBLE_HASH);
 
     for min_fragments in [0, 2] {
         let verified = Config::from(Backend::Gpu).with_verify_every(4);

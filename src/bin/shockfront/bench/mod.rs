@@ -32,7 +32,7 @@ const STRESS_COST: usize = 1000;
 /// About how many bonds a large blast reaches.
 const MAX_LINES: usize = 4000;
 
-/// `demolition` and `siege` are timed only by name: they have few queries, and are for timing stress.
+/// The other levels are timed only by name: they have few queries, and are for timing stress and rubble.
 pub const USUAL_LEVELS: &[Standard] = &[
     Standard::Skirmish,
     Standard::City,
@@ -49,7 +49,7 @@ pub const USUAL_LEVELS: &[Standard] = &[
 #[derive(clap::Args)]
 pub struct Args {
     /// A level file, or one of the generated levels: skirmish, city, metropolis, barrage, towers,
-    /// district, and for --step demolition and siege [default: all but those two; with --backend and
+    /// district, and for --step demolition, siege and rubble [default: all but those three; with --backend and
     /// --json, city]
     level: Option<PathBuf>,
     /// Print JSON: one object with --backend, otherwise a list
