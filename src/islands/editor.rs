@@ -23,7 +23,9 @@ pub(crate) struct SubgraphEditor {
     ids: Vec<u32>,
     id_count: usize,
     lists_intact: bool,
+    /// The bonds that have just broken, and then spare room.
     words: Vec<Word>,
+    word_count: usize,
     pub builder: SubgraphBuilder,
 }
 
@@ -82,6 +84,7 @@ impl SubgraphEditor {
             len += usize::from(members != 0);
         }
         broken.extend_from_slice(&words[..len]);
+        self.word_count = len;
         lost
     }
 
@@ -110,7 +113,7 @@ impl SubgraphEditor {
     /// Closes the subgraph without a result. `places` are those that it was opened with.
     #[inline(always)]
     pub(crate) fn abandon(&mut self, subgraph: &Subgraph, places: &[Word]) {
-        subgraph.bonds().iter().for_each(|word| self.intact[word.index as usize] = 0);
+        clear_bonds(&mut self.intact, subgraph);
         for word in subgraph.intact_places().iter().chain(places) {
             self.lost_places[word.index as usize] = 0;
         }
@@ -132,12 +135,10 @@ impl SubgraphEditor {
             return self.take_last_fragment(old);
         }
 
-        self.find_members(graph, old, left);
-        let Self { members, intact, fragments, lost_places, builder, .. } = self;
-        // As slices of one length, so that the loops below neither reload nor check each of them.
-        let (blocks, fragments) = (graph.by_id.len(), &mut fragments[..]);
-        let (members, intact, lost_places) =
-            (&mut members[..blocks], &mut intact[..blocks], &mut lost_places[..blocks]);
+        let Self { members, intact, fragments, lost_places, words, word_count, builder, .. } = self;
+        // As slices, so that the loops below need not reload them.
+        let (fragments, intact, lost_places) =
+            (&mut fragments[..], &mut intact[..], &mut lost_places[..]);
         for island in islands.loose.iter().filter(|island| island.len > 1) {
             for edge in islands.fragments(island).iter().flat_map(|&id| graph.adjacency.of(id)) {
                 if is_set(intact, edge.bond) {
@@ -153,13 +154,14 @@ impl SubgraphEditor {
             spares,
             #[inline(always)]
             |lists| {
+                lists.bonds.copy_from_slice(old.bonds());
+                let index_of = |word: &BondWord| word.index;
+                change_each(lists.bonds, index_of, &words[..*word_count], |word, bits| {
+                    word.intact &= !bits
+                });
+                keep_bonds((graph, old), (fragments, left), members, lists.bonds);
                 for (new, &Word { index, .. }) in lists.fragments.iter_mut().zip(old.fragments()) {
                     *new = Word { index, members: take(&mut fragments[index as usize]) };
-                }
-                for (new, &BondWord { index, .. }) in lists.bonds.iter_mut().zip(old.bonds()) {
-                    let members = take(&mut members[index as usize]);
-                    let intact = take(&mut intact[index as usize]) & members;
-                    *new = BondWord { index, members, intact };
                 }
                 for (new, &Word { index, members }) in
                     lists.places.iter_mut().zip(old.intact_places())
@@ -169,6 +171,7 @@ impl SubgraphEditor {
                 }
             },
         );
+        clear_bonds(intact, old);
         // A bond that was broken before may be in a word that a piece does not list.
         places.iter().for_each(|word| lost_places[word.index as usize] = 0);
         fragment_set
@@ -241,29 +244,50 @@ impl SubgraphEditor {
         }
         FragmentSet::Fragment(only)
     }
+}
 
-    /// Sets `members` to the bonds between the fragments that are kept, of which there are `left`.
-    /// It goes through those or through the lost ones, whichever are fewer.
-    #[inline(always)]
-    fn find_members(&mut self, graph: &GraphLayout, old: &Subgraph, left: usize) {
-        let (members, kept) = (&mut self.members[..], &self.fragments[..]);
-        if 2 * left < old.fragment_count() {
-            for &Word { index, .. } in old.fragments() {
-                for id in (Word { index, members: kept[index as usize] }).ids() {
-                    for edge in graph.adjacency.of(id) {
-                        let stays = u32::from(is_set(kept, edge.neighbour));
-                        members[edge.bond as usize / 32] |= stays << (edge.bond % 32);
-                    }
+/// Leaves in `bonds` only those between the fragments that are `kept`, of which there are `left`. It
+/// goes through those or through the lost ones, whichever are fewer. `scratch` is all zero.
+#[inline(always)]
+fn keep_bonds(
+    (graph, old): (&GraphLayout, &Subgraph),
+    (kept, left): (&[u32], usize),
+    scratch: &mut [u32],
+    bonds: &mut [BondWord],
+) {
+    let keep = |word: &mut BondWord, bits: u32| {
+        (word.members, word.intact) = (word.members & bits, word.intact & bits);
+    };
+    if 2 * left < old.fragment_count() {
+        for &Word { index, .. } in old.fragments() {
+            for id in (Word { index, members: kept[index as usize] }).ids() {
+                for edge in graph.adjacency.of(id) {
+                    let stays = u32::from(is_set(kept, edge.neighbour));
+                    scratch[edge.bond as usize / 32] |= stays << (edge.bond % 32);
                 }
             }
-            return;
         }
-        old.bonds().iter().for_each(|word| members[word.index as usize] = word.members);
-        for word in old.fragments() {
-            for id in (Word { members: word.members & !kept[word.index as usize], ..*word }).ids() {
-                graph.adjacency.of(id).iter().for_each(|edge| unset(members, edge.bond));
+        return bonds
+            .iter_mut()
+            .for_each(|word| keep(word, take(&mut scratch[word.index as usize])));
+    }
+    for word in old.fragments() {
+        for id in (Word { members: word.members & !kept[word.index as usize], ..*word }).ids() {
+            for edge in graph.adjacency.of(id) {
+                if let Some(at) = position_of(bonds, edge.bond / 32, |word| word.index) {
+                    keep(&mut bonds[at], !(1 << (edge.bond % 32)));
+                }
             }
         }
+    }
+}
+
+/// Zeroes the words of a bitmap of bonds that the subgraph has.
+#[inline(always)]
+fn clear_bonds(bitmap: &mut [u32], subgraph: &Subgraph) {
+    match subgraph.bonds() {
+        all @ [.., last] if last.index as usize + 1 == all.len() => bitmap[..all.len()].fill(0),
+        some => some.iter().for_each(|word| bitmap[word.index as usize] = 0),
     }
 }
 

@@ -15,6 +15,7 @@ use super::holes::Holes;
 use super::minima::Minima;
 use super::{Bonds, Islands, Subject};
 use crate::math::bits::ones;
+use crate::math::prefetch::prefetch;
 
 /// What is known of a fragment. These are bits, so that a flood can use them without a branch.
 const SEED: u8 = 1;
@@ -153,8 +154,10 @@ impl Search {
         let (marks, group) = (&mut self.marks[..], &mut self.group[..]);
         let (parents, mut ungrouped) = (self.holes.parents(graph), 0);
         for &seed in seeds {
-            let is_lone =
-                take(&mut self.lost[seed as usize]) as usize == graph.adjacency.of(seed).len();
+            let edges = graph.adjacency.of(seed);
+            let is_lone = take(&mut self.lost[seed as usize]) as usize == edges.len();
+            // The flood below would wait for each seed's edges in turn.
+            [0, 4, 8].into_iter().for_each(|at| prefetch(edges, at));
             marks[seed as usize] = if is_lone { LONE } else { SEED | UNGROUPED };
             parents[seed as usize] = seed;
             ungrouped += usize::from(!is_lone);

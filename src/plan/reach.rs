@@ -7,6 +7,8 @@ use crate::{Falloff, Region};
 
 /// A long diagonal capsule fills little of its box, so it is covered in up to this many stretches.
 const MAX_STRETCHES: f64 = 32.0;
+/// A shot nearly always takes them all, and past this many their searches cost more than they save.
+const MAX_LINE_STRETCHES: f64 = 16.0;
 
 /// Round all that the region can hit. A shot's hits are found by tracing it instead.
 pub(super) fn bounds(region: &Region) -> impl Iterator<Item = Bound> {
@@ -19,7 +21,7 @@ pub(super) fn bounds(region: &Region) -> impl Iterator<Item = Bound> {
         Region::Spread { point, .. } => (point, point, f64::INFINITY),
         Region::Shot { a, b } => (a, b, 0.0),
     };
-    stretches(a, b, radius)
+    stretches(a, b, radius, MAX_STRETCHES)
 }
 
 /// Round the lines that a region with cover sends out.
@@ -31,13 +33,14 @@ pub(super) fn line_bounds(region: &Region) -> impl Iterator<Item = Bound> {
         _ => Default::default(),
     };
     // Components that are flushed to zero can move a line's end by 2^-19.
-    stretches(a, b, radius + (radius + wide_distance(a, b)) * f64::from(SOLID_ERROR) + 1e-5)
+    let radius = radius + (radius + wide_distance(a, b)) * f64::from(SOLID_ERROR) + 1e-5;
+    stretches(a, b, radius, MAX_LINE_STRETCHES)
 }
 
-fn stretches(a: Vec3, b: Vec3, radius: f64) -> impl Iterator<Item = Bound> {
+fn stretches(a: Vec3, b: Vec3, radius: f64, most: f64) -> impl Iterator<Item = Bound> {
     let length = wide_distance(a, b);
     let stretches = if length > 16.0 * radius { length / (8.0 * radius) } else { 1.0 };
-    let stretches = stretches.min(MAX_STRETCHES) as u32;
+    let stretches = stretches.min(most) as u32;
     let end_rounding = if stretches > 1 {
         vector::largest_magnitude(a).max(vector::largest_magnitude(b)) * (2.0 * f32::EPSILON)
     } else {
