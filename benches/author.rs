@@ -5,6 +5,8 @@ use shockfront::bench::{Harness, timed};
 
 #[path = "../tests/author/drums.rs"]
 mod drums;
+#[path = "../tests/author/shapes.rs"]
+mod shapes;
 
 const WALL: [f32; 3] = [4.0, 3.0, 0.5];
 const TRIANGLES_IN_PIECE: usize = 1000;
@@ -56,5 +58,21 @@ fn main() {
         time("drums", sides as usize, &|| {
             Import::new().meshes(&meshes).unwrap().graph.bonds().len()
         });
+    }
+    mesh_growth();
+}
+
+/// Fractures a torus on one thread, and then with ten times the triangles and ten times the pieces.
+fn mesh_growth() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let cases = [([100, 50], 100), ([400, 125], 100), ([100, 50], 1000)];
+    let cases = cases.map(|([along, round], pieces)| ([shapes::torus(along, round)], pieces));
+    let times = Harness::passes(5).compare_cases(cases.each_ref(), |(torus, pieces)| {
+        timed(|| pool.install(|| Fracture::mesh(torus).with_pieces(*pieces).build().unwrap()))
+    });
+    println!("\n{:>9} {:>6} {:>10} {:>6}", "triangles", "pieces", "median ms", "ratio");
+    for ((torus, pieces), time) in cases.iter().zip(&times) {
+        let (triangles, time) = (torus[0].triangles().len(), time.median_ms());
+        println!("{triangles:9} {pieces:6} {time:10.1} {:6.1}", time / times[0].median_ms());
     }
 }

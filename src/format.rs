@@ -28,6 +28,7 @@ pub enum Format {
     Cells,
     /// Other fracture tools write both in one file.
     GraphAndCells,
+    Asset,
     Gltf,
     Fbx,
     Obj,
@@ -55,6 +56,8 @@ impl Format {
             Self::WideText
         } else if starts(&["version https://git-lfs", "version https://hawser"]) {
             Self::LfsPointer
+        } else if starts(&["SHOCKAST"]) || extension == "shock" {
+            Self::Asset
         } else if starts(&["glTF"]) {
             Self::Gltf
         } else if starts(&["{"]) {
@@ -107,6 +110,7 @@ impl Format {
             Self::Level => ("a level", ""),
             Self::Graph | Self::GraphAndCells => ("a graph", "; it belongs in a level's `graphs`"),
             Self::Cells => ("a list of convex cells", "; import it to get a graph"),
+            Self::Asset => ("a baked asset", model),
             Self::Gltf => ("a glTF model", model),
             Self::Fbx => ("an FBX model", model),
             Self::Obj => ("an OBJ model", model),

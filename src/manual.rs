@@ -18,6 +18,9 @@ mod cover {}
 #[doc = include_str!("../docs/drawing.md")]
 mod drawing {}
 
+#[doc = include_str!("../docs/fracture.md")]
+mod fracture {}
+
 #[doc = include_str!("../docs/gpu.md")]
 mod gpu {}
 

@@ -80,6 +80,12 @@ impl Cell {
         self.centre
     }
 
+    /// The hull of `points`. If they are too flat to have one, it is a cell with no faces at `centre`.
+    pub(super) fn around(points: &[[f32; 3]], centre: [f32; 3]) -> Self {
+        let flat = |_| Self { points: points.to_vec(), faces: Vec::new(), volume: 0.0, centre };
+        Self::hull(points.iter().copied()).unwrap_or_else(flat)
+    }
+
     /// Rounds a solid whose faces are single polygons to f32, merging the corners that become equal.
     pub(super) fn rounded(convex: &Convex<Plane>) -> Result<Self> {
         let mut points = Vec::new();
@@ -125,7 +131,10 @@ impl Cell {
 
     /// How far a corner may be from where it was meant to be. Other tools round or weld theirs.
     pub(super) fn tolerance(&self) -> f64 {
-        let bounds = self.bounds();
+        Self::tolerance_in(self.bounds())
+    }
+
+    pub(super) fn tolerance_in(bounds: Bounds) -> f64 {
         5e-4 * bounds.diagonal() + 2.0 * bounds.rounding()
     }
 

@@ -25,6 +25,18 @@ impl Folder<'_> {
             || Some(path.canonicalize().ok()?.starts_with(root.join(".").canonicalize().ok()?));
         (only_descends(name) && is_inside()?).then_some(path)
     }
+
+    /// Up to `most` bytes of a file that a model names. One in memory has no folder.
+    pub(super) fn read(folder: Option<Self>, name: &str, most: usize) -> Result<Vec<u8>, String> {
+        let at = |cause: &str| format!("{name:?}: {cause}");
+        let folder = folder.ok_or_else(|| at("it is external: import the model from its file"))?;
+        // A downloaded model must not be able to read whatever file it likes.
+        let inside = without_dots(Path::new(name)).filter(|_| !name.contains("://"));
+        let outside = "it is outside the model's folder: move it there, or export as .glb";
+        let path = folder.find(&inside.ok_or_else(|| at(outside))?);
+        let path = path.ok_or_else(|| at("it is not a file inside the level's folder"))?;
+        read_start(&path, most).map_err(|cause| at(&cause))
+    }
 }
 
 fn only_descends(name: &Path) -> bool {
@@ -32,7 +44,7 @@ fn only_descends(name: &Path) -> bool {
 }
 
 /// A relative path with its dot segments resolved, as a URI's are, unless it would leave its folder.
-pub(super) fn without_dots(name: &Path) -> Option<PathBuf> {
+fn without_dots(name: &Path) -> Option<PathBuf> {
     let mut path = PathBuf::new();
     for part in name.components() {
         match part {
@@ -56,7 +68,7 @@ pub(super) fn too_large(item: &str) -> Error {
     Error::invalid(item, format!("it takes the model over the limit of {MAX_BYTES} bytes"))
 }
 
-pub(super) fn read_start(path: &Path, most: usize) -> Result<Vec<u8>, String> {
+fn read_start(path: &Path, most: usize) -> Result<Vec<u8>, String> {
     // Opening a pipe or reading a device may never end.
     if path.metadata().is_ok_and(|file| !file.is_file()) {
         return Err("it is not a regular file".into());

@@ -1,4 +1,4 @@
-//! Bond graphs from shapes, convex cells and artists' meshes, and assemblies of them.
+//! Bond graphs from shapes, convex cells and artists' meshes, whole or in pieces, and assemblies of them.
 //!
 //! ```
 //! use shockfront::author::Fracture;
@@ -9,8 +9,8 @@
 //! ```
 
 mod assembly;
+mod asset;
 mod bond;
-mod bricks;
 mod cell;
 mod checks;
 mod face;
@@ -23,23 +23,28 @@ mod fractured;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod import;
+mod mesh;
 #[cfg(feature = "gltf")]
 mod model;
 mod opening;
+mod presets;
 mod scale;
-mod sets;
-mod shape;
+mod shells;
 mod solids;
-mod voronoi;
+mod surface;
 mod workers;
 
 pub use assembly::{Assembly, Origin, Part, PlacedPart, Welded};
+pub use asset::Asset;
 pub use cell::Cell;
 pub use checks::MAX_PIECES;
 pub use face::Face;
 #[cfg(all(feature = "gltf", feature = "level"))]
 pub(crate) use folder::Folder;
-pub use fracture::Fracture;
+pub use fracture::{Fracture, Pattern};
 pub use fractured::Fractured;
-pub use import::{Import, Imported, Mesh, Source, Split, Up, Warning, WiderGap};
+pub use import::{Import, Imported, Source, Split, Up, Warning, WiderGap};
+pub use mesh::{Mesh, Slot, Vertex};
+#[cfg(feature = "level")]
+pub(crate) use presets::for_name as preset_for_name;
 pub use scale::scaled;

@@ -10,17 +10,21 @@ impl Fractured {
     /// edge becomes several. Fragments are numbered afresh, and none is anchored.
     ///
     /// # Errors
-    /// A corner is not finite, or the box takes nothing or everything.
+    /// A corner is not finite, the box takes nothing or everything, or the fragments were cut from a mesh.
     pub fn with_opening(
         &self,
         corner: impl Into<[f32; 3]>,
         opposite: impl Into<[f32; 3]>,
     ) -> Result<Self> {
+        if self.cut_meshes().is_some() {
+            let cause = "it is for convex cells: model the opening in the mesh, or let a part of an assembly cut it";
+            return Err(Error::invalid("opening", cause));
+        }
         let corners = finite_points("opening", [corner.into(), opposite.into()])?;
         let opening = Bounds::of(corners.into_iter().map(widen));
         let mut cells = Vec::new();
         for cell in self.cells() {
-            cells.extend(outside(cell, opening)?);
+            cells.extend(cell_outside(cell, opening)?);
         }
         if cells.is_empty() || cells == self.cells() {
             let cause = if cells.is_empty() { "it leaves nothing" } else { "it misses every cell" };
@@ -30,18 +34,30 @@ impl Fractured {
     }
 }
 
-fn outside(cell: &Cell, opening: Bounds) -> Result<Vec<Cell>> {
-    let (bounds, tolerance) = (cell.bounds(), cell.tolerance());
-    let whole = || Ok(vec![cell.clone()]);
+fn cell_outside(cell: &Cell, opening: Bounds) -> Result<Vec<Cell>> {
+    let bounds = cell.bounds();
     if !bounds.min.max(opening.min).cmplt(bounds.max.min(opening.max)).all() {
-        return whole();
+        return Ok(vec![cell.clone()]);
     }
-    let mut rest = Convex::below(bounds, Convex::<Plane>::hull(cell.points())?.planes());
-    let mut pieces = Vec::new();
-    for side in opening.planes() {
-        // A cut within the tolerance would leave a sliver.
+    let hull = Convex::<Plane>::hull(cell.points())?;
+    match outside(bounds, hull.planes(), opening.planes(), cell.tolerance()) {
+        Some(pieces) => pieces.iter().map(Cell::rounded).collect(),
+        None => Ok(vec![cell.clone()]),
+    }
+}
+
+/// The convex pieces that a convex opening leaves of the solid with this box and these planes. There
+/// is no list if it reaches no deeper than `tolerance`, as such a cut would leave a sliver.
+pub(super) fn outside(
+    bounds: Bounds,
+    solid: impl Iterator<Item = Plane>,
+    opening: impl Iterator<Item = Plane>,
+    tolerance: f64,
+) -> Option<Vec<Convex<Plane>>> {
+    let (mut rest, mut pieces) = (Convex::below(bounds, solid), Vec::new());
+    for side in opening {
         if rest.depth_behind(side) <= tolerance {
-            return whole();
+            return None;
         }
         if rest.depth_behind(side.flipped()) > tolerance {
             let mut piece = rest.clone();
@@ -50,5 +66,5 @@ fn outside(cell: &Cell, opening: Bounds) -> Result<Vec<Cell>> {
             rest.keep_below(side);
         }
     }
-    pieces.iter().map(Cell::rounded).collect()
+    Some(pieces)
 }

@@ -9,6 +9,14 @@ use crate::geometry::{Bounds, Convex, Plane, is_flat, widen, widest_triangle};
 /// or a line, and then refuses it or gives it no mass.
 const THINNEST_COLLIDER: f64 = 4e-3;
 
+/// How far solids may stand from the surface of a model of ordinary size, in metres.
+pub(super) const FIT: f64 = 0.03;
+
+/// How far solids may stand from the surface of a model with this box.
+pub(super) fn default_fit(bounds: Bounds) -> f64 {
+    FIT.max(bounds.diagonal() / 500.0).min(bounds.diagonal() / 50.0)
+}
+
 /// A solid of these points, simplified or thickened only if a graph would refuse it as it is.
 /// There is none for points in a line, or beyond [`Solid::MAX_COORDINATE`].
 pub(super) fn solid_of(fragment: u32, mut points: Vec<[f32; 3]>) -> Option<Solid> {

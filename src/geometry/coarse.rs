@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::{Bounds, Convex, Plane, narrow};
 
 /// The hull of flat points is at least this thick, as a share of its diagonal.
-pub(crate) const THINNEST: f64 = 1e-3;
+const THINNEST: f64 = 1e-3;
 
 fn farthest(points: &[DVec3], distance: impl Fn(DVec3) -> f64) -> Option<DVec3> {
     let measured = points.iter().map(|&point| (distance(point), point));
@@ -38,6 +38,16 @@ impl Convex<Plane> {
         let both_sides = points.iter().flat_map(|&point| [point + half, point - half]).collect();
         let seed = [first + half, first - half, second + half, third + half];
         Self::grown(seed, both_sides, slack, max_points)
+    }
+
+    /// Much as [`coarse_hull`](Self::coarse_hull) with no thickness, but in one pass, and so with other
+    /// corners. A point that is within `slack` of a face is taken to be on it.
+    pub fn quick_hull(points: &[DVec3], slack: f64, max_points: usize) -> Option<Self> {
+        let rounded: Vec<[f32; 3]> = points.iter().copied().map(narrow).collect();
+        match super::hull::fewer_triangles(&rounded, slack, max_points) {
+            Ok(triangles) => Some(Self::of_triangles(&rounded, triangles)),
+            Err(_) => Self::coarse_hull(points, 0.0, max_points),
+        }
     }
 
     /// Adds the point farthest outside each face, round after round.

@@ -137,6 +137,20 @@ impl Contact {
         }
     }
 
+    pub fn join(&mut self, other: &Self) {
+        self.area += other.area;
+        self.moment += other.moment;
+        self.vector_area += other.vector_area;
+        self.clearance += other.clearance;
+        self.bounds = self.bounds.joined(other.bounds);
+        self.moments.join(&other.moments);
+    }
+
+    /// As seen from the second piece.
+    pub fn flipped(self) -> Self {
+        Self { vector_area: -self.vector_area, ..self }
+    }
+
     /// Midway between the two surfaces.
     pub fn centroid(&self) -> DVec3 {
         self.moment / self.area

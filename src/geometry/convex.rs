@@ -57,7 +57,11 @@ impl<P: FacePlane> Convex<P> {
     /// # Errors
     /// The points all lie in one plane.
     pub fn hull(points: &[[f32; 3]]) -> Result<Self> {
-        let triangles = hull::triangles(points)?;
+        Ok(Self::of_triangles(points, hull::triangles(points)?))
+    }
+
+    /// The solid whose faces are these triangles, of positions in `points`.
+    pub(super) fn of_triangles(points: &[[f32; 3]], triangles: Vec<[usize; 3]>) -> Self {
         let (mut hull, mut ids) = (Self::new(Vec::new(), 0.0), vec![None; points.len()]);
         // Marks the points that are corners, and then numbers them.
         triangles.as_flattened().iter().for_each(|&corner| ids[corner] = Some(0));
@@ -70,7 +74,7 @@ impl<P: FacePlane> Convex<P> {
             let corners = triangle.map(|corner| ids[corner].unwrap_or(0));
             hull.add_face(P::of_triangle(corners.map(|id| hull.point(id))), &corners);
         }
-        Ok(hull)
+        hull
     }
 
     /// Makes room for so many more faces, with so many corners in all.
@@ -142,7 +146,11 @@ impl<P: FacePlane> Convex<P> {
     }
 
     pub fn triangles(&self, face: &Face<P>) -> impl Iterator<Item = [P::Point; 3]> + use<'_, P> {
-        self.polygons(face).flat_map(fan).map(|ids| ids.map(|id| self.point(id)))
+        self.triangle_ids(face).map(|ids| ids.map(|id| self.point(id)))
+    }
+
+    pub fn triangle_ids(&self, face: &Face<P>) -> impl Iterator<Item = [u32; 3]> + use<'_, P> {
+        self.polygons(face).flat_map(fan)
     }
 
     /// Whether all of a face is within `tolerance` of `plane`.

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use smallvec::SmallVec;
 
-use super::{Bounds, Convex, FacePlane, fan};
+use super::{Bounds, Convex, FacePlane, edges, fan};
 use crate::math::wide::{self, Wide};
 
 /// The corners of a polygon.
@@ -16,6 +16,28 @@ pub(crate) fn widen(point: [f32; 3]) -> DVec3 {
 pub(crate) fn narrow(point: DVec3) -> [f32; 3] {
     // Adding zero turns -0 into 0, so that equal points have equal bits.
     point.to_array().map(|x| x as f32 + 0.0)
+}
+
+/// The nearest point that f32 can hold.
+pub(crate) fn rounded(point: DVec3) -> DVec3 {
+    widen(narrow(point))
+}
+
+/// The point of a segment, not of zero length, that is nearest to `point`.
+pub(crate) fn nearest_on((start, end): (DVec3, DVec3), point: DVec3) -> DVec3 {
+    let along = end - start;
+    start + along * ((point - start).dot(along) / along.length_squared()).clamp(0.0, 1.0)
+}
+
+/// The distance from a triangle to `point`.
+pub(crate) fn distance_to(corners: [DVec3; 3], point: DVec3) -> f64 {
+    let facing = vector_area(&corners);
+    if edges(&corners).all(|(from, to)| (to - from).cross(point - from).dot(facing) > 0.0) {
+        return (point - corners[0]).dot(facing).abs() / facing.length();
+    }
+    // `min` passes over the NaN of an edge with no length.
+    let squares = edges(&corners).map(|edge| nearest_on(edge, point).distance_squared(point));
+    squares.fold(f64::INFINITY, f64::min).sqrt()
 }
 
 pub(crate) fn mean(points: &[DVec3]) -> DVec3 {

@@ -74,6 +74,15 @@ impl Moments {
         }
     }
 
+    pub fn join(&mut self, other: &Self) {
+        let Some(theirs) = other.origin else { return };
+        let (shift, first) = (theirs - *self.origin.get_or_insert(theirs), other.first);
+        let mixed = DMat3::from_cols(first * shift.x, first * shift.y, first * shift.z);
+        self.weight += other.weight;
+        self.first += first + shift * other.weight;
+        self.second += other.second + mixed + mixed.transpose() + outer(shift) * other.weight;
+    }
+
     /// The rectangle with the same moments about the centroid, seen along the unit `normal`.
     pub fn rectangle(&self, normal: DVec3) -> Rectangle {
         let share = if self.weight > 0.0 { 1.0 / self.weight } else { 0.0 };

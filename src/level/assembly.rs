@@ -33,9 +33,39 @@ struct PartEntry {
     translation: Option<Vec3>,
     rotation: Option<[f32; 4]>,
     #[serde(default, with = "not_null")]
-    scale: Option<f32>,
+    scale: Option<ScaleEntry>,
+    #[serde(default, with = "NullAsDefault")]
+    cuts_opening: bool,
     material: Option<MaterialEntry>,
     seam: Option<MaterialEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a part's `scale` is a number, or three")]
+enum ScaleEntry {
+    Uniform(f32),
+    ByAxis(Vec3),
+}
+
+impl ScaleEntry {
+    /// The one factor, and the rotation, that do what this scale and then `rotation` do.
+    fn with_rotation(self, rotation @ [x, y, z, w]: [f32; 4]) -> Result<(f32, [f32; 4])> {
+        let [a, b, c] = match self {
+            Self::Uniform(scale) => return Ok((scale, rotation)),
+            Self::ByAxis(factors) => factors,
+        };
+        // Where two factors have the opposite sign of the third, that is half a turn about its axis.
+        match (a == b, b == c, a == c) {
+            _ if a.abs() != b.abs() || b.abs() != c.abs() => {
+                let cause = "a part's may only mirror: to stretch it, give its graph a `scale`";
+                Err(crate::Error::invalid("scale", cause))
+            }
+            (true, true, _) => Ok((a, rotation)),
+            (_, true, _) => Ok((a, [w, z, -y, -x])),
+            (_, _, true) => Ok((b, [-z, w, x, -y])),
+            _ => Ok((c, [y, -x, w, -z])),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -97,20 +127,30 @@ impl AssemblyEntry {
             if let Some(seam) = names.optional(&entry.seam)? {
                 part = part.with_seam(seam);
             }
+            part = source.meshes.clone().into_iter().fold(part, Part::with_meshes);
+            part = if entry.cuts_opening { part.cutting_its_opening() } else { part };
+            let (scale, rotation) = (entry.scale.unwrap_or(ScaleEntry::Uniform(1.0)))
+                .with_rotation(entry.rotation.unwrap_or(Placement::IDENTITY.rotation))?;
             let translation = entry.translation.unwrap_or_default();
-            assembly
-                .add(&part, place(Placement::IDENTITY, translation, entry.rotation, entry.scale)?);
-            Ok(index)
+            let placement =
+                place(Placement::IDENTITY, translation, Some(rotation), Some(scale.abs()))?;
+            assembly.add(&part, Placement { scale, ..placement });
+            Ok((index, scale))
         })?;
 
         let welded = assembly.weld()?;
         let describe = |warning| printable(&format!("graph {}: {warning}", reader.graphs.len()));
-        let part = |(graph, PlacedPart { placement, fragments, .. })| LevelPart {
+        let part = |((graph, scale), PlacedPart { placement, fragments, .. })| LevelPart {
             graph,
-            placement,
+            placement: Placement { scale, ..placement },
             fragments,
         };
+        let has_meshes = graphs.iter().any(|&(id, _)| reader.graphs[id].meshes.is_some());
         Ok(BaseGraph {
+            meshes: has_meshes
+                .then(|| welded.to_asset())
+                .transpose()?
+                .map(|asset| asset.meshes().clone()),
             graph: welded.graph,
             parts: graphs.into_iter().zip(welded.parts).map(part).collect(),
             warnings: welded.warnings.iter().map(describe).collect(),

@@ -9,7 +9,7 @@ use super::assembly::AssemblyEntry;
 use super::census::Totals;
 use super::json::{NullAsDefault, not_null};
 use super::material::{BondMaterialEntry, MaterialEntry, MaterialTable, Names};
-use super::model::{ImportFields, ModelAccess};
+use super::model::{FractureEntry, ImportFields, ModelAccess};
 use super::whole::{Whole, ids};
 use super::{LevelGraph, LevelPart, each, model};
 use crate::error::require_id;
@@ -30,6 +30,8 @@ pub(super) struct GraphEntry {
     #[serde(default, with = "not_null")]
     unit: Option<f32>,
     up: Option<String>,
+    appearance: Option<bool>,
+    fracture: Option<Box<FractureEntry>>,
     assembly: Option<Box<AssemblyEntry>>,
     scale: Option<Vec3>,
     volumes: Option<Vec<f32>>,
@@ -70,6 +72,20 @@ pub(super) struct BaseGraph {
     pub graph: Graph,
     pub parts: Vec<LevelPart>,
     pub warnings: Vec<String>,
+    #[cfg(feature = "author")]
+    pub meshes: Option<std::sync::Arc<[crate::author::Mesh]>>,
+}
+
+impl From<Graph> for BaseGraph {
+    fn from(graph: Graph) -> Self {
+        Self {
+            graph,
+            parts: Vec::new(),
+            warnings: Vec::new(),
+            #[cfg(feature = "author")]
+            meshes: None,
+        }
+    }
 }
 
 /// Builds a level's graphs in order.
@@ -90,27 +106,37 @@ impl<'a> GraphReader<'a> {
 
     pub fn read(&mut self, entry: GraphEntry) -> Result<()> {
         let names = self.names.with(entry.materials)?;
-        let plain = |graph, warnings| BaseGraph { graph, parts: Vec::new(), warnings };
-        let options =
-            ImportFields { gap: entry.gap, split: entry.split, unit: entry.unit, up: entry.up };
+        let options = ImportFields {
+            gap: entry.gap,
+            split: entry.split,
+            unit: entry.unit,
+            up: entry.up,
+            appearance: entry.appearance,
+            fracture: entry.fracture,
+        };
         let has_options = options != ImportFields::default();
-        let built = match (entry.fragments, entry.bonds, entry.model, has_options, entry.assembly) {
+        let mut built = match (
+            entry.fragments,
+            entry.bonds,
+            entry.model,
+            has_options,
+            entry.assembly,
+        ) {
             (Some(fragments), Some(bonds), None, false, None) => {
-                plain(listed_graph(fragments, &bonds)?, Vec::new())
+                listed_graph(fragments, &bonds)?.into()
             }
             (None, None, Some(path), _, None) => {
-                let (graph, warnings) = model::import(self.access, &path, options, &names)?;
-                plain(graph, warnings)
+                model::import(self.access, &path, options, &names, &self.limits)?
             }
             (None, None, None, false, Some(assembly)) => assembly.weld(self, &names)?,
             _ => {
                 let cause = "give either `fragments` and `bonds`, or a `model` and perhaps a `gap`, \
-                             `split`, `unit` and `up`, or an `assembly`";
+                             `split`, `unit`, `up`, `appearance` and `fracture`, or an `assembly`";
                 return Err(Error::invalid("fields", cause));
             }
         };
-        let BaseGraph { mut graph, parts, warnings } = built;
-        self.warnings.extend(warnings);
+        let mut graph = built.graph;
+        self.warnings.append(&mut built.warnings);
         let fragment_names =
             entry.names.map(|names| names.into_iter().map(Option::unwrap_or_default).collect());
         let anchors = [graph.anchors(), &ids(entry.anchors)].concat();
@@ -128,12 +154,20 @@ impl<'a> GraphReader<'a> {
             let materials = bond_materials(list, &graph, &names)?;
             graph = graph.with_bond_materials(materials)?;
         }
+        built.graph = graph;
         if let Some(scale) = entry.scale {
-            graph = model::scaled(&graph, scale)?;
+            built = built.scaled(scale)?;
         }
-        self.totals.add_graph(&graph, &self.limits)?;
+        self.totals.add_graph(&built.graph, &self.limits)?;
         let material = names.optional(&entry.material)?.unwrap_or_default();
-        self.graphs.push(LevelGraph { name: entry.name, graph, material, parts });
+        self.graphs.push(LevelGraph {
+            name: entry.name,
+            graph: built.graph,
+            material,
+            parts: built.parts,
+            #[cfg(feature = "author")]
+            meshes: built.meshes,
+        });
         Ok(())
     }
 }

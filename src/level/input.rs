@@ -79,6 +79,21 @@ impl<'a> InputFile<'a> {
         })
     }
 
+    /// The file as a baked asset.
+    ///
+    /// # Errors
+    /// As for [`Asset::from_bytes`](crate::author::Asset::from_bytes).
+    #[cfg(feature = "author")]
+    pub fn asset(&self) -> Result<crate::author::Asset> {
+        let asset = require_within("file_bytes", self.size, self.limits.file_bytes)
+            .and_then(|()| crate::author::Asset::from_bytes_within(&self.bytes, &self.limits));
+        asset.map_err(|error| {
+            json::printable_error(
+                self.path.iter().fold(error, |error, path| error.within(path.display())),
+            )
+        })
+    }
+
     fn text(&self) -> Result<Cow<'_, str>> {
         require_within("file_bytes", self.size, self.limits.file_bytes)?;
         let (text, is_malformed) = decode_text(&self.bytes);

@@ -216,7 +216,8 @@ impl<'a> Names<'a> {
         let resolve = |(name, entry): (String, MaterialEntry)| match self.material(&entry) {
             // An imported graph lists its slots as empty entries, for the level to fill in.
             Ok(material) if material == Material::default() => {
-                Ok((name.clone(), self.listed(&name).unwrap_or(material)))
+                let found = self.wider.and_then(|_| self.for_slot(&name));
+                Ok((name, found.unwrap_or(material)))
             }
             Ok(material) => Ok((name, material)),
             Err(error) => Err(error.within(format!("materials: {name}"))),
@@ -244,8 +245,18 @@ impl<'a> Names<'a> {
     }
 
     /// The material of this name in a `materials`, if one has it.
-    pub fn listed(&self, name: &str) -> Option<Material> {
+    fn listed(&self, name: &str) -> Option<Material> {
         self.tables().find_map(|table| table.get(name).copied())
+    }
+
+    /// The material that the name of a model's slot stands for, whatever its case and outer spaces.
+    pub fn for_slot(&self, name: &str) -> Option<Material> {
+        let is_alike = |(listed, _): &(&String, _)| listed.trim().eq_ignore_ascii_case(name.trim());
+        let listed = self.listed(name).or_else(|| Some(*self.tables().flatten().find(is_alike)?.1));
+        #[cfg(feature = "author")]
+        return listed.or_else(|| crate::author::preset_for_name(name));
+        #[cfg(not(feature = "author"))]
+        listed
     }
 
     fn find(&self, name: &str) -> Result<Material> {

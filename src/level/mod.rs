@@ -112,12 +112,22 @@ pub struct LevelGraph {
     pub material: Material,
     /// The parts that it was welded from, if it is an assembly.
     pub parts: Vec<LevelPart>,
+    /// Each fragment's mesh, if it is baked, was fractured or read with its `appearance`, or has such a part.
+    #[cfg(feature = "author")]
+    pub meshes: Option<std::sync::Arc<[crate::author::Mesh]>>,
 }
 
 impl LevelGraph {
     /// An entry with no material.
     pub fn new(name: impl Into<String>, graph: Graph) -> Self {
-        Self { name: name.into(), graph, material: Material::default(), parts: Vec::new() }
+        Self {
+            name: name.into(),
+            graph,
+            material: Material::default(),
+            parts: Vec::new(),
+            #[cfg(feature = "author")]
+            meshes: None,
+        }
     }
 }
 
@@ -127,9 +137,10 @@ impl LevelGraph {
 pub struct LevelPart {
     /// A position in [`Level::graphs`].
     pub graph: usize,
-    /// From that graph's space to the assembly's, before any `scale` of the whole.
+    /// From that graph's space to the assembly's, before any `scale` of the whole. A mirrored part's
+    /// scale is negative.
     pub placement: Placement,
-    /// The ids that its fragments have in the assembly, in their own order.
+    /// The ids that its fragments have in the assembly, in their own order, less any that an opening took.
     pub fragments: Range<u32>,
 }
 

@@ -8,7 +8,7 @@ use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 /// From here up, not every whole number is an `f64`, so a decimal may not be what was written.
 const MIN_INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, PartialEq)]
 pub(super) struct Whole<T = u32>(pub T);
 
 pub(super) fn ids(list: Vec<Whole>) -> Vec<u32> {

@@ -23,6 +23,12 @@ impl Random {
         low + (high - low) * unit
     }
 
+    /// A number in `[0, 1)` with 53 random bits, so that no two points coincide or tie in distance.
+    #[cfg(feature = "author")]
+    pub(crate) fn unit(&mut self) -> f64 {
+        (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
     /// Uniform in `0..count`.
     #[cfg(any(test, feature = "gpu", all(feature = "author", feature = "level")))]
     pub(crate) fn below(&mut self, count: usize) -> usize {

@@ -17,6 +17,12 @@ mod save;
 mod settings;
 mod stepping;
 
+#[cfg(feature = "author")]
+pub(crate) use save::{
+    Reader, Writer,
+    graph::{read_graph, write_graph},
+};
+
 use std::fmt;
 
 pub use damage::DamagedBond;

@@ -17,26 +17,30 @@ const UNTOUCHED: [u8; 3] = [0xc9, 0xce, 0xd6];
 const LOOSE: [u8; 3] = [0xee, 0x77, 0x33];
 
 /// A folder to run commands in, which starts with `pair.glb`.
-struct Folder(TempDir);
+pub struct Folder(TempDir);
 
 impl Folder {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         folder.write("pair.glb", Model::pair().glb());
         folder
     }
 
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::write(self.0.path().join(name), content).unwrap();
     }
 
-    fn read(&self, name: &str) -> Vec<u8> {
+    pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.0.path().join(name)).unwrap()
     }
 
     /// Standard output and standard error of a command that must end with `status`.
     #[track_caller]
-    fn run(&self, line: &str, status: i32) -> (String, String) {
+    pub fn run(&self, line: &str, status: i32) -> (String, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_shockfront"));
         let output = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
         let [out, notes] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
@@ -45,7 +49,7 @@ impl Folder {
     }
 
     #[track_caller]
-    fn graph(&self, line: &str) -> Graph {
+    pub fn graph(&self, line: &str) -> Graph {
         let level = format!(r#"{{"version": 1, "graphs": [{}]}}"#, self.run(line, 0).0);
         Level::from_json(level).unwrap().graphs.remove(0).graph
     }

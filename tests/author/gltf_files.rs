@@ -61,7 +61,10 @@ fn a_node_of_lines_is_left_out_with_a_warning() {
     model.json["meshes"].as_array_mut().unwrap().push(lines);
     let imported = model.import().unwrap();
     assert_eq!(imported.graph.names().unwrap(), ["right"]);
-    assert_eq!(imported.warnings, [Warning::NoTriangles(vec!["left".into()])]);
+    assert_eq!(
+        imported.warnings,
+        [Warning::NoTriangles(vec!["left".into()]), Warning::Unfractured("right".into())]
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
-//! One seeded fracture and one assembly, which `tools/golden` repeats on other platforms.
+//! Seeded fractures and one assembly, which `tools/golden` repeats on other platforms.
 
-use shockfront::author::{Assembly, Cell, Fracture, Part, scaled};
+use shockfront::author::{Assembly, Cell, Fracture, Mesh, Part, Pattern, Slot, scaled};
 use shockfront::{Graph, Material, Placement};
 
 /// What [`fracture_hash`] gives for seed 7 on every machine. Games ship seeds instead of graphs, so
@@ -48,4 +48,26 @@ pub fn assembly_hash() -> u64 {
     let corners = graph.solids().iter().flat_map(|solid| &solid.points).chain(graph.fragments());
     let numbers = bonds.chain(corners.copied()).flatten();
     xxhash_rust::xxh3::xxh3_64(&numbers.flat_map(f32::to_le_bytes).collect::<Vec<_>>())
+}
+
+/// What [`mesh_hash`] gives on every machine.
+pub const GOLDEN_MESH_HASH: u64 = 7_935_179_838_294_418_668;
+
+/// The baked asset of two rough, overlapping hulls, which have a pattern each.
+pub fn mesh_hash() -> u64 {
+    let rock = |x: f32, slot: &str| {
+        let point = |id: u8| {
+            [(id * 5 % 7, x), (id * 3 % 11, 0.0), (id * 7 % 13, 0.1)]
+                .map(|(step, by)| f32::from(step) * 0.13 + by)
+        };
+        let mesh = Mesh::from_cell("", &Cell::hull((0..24).map(point)).unwrap());
+        let slots = vec![0; mesh.triangles().len()];
+        mesh.with_slots([Slot::new(slot, [1.0; 4])], slots).unwrap()
+    };
+    let recipe =
+        Fracture::mesh(&[rock(0.0, "glass"), rock(0.5, "stone")]).with_pieces(12).with_seed(7);
+    let recipe = recipe
+        .with_slot("glass", Pattern::Web { point: [0.4, 0.6, 0.8] }, 0.5)
+        .with_roughness(0.02);
+    xxhash_rust::xxh3::xxh3_64(&recipe.build().unwrap().to_asset().to_bytes())
 }

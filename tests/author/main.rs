@@ -2,6 +2,7 @@
 
 mod artists;
 mod assemblies;
+mod baked;
 mod cells;
 mod commands;
 mod common;
@@ -14,15 +15,21 @@ mod gaps;
 mod gltf_files;
 mod golden;
 mod growth;
+mod kits;
 mod levels;
+mod mesh_fracture;
 mod meshes;
 mod model;
+mod patterns;
+mod pieces;
+mod props;
 mod real_assets;
 mod repairs;
 mod round_trip;
 mod scale;
 mod scenes;
 mod sections;
+mod shapes;
 mod solids;
 #[path = "../support/mod.rs"]
 mod support;

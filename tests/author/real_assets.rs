@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use shockfront::author::{Cell, Fractured, Import};
+use shockfront::author::{Cell, Fracture, Fractured, Import, Mesh, Part};
 use shockfront::{Backend, Bond, Graph, Placement, Query, Scene};
 
 use crate::common::*;
 use crate::support::{assert_equal_to_reference, cpu_engines, engine};
+use crate::{kits, pieces};
 
 /// Each model's file, pieces, least contacts and islands.
 const MODELS: [(&str, usize, usize, usize); 5] = [
@@ -121,4 +122,40 @@ fn cells_baked_by_bevy_carnage_give_its_bonds() {
         let theirs = Graph::new(baked.fragments, bonds).unwrap();
         assert_same_bonds(ours.graph(), &theirs, 1e-4, 1e-3);
     }
+}
+
+#[test]
+#[ignore = "needs SHOCKFRONT_ASSETS"]
+fn every_prop_fractures_into_closed_pieces_of_one_island_and_of_the_imported_weight() {
+    let files = std::fs::read_dir(asset("props")).unwrap().map(|entry| entry.unwrap().path());
+    for file in
+        files.filter(|file| file.extension().is_some_and(|kind| kind == "glb" || kind == "fbx"))
+    {
+        let meshes = Mesh::from_file(&file).unwrap();
+        let cut = Fracture::mesh(&meshes).build().unwrap();
+        pieces::assert_sound(&cut, volume(cut.graph()));
+        assert_eq!(cut.graph().islands().len(), 1, "{file:?}");
+        if file.extension().is_some_and(|kind| kind == "glb") {
+            assert!(cut.meshes()[0].slots()[0].texture().is_some(), "{file:?}");
+            assert_near(
+                [volume(&Import::new().file(&file).unwrap().graph) / volume(cut.graph())],
+                [1.0],
+                1e-3,
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs SHOCKFRONT_ASSETS"]
+fn a_room_from_an_artists_kit_stands_lets_a_shot_through_its_window_and_is_holed() {
+    let file = |name: &str| asset(&format!("props/kaykit_{name}.glb"));
+    let [floor, wall, window, door] =
+        ["floor_tile_large", "wall", "wall_window_open", "wall_doorway"].map(|name| {
+            let cut = Fracture::mesh(&Mesh::from_file(file(name)).unwrap()).build().unwrap();
+            Part::from_asset(&cut.to_asset(), shockfront::Material::BRICK)
+        });
+    kits::assert_stands_has_a_window_and_is_holed(&kits::room(&floor, &wall, &window, &door), 2.0);
+    let imported = Import::new().file(file("wall_window_open")).unwrap().graph;
+    assert_eq!(pieces::stops(&imported, pieces::grid([-0.6, 1.4], [0.6, 2.5])), [false; 144]);
 }

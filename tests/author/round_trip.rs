@@ -136,7 +136,7 @@ proptest! {
         let root = json!({"matrix": matrix, "children": model.json["scenes"][0]["nodes"]});
         model.json["nodes"].as_array_mut().unwrap().push(root);
         let imported = model.with("/scenes/0/nodes", json!([pieces.cells().len()])).import().unwrap();
-        assert_eq!(imported.warnings, []);
+        assert_eq!(imported.warnings.len(), usize::from(pieces.cells().len() == 1));
         case.assert_same(&imported.graph, &pieces, case.rounding());
         // Only a face as narrow as the rounding can come or go.
         let is_sliver = |bond: &Bond| bond.area < Vec3::from(case.size).length() * case.rounding();
@@ -185,14 +185,14 @@ fn written_pieces_have_normals_texture_coordinates_and_an_inner_material() {
         )
     };
     let primitives = Vec::from_iter(file.meshes().next().unwrap().primitives().map(describe));
-    assert_eq!(primitives, [("outer".into(), 30, true), ("inner".into(), 6, true)]);
+    assert_eq!(primitives, [("outer".into(), 20, true), ("inner".into(), 4, true)]);
 
     // On the front, they are the wall's own x and -y, whichever brick a vertex is in.
     let numbers =
         Vec::from_iter(file.blob.unwrap().as_chunks().0.iter().map(|&x| f32::from_le_bytes(x)));
-    for (vertices, cell) in numbers.chunks(8 * 36).zip(wall.cells()) {
+    for (vertices, cell) in numbers.chunks(8 * 24).zip(wall.cells()) {
         let front = Vec::from_iter(vertices.chunks(8).filter(|vertex| vertex[5] == 1.0));
-        assert_eq!(front.len(), 6);
+        assert_eq!(front.len(), 4);
         front.iter().for_each(|own| assert_eq!(own[6..], [own[0] + cell.center()[0], -own[1]]));
     }
 }

@@ -108,11 +108,18 @@ fn a_cavity_is_not_a_loose_part() {
 }
 
 #[test]
-fn a_mesh_among_others_is_split_only_on_request() {
+fn a_mesh_among_others_is_split_if_its_parts_fit_or_on_request() {
     let wall = Fractured::brick_wall([1.0, 0.5, 0.1], [1.0, 0.5, 0.2]).unwrap();
     let model = Model::of_meshes(&[joined(&wall), cuboid("floor", [-2.0; 3], [2.0, -0.5, 2.0])]);
-    assert_eq!(model.import().unwrap().warnings, [Warning::Unsplit(vec!["all".into()])]);
-    for (split, fragments) in [(Split::None, 2), (Split::Bones, 2), (Split::Parts, 6)] {
+    let apart = [0.0, 2.0, 4.0, 6.0].map(|x| cube_mesh("", [x, 0.0, 0.0]));
+    let scattered = Model::of_meshes(&[
+        crate::pieces::merged("all", &apart),
+        cuboid("floor", [-9.0; 3], [9.0, 0.0, 9.0]),
+    ]);
+    assert_eq!(scattered.import().unwrap().warnings, [Warning::Unsplit(vec!["all".into()])]);
+    for (split, fragments) in
+        [(Split::Auto, 6), (Split::None, 2), (Split::Bones, 2), (Split::Parts, 6)]
+    {
         let imported = Import::new().with_split(split).bytes(&model.glb()).unwrap();
         assert_eq!((imported.graph.fragments().len(), imported.warnings), (fragments, vec![]));
     }

@@ -60,11 +60,12 @@ fn a_concave_mesh_gets_solids_that_leave_its_hollows_open() {
 }
 
 #[test]
-fn a_piece_that_eight_hulls_fit_badly_is_reported() {
-    let is_strut = |at: [i32; 3]| at.iter().filter(|&x| x % 5 == 0).count() >= 2;
-    let imported = Import::new().meshes(&[voxels(&grid([11; 3], is_strut), tilt)]).unwrap();
-    assert_eq!(imported.graph.solids().len(), 8);
-    assert_eq!(imported.warnings, [Warning::LooseSolids(vec!["voxels".into()])]);
+fn a_lattice_gets_solids_that_fit_until_there_are_too_many_and_is_then_reported() {
+    let is_strut = |at: [i32; 3]| at.iter().filter(|&x| x % 2 == 0).count() >= 2;
+    let lattice = |side| Import::new().meshes(&[voxels(&grid([side; 3], is_strut), tilt)]).unwrap();
+    assert_near([hull_volume(&lattice(5).graph)], [81.0], 0.01);
+    assert_eq!(lattice(5).warnings, []);
+    assert_eq!(lattice(13).warnings, [Warning::LooseSolids(vec!["voxels".into()])]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod anchor;
 mod gaps;
 mod layout;
 mod merge;
+mod openings;
 mod part;
 mod seams;
 mod solid;
@@ -97,7 +98,8 @@ impl Assembly {
         Self { limits, ..self }
     }
 
-    /// Places a part, and returns its position among the parts.
+    /// Places a part, and returns its position among the parts. A negative scale mirrors it through
+    /// its origin, which with half a turn about an axis is a mirror across that axis.
     pub fn add(&mut self, part: &Part, placement: Placement) -> usize {
         self.parts.push((part.clone(), placement));
         self.parts.len() - 1
@@ -121,18 +123,43 @@ impl Assembly {
         require_non_negative("tolerance", self.tolerance.unwrap_or(0.0))?;
         self.seam.unwrap_or_default().validate().map_err(|error| error.within("seam"))?;
         self.anchors.iter().try_for_each(Anchor::validate)?;
-        let parts = self.placed_parts()?;
-        workers::checked(|| self.weld_placed(parts))
+        workers::checked(|| self.weld_placed(self.placed_parts()?))
     }
 
     fn placed_parts(&self) -> Result<Vec<PlacedPart>> {
         if self.parts.is_empty() {
             return Err(Error::invalid("assembly", "it has no parts"));
         }
+        self.numbered(&self.parts, |_, _| ())?;
+        let prepare = |(index, (part, placement)): (usize, &(Part, Placement))| {
+            let prepared = || {
+                part.validate()?;
+                let upright =
+                    Placement { scale: placement.scale.abs(), ..*placement }.validated()?;
+                Ok((if placement.scale < 0.0 { part.mirrored()? } else { part.clone() }, upright))
+            };
+            prepared().map_err(|error: Error| error.within(part.label(index)))
+        };
+        let mut parts: Vec<_> =
+            self.parts.iter().enumerate().map(prepare).collect::<Result<_>>()?;
+        openings::cut(&mut parts)?;
+        self.numbered(&parts, |(part, placement), [fragments, bonds]| PlacedPart {
+            part: part.clone(),
+            placement: *placement,
+            fragments,
+            bonds,
+            is_supported: true,
+        })
+    }
+
+    /// Each part with the ids of its fragments and of its bonds, if all are within the limits.
+    fn numbered<T>(
+        &self,
+        parts: &[(Part, Placement)],
+        make: impl Fn(&(Part, Placement), [std::ops::Range<u32>; 2]) -> T,
+    ) -> Result<Vec<T>> {
         let (mut fragments, mut bonds, mut solids, mut points) = (0, 0, 0, 0);
-        let place = |(index, (part, placement)): (usize, &(Part, Placement))| {
-            let placement = part.validate().and_then(|()| placement.validated());
-            let placement = placement.map_err(|error| error.within(part.label(index)))?;
+        let number = |placed @ (part, _): &(Part, Placement)| {
             let first = [fragments as u32, bonds as u32];
             fragments += part.graph.fragments().len();
             bonds += part.graph.bonds().len();
@@ -142,10 +169,9 @@ impl Assembly {
             require_within("solid_points", points, self.limits.solid_points)?;
             require_within("fragments", fragments, self.limits.fragments)?;
             require_within("bonds", bonds, self.limits.bonds)?;
-            let (fragments, bonds) = (first[0]..fragments as u32, first[1]..bonds as u32);
-            Ok(PlacedPart { part: part.clone(), placement, fragments, bonds, is_supported: true })
+            Ok(make(placed, [first[0]..fragments as u32, first[1]..bonds as u32]))
         };
-        self.parts.iter().enumerate().map(place).collect()
+        parts.iter().map(number).collect()
     }
 
     fn weld_placed(&self, mut parts: Vec<PlacedPart>) -> Result<Welded> {

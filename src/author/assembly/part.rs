@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::author::Fracture;
+use crate::author::{Asset, Fracture, Mesh};
 use crate::graph::Resolver;
 use crate::{Error, Graph, Material, Result};
 
@@ -14,12 +14,29 @@ pub struct Part {
     pub(super) material: Material,
     pub(super) seam: Option<Material>,
     pub(super) name: Arc<str>,
+    pub(super) meshes: Option<Arc<[Mesh]>>,
+    pub(super) cuts_opening: bool,
+    /// By fragment, its id before an opening took others away.
+    pub(super) original_ids: Option<Arc<[u32]>>,
 }
 
 impl Part {
     /// A part of `material`, except in the fields that the graph's own materials set.
     pub fn new(graph: &Graph, material: Material) -> Self {
-        Self { graph: graph.clone(), material, seam: None, name: "".into() }
+        Self {
+            graph: graph.clone(),
+            material,
+            seam: None,
+            name: "".into(),
+            meshes: None,
+            cuts_opening: false,
+            original_ids: None,
+        }
+    }
+
+    /// As [`new`](Self::new), with the asset's meshes.
+    pub fn from_asset(asset: &Asset, material: Material) -> Self {
+        Self::new(asset.graph(), material).with_meshes(Arc::clone(asset.meshes()))
     }
 
     /// A box centred on the origin, in Voronoi pieces of seed 0.
@@ -38,6 +55,17 @@ impl Part {
     /// two parts that have one, that of the later stands.
     pub fn with_seam(self, material: Material) -> Self {
         Self { seam: Some(material), ..self }
+    }
+
+    /// Gives each fragment a mesh in the part's space, for [`Welded::to_asset`](super::Welded::to_asset).
+    pub fn with_meshes(self, meshes: impl Into<Arc<[Mesh]>>) -> Self {
+        Self { meshes: Some(meshes.into()), ..self }
+    }
+
+    /// Takes its convex hull out of the parts that it is sunk into, as a door or a window does out of
+    /// a wall. Parts that do this leave each other whole.
+    pub fn cutting_its_opening(self) -> Self {
+        Self { cuts_opening: true, ..self }
     }
 
     /// Names it in warnings and errors.
@@ -65,8 +93,31 @@ impl Part {
         if self.graph.solids().is_empty() {
             return Err(Error::invalid("graph", "it has no solids, so nothing can touch it"));
         }
+        if let Some(meshes) = &self.meshes {
+            Asset::new(self.graph.clone(), Arc::clone(meshes))?;
+        }
         self.material.validate().map_err(|error| error.within("material"))?;
         self.seam.unwrap_or_default().validate().map_err(|error| error.within("seam"))
+    }
+
+    /// Its image through its origin.
+    pub(super) fn mirrored(&self) -> Result<Self> {
+        let Some(meshes) = self.meshes.clone() else {
+            return Ok(Self {
+                graph: crate::author::scaled(&self.graph, [-1.0; 3])?,
+                ..self.clone()
+            });
+        };
+        let asset = Asset::new(self.graph.clone(), meshes)?.scaled([-1.0; 3])?;
+        Ok(Self {
+            graph: asset.graph().clone(),
+            meshes: Some(Arc::clone(asset.meshes())),
+            ..self.clone()
+        })
+    }
+
+    pub(super) fn original_id(&self, fragment: u32) -> u32 {
+        self.original_ids.as_ref().map_or(fragment, |ids| ids[fragment as usize])
     }
 
     pub(super) fn fragment_material(&self, fragment: u32) -> Option<Material> {

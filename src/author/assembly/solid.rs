@@ -19,6 +19,10 @@ impl Transform {
         Self { rotation, scale: scale.into(), translation: widen(translation) }
     }
 
+    pub fn affine(&self) -> glam::DAffine3 {
+        glam::DAffine3::from_mat3_translation(self.rotation * self.scale, self.translation)
+    }
+
     pub fn point(&self, point: DVec3) -> DVec3 {
         self.rotation * (point * self.scale) + self.translation
     }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::Part;
-use crate::author::Warning;
-use crate::{Graph, Placement};
+use super::solid::Transform;
+use crate::author::{Asset, Warning};
+use crate::{Graph, Placement, Result};
 
 /// The result of [`Assembly::weld`](super::Assembly::weld).
 #[derive(Clone, Debug)]
@@ -27,7 +28,7 @@ pub struct Welded {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PlacedPart {
-    /// What was added.
+    /// What was added, mirrored if its scale was negative, and less any opening.
     pub part: Part,
     /// From the part's space, which is that of its meshes, to the graph's.
     pub placement: Placement,
@@ -45,7 +46,7 @@ pub struct PlacedPart {
 pub struct Origin {
     /// A position in [`Welded::parts`].
     pub part: usize,
-    /// Its id in that part's graph, which is also the position of its cell, mesh or mesh node.
+    /// Its id in the graph of that part as it was added, which is also the position of its cell, mesh or mesh node.
     pub fragment: u32,
 }
 
@@ -53,7 +54,32 @@ impl Welded {
     /// Where a fragment came from, if the graph has it.
     pub fn origin(&self, fragment: u32) -> Option<Origin> {
         let part = self.parts.partition_point(|placed| placed.fragments.end <= fragment);
-        let first = self.parts.get(part)?.fragments.start;
-        Some(Origin { part, fragment: fragment.checked_sub(first)? })
+        let placed = self.parts.get(part)?;
+        Some(Origin {
+            part,
+            fragment: placed.part.original_id(fragment.checked_sub(placed.fragments.start)?),
+        })
+    }
+
+    /// The graph with every fragment's mesh in its place, to draw, to bake or to write as one model.
+    /// A part that has no meshes gets those of its solids.
+    ///
+    /// # Errors
+    /// A mesh is too far from the origin for f32, or the fields were changed so that they do not fit.
+    pub fn to_asset(&self) -> Result<Asset> {
+        let (mut meshes, mut of_solids) = (Vec::new(), std::collections::BTreeMap::new());
+        for PlacedPart { part, placement, .. } in &self.parts {
+            // Parts that share a graph share these.
+            let address = part.graph.solids().as_ptr().addr();
+            if part.meshes.is_none() && !of_solids.contains_key(&address) {
+                of_solids.insert(address, Asset::from_solids(part.graph.clone())?);
+            }
+            let transform = Transform::new(*placement).affine();
+            for mesh in part.meshes.as_ref().unwrap_or_else(|| of_solids[&address].meshes()).iter()
+            {
+                meshes.push(mesh.transformed(transform)?);
+            }
+        }
+        Asset::new(self.graph.clone(), meshes)
     }
 }

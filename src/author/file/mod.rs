@@ -37,6 +37,20 @@ impl Import {
         imported.map_err(|error| error.within(path.display()))
     }
 
+    /// The meshes that [`file`](Self::file) would bond with [`Split::None`](super::Split::None), in
+    /// the same order and space.
+    ///
+    /// # Errors
+    /// As for [`file`](Self::file).
+    pub fn meshes_in(self, path: impl AsRef<Path>) -> Result<Vec<Mesh>> {
+        self.meshes_within(path.as_ref(), None)
+    }
+
+    pub(crate) fn meshes_within(self, path: &Path, root: Option<&Path>) -> Result<Vec<Mesh>> {
+        let meshes = workers::checked(|| self.read_file(path, root)?.meshes());
+        meshes.map_err(|error| error.within(path.display()))
+    }
+
     fn read_file(self, path: &Path, root: Option<&Path>) -> Result<Model> {
         let folder = path.parent().map(|path| Folder { path, root });
         self.read(&folder::read_model(path)?, Some(path), folder)
@@ -45,11 +59,11 @@ impl Import {
     fn read(self, bytes: &[u8], path: Option<&Path>, folder: Option<Folder>) -> Result<Model> {
         require_positive("unit", self.unit.as_slice())?;
         match Format::of(bytes, path) {
-            Format::Gltf | Format::OtherJson => gltf::read(bytes, folder, self.space()),
+            Format::Gltf | Format::OtherJson => gltf::read(bytes, folder, self),
             #[cfg(feature = "fbx")]
-            Format::Fbx => polygons::fbx::read(bytes, self),
+            Format::Fbx => polygons::fbx::read(bytes, folder, self),
             #[cfg(feature = "obj")]
-            Format::Obj => polygons::obj::read(bytes, self),
+            Format::Obj => polygons::obj::read(bytes, folder, self),
             #[cfg(not(feature = "fbx"))]
             Format::Fbx => {
                 Err(crate::Error::invalid("file", "it is FBX, and needs the `fbx` feature"))
@@ -64,14 +78,11 @@ impl Import {
 }
 
 impl Mesh {
-    /// The meshes that [`Import::file`] would bond with [`Split::None`](super::Split::None), in the
-    /// same order and space.
+    /// The [meshes of a model](Import::meshes_in), with their [appearance](Import::with_appearance).
     ///
     /// # Errors
     /// As for [`Import::file`].
     pub fn from_file(path: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let path = path.as_ref();
-        let meshes = workers::checked(|| Import::new().read_file(path, None)?.meshes());
-        meshes.map_err(|error| error.within(path.display()))
+        Import::new().with_appearance().meshes_in(path)
     }
 }

@@ -8,6 +8,8 @@ use crate::{Error, Result};
 pub(super) struct Reader<'a> {
     pub file: &'a schema::File,
     pub views: Views<'a>,
+    /// Whether vertices are read as well as their positions.
+    pub keeps_appearance: bool,
 }
 
 /// How one number is stored.
@@ -93,6 +95,7 @@ impl Reader<'_> {
             |code| bad(format!("it has component type {code}, which does not suit its use"));
         let shape = match N {
             1 => "SCALAR",
+            2 => "VEC2",
             3 => "VEC3",
             4 => "VEC4",
             _ => "MAT4",

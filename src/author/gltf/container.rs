@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
-use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::schema;
-use crate::author::folder::{Folder, read_start, too_large, without_dots};
+use crate::author::folder::{Folder, too_large};
 use crate::author::model::MAX_BYTES;
 use crate::{Error, Result};
 
@@ -96,21 +95,13 @@ pub(super) fn buffers<'a>(
     file.buffers.iter().enumerate().map(load).collect()
 }
 
-fn fetch(uri: &str, folder: Option<Folder>, length: usize) -> Result<Vec<u8>, String> {
+pub(super) fn fetch(uri: &str, folder: Option<Folder>, length: usize) -> Result<Vec<u8>, String> {
     if let Some(data) = uri.strip_prefix("data:") {
         let (_, text) = data.split_once(";base64,").ok_or("it is a data URI without base64")?;
         let bytes = STANDARD_NO_PAD.decode(text.trim_end_matches('='));
         return bytes.map_err(|error| format!("it is not valid base64: {error}"));
     }
-    let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-    let at = |cause: &str| format!("{name:?}: {cause}");
-    let folder = folder.ok_or_else(|| at("it is external: import the model from its file"))?;
-    // A downloaded model must not be able to read whatever file it likes.
-    let inside = without_dots(Path::new(&*name)).filter(|_| !name.contains("://"));
-    let outside = "it is outside the model's folder: move it there, or export as .glb";
-    let path = folder.find(&inside.ok_or_else(|| at(outside))?);
-    let path = path.ok_or_else(|| at("it is not a file inside the level's folder"))?;
-    read_start(&path, length).map_err(|cause| at(&cause))
+    Folder::read(folder, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy(), length)
 }
 
 #[cfg(test)]

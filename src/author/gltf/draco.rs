@@ -4,7 +4,7 @@ use draco_core::{DecodeLimits, DecoderBuffer, Mesh, MeshDecoder};
 
 use super::accessor::Reader;
 use super::extensions;
-use super::primitive::{Geometry, influences};
+use super::primitive::{Geometry, influences, vertices};
 use super::schema::{Draco, Primitive};
 use crate::{Error, Result};
 
@@ -42,5 +42,6 @@ pub(super) fn decode(
         return Err(bad("a face names a point that does not exist"));
     }
     let influences = influences(primitive, |name| Ok(attribute(name, 4)?.as_chunks().0.to_vec()))?;
-    Ok(Geometry { positions: positions.as_chunks().0.to_vec(), triangles, influences })
+    let vertices = vertices(reader, primitive, mesh.num_points(), attribute)?;
+    Ok(Geometry { positions: positions.as_chunks().0.to_vec(), triangles, influences, vertices })
 }

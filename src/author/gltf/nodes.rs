@@ -42,7 +42,7 @@ pub(super) fn model(reader: &Reader, space: DAffine3) -> Result<Model> {
     let mut model = Model {
         nodes: file.nodes.iter().zip(&tree.parents).map(node).collect(),
         slots: file.materials.iter().map(slot).collect(),
-        placed_meshes: Vec::new(),
+        ..Model::default()
     };
 
     let mut skins = BTreeMap::new();
@@ -111,7 +111,7 @@ fn add(
             placed.bones.push(bone as u32);
             last = pose;
         }
-        placed.add_point(last, position.into());
+        placed.add_point(last, position.into(), geometry.vertices.get(vertex).copied());
     }
     for triangle in &geometry.triangles {
         placed.add_triangle(&last, triangle.map(|index| first + index), slot);

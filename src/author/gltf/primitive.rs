@@ -1,7 +1,9 @@
 //! A primitive's triangles, in its mesh's space.
 
 use super::accessor::Reader;
+use super::export::ATTRIBUTES;
 use super::schema::{self, Primitive};
+use crate::author::Vertex;
 use crate::geometry::fan;
 use crate::{Error, Result};
 
@@ -16,6 +18,8 @@ pub(super) struct Geometry {
     pub positions: Vec<[f64; 3]>,
     pub triangles: Vec<[u32; 3]>,
     pub influences: Vec<Influences>,
+    /// Empty unless the appearance is kept.
+    pub vertices: Vec<Vertex>,
 }
 
 /// The accessor of a primitive's positions, unless it draws points or lines.
@@ -56,6 +60,35 @@ pub(super) fn influences(
     sets.map(|[joints, weights]| Ok([read(&joints)?, read(&weights)?])).collect()
 }
 
+/// `read` gives all the numbers of an attribute that has so many for each vertex.
+pub(super) fn vertices(
+    reader: &Reader,
+    primitive: &Primitive,
+    count: usize,
+    read: impl Fn(&str, usize) -> Result<Vec<f64>>,
+) -> Result<Vec<Vertex>> {
+    if !reader.keeps_appearance {
+        return Ok(Vec::new());
+    }
+    let mut vertices = vec![Vertex::default().to_numbers(); count];
+    for (name, place) in ATTRIBUTES {
+        let Some(&accessor) = primitive.attributes.get(name) else { continue };
+        // A colour may have no alpha.
+        let width = if reader.accessor(accessor)?.shape == "VEC3" {
+            place.len().min(3)
+        } else {
+            place.len()
+        };
+        for (vertex, numbers) in vertices.iter_mut().zip(read(name, width)?.chunks_exact(width)) {
+            vertex[place.clone()]
+                .iter_mut()
+                .zip(numbers)
+                .for_each(|(kept, &read)| *kept = read as f32);
+        }
+    }
+    Ok(vertices.into_iter().map(Vertex::from_numbers).collect())
+}
+
 fn plain(reader: &Reader, primitive: &Primitive, positions: usize) -> Result<Geometry> {
     let order = primitive.indices.unwrap_or(positions);
     let bad = |cause: String| Error::invalid(format!("accessor {order}"), cause);
@@ -80,5 +113,14 @@ fn plain(reader: &Reader, primitive: &Primitive, positions: usize) -> Result<Geo
         (mode, _) => return Err(bad(format!("it is drawn in the unknown mode {mode}"))),
     };
     let read = |name: &str| reader.exactly(primitive.attributes[name], positions.len());
-    Ok(Geometry { influences: influences(primitive, read)?, positions, triangles })
+    let numbers = |name: &str, width: usize| {
+        let (id, count) = (primitive.attributes[name], positions.len());
+        Ok(match width {
+            2 => reader.exactly::<2>(id, count)?.into_flattened(),
+            3 => reader.exactly::<3>(id, count)?.into_flattened(),
+            _ => read(name)?.into_flattened(),
+        })
+    };
+    let vertices = vertices(reader, primitive, positions.len(), numbers)?;
+    Ok(Geometry { influences: influences(primitive, read)?, positions, triangles, vertices })
 }

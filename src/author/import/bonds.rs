@@ -9,8 +9,8 @@ use super::pairs::Neighbours;
 use super::piece::{Piece, Tangled};
 use super::{places, sunk, touch};
 use crate::author::bond::{self, MeasuredBond, Pair};
-use crate::author::sets::Sets;
 use crate::author::workers;
+use crate::geometry::Sets;
 use crate::geometry::{Contact, Moments, Patch};
 
 /// Two pieces only share an edge or a corner when others hold this share of their overlap.

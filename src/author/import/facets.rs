@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::surface::Surface;
 use super::tiles;
+use crate::author::surface::Surface;
 use crate::geometry::{Bounds, Plane, edges, mean, vector_area};
 
 /// A facet with fewer triangles is left as it is.
@@ -81,5 +81,5 @@ fn tiled(
     if !is_flat || triangles().map(squares).sum::<f64>() < SLENDER * facing.length() {
         return None;
     }
-    tiles::fill(&surface.rims(&surface.edges_of(facet.iter().copied())), plane)
+    tiles::fill(&surface.rims(facet.iter().copied()), plane)
 }

@@ -1,7 +1,7 @@
 //! What an import gives.
 
-use super::{Mesh, Warning, WiderGap};
-use crate::author::solids;
+use super::{Warning, WiderGap};
+use crate::author::{Mesh, presets, solids};
 use crate::{Graph, Material, Result, Solid};
 
 /// A model's graph, what a game needs to draw its fragments, and what its author should know.
@@ -43,12 +43,12 @@ pub struct Source {
 
 impl Imported {
     /// Gives each fragment the material that `find` has for its [name](Source::material), or else
-    /// the preset of that name.
+    /// the preset that the name stands for.
     ///
     /// # Errors
     /// A material has a field that is negative or NaN.
     pub fn with_materials(self, find: impl Fn(&str) -> Option<Material>) -> Result<Self> {
-        let find = |name: &str| find(name).or_else(|| Material::preset(name));
+        let find = |name: &str| find(name).or_else(|| presets::for_name(name));
         let material = |source: &Source| {
             let named = source.material.as_deref().and_then(find).unwrap_or_default();
             Some(source.fields.or(named)).filter(|&material| material != Material::default())

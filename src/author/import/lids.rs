@@ -2,12 +2,12 @@
 
 use glam::DVec3;
 
-use super::closure::Closure;
 use super::gap::Gap;
 use super::pairs::Neighbours;
 use super::piece::Piece;
-use super::surface::Surface;
 use super::tiles;
+use crate::author::surface::Closure;
+use crate::author::surface::Surface;
 use crate::geometry::{Convex, Plane, edges, mean, vector_area};
 
 /// Holes that come to less than this share of a surface are flaws in a solid, whatever their shape.
@@ -52,7 +52,7 @@ fn lids(surface: &Surface, closure: &Closure) -> Option<Vec<[DVec3; 3]>> {
     let (slack, mut patches) = (slack(closure), Vec::new());
     // Rims in one plane are filled together, so that the wall of a pipe gets a ring.
     let mut holes: Vec<(Plane, Vec<Vec<DVec3>>)> = Vec::new();
-    for mut rim in surface.rims(&surface.edges()) {
+    for mut rim in surface.rims(0..surface.triangles.len()) {
         rim.reverse();
         let is_crack = vector_area(&rim).length() <= slack * slack;
         let lies_in = |plane: &Plane| rim.iter().all(|&point| plane.height(point).abs() <= slack);

@@ -1,7 +1,8 @@
 //! Bond graphs from triangle meshes, however untidy.
 
 mod bonds;
-pub(super) mod closure;
+#[cfg(feature = "gltf")]
+pub(super) mod embedded;
 mod faces;
 mod facets;
 mod frame;
@@ -10,7 +11,6 @@ mod hulls;
 mod imported;
 mod intact;
 mod lids;
-mod mesh;
 mod options;
 mod overlap;
 mod pairs;
@@ -19,17 +19,14 @@ mod places;
 mod repair;
 mod search;
 mod sunk;
-pub(super) mod surface;
 mod tiles;
 mod touch;
 mod warning;
 mod wider;
-mod winding;
 
 use rayon::prelude::*;
 
 pub use imported::{Imported, Source};
-pub use mesh::Mesh;
 pub use options::{Import, Split, Up};
 use pairs::Neighbours;
 use repair::Repaired;
@@ -38,9 +35,10 @@ pub use wider::WiderGap;
 
 use super::bond::{self, MeasuredBond, Pair};
 use super::checks::require_piece_count;
-use super::{Cell, workers};
+use super::solids::default_fit;
+use super::{Cell, Mesh, workers};
 use crate::error::require_non_negative;
-use crate::geometry::{Contact, narrow};
+use crate::geometry::{Bounds, Contact, narrow};
 use crate::{Error, Result};
 
 /// How far a broken parent's surface may be from its children's, as a share of its diagonal.
@@ -80,7 +78,13 @@ impl Import {
 
         // An intact mesh gets no solids, or it would still shield where the pieces were blown away.
         let ids = (0..pieces.len()).into_par_iter().filter(|&id| !intact[id]);
-        let hulls_of = |id: usize| (id, hulls::of(id as u32, &pieces[id], gap_of(id)));
+        let of_model = default_fit(Bounds::around(pieces.iter().map(|piece| piece.bounds)));
+        let hulls_of = |id: usize| {
+            // A wide floor must not loosen the fit of what stands on it.
+            let fit = of_model.min(default_fit(pieces[id].bounds).max(super::solids::FIT));
+            let fitting = hulls::Fitting { gap: gap_of(id), fit, is_alone: pieces.len() == 1 };
+            (id, hulls::of(id as u32, &meshes[id], &pieces[id], fitting))
+        };
         let hulls: Vec<_> = ids.inspect(workers::check).map(hulls_of).collect();
         doubtful.retain(|&id| !intact[id]);
         let loose =
@@ -88,8 +92,15 @@ impl Import {
         let loose: Vec<usize> = loose.map(|&(id, _)| id).collect();
 
         let ids = || 0..pieces.len();
-        let graph = bond::graph(pieces.iter().map(|piece| narrow(piece.centre)), &bonds)?
-            .with_volumes(Vec::from_iter(ids().map(|id| pieces[id].volume(gap_of(id)))))?
+        let mut masses =
+            Vec::from_iter(ids().map(|id| (pieces[id].volume(gap_of(id)), pieces[id].centre)));
+        for (id, (volume, centre)) in
+            hulls.iter().filter_map(|(id, hulls)| Some((*id, hulls.union?)))
+        {
+            masses[id] = (volume as f32, centre);
+        }
+        let graph = bond::graph(masses.iter().map(|&(_, centre)| narrow(centre)), &bonds)?
+            .with_volumes(Vec::from_iter(masses.iter().map(|&(volume, _)| volume)))?
             .with_names(Vec::from_iter(ids().map(name)))?
             .with_solids(hulls.into_iter().flat_map(|(_, hulls)| hulls.solids))?;
 
@@ -115,6 +126,14 @@ impl Import {
         let sources = ids().map(|id| Source { nodes: vec![id], ..Source::default() }).collect();
         Ok(Imported { graph, gap: used as f32, warnings, wider_gap, meshes, sources })
     }
+}
+
+/// The volume that a mesh encloses, once its holes are closed.
+pub(super) fn volume(mesh: &Mesh) -> f64 {
+    let piece = repair::piece(mesh).0;
+    // With no limit to the fit, the solid is not cut up.
+    let fitting = hulls::Fitting { gap: 0.0, fit: f64::INFINITY, is_alone: true };
+    hulls::of(0, mesh, &piece, fitting).union.map_or(piece.enclosed, |(volume, _)| volume)
 }
 
 /// The bond between two cells that overlap by more than `tolerance`.

@@ -24,6 +24,7 @@ pub struct Import {
     pub(in crate::author) split: Split,
     pub(in crate::author) unit: Option<f32>,
     pub(in crate::author) up: Option<Up>,
+    pub(in crate::author) keeps_appearance: bool,
 }
 
 /// How a file's meshes are divided into pieces. Each is parsed from its name in lower case.
@@ -75,6 +76,11 @@ impl Import {
     /// Takes this axis of a file to point up, whatever the file says.
     pub fn with_up(self, up: Up) -> Self {
         Self { up: Some(up), ..self }
+    }
+
+    /// Also reads a file's normals, texture coordinates, colours, materials and textures into its meshes.
+    pub fn with_appearance(self) -> Self {
+        Self { keeps_appearance: true, ..self }
     }
 }
 

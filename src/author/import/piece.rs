@@ -2,12 +2,10 @@
 
 use glam::DVec3;
 
-use super::closure::Closure;
 use super::search::{Region, Triangle, Triangles};
-use crate::geometry::{Bounds, Plane, mass, mean, vector_area};
+use crate::author::surface::Closure;
+use crate::geometry::{ASKEW, Bounds, Plane, mass, mean, vector_area};
 
-/// A direction that no modelled edge is likely to be in line with.
-const ASKEW: DVec3 = DVec3::new(0.231_741_9, 0.409_273_1, 0.882_486_3);
 /// Steps of Martin Roberts's R2 sequence, which fills a square more evenly than random points do.
 const R2: [f64; 2] = [0.754_877_666_246_693, 0.569_840_290_998_053];
 /// The pairs of triangles that two pieces may bring together, besides those for each triangle.

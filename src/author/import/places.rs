@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::author::sets::Sets;
+use crate::geometry::Sets;
 use crate::geometry::{Contact, Patch};
 
 /// A contact in more places than this is as good as spread evenly.

@@ -2,13 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::closure::Closure;
 use super::gap::Gap;
 use super::pairs::Neighbours;
 use super::piece::Piece;
-use super::surface::Surface;
-use super::{Mesh, facets, lids, winding};
+use super::{facets, lids};
 use crate::Result;
+use crate::author::Mesh;
+use crate::author::surface::Closure;
+use crate::author::surface::Surface;
+use crate::author::surface::winding;
 use crate::author::workers;
 
 /// Lids are taken for cut faces when other pieces cover this share of them.
@@ -26,8 +28,8 @@ pub(super) struct Repaired {
 /// What is known of a mesh that is open, and no sheet.
 pub(super) struct OpenMesh {
     /// The piece as modelled, if it could be closed.
-    unclosed: Option<Piece>,
-    is_exact: bool,
+    pub unclosed: Option<Piece>,
+    pub is_exact: bool,
 }
 
 /// The piece, closed if it can be.

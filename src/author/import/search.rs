@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 use smallvec::SmallVec;
 
 use super::frame;
-use crate::geometry::{Bounds, BoundsTree, Plane, edges, vector_area, walls};
+use crate::geometry::{Bounds, BoundsTree, Plane, edges, nearest_on, vector_area, walls};
 
 /// Up to this many triangles are quicker to test one by one.
 const FEW: usize = 64;
@@ -48,12 +48,6 @@ impl Triangle {
         let steps = -self.plane().height(start) / self.normal.dot(step);
         (steps.is_finite() && self.is_under(start + step * steps)).then_some(steps)
     }
-}
-
-/// The point of a segment, not of zero length, that is nearest to `point`.
-pub(super) fn nearest_on((start, end): (DVec3, DVec3), point: DVec3) -> DVec3 {
-    let along = end - start;
-    start + along * ((point - start).dot(along) / along.length_squared()).clamp(0.0, 1.0)
 }
 
 /// What is within `margin` both of the box round some points and of the space below some planes.

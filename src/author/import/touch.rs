@@ -4,8 +4,9 @@ use glam::DVec3;
 
 use super::faces;
 use super::piece::{Piece, Tangled};
-use super::search::{Region, Triangle, nearest_on};
+use super::search::{Region, Triangle};
 use crate::author::bond::{self, MeasuredBond, Pair};
+use crate::geometry::nearest_on;
 use crate::geometry::{Bounds, Contact, Moments, Rectangle, edges};
 
 /// Normals with a dot product below this are exactly opposed, but for rounding.

@@ -5,7 +5,7 @@ use std::fmt;
 /// A message lists this many items, and counts the rest.
 const LISTED: usize = 8;
 
-/// Something about a model that imports, or an assembly that welds, but may not be what its author meant.
+/// Something about a model that imports or fractures, or an assembly that welds, but may not be what its author meant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Warning {
@@ -17,7 +17,7 @@ pub enum Warning {
     Intact(String),
     /// These nodes have a mesh of only points or lines, and make no fragment.
     NoTriangles(Vec<String>),
-    /// The solids of these pieces have over twice their volume, and shield where they do not.
+    /// These pieces have more hollows than their solids can follow, so those shield where they do not.
     LooseSolids(Vec<String>),
     /// Some or all of each of these parts has no bonds that lead to an anchor; in an assembly without
     /// anchors, to the largest island.
@@ -33,6 +33,16 @@ pub enum Warning {
     Properties(Vec<[String; 2]>),
     /// Each of these meshes has reversed or doubled faces, and parts that touch, so its split is a guess.
     Miswound(Vec<String>),
+    /// This mesh is the model's only fragment, so it has no bonds to break.
+    Unfractured(String),
+    /// The model had large holes, and was fractured as the solid that lids over them make.
+    Lids,
+    /// Parts of the model enclose nothing, and were given 1/500 of its diagonal as a thickness.
+    Sheets,
+    /// Parts of the model do not touch, so its fragments form this many islands.
+    Apart(usize),
+    /// Textures were left out, each for one of these reasons.
+    Textures(Vec<String>),
 }
 
 impl fmt::Display for Warning {
@@ -92,9 +102,25 @@ impl fmt::Display for Warning {
                 "nothing supports {}; move them, widen the tolerance or add anchors",
                 names(parts, LISTED),
             ),
+            Self::Unfractured(name) => {
+                write!(f, "{name:?} is one piece, so it cannot break; fracture it if it should")
+            }
+            Self::Lids => f.write_str(
+                "the model is open, and was closed as a solid; if it is hollow, give it a thickness",
+            ),
+            Self::Sheets => f.write_str(
+                "parts that enclose nothing became shells, as thick as 1/500 of the model's \
+                 diagonal; for another, give it a thickness",
+            ),
+            Self::Apart(islands) => {
+                write!(f, "parts of the model do not touch, so its pieces form {islands} islands")
+            }
+            Self::Textures(faults) => {
+                write!(f, "textures were left out: {}", list(faults, LISTED, String::clone))
+            }
             Self::LooseSolids(pieces) => write!(
                 f,
-                "solids have over twice the volume of {}; for closer cover, divide these pieces",
+                "solids fill some hollows of {}; for closer cover, divide these pieces",
                 names(pieces, LISTED),
             ),
         }

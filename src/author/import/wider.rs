@@ -4,8 +4,8 @@ use super::gap::typical_size;
 use super::piece::{Piece, Tangled};
 use super::{faces, pairs, touch};
 use crate::author::bond::Pair;
-use crate::author::sets::Sets;
 use crate::geometry::Contact;
+use crate::geometry::Sets;
 
 /// No gap is offered above this share of a piece's diagonal.
 const WIDEST: f64 = 0.2;

@@ -5,11 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::pieces::Piece;
 use super::{Model, names};
-use crate::Material;
+use crate::author::{Slot, presets};
 use crate::geometry::vector_area;
-
-/// What `fracture` calls the slots of its files. They say nothing of a material.
-pub(in crate::author) const FRACTURE_SLOTS: [&str; 2] = ["outer", "inner"];
 
 /// For each piece, the slot with the most area among those that are not for cut faces. A piece with
 /// only cut faces has the slot that theirs goes with in the most pieces.
@@ -43,7 +40,7 @@ pub(super) fn main_slots(model: &Model, pieces: &[Piece]) -> Vec<Option<usize>> 
 pub(super) fn slot_names(model: &Model) -> Vec<Option<&str>> {
     let all = || model.slots.iter().map(|slot| slot.name.as_deref());
     let known: BTreeSet<&str> = all().flatten().collect();
-    let is_known = |name: &&str| known.contains(name) || Material::preset(name).is_some();
-    let name = |name| Some(names::original(name)).filter(is_known).unwrap_or(name);
-    all().map(|slot| slot.map(name).filter(|name| !FRACTURE_SLOTS.contains(name))).collect()
+    let is_known = |name: &&str| known.contains(name) || presets::preset_name(name).is_some();
+    let name = |name| Some(presets::original(name)).filter(is_known).unwrap_or(name);
+    all().map(|slot| slot.map(name).filter(|name| !Slot::PLAIN.contains(name))).collect()
 }

@@ -6,20 +6,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::pieces::Piece;
 use super::{Model, names};
-use crate::Result;
 use crate::author::Mesh;
-use crate::author::import::closure::Closure;
-use crate::author::import::surface::Surface;
+use crate::author::surface::Closure;
+use crate::author::surface::Surface;
 
 /// Pieces that may be one, and the name that it would have.
 type Group<'a> = (Vec<usize>, Option<&'a str>);
 
-pub(super) fn sides(model: &Model, pieces: Vec<Piece>) -> Result<Vec<Piece>> {
+pub(super) fn sides(model: &Model, pieces: Vec<Piece>) -> Vec<Piece> {
     let is_open = |piece: &Piece| !Closure::of(piece.mesh.surface()).is_solid();
     let mut is_free: Vec<bool> = pieces.iter().map(is_open).collect();
     let open: Vec<usize> = (0..pieces.len()).filter(|&id| is_free[id]).collect();
     if open.len() < 2 {
-        return Ok(pieces);
+        return pieces;
     }
     let mut merged = BTreeMap::new();
     let mut is_absorbed = vec![false; pieces.len()];
@@ -28,11 +27,11 @@ pub(super) fn sides(model: &Model, pieces: Vec<Piece>) -> Result<Vec<Piece>> {
         let triangles = ids.iter().flat_map(|&id| pieces[id].mesh.surface());
         if ids.len() > 1 && ids.iter().all(|&id| is_free[id]) && Closure::of(triangles).is_solid() {
             ids.iter().for_each(|&id| (is_free[id], is_absorbed[id]) = (false, true));
-            merged.insert(ids[0], joined(&pieces, &ids, name)?);
+            merged.insert(ids[0], joined(&pieces, &ids, name));
         }
     }
     let kept = |(id, piece)| merged.remove(&id).or((!is_absorbed[id]).then_some(piece));
-    Ok(pieces.into_iter().enumerate().filter_map(kept).collect())
+    pieces.into_iter().enumerate().filter_map(kept).collect()
 }
 
 fn grouped<K: Ord>(open: &[usize], key: impl Fn(usize) -> Option<K>) -> BTreeMap<K, Vec<usize>> {
@@ -43,14 +42,17 @@ fn grouped<K: Ord>(open: &[usize], key: impl Fn(usize) -> Option<K>) -> BTreeMap
     groups
 }
 
-/// `chunk3_inside` with `chunk3_outside`, or with `chunk3`.
+/// `chunk3_inside` with `chunk3_outside`, or with `chunk3`. Or several `chunk3` with a material each,
+/// as assimp writes a group again for each.
 fn by_name<'a>(model: &'a Model, pieces: &'a [Piece], open: &[usize]) -> Vec<Group<'a>> {
     let stem = |id: usize| {
         let (name, piece) = (pieces[id].mesh.name(), &pieces[id]);
         Some((model.nodes[piece.node()].parent, names::without_side(name).unwrap_or(name)))
     };
     let has_side = |&id: &usize| names::without_side(pieces[id].mesh.name()).is_some();
-    let groups = grouped(open, stem).into_iter().filter(|(_, ids)| ids.iter().any(has_side));
+    let groups = grouped(open, stem)
+        .into_iter()
+        .filter(|(_, ids)| ids.iter().any(has_side) || have_distinct_slots(pieces, ids));
     groups.map(|((_, stem), ids)| (ids, Some(stem))).collect()
 }
 
@@ -75,7 +77,7 @@ fn by_parent<'a>(model: &'a Model, pieces: &'a [Piece], open: &[usize]) -> Vec<G
 fn by_rim<'a>(_: &'a Model, pieces: &'a [Piece], open: &[usize]) -> Vec<Group<'a>> {
     let rim = |id: usize| {
         let surface = Surface::new(&pieces[id].mesh);
-        let points = surface.rims(&surface.edges()).concat();
+        let points = surface.rims(0..surface.triangles.len()).concat();
         let bits = points.iter().map(|point| point.to_array().map(|x| (x as f32 + 0.0).to_bits()));
         Some(BTreeSet::from_iter(bits)).filter(|rim| !rim.is_empty())
     };
@@ -91,21 +93,16 @@ fn have_distinct_slots(pieces: &[Piece], ids: &[usize]) -> bool {
         .all(|slots| slots.iter().all(|&slot| slot == slots[0]) && seen.insert(slots[0]))
 }
 
-fn joined(pieces: &[Piece], ids: &[usize], name: Option<&str>) -> Result<Piece> {
-    let (mut points, mut triangles) = (Vec::<[f32; 3]>::new(), Vec::new());
+fn joined(pieces: &[Piece], ids: &[usize], name: Option<&str>) -> Piece {
     let sides = || ids.iter().map(|&id| &pieces[id]);
-    for Piece { mesh, .. } in sides() {
-        triangles.extend(mesh.triangles().iter().map(|ids| ids.map(|id| id + points.len() as u32)));
-        points.extend(mesh.points());
-    }
     let first = &pieces[ids[0]];
     let mut source = first.source.clone();
     source.nodes = sides().map(Piece::node).collect();
     let is_skinned = sides().all(|side| !side.bones.is_empty());
-    Ok(Piece {
-        mesh: Mesh::new(name.unwrap_or(first.mesh.name()), points, triangles)?,
+    Piece {
+        mesh: Mesh::joined(name.unwrap_or(first.mesh.name()), sides().map(|side| &side.mesh)),
         source,
         slots: sides().flat_map(|side| &side.slots).copied().collect(),
         bones: sides().filter(|_| is_skinned).flat_map(|side| &side.bones).copied().collect(),
-    })
+    }
 }

@@ -1,6 +1,5 @@
 //! What a model file holds, whatever its format, and the pieces that it amounts to.
 
-mod loose;
 mod materials;
 mod merge;
 mod names;
@@ -11,10 +10,9 @@ mod split;
 
 use glam::{DAffine3, DMat3, DVec3};
 
-pub(super) use materials::FRACTURE_SLOTS;
 pub(super) use properties::Properties;
 
-use super::{Import, MAX_PIECES, Up};
+use super::{Import, MAX_PIECES, Up, Vertex};
 use crate::geometry::narrow;
 use crate::{Error, Result};
 
@@ -31,6 +29,8 @@ pub(super) struct Model {
     pub nodes: Vec<Node>,
     pub placed_meshes: Vec<PlacedMesh>,
     pub slots: Vec<Slot>,
+    /// How each of the slots looks, if the appearance is kept.
+    pub looks: Option<Vec<super::Slot>>,
 }
 
 pub(super) struct Node {
@@ -53,6 +53,8 @@ pub(super) struct PlacedMesh {
     pub instance: Option<usize>,
     pub mesh_name: Option<String>,
     pub points: Vec<[f32; 3]>,
+    /// By point, if the appearance is kept.
+    pub vertices: Vec<Vertex>,
     pub triangles: Vec<[u32; 3]>,
     /// For each triangle, its position in [`Model::slots`].
     pub slots: Vec<Option<u32>>,
@@ -61,7 +63,8 @@ pub(super) struct PlacedMesh {
 }
 
 impl PlacedMesh {
-    pub fn add_point(&mut self, placement: DAffine3, point: DVec3) {
+    pub fn add_point(&mut self, placement: DAffine3, point: DVec3, vertex: Option<Vertex>) {
+        self.vertices.extend(vertex.map(|vertex| vertex.transformed(placement.matrix3).mended()));
         self.points.push(narrow(placement.transform_point3(point)));
     }
 

@@ -1,17 +1,13 @@
 //! What the names that artists give by convention say.
 
+use crate::author::presets::original;
+
 const COLLISION_PREFIXES: [&str; 4] = ["UCX_", "UBX_", "USP_", "UCP_"];
 const COLLISION_SUFFIXES: [&str; 2] = ["colonly", "convcolonly"];
 const INNER: [&str; 4] = ["inner", "inside", "interior", "internal"];
 /// These count only as whole words, since they are also in `cute` and `landscape`.
 const SHORT_INNER: [&str; 3] = ["cut", "cap", "caps"];
 const OUTER: [&str; 5] = ["outer", "outside", "exterior", "external", "surface"];
-
-/// Without the `.001` that Blender gives to a copy.
-pub(super) fn original(name: &str) -> &str {
-    let is_count = |text: &str| text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_digit());
-    name.rsplit_once('.').filter(|(_, count)| is_count(count)).map_or(name, |(stem, _)| stem)
-}
 
 /// The name before its last word, and that word in lower case.
 fn last_word(name: &str) -> Option<(&str, String)> {

@@ -1,10 +1,11 @@
 //! From a model's meshes to its fragments.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::{Model, PlacedMesh, Properties, materials, merge, names, parents, split};
-use crate::author::{Import, Imported, Mesh, Source, Warning};
-use crate::{Error, Material, Result};
+use crate::author::{Import, Imported, Mesh, Slot, Source, Warning};
+use crate::{Error, Result};
 
 /// A mesh that will become a fragment, unless it is merged, split or left out.
 pub(super) struct Piece {
@@ -49,11 +50,17 @@ impl Model {
             meshes.push(mesh);
         }
         warnings.extend(self.faults());
+        let unread =
+            Vec::from_iter(meshes[0].slots().iter().flat_map(|slot| &slot.faults).cloned());
+        warnings.extend((!unread.is_empty()).then_some(Warning::Textures(unread)));
+        if let ([only], false) = (&meshes[..], settings.split == crate::author::Split::None) {
+            warnings.push(Warning::Unfractured(only.name().into()));
+        }
 
         let mut imported = settings.owned_meshes(meshes)?;
         imported.warnings.extend(warnings);
         let graph = imported.graph.with_anchors(anchors)?;
-        Imported { graph, sources, ..imported }.with_materials(Material::preset)
+        Imported { graph, sources, ..imported }.with_materials(|_| None)
     }
 
     /// The pieces before any is split.
@@ -68,8 +75,16 @@ impl Model {
         let mut has_mesh = vec![false; self.nodes.len()];
         placed_meshes.iter().for_each(|placed| has_mesh[placed.node] = true);
 
+        // The last look is for triangles that have no material.
+        let looks: Option<Arc<[Slot]>> = self.looks.take().map(|mut looks| {
+            looks.resize(self.slots.len(), Slot::outer());
+            looks.into_iter().chain([Slot::outer()]).collect()
+        });
+        let is_inner = Vec::from_iter(
+            looks.iter().flat_map(|looks| &**looks).map(|look| names::is_inner(look.name())),
+        );
         let (mut pieces, mut without_triangles) = (Vec::new(), Vec::new());
-        for PlacedMesh { node, instance, mesh_name, points, triangles, slots, bones } in
+        for PlacedMesh { node, instance, mesh_name, points, vertices, triangles, slots, bones } in
             placed_meshes
         {
             // gltfpack moves a mesh to a child of the node that had it, and leaves the name behind.
@@ -82,12 +97,15 @@ impl Model {
                 without_triangles.push(name);
             } else {
                 let source = Source { nodes: vec![node], instance, ..Source::default() };
-                pieces.push(Piece {
-                    mesh: Mesh::new(name, points, triangles)?,
-                    source,
-                    slots,
-                    bones,
-                });
+                let mut mesh = Mesh::new(name, points, triangles)?;
+                if let Some(looks) = &looks {
+                    let ids = Vec::from_iter(
+                        slots.iter().map(|slot| slot.unwrap_or(self.slots.len() as u32)),
+                    );
+                    mesh.is_inner = ids.iter().map(|&slot| is_inner[slot as usize]).collect();
+                    mesh = mesh.with_vertices(vertices)?.with_slots(Arc::clone(looks), ids)?;
+                }
+                pieces.push(Piece { mesh, source, slots, bones });
             }
         }
         if pieces.is_empty() {
@@ -95,7 +113,7 @@ impl Model {
         }
 
         let mut left_out = Vec::new();
-        let pieces = merge::sides(self, pieces)?;
+        let pieces = merge::sides(self, pieces);
         let is_stand_in = stand_ins(&pieces);
         let pieces = without(pieces, &is_stand_in, &mut left_out);
         let is_broken = parents::broken(self, &pieces);

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::Model;
 use super::pieces::Piece;
-use super::{Model, loose};
 use crate::Result;
 use crate::author::checks::require_piece_count;
-use crate::author::{Mesh, Source, Split, Warning, workers};
+use crate::author::import::embedded;
+use crate::author::surface::{Closure, Surface, loose};
+use crate::author::{Source, Split, Warning, workers};
+use crate::geometry::BoundsTree;
 
 /// A mesh is suspected of being several pieces from this many parts, if the file has fewer meshes.
 const MANY_PARTS: usize = 4;
@@ -16,6 +19,7 @@ const MANY_PARTS: usize = 4;
 /// The triangles of one piece, and the bone that they follow.
 type Subset = (Vec<usize>, Option<usize>);
 
+#[derive(Default)]
 struct Division {
     parts: Vec<Subset>,
     is_guess: bool,
@@ -35,13 +39,20 @@ pub(super) fn all(
         Split::Auto if pieces.len() == 1 => vec![by_either(&pieces[0])],
         Split::Auto => {
             let many = MANY_PARTS.max(pieces.len() + 1);
-            let has_many = |piece: &&Piece| {
-                piece.mesh.triangles().len() >= 4 * many && by_either(piece).parts.len() >= many
+            let divide = |piece: &Piece| {
+                let division = (piece.mesh.triangles().len() >= 4 * many).then(|| by_either(piece));
+                division.filter(|division| division.parts.len() >= many).unwrap_or_default()
             };
-            let names: Vec<String> =
-                each().filter(has_many).map(|piece| piece.mesh.name().into()).collect();
+            let (mut divisions, mut names): (Vec<Division>, _) =
+                (each().map(divide).collect(), Vec::new());
+            for (piece, division) in pieces.iter().zip(&mut divisions) {
+                if !division.parts.is_empty() && !are_fitted(piece, division) {
+                    names.push(piece.mesh.name().into());
+                    *division = Division::default();
+                }
+            }
             warnings.extend((!names.is_empty()).then_some(Warning::Unsplit(names)));
-            return Ok(pieces);
+            divisions
         }
     };
     let count: usize = divisions.iter().map(|division| division.parts.len().max(1)).sum();
@@ -56,7 +67,7 @@ pub(super) fn all(
         for (id, (triangles, bone)) in parts.into_iter().enumerate() {
             let name = bone.and_then(|bone| model.nodes[bone].name.clone());
             let name = name.unwrap_or_else(|| format!("{}.{id}", piece.mesh.name()));
-            all.push(extracted(&piece, name, &triangles, bone)?);
+            all.push(extracted(&piece, name, &triangles, bone));
         }
     }
     warnings.extend((!guessed.is_empty()).then_some(Warning::Miswound(guessed)));
@@ -69,11 +80,38 @@ fn by_either(piece: &Piece) -> Division {
         ids.iter().all(|&id| piece.bones.get(id as usize) == piece.bones.get(ids[0] as usize))
     };
     let bones = piece.mesh.triangles().iter().all(is_rigid).then(|| by_bone(piece));
-    bones.filter(|division| division.parts.len() > 1).unwrap_or_else(|| by_part(piece))
+    bones.filter(|division| division.parts.len() > 1).unwrap_or_else(|| by_body(piece))
+}
+
+/// Whether the parts are closed, and each is next to another, as those of one fracture are.
+fn are_fitted(piece: &Piece, division: &Division) -> bool {
+    let closure = |(part, _): &Subset| Closure::of(part.iter().map(|&id| piece.mesh.corners(id)));
+    let closures: Vec<Closure> = division.parts.iter().map(closure).collect();
+    let room = |part: &Closure| part.bounds.grown(0.01 * part.bounds.diagonal());
+    let (tree, mut found) = (BoundsTree::new(closures.iter().map(room)), Vec::new());
+    closures.iter().all(|part| {
+        tree.find(part.bounds, &mut found);
+        part.is_solid() && found.len() > 1
+    })
+}
+
+/// By loose part, but with those together that are modelled into each other.
+fn by_body(piece: &Piece) -> Division {
+    let Division { parts, is_guess } = by_part(piece);
+    if parts.len() < 2 {
+        return Division { parts, is_guess };
+    }
+    let meshes = Vec::from_iter(parts.iter().map(|(part, _)| piece.mesh.part(String::new(), part)));
+    let joined = |group: Vec<usize>| {
+        let mut triangles = Vec::from_iter(group.into_iter().flat_map(|id| &parts[id].0).copied());
+        triangles.sort_unstable();
+        (triangles, None)
+    };
+    Division { parts: embedded::groups(&meshes).into_iter().map(joined).collect(), is_guess }
 }
 
 fn by_part(piece: &Piece) -> Division {
-    let loose::Parts { triangles, is_guess } = loose::parts(&piece.mesh);
+    let loose::Parts { triangles, is_guess } = loose::parts(&mut Surface::new(&piece.mesh));
     Division { parts: triangles.into_iter().map(|part| (part, None)).collect(), is_guess }
 }
 
@@ -90,23 +128,12 @@ fn by_bone(piece: &Piece) -> Division {
     Division { parts: parts.collect(), is_guess: false }
 }
 
-fn extracted(
-    piece: &Piece,
-    name: String,
-    triangles: &[usize],
-    bone: Option<usize>,
-) -> Result<Piece> {
-    let corners = || triangles.iter().map(|&id| piece.mesh.triangles()[id]);
-    let mut used: Vec<u32> = corners().flatten().collect();
-    used.sort_unstable();
-    used.dedup();
-    let points = used.iter().map(|&id| piece.mesh.points()[id as usize]);
-    let renumbered = |id: u32| used.partition_point(|&point| point < id) as u32;
+fn extracted(piece: &Piece, name: String, triangles: &[usize], bone: Option<usize>) -> Piece {
     let ids = triangles.iter().map(|&id| id as u32).collect();
-    Ok(Piece {
-        mesh: Mesh::new(name, points, corners().map(|ids| ids.map(renumbered)))?,
+    Piece {
+        mesh: piece.mesh.part(name, triangles),
         source: Source { bone, triangles: Some(ids), ..piece.source.clone() },
         slots: triangles.iter().map(|&id| piece.slots[id]).collect(),
         bones: Vec::new(),
-    })
+    }
 }

@@ -17,7 +17,7 @@ use crate::output::{self, note};
 /// Print the bond graph of a pre-fractured model as JSON
 #[derive(clap::Args)]
 pub struct Args {
-    /// A pre-fractured .glb, .gltf, .fbx or .obj file, or a .json file of convex cells
+    /// A pre-fractured .glb, .gltf, .fbx or .obj file, a baked .shock file, or a .json file of convex cells
     model: PathBuf,
     /// Bond surfaces up to this far apart or overlapping [default: measured from the model]
     #[arg(long, value_name = "G", allow_negative_numbers = true)]
@@ -58,7 +58,18 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let name = args.model.file_stem().unwrap_or_default().to_string_lossy();
     let scaled =
         |graph: Graph| args.scale.map_or(Ok(graph.clone()), |by| author::scaled(&graph, by));
-    let mut imported = match read_cells(&args.model, options)? {
+    let file = InputFile::open(&args.model, options.limits())?;
+    if file.format() == Format::Asset {
+        if args.gap.or(args.unit).is_some()
+            || args.up.is_some()
+            || args.split != Split::Auto
+            || args.pieces.is_some()
+        {
+            return Err(Failure::Input("a baked asset takes no option but --scale".into()));
+        }
+        return print_graph(&name, &scaled(file.asset()?.graph().clone())?);
+    }
+    let mut imported = match read_cells(&args.model, file)? {
         None => args.settings().file(&args.model)?,
         Some(_) if args.unit.is_some() || args.up.is_some() || args.split != Split::Auto => {
             return Err(Failure::Input(
@@ -90,8 +101,7 @@ impl Args {
 }
 
 /// `None` for a model, and for any other file that the reader of models will refuse by name.
-fn read_cells(path: &Path, options: &Options) -> Outcome<Option<Vec<Cell>>> {
-    let file = InputFile::open(path, options.limits())?;
+fn read_cells(path: &Path, file: InputFile) -> Outcome<Option<Vec<Cell>>> {
     let has_cells = match file.format() {
         Format::Cells | Format::GraphAndCells | Format::OtherJson => true,
         Format::OtherText => path.extension().is_some_and(|name| name.eq_ignore_ascii_case("json")),
@@ -160,12 +170,13 @@ pub fn from_cells(cells: Vec<Cell>) -> Outcome<Graph> {
 }
 
 /// Prints the gap and the warnings, each with the flag that settles it.
-fn report(imported: &Imported) {
+pub fn report(imported: &Imported) {
     note(format_args!("gap: {}", imported.gap));
     for warning in &imported.warnings {
         let flag = match warning {
             Warning::Islands(_) => gap_flag(imported.wider_gap),
             Warning::Unsplit(_) | Warning::Miswound(_) => " with `import --split`".into(),
+            Warning::Unfractured(_) => ", with `fracture --mesh`".into(),
             _ => String::new(),
         };
         note(format_args!("warning: {warning}{flag}"));

@@ -1,5 +1,6 @@
 //! The `shockfront` command line. Data goes to standard output, and all else to standard error.
 
+mod bake;
 mod bench;
 mod demo;
 mod devices;
@@ -54,6 +55,7 @@ enum Command {
     Report(report::Args),
     Import(import::Args),
     Fracture(fracture::Args),
+    Bake(bake::Args),
     View(view::Args),
 }
 
@@ -69,6 +71,7 @@ fn dispatch(Cli { command, options }: Cli) -> Outcome {
         Some(Command::Bench(args)) => bench::main(&args, &options),
         Some(Command::Import(args)) => import::main(&args, &options),
         Some(Command::Fracture(args)) => fracture::main(&args),
+        Some(Command::Bake(args)) => bake::main(&args, &options),
         Some(Command::View(args)) => view::main(&args, &options),
     }
 }

@@ -9,25 +9,25 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(in crate::world) struct Writer(pub Vec<u8>);
+pub(crate) struct Writer(pub Vec<u8>);
 
-pub(in crate::world) struct Reader<'a>(pub &'a [u8]);
+pub(crate) struct Reader<'a>(pub &'a [u8]);
 
-pub(in crate::world) trait Stored: Sized {
+pub(crate) trait Stored: Sized {
     fn put(&self, out: &mut Writer);
     fn take(input: &mut Reader) -> Result<Self>;
 }
 
 impl Writer {
-    pub(in crate::world) fn bytes(&mut self, bytes: &[u8]) {
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
 
-    pub(in crate::world) fn put(&mut self, value: impl Stored) {
+    pub(crate) fn put(&mut self, value: impl Stored) {
         value.put(self);
     }
 
-    pub(in crate::world) fn list<T: Stored>(&mut self, items: &[T]) {
+    pub(crate) fn list<T: Stored>(&mut self, items: &[T]) {
         self.put(items.len() as u32);
         items.iter().for_each(|item| item.put(self));
     }
@@ -59,7 +59,7 @@ pub(in crate::world) fn corrupt(cause: &str) -> Error {
 }
 
 impl<'a> Reader<'a> {
-    pub(in crate::world) fn take<T: Stored>(&mut self) -> Result<T> {
+    pub(crate) fn take<T: Stored>(&mut self) -> Result<T> {
         T::take(self)
     }
 
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
         self.take::<bool>()?.then(|| take(self)).transpose()
     }
 
-    pub(in crate::world) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
+    pub(crate) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
         self.0.split_off(..count).ok_or_else(|| corrupt("it ends early"))
     }
 

@@ -15,10 +15,25 @@ impl Graph {
     /// machine and in every release. Each call reads the whole graph.
     pub fn content_hash(&self) -> u64 {
         let mut out = Writer(Vec::new());
-        write_body(&mut out, self);
-        write_sections(&mut out, self);
+        write_graph(&mut out, self);
         xxh3_64(&out.0)
     }
+}
+
+/// All that a graph holds, as a baked asset has it.
+pub(crate) fn write_graph(out: &mut Writer, graph: &Graph) {
+    write_body(out, graph);
+    write_sections(out, graph);
+}
+
+/// Reads the rest of `input` as what [`write_graph`] wrote.
+#[cfg(feature = "author")]
+pub(crate) fn read_graph(mut input: Reader, limits: &Limits) -> Result<Graph> {
+    let graph = read_body(&mut input, limits)?;
+    let graph = read_sections(input, graph)?;
+    require_within("solids", graph.solids().len(), limits.solids)?;
+    let points = graph.solids().iter().map(|solid| solid.points.len()).sum();
+    require_within("solid_points", points, limits.solid_points).map(|()| graph)
 }
 
 /// A graph's content hash, worked out once.

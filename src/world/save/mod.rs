@@ -13,7 +13,7 @@ pub(super) mod write;
 
 use std::collections::HashMap;
 
-pub(super) use bytes::{Reader, Writer};
+pub(crate) use bytes::{Reader, Writer};
 use graph::hash_of;
 use xxhash_rust::xxh3::xxh3_64;
 

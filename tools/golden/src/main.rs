@@ -64,5 +64,6 @@ fn main() -> Result<ExitCode> {
     all_equal &= check("fracture", fracture::fracture_hash(7), fracture::GOLDEN_FRACTURE_HASH);
     all_equal &= check("assembly", fracture::assembly_hash(), fracture::GOLDEN_ASSEMBLY_HASH);
     all_equal &= check("sections", fracture::section_hash(), fracture::GOLDEN_SECTION_HASH);
+    all_equal &= check("mesh", fracture::mesh_hash(), fracture::GOLDEN_MESH_HASH);
     Ok(if all_equal { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -4,6 +4,7 @@
 mod blast;
 #[cfg(feature = "carnage")]
 mod carnage;
+mod manifold;
 mod parry;
 
 use std::error::Error;
@@ -17,8 +18,7 @@ use shockfront::{Backend, Config, Engine};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const HARNESS: Harness = Harness { turn: Duration::from_millis(150), ..Harness::passes(9) };
-const USAGE: &str =
-    "usage: peer blast|carnage|parry [LEVEL.json ...]; carnage needs --features carnage";
+const USAGE: &str = "usage: peer blast|carnage|parry [LEVEL.json ...], or peer manifold; carnage needs --features carnage";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -27,6 +27,7 @@ fn main() -> Result<()> {
         #[cfg(feature = "carnage")]
         "carnage" => carnage::compare(files)?,
         "blast" => blast::compare(files)?,
+        "manifold" => manifold::compare()?,
         "parry" => parry::compare(files)?,
         _ => return Err(USAGE.into()),
     };

@@ -3,6 +3,7 @@
 use ufbx::{CoordinateAxes, FileFormat, LoadOpts};
 
 use crate::author::Import;
+use crate::author::folder::Folder;
 use crate::author::model::Model;
 use crate::format::decode_text;
 use crate::{Error, Result};
@@ -11,7 +12,11 @@ const MAGIC: &[u8] = b"Kaydara FBX Binary  \0\x1a\0";
 /// From this version, offsets have 64 bits.
 const WIDE_VERSION: u64 = 7500;
 
-pub(in crate::author::file) fn read(bytes: &[u8], settings: Import) -> Result<Model> {
+pub(in crate::author::file) fn read(
+    bytes: &[u8],
+    folder: Option<Folder>,
+    settings: Import,
+) -> Result<Model> {
     let text = (!bytes.starts_with(MAGIC)).then(|| decode_text(bytes).0);
     let bytes = text.as_deref().map_or(bytes, str::as_bytes);
     // ufbx stops once it has what it needs, and takes the end of a text to close what is open.
@@ -20,14 +25,15 @@ pub(in crate::author::file) fn read(bytes: &[u8], settings: Import) -> Result<Mo
     if !is_whole {
         return Err(Error::invalid("file", "it is not valid FBX: it is truncated"));
     }
-    let mut options = LoadOpts::default();
+    let mut options =
+        LoadOpts { ignore_embedded: !settings.keeps_appearance, ..LoadOpts::default() };
     if settings.up.is_none() {
         options.target_axes = CoordinateAxes::right_handed_y_up();
     }
     if settings.unit.is_none() {
         options.target_unit_meters = 1.0;
     }
-    super::scene::model(&*super::load(bytes, FileFormat::Fbx, options)?, settings.space())
+    super::scene::model(&*super::load(bytes, FileFormat::Fbx, options)?, folder, settings)
 }
 
 /// Follows the outermost records, each of which starts with the next one's offset, to the empty last.

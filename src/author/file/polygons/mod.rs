@@ -5,6 +5,7 @@ pub(super) mod fbx;
 #[cfg(feature = "obj")]
 pub(super) mod obj;
 mod scene;
+mod slots;
 
 use ufbx::{ErrorType, FileFormat, LoadOpts, SceneRoot, WarningType};
 
@@ -25,7 +26,6 @@ fn load(bytes: &[u8], format: FileFormat, options: LoadOpts) -> Result<SceneRoot
         result_allocator: allocator(),
         file_format: format,
         ignore_animation: true,
-        ignore_embedded: true,
         skip_mesh_parts: true,
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
         ..options

@@ -3,16 +3,23 @@
 use ufbx::{FileFormat, LoadOpts};
 
 use crate::author::Import;
-use crate::author::import::closure::Closure;
+use crate::author::folder::Folder;
 use crate::author::model::{Model, PlacedMesh};
+use crate::author::surface::Closure;
 use crate::format::decode_text;
 use crate::geometry::widen;
 use crate::{Error, Result};
 
 /// Maya and others name the unit in a comment within this many bytes of the start.
 const HEADER_BYTES: usize = 2048;
+/// So much of a `.mtl` file is read.
+const MAX_LIBRARY_BYTES: usize = 16 << 20;
 
-pub(in crate::author::file) fn read(bytes: &[u8], settings: Import) -> Result<Model> {
+pub(in crate::author::file) fn read(
+    bytes: &[u8],
+    folder: Option<Folder>,
+    settings: Import,
+) -> Result<Model> {
     // Older tools write names in a legacy encoding, which is no reason to refuse the geometry.
     let mut text = decode_text(bytes).0;
     // ufbx ends a line only at a line feed, and old Macintosh tools write none.
@@ -21,8 +28,18 @@ pub(in crate::author::file) fn read(bytes: &[u8], settings: Import) -> Result<Mo
     }
     let bytes = text.as_bytes();
     let settings = Import { unit: settings.unit.or_else(|| stated_unit(bytes)), ..settings };
-    let scene = super::load(bytes, FileFormat::Obj, LoadOpts::default())?;
-    let model = super::scene::model(&scene, settings.space())?;
+    let library = settings
+        .keeps_appearance
+        .then(|| text.lines().find_map(|line| line.trim().strip_prefix("mtllib ")));
+    let library =
+        library.flatten().map(|name| Folder::read(folder, name.trim(), MAX_LIBRARY_BYTES));
+    let materials = decode_text(library.iter().flatten().next().map_or(&[], Vec::as_slice)).0;
+    let options = LoadOpts { obj_mtl_data: materials.as_bytes().into(), ..LoadOpts::default() };
+    let mut model =
+        super::scene::model(&*super::load(bytes, FileFormat::Obj, options)?, folder, settings)?;
+    if let (Some(Err(fault)), Some(first)) = (&library, model.looks.iter_mut().flatten().next()) {
+        first.faults.push(fault.clone());
+    }
     if is_cut_short(bytes, model.placed_meshes.last()) {
         return Err(Error::invalid("file", "it is truncated: its last object is unfinished"));
     }

@@ -4,13 +4,19 @@ use glam::{DAffine3, DVec3};
 use serde_json::Value;
 use ufbx::{Element, PropFlags, PropType};
 
+use crate::author::folder::Folder;
 use crate::author::model::{self, Model, Node, PlacedMesh, Properties, Slot};
+use crate::author::{Import, Vertex};
 use crate::{Error, Result};
 
 /// Where 3ds Max puts an object's properties, as lines of `key = value`.
 const PROPERTIES_OF_3DS_MAX: &str = "UDP3DSMAX";
 
-pub(super) fn model(scene: &ufbx::Scene, space: DAffine3) -> Result<Model> {
+pub(super) fn model(
+    scene: &ufbx::Scene,
+    folder: Option<Folder>,
+    settings: Import,
+) -> Result<Model> {
     // ufbx lists nodes by depth, and numbers elements in the file's order.
     let mut nodes: Vec<&ufbx::Node> =
         scene.nodes.iter().map(|node| &**node).filter(|node| !node.is_root).collect();
@@ -29,12 +35,13 @@ pub(super) fn model(scene: &ufbx::Scene, space: DAffine3) -> Result<Model> {
         properties: properties(material),
     };
     let slots = scene.materials.iter().map(|material| slot(&material.element));
-    let mut model = Model { slots: slots.collect(), ..Model::default() };
+    let looks = settings.keeps_appearance.then(|| super::slots::read(scene, folder));
+    let mut model = Model { slots: slots.collect(), looks, ..Model::default() };
     for (id, node) in nodes.iter().enumerate() {
         let (name, mut properties) = (model::name(&node.element.name), properties(&node.element));
         if let Some(mesh) = &node.mesh {
             properties = properties.with_mesh(&mesh_properties[mesh.element.typed_id as usize]);
-            let placed = placed_mesh(id, node, mesh, space, id_of).ok_or_else(|| {
+            let placed = placed_mesh(id, node, mesh, settings, id_of).ok_or_else(|| {
                 let item = format!("mesh {:?}", name.as_deref().unwrap_or_default());
                 Error::invalid(item, "its faces, vertices and skin do not agree")
             })?;
@@ -70,11 +77,31 @@ fn affine(m: &ufbx::Matrix) -> DAffine3 {
     DAffine3::from_cols_array(&[m00, m10, m20, m01, m11, m21, m02, m12, m22, m03, m13, m23])
 }
 
+fn look(mesh: &ufbx::Mesh, corner: usize) -> Vertex {
+    fn at<T: Copy>(values: &[T], indices: &[u32], corner: usize) -> Option<T> {
+        values.get(*indices.get(corner)? as usize).copied()
+    }
+    // These formats count up from an image's bottom.
+    let uv = |set: usize| {
+        let list = &mesh.uv_sets.get(set)?.vertex_uv;
+        at(&list.values, &list.indices, corner).map(|uv| [uv.x as f32, 1.0 - uv.y as f32])
+    };
+    let normal = at(&mesh.vertex_normal.values, &mesh.vertex_normal.indices, corner);
+    let color = at(&mesh.vertex_color.values, &mesh.vertex_color.indices, corner);
+    Vertex {
+        normal: normal.map_or([0.0; 3], |n| [n.x, n.y, n.z].map(|x| x as f32)),
+        uv: uv(0).unwrap_or_default(),
+        second_uv: uv(1).unwrap_or_default(),
+        color: color.map_or([1.0; 4], |c| [c.x, c.y, c.z, c.w].map(|x| x as f32)),
+        ..Vertex::default()
+    }
+}
+
 fn placed_mesh(
     id: usize,
     node: &ufbx::Node,
     mesh: &ufbx::Mesh,
-    space: DAffine3,
+    settings: Import,
     id_of: impl Fn(&ufbx::Node) -> Option<usize>,
 ) -> Option<PlacedMesh> {
     let mut placed = PlacedMesh {
@@ -82,8 +109,12 @@ fn placed_mesh(
         mesh_name: model::name(&mesh.element.name),
         ..PlacedMesh::default()
     };
+    let (space, has_look) = (settings.space(), settings.keeps_appearance);
     let placement = space * affine(&node.geometry_to_world);
-    for (vertex, point) in mesh.vertices.iter().enumerate() {
+    // Normals and texture coordinates belong to corners, so with them each corner is a point.
+    for at in 0..if has_look { mesh.vertex_indices.len() } else { mesh.vertices.len() } {
+        let vertex = if has_look { mesh.vertex_indices[at] as usize } else { at };
+        let point = mesh.vertices.get(vertex)?;
         let mut placement = placement;
         if let Some(skin) = mesh.skin_deformers.first() {
             let weights = skin.vertices.get(vertex)?;
@@ -98,7 +129,11 @@ fn placed_mesh(
             }
             placed.bones.push(bone.unwrap_or(id) as u32);
         }
-        placed.add_point(placement, DVec3::new(point.x, point.y, point.z));
+        placed.add_point(
+            placement,
+            DVec3::new(point.x, point.y, point.z),
+            has_look.then(|| look(mesh, at)),
+        );
     }
     let mut corners = vec![0; 3 * mesh.max_face_triangles];
     for (index, &face) in mesh.faces.iter().enumerate().filter(|(_, face)| face.num_indices >= 3) {
@@ -108,7 +143,8 @@ fn placed_mesh(
         for corners in &corners.as_chunks::<3>().0[..count] {
             let vertex = |corner: u32| {
                 let vertex = mesh.vertex_indices.get(corner as usize).copied();
-                vertex.filter(|&vertex| (vertex as usize) < mesh.vertices.len())
+                let vertex = vertex.filter(|&vertex| (vertex as usize) < mesh.vertices.len())?;
+                Some(if has_look { corner } else { vertex })
             };
             let [a, b, c] = corners.map(vertex);
             placed.add_triangle(&placement, [a?, b?, c?], slot);

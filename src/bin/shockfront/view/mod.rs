@@ -58,6 +58,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     let file = InputFile::open(&args.input, options.limits())?;
     let graph = match file.format() {
         Format::Gltf | Format::Fbx | Format::Obj => Some(import::from_model(&args.input)?),
+        Format::Asset => Some(file.asset()?.graph().clone()),
         Format::Graph | Format::GraphAndCells => Some(file.graph()?),
         Format::Cells => Some(import::from_cells(file.cells()?)?),
         _ => None,

@@ -5,29 +5,26 @@
 
 use glam::DVec3;
 
-use crate::author::Mesh;
-use crate::author::import::closure::Closure;
-use crate::author::import::surface::{Edge, Surface, by_edge};
-use crate::author::sets::Sets;
-use crate::geometry::vector_area;
-use crate::geometry::{Bounds, BoundsTree};
+use super::{Closure, Edge, Surface, by_edge};
+use crate::geometry::{Bounds, BoundsTree, Sets, quarter_turns, vector_area};
 
 /// Cracks narrower than this share of the mesh's diagonal come from quantised positions.
 const CRACK: f64 = 1.5e-4;
 /// Faces that part by less than this at an edge, in quarter turns, lie on each other.
 const SAME_ANGLE: f64 = 0.02;
 
-pub(super) struct Parts {
+pub(in crate::author) struct Parts {
     /// Each part's triangles, ascending. Parts are ordered by their first triangle.
     pub triangles: Vec<Vec<usize>>,
     /// Parts touch, and the winding that tells them apart is inconsistent.
+    #[cfg_attr(not(feature = "gltf"), allow(dead_code))]
     pub is_guess: bool,
 }
 
-pub(super) fn parts(mesh: &Mesh) -> Parts {
-    let mut surface = Surface::new(mesh);
+/// Also closes the surface's cracks.
+pub(in crate::author) fn parts(surface: &mut Surface) -> Parts {
     let whole = Closure::of(surface.all_corners());
-    close_cracks(&mut surface, CRACK * whole.bounds.diagonal());
+    close_cracks(surface, CRACK * whole.bounds.diagonal());
     let is_inside_out = whole.volume() < 0.0;
     let mut sets = Sets::new(surface.triangles.len());
     let (mut parts_touch, mut is_miswound) = (false, false);
@@ -39,7 +36,7 @@ pub(super) fn parts(mesh: &Mesh) -> Parts {
                 is_miswound |= a.is_forward == b.is_forward;
             }
             _ => {
-                let are_paired = join_round_edge(&surface, uses, is_inside_out, &mut sets);
+                let are_paired = join_round_edge(surface, uses, is_inside_out, &mut sets);
                 // An odd one out is a fin or a rim, which no winding would pair.
                 if uses.len() % 2 == 0 {
                     parts_touch = true;
@@ -49,7 +46,7 @@ pub(super) fn parts(mesh: &Mesh) -> Parts {
         }
     }
     let closure = |part: &Vec<usize>| Closure::of(part.iter().map(|&id| surface.corners(id)));
-    join_scraps(&surface, &mut sets, closure);
+    join_scraps(surface, &mut sets, closure);
     let parts = sets.lists();
     let closures: Vec<Closure> = parts.iter().map(closure).collect();
     join_cavities(&parts, &closures, is_inside_out, &mut sets);
@@ -103,12 +100,6 @@ fn join_round_edge(surface: &Surface, uses: &[Edge], is_inside_out: bool, sets: 
         }
     }
     opening.len() == closing.len() && partners.iter().all(|&count| count == 1)
-}
-
-/// Grows with the angle of a direction, from 0 to 4, and needs no trigonometry.
-fn quarter_turns(x: f64, y: f64) -> f64 {
-    let share = x / (x.abs() + y.abs()).max(f64::MIN_POSITIVE);
-    if y >= 0.0 { 1.0 - share } else { 3.0 + share }
 }
 
 /// Joins open parts that share a point, and gives each triangle with no area to a neighbour.

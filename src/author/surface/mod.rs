@@ -1,9 +1,14 @@
 //! A mesh whose equal points are one, so that its triangles know their neighbours.
 
+mod closure;
+pub(super) mod loose;
+pub(super) mod winding;
+
 use glam::DVec3;
 
 use super::Mesh;
-use crate::geometry::{edges, widen};
+use crate::geometry::{edges, loops, outline, widen};
+pub(super) use closure::Closure;
 
 /// One triangle's use of an edge.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +23,8 @@ pub(in crate::author) struct Edge {
 pub(in crate::author) struct Surface {
     pub points: Vec<DVec3>,
     pub triangles: Vec<[u32; 3]>,
+    /// By triangle: its position in the mesh, and whether its corners have been reversed.
+    pub sources: Vec<(u32, bool)>,
 }
 
 impl Surface {
@@ -35,7 +42,13 @@ impl Surface {
             points.push(widen(mesh.points()[equal[0].1]));
         }
         let triangles = mesh.triangles().iter().map(|ids| ids.map(|id| welded[id as usize]));
-        Self { points, triangles: triangles.collect() }
+        let sources = (0..mesh.triangles().len() as u32).map(|id| (id, false)).collect();
+        Self { points, triangles: triangles.collect(), sources }
+    }
+
+    pub fn turn(&mut self, triangle: usize) {
+        self.triangles[triangle].reverse();
+        self.sources[triangle].1 ^= true;
     }
 
     pub fn corners(&self, triangle: usize) -> [DVec3; 3] {
@@ -49,13 +62,8 @@ impl Surface {
     /// Every use of an edge, sorted so that those of one edge are together. A triangle with two equal
     /// corners has none.
     pub fn edges(&self) -> Vec<Edge> {
-        self.edges_of(0..self.triangles.len())
-    }
-
-    pub fn edges_of(&self, triangles: impl IntoIterator<Item = usize>) -> Vec<Edge> {
         let mut all = Vec::new();
-        for triangle in triangles {
-            let ids = &self.triangles[triangle];
+        for (triangle, ids) in self.triangles.iter().enumerate() {
             if edges(ids).all(|(from, to)| from != to) {
                 all.extend(edges(ids).map(|(from, to)| Edge {
                     ends: [from.min(to), from.max(to)],
@@ -82,35 +90,10 @@ impl Surface {
         neighbours
     }
 
-    /// The loops that bound the triangles with these sorted edges, running as the triangles do.
-    pub fn rims(&self, edges: &[Edge]) -> Vec<Vec<DVec3>> {
-        let mut steps = Vec::new();
-        for uses in by_edge(edges) {
-            let surplus: isize = uses.iter().map(|edge| if edge.is_forward { 1 } else { -1 }).sum();
-            let [low, high] = uses[0].ends;
-            let step = if surplus > 0 { (low, high) } else { (high, low) };
-            steps.extend(std::iter::repeat_n(step, surplus.unsigned_abs()));
-        }
-        steps.sort_unstable();
-        // By the first step from each point: how many of that point's steps are taken.
-        let (mut taken, mut rims) = (vec![0; steps.len()], Vec::new());
-        let mut step_from = |point: u32| {
-            let first = steps.partition_point(|&(from, _)| from < point);
-            let &(from, to) = steps.get(first + *taken.get(first)?)?;
-            (from == point).then(|| taken[first] += 1).map(|()| to)
-        };
-        for &(start, _) in &steps {
-            let (mut rim, mut at) = (Vec::new(), start);
-            while let Some(next) = step_from(at) {
-                rim.push(self.points[at as usize]);
-                at = next;
-                if at == start {
-                    break;
-                }
-            }
-            rims.extend((rim.len() >= 3).then_some(rim));
-        }
-        rims
+    /// The loops that bound some of the triangles, running as those do.
+    pub fn rims(&self, triangles: impl IntoIterator<Item = usize>) -> Vec<Vec<DVec3>> {
+        let rims = loops(outline(triangles.into_iter().map(|id| self.triangles[id]))).into_iter();
+        rims.map(|rim| rim.into_iter().map(|id| self.points[id as usize]).collect()).collect()
     }
 }
 

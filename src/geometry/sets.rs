@@ -1,6 +1,6 @@
 //! Disjoint sets of ids.
 
-pub(super) struct Sets(Vec<usize>);
+pub(crate) struct Sets(Vec<usize>);
 
 impl Sets {
     /// Each id below `count` alone.

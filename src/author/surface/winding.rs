@@ -1,10 +1,9 @@
 //! Winds a surface's triangles one way, and drops those that are there twice.
 
-use super::closure::Closure;
-use super::surface::Surface;
+use super::{Closure, Surface};
 use crate::geometry::{Bounds, vector_area};
 
-pub(super) fn repair(surface: &mut Surface) {
+pub(in crate::author) fn repair(surface: &mut Surface) {
     drop_repeats(surface);
     let sheets = wind_sheets(surface);
     if sheets.len() > 1 {
@@ -14,7 +13,7 @@ pub(super) fn repair(surface: &mut Surface) {
             .collect();
         let reversed = [inside_out(&closures), reversed_caps(&closures)].concat();
         for &triangle in reversed.into_iter().flat_map(|sheet| &sheets[sheet]) {
-            surface.triangles[triangle].reverse();
+            surface.turn(triangle);
         }
     }
 }
@@ -25,8 +24,9 @@ fn drop_repeats(surface: &mut Surface) {
     order.sort_unstable();
     let mut is_repeat = vec![false; order.len()];
     order.windows(2).for_each(|pair| is_repeat[pair[1].1] = pair[0].0 == pair[1].0);
-    let mut is_repeat = is_repeat.into_iter();
-    surface.triangles.retain(|_| is_repeat.next() == Some(false));
+    let (mut for_triangles, mut for_sources) = (is_repeat.iter(), is_repeat.iter());
+    surface.triangles.retain(|_| for_triangles.next() == Some(&false));
+    surface.sources.retain(|_| for_sources.next() == Some(&false));
 }
 
 /// Winds each connected sheet as most of its area is, and returns their triangles.
@@ -51,7 +51,7 @@ fn wind_sheets(surface: &mut Surface) -> Vec<Vec<usize>> {
             next += 1;
         }
         for &triangle in sheet.iter().filter(|&&id| is_turned[id] == Some(areas[1] <= areas[0])) {
-            surface.triangles[triangle].reverse();
+            surface.turn(triangle);
         }
         sheets.push(sheet);
     }
