@@ -205,6 +205,28 @@ fn readback(city: &Level) {
     }
 }
 
+/// A hundred objects move in each frame, and the rest stand still.
+fn drawing(metropolis: &Level) {
+    let updates = |objects| {
+        let mut level = metropolis.clone();
+        level.objects.truncate(objects);
+        let mut world = World::from_scene(cpu(1), level.scene().unwrap());
+        let (moving, mut height) = (Vec::from_iter(world.scene().objects().take(100)), 0.0);
+        println!(
+            "  {} bytes of table an object",
+            4 * world.drawing().unwrap().words().len() / objects
+        );
+        move || {
+            height += 1.0;
+            for &object in &moving {
+                world.move_object(object, Placement::at([0.0, height, 0.0])).unwrap();
+            }
+            timed(|| _ = black_box(world.drawing().unwrap()))
+        }
+    };
+    compare("drawing 100 moves: 100,000 objects / 100", updates(100), updates(100_000));
+}
+
 fn main() {
     let [city, metropolis, towers] =
         [Standard::City, Standard::Metropolis, Standard::Towers].map(level);
@@ -214,5 +236,6 @@ fn main() {
     bond_order(&towers);
     breaking(&city);
     chipping(&towers);
+    drawing(&metropolis);
     readback(&city);
 }

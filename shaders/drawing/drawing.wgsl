@@ -6,10 +6,14 @@ const DRAWING_NO_BOND = 0xffffffffu;
 
 // The header's words.
 const DRAWING_POSES_AT = 0u;
+const DRAWING_CENTERS_AT = 1u;
+const DRAWING_PIECES_AT = 2u;
+const DRAWING_SPACE_AT = 3u;
 
 // A holder is a kind in its top two bits, and a number in the rest.
 const DRAWING_KIND = 0xc0000000u;
 const DRAWING_OBJECT = 0x40000000u;
+const DRAWING_RUBBLE = 0x80000000u;
 const DRAWING_LIST = 0xc0000000u;
 
 // A bond's byte once it has broken. A lower one is its damage.
@@ -53,6 +57,25 @@ fn drawing_damage(instance: u32, bond: u32) -> f32 {
     return min(f32(drawing_bond_byte(instance, bond)) / f32(DRAWING_BROKEN - 1u), 1.0);
 }
 
+// A piece of rubble turns about its centre, and shrinks towards it as it fades.
+fn drawing_rubble_pose(slot: u32) -> DrawingPose {
+    let at = drawing_word(DRAWING_PIECES_AT) + 13u * slot;
+    var piece = PackedRubble();
+    piece.x = bitcast<i32>(drawing_piece_word(at));
+    piece.y = bitcast<i32>(drawing_piece_word(at + 1u));
+    piece.z = bitcast<i32>(drawing_piece_word(at + 2u));
+    piece.rotation_xy = drawing_piece_word(at + 6u);
+    piece.rotation_zw = drawing_piece_word(at + 7u);
+    piece.radius_flags_fade = drawing_piece_word(at + 9u);
+    piece.phase_calm_touch = drawing_piece_word(at + 11u);
+    let cell = bitcast<f32>(drawing_word(DRAWING_SPACE_AT + 4u));
+    let pose = rubble_pose(piece, RubbleSpace(drawing_floats(DRAWING_SPACE_AT), cell));
+    let center = drawing_floats(drawing_word(DRAWING_CENTERS_AT) + 4u * slot);
+    let scale = center.w * pose.opacity;
+    let translation = pose.position - drawing_rotate(pose.rotation, center.xyz * scale);
+    return DrawingPose(translation, scale, pose.rotation);
+}
+
 // The pose of a vertex that has this fragment and bond. It is hidden if the fragment is gone, or if
 // the bond is intact.
 fn drawing_pose(instance: u32, fragment: u32, bond: u32) -> DrawingPose {
@@ -69,6 +92,8 @@ fn drawing_pose(instance: u32, fragment: u32, bond: u32) -> DrawingPose {
         let at = drawing_word(DRAWING_POSES_AT) + 8u * number;
         let place = drawing_floats(at);
         pose = DrawingPose(place.xyz, place.w, drawing_floats(at + 4u));
+    } else if (holder & DRAWING_KIND) == DRAWING_RUBBLE {
+        pose = drawing_rubble_pose(number);
     }
     return pose;
 }

@@ -1,11 +1,13 @@
 //! A copy of a drawing's table on a game's device.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureUsages};
 
 use super::{Drawing, WGSL};
 use crate::Result;
+use crate::backend::gpu::Gpu;
 use crate::limits::require_within;
 
 /// The words in a row of the texture: the widest that WebGL 2 promises. `texture.wgsl` has it too.
@@ -13,7 +15,12 @@ const ROW: usize = 2048;
 /// Ranges with fewer words between them are written as one, as each write has a cost of its own.
 const MAX_GAP: usize = 512;
 
-const BUFFER_WGSL: &str = include_str!("../../shaders/drawing/buffer.wgsl");
+const BUFFER_WGSL: &str = concat!(
+    include_str!("../../shaders/rubble/packed.wgsl"),
+    include_str!("../../shaders/rubble/pose.wgsl"),
+    include_str!("../../shaders/drawing/drawing.wgsl"),
+    include_str!("../../shaders/drawing/buffer.wgsl"),
+);
 const TEXTURE_WGSL: &str = include_str!("../../shaders/drawing/texture.wgsl");
 
 #[derive(Debug)]
@@ -36,10 +43,15 @@ pub struct DeviceDrawing {
     room: usize,
     bind_group: wgpu::BindGroup,
     version: u64,
+    /// The library's GPU, if this is its device. Devices of two instances may compare as equal.
+    shared: Option<Gpu>,
+    /// The rubble that the bind group has, if that is not in the table.
+    pieces: Option<wgpu::Buffer>,
 }
 
 impl DeviceDrawing {
-    /// An empty one. It is a texture if the device has no storage buffers.
+    /// An empty one, on a device that the world does not use. It is a texture if the device has no
+    /// storage buffers.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let ty = if has_storage(device) {
             let ty = wgpu::BufferBindingType::Storage { read_only: true };
@@ -52,20 +64,39 @@ impl DeviceDrawing {
             }
         };
         let visibility = ShaderStages::VERTEX;
+        let entry = |binding| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: Some("drawing"),
-            entries: &[wgpu::BindGroupLayoutEntry { binding: 0, visibility, ty, count: None }],
+            entries: &[entry(0), entry(1)][..if has_storage(device) { 2 } else { 1 }],
         });
         let memory = Memory::new(device, ROW);
-        let bind_group = bind(device, &layout, &memory);
+        let bind_group = bind(device, &layout, &memory, None);
         let (device, queue) = (device.clone(), queue.clone());
-        Self { device, queue, layout, memory, room: ROW, bind_group, version: 0 }
+        Self {
+            device,
+            queue,
+            layout,
+            memory,
+            room: ROW,
+            bind_group,
+            version: 0,
+            shared: None,
+            pieces: None,
+        }
+    }
+
+    /// An empty one on this GPU's device. While a world moves its rubble on the same GPU, shaders read
+    /// the pieces where they are, and none is read back.
+    pub fn sharing(gpu: &Gpu) -> Self {
+        let context = &gpu.compiled.context;
+        Self { shared: Some(gpu.clone()), ..Self::new(&context.device, &context.queue) }
     }
 
     /// The text for a shader to include: [`WGSL`], and the bindings that it reads as this group.
     pub fn wgsl(&self, group: u32) -> String {
-        let bindings = if has_storage(&self.device) { BUFFER_WGSL } else { TEXTURE_WGSL };
-        format!("const DRAWING_GROUP = {group}u;\n{bindings}\n{WGSL}")
+        let parts =
+            if has_storage(&self.device) { [BUFFER_WGSL, ""] } else { [WGSL, TEXTURE_WGSL] };
+        format!("const DRAWING_GROUP = {group}u;\n{}", parts.concat())
     }
 
     /// For a pipeline's layout. It never changes.
@@ -78,15 +109,23 @@ impl DeviceDrawing {
         &self.bind_group
     }
 
-    pub(crate) fn update(&mut self, drawing: &Drawing) -> Result<()> {
+    pub(crate) fn shares(&self, gpu: &Gpu) -> bool {
+        self.shared.as_ref().is_some_and(|shared| Arc::ptr_eq(&shared.lazy, &gpu.lazy))
+    }
+
+    /// `pieces` has the rubble, unless the table does.
+    pub(crate) fn update(&mut self, drawing: &Drawing, pieces: Option<wgpu::Buffer>) -> Result<()> {
         let words = drawing.words();
-        if words.len() > self.room {
+        let is_outgrown = words.len() > self.room;
+        if is_outgrown {
             let most = max_words(&self.device);
             require_within("drawing words on the device", words.len(), most)?;
             self.room = words.len().next_power_of_two().min(most);
-            self.memory = Memory::new(&self.device, self.room);
-            self.bind_group = bind(&self.device, &self.layout, &self.memory);
-            self.version = 0;
+            (self.memory, self.version) = (Memory::new(&self.device, self.room), 0);
+        }
+        if is_outgrown || pieces != self.pieces {
+            self.bind_group = bind(&self.device, &self.layout, &self.memory, pieces.as_ref());
+            self.pieces = pieces;
         }
         let mut ranges = drawing.changed_since(self.version).peekable();
         while let Some(mut range) = ranges.next() {
@@ -147,13 +186,6 @@ impl Memory {
             start += width * height;
         }
     }
-
-    fn resource(&self) -> BindingResource<'_> {
-        match self {
-            Self::Buffer(buffer) => buffer.as_entire_binding(),
-            Self::Texture(view) => BindingResource::TextureView(view),
-        }
-    }
 }
 
 fn has_storage(device: &wgpu::Device) -> bool {
@@ -174,10 +206,19 @@ fn extent(width: usize, height: usize) -> wgpu::Extent3d {
     wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 }
 }
 
-fn bind(device: &wgpu::Device, layout: &wgpu::BindGroupLayout, table: &Memory) -> wgpu::BindGroup {
-    device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: Some("drawing"),
-        layout,
-        entries: &[wgpu::BindGroupEntry { binding: 0, resource: table.resource() }],
-    })
+fn bind(
+    device: &wgpu::Device,
+    layout: &wgpu::BindGroupLayout,
+    table: &Memory,
+    pieces: Option<&wgpu::Buffer>,
+) -> wgpu::BindGroup {
+    let resources = match table {
+        Memory::Buffer(table) => {
+            [table, pieces.unwrap_or(table)].map(wgpu::Buffer::as_entire_binding).into()
+        }
+        Memory::Texture(table) => vec![BindingResource::TextureView(table)],
+    };
+    let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+    let entries = &Vec::from_iter((0..).zip(resources).map(entry));
+    device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("drawing"), layout, entries })
 }

@@ -15,6 +15,11 @@ use crate::graph::GraphLayout;
 use crate::handles::FamilyId;
 use crate::{GraphId, Result};
 
+/// Rubble whose object is gone looks for room in at most this many instances.
+const MAX_TRIES: usize = 256;
+/// The family of an instance that was made for such rubble.
+const NO_FAMILY: FamilyId = FamilyId(u32::MAX);
+
 /// A position in [`Instances::all`], which never changes. An instance's number for a draw does.
 pub(super) type InstanceId = u32;
 
@@ -105,25 +110,51 @@ impl Instances {
         holder: u32,
         fragments: impl Fn() -> I,
     ) -> Result<InstanceId> {
-        let has_room = |&id: &InstanceId| {
-            let holders = &table.words()[self.all[id as usize].fragments.range()];
-            fragments().all(|fragment| holders[fragment as usize] == NOTHING)
-        };
-        let known = self.by_family.get(&(origin.graph, origin.family));
-        let id = match known.and_then(|ids| ids.iter().rev().copied().find(has_room)) {
-            Some(id) => {
-                self.all[id as usize].holders += 1;
-                id
-            }
-            None => {
-                let id = self.add_whole(table, origin, NOTHING)?;
-                self.reserve_bonds(table, id, BROKEN)?;
-                self.break_up(table, id)?;
-                id
-            }
-        };
+        let mut known = self.by_family.get(&(origin.graph, origin.family)).into_iter().flatten();
+        let found = known.rfind(|&&id| fragments().all(|it| self.lacks(table, id, it))).copied();
+        let id = self.add_holder(table, origin, found)?;
         fragments().for_each(|fragment| self.set_holder(table, id, fragment, holder));
         Ok(id)
+    }
+
+    /// Puts a lone fragment of no known family in an instance that lacks it, if possible a `likely` one.
+    pub(super) fn add_loose(
+        &mut self,
+        table: &mut Table,
+        (graph, layout): (GraphId, &Arc<GraphLayout>),
+        holder: u32,
+        fragment: u32,
+        likely: [Option<InstanceId>; 2],
+    ) -> Result<InstanceId> {
+        let likely =
+            likely.into_iter().flatten().filter(|&id| self.all[id as usize].graph == graph);
+        let broken = self.by_graph.get(&graph).map_or(&[][..], |of| &of.list[..of.broken as usize]);
+        let mut tried = likely.chain(broken.iter().rev().copied().take(MAX_TRIES));
+        let found = tried.find(|&id| self.lacks(table, id, fragment));
+        let id = self.add_holder(table, Origin { graph, layout, family: NO_FAMILY }, found)?;
+        self.set_holder(table, id, fragment, holder);
+        Ok(id)
+    }
+
+    fn lacks(&self, table: &Table, id: InstanceId, fragment: u32) -> bool {
+        let holders = &table.words()[self.all[id as usize].fragments.range()];
+        holders.get(fragment as usize) == Some(&NOTHING)
+    }
+
+    /// Counts one more holder in the instance that was `found`, or else makes an empty one for it.
+    fn add_holder(
+        &mut self,
+        table: &mut Table,
+        origin: Origin,
+        found: Option<InstanceId>,
+    ) -> Result<InstanceId> {
+        if let Some(id) = found {
+            self.all[id as usize].holders += 1;
+            return Ok(id);
+        }
+        let id = self.add_whole(table, origin, NOTHING)?;
+        self.reserve_bonds(table, id, BROKEN)?;
+        self.break_up(table, id).map(|()| id)
     }
 
     /// Gives an instance a holder for each fragment and a byte for each bond, if it has none yet.

@@ -2,18 +2,25 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Placement;
+use crate::{PackedRubble, Placement};
 
-/// The word of the header that says where the poses start.
+// The header says where the poses, rubble's centres and its pieces start, and then has its space.
 pub(super) const POSES_AT: usize = 0;
+pub(super) const CENTERS_AT: usize = 1;
+pub(super) const PIECES_AT: usize = 2;
+pub(super) const SPACE_AT: usize = 3;
 
 /// An instance is its holder, and where its bonds start or else 0.
 pub(super) const INSTANCE_WORDS: usize = 2;
 pub(super) const POSE_WORDS: usize = size_of::<Pose>() / 4;
+/// A slot of rubble has its fragment's centre in its graph, and its scale.
+pub(super) const CENTER_WORDS: usize = 4;
+pub(super) const PIECE_WORDS: usize = size_of::<PackedRubble>() / 4;
 
 // A holder is a kind in its top two bits, and a number in the rest.
 pub(super) const NOTHING: u32 = 0;
 pub(super) const OBJECT: u32 = 1 << 30;
+pub(super) const RUBBLE: u32 = 2 << 30;
 /// The number is where a list starts, of a holder for each fragment.
 pub(super) const LIST: u32 = 3 << 30;
 pub(super) const KIND: u32 = 3 << 30;
@@ -46,10 +53,16 @@ impl From<Placement> for Pose {
 pub enum Holder {
     /// The object with this [index](crate::ObjectId::index), which is also that of its pose.
     Object(u32),
+    /// The piece of rubble in this [slot](crate::RubblePiece::slot).
+    Rubble(u32),
 }
 
 impl Holder {
     pub(super) fn of(word: u32) -> Option<Self> {
-        (word & KIND == OBJECT).then_some(Self::Object(word & !KIND))
+        match word & KIND {
+            OBJECT => Some(Self::Object(word & !KIND)),
+            RUBBLE => Some(Self::Rubble(word & !KIND)),
+            _ => None,
+        }
     }
 }

@@ -27,6 +27,7 @@ mod instances;
 mod layout;
 mod mesh;
 mod objects;
+mod rubble;
 mod table;
 
 use std::fmt;
@@ -37,13 +38,20 @@ use layout::{BROKEN, FULL_DAMAGE, INSTANCE_WORDS, KIND, LIST, POSE_WORDS};
 pub use layout::{Holder, Pose};
 pub use mesh::{Mesh, MeshPart, Surface, Vertex};
 use objects::ShownObject;
+use rubble::ShownRubble;
 use table::{Span, Table};
 
 use crate::GraphId;
 
 /// The functions that a vertex shader places a [`Vertex`] with. The shader that includes them defines
-/// `fn drawing_word(at: u32) -> u32`, which reads its copy of [`Drawing::words`].
-pub const WGSL: &str = include_str!("../../shaders/drawing/drawing.wgsl");
+/// `fn drawing_word(at: u32) -> u32`, which reads its copy of [`Drawing::words`]. They include
+/// [`PackedRubble::WGSL`](crate::PackedRubble::WGSL).
+pub const WGSL: &str = concat!(
+    include_str!("../../shaders/rubble/packed.wgsl"),
+    include_str!("../../shaders/rubble/pose.wgsl"),
+    include_str!("../../shaders/drawing/drawing.wgsl"),
+    include_str!("../../shaders/drawing/table_pieces.wgsl"),
+);
 
 /// The instances of one graph's mesh. An instance is an object and all that has come off it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -83,6 +91,7 @@ pub struct Drawing {
     poses: Span,
     /// By slot.
     objects: Vec<Option<ShownObject>>,
+    rubble: ShownRubble,
 }
 
 impl Drawing {

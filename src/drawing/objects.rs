@@ -75,6 +75,11 @@ impl Drawing {
         Ok(())
     }
 
+    /// The instance of whatever object is in this one's slot now.
+    pub(super) fn instance_of(&self, id: ObjectId) -> Option<InstanceId> {
+        Some(self.objects.get(id.index())?.as_ref()?.instance)
+    }
+
     /// Whether an object's bonds show this version of its family's damage.
     pub(crate) fn shows_damage(&self, id: ObjectId, version: u64) -> bool {
         let shown = self.objects.get(id.index()).and_then(Option::as_ref);

@@ -13,7 +13,7 @@ impl SlotList {
         self.slots.is_empty()
     }
 
-    pub(crate) fn mark(&mut self, slot: usize) {
+    fn mark(&mut self, slot: usize) {
         self.is_listed.resize(self.is_listed.len().max(slot + 1), false);
         if !std::mem::replace(&mut self.is_listed[slot], true) {
             self.slots.push(slot as u32);
@@ -55,7 +55,7 @@ impl Redraws {
     }
 
     #[inline]
-    pub(super) fn mark_slot(&mut self, slot: usize) {
+    pub(crate) fn mark_slot(&mut self, slot: usize) {
         self.mark_object(slot);
         self.mark_damage(slot);
     }

@@ -15,25 +15,25 @@ impl World {
     /// Brings the world's [drawing](crate::drawing) up to date, and returns it. The first call, and the
     /// first after a [`restore`](Self::restore) or a [`load`](Self::load), looks at every object, and may
     /// wait for the host's work on a step in flight. The others look only at the objects that have
-    /// changed, and never wait for a step.
+    /// changed, and never wait for a step. Rubble that a GPU moves is read back.
     ///
     /// # Errors
     /// The table would take over 1 GiB, or this thread's floating-point mode is not the default.
     pub fn drawing(&mut self) -> Result<&Drawing> {
-        float_mode::require_default()?;
-        let drawing = self.update_drawing()?;
-        drawing.publish();
-        Ok(drawing)
+        self.publish_drawing(true)
     }
 
-    /// [`Self::drawing`], which also copies what has changed to a game's device.
+    /// [`Self::drawing`], which also copies what has changed to a game's device. Rubble that
+    /// is [on that device](DeviceDrawing::sharing) stays there.
     ///
     /// # Errors
     /// As for [`Self::drawing`], or the table is larger than the device can bind.
     #[cfg(feature = "gpu")]
     pub fn draw_to_wgpu30(&mut self, device: &mut DeviceDrawing) -> Result<&Drawing> {
-        let drawing = self.drawing()?;
-        device.update(drawing)?;
+        let is_shared = self.engine.gpu().is_some_and(|gpu| device.shares(gpu));
+        let pieces = self.rubble_buffer_wgpu30().filter(|_| is_shared).cloned();
+        let drawing = self.publish_drawing(pieces.is_none())?;
+        device.update(drawing, pieces)?;
         Ok(drawing)
     }
 
@@ -52,31 +52,42 @@ impl World {
         let is_behind = !(redraws.is_on && redraws.damage.is_empty());
         if is_behind && self.drawn.drawing.is_some() && float_mode::require_default().is_ok() {
             // An error drops the table, and the next call of `drawing` meets it again.
-            _ = self.update_drawing();
+            self.drawn.drawing = self.take_updated_drawing().ok();
         }
     }
 
-    fn update_drawing(&mut self) -> Result<&mut Drawing> {
-        let mut drawing = self.drawn.drawing.take().unwrap_or_default();
-        let updated = self.draw_objects(&mut drawing).and_then(|()| self.draw_cracks(&mut drawing));
-        self.state.redraws.is_on = updated.is_ok();
-        updated.map(|()| &mut **self.drawn.drawing.insert(drawing))
+    fn publish_drawing(&mut self, has_pieces: bool) -> Result<&Drawing> {
+        float_mode::require_default()?;
+        let mut drawing = self.take_updated_drawing()?;
+        drawing.copy_pieces(if has_pieces { self.rubble()? } else { None })?;
+        drawing.publish();
+        Ok(self.drawn.drawing.insert(drawing))
     }
 
-    fn draw_objects(&mut self, drawing: &mut Drawing) -> Result<()> {
-        let count = self.scene().objects.slot_count().max(drawing.slot_count());
-        let (redraws, slots) = (&mut self.state.redraws, &mut self.drawn.slots);
-        let is_afresh = !redraws.is_on;
+    /// All but the motion of rubble. A table that is not put back is made afresh.
+    fn take_updated_drawing(&mut self) -> Result<Box<Drawing>> {
+        let kept = self.drawn.drawing.take();
+        let is_afresh = !std::mem::replace(&mut self.state.redraws.is_on, true) || kept.is_none();
+        let mut drawing = kept.unwrap_or_default();
+        self.draw_holders(&mut drawing, is_afresh)?;
+        self.draw_cracks(&mut drawing).map(|()| drawing)
+    }
+
+    fn draw_holders(&mut self, drawing: &mut Drawing, is_afresh: bool) -> Result<()> {
         if is_afresh {
-            (0..count).for_each(|slot| redraws.objects.mark(slot));
-            (0..count).for_each(|slot| redraws.damage.mark(slot));
+            for slot in 0..self.scene().objects.slot_count().max(drawing.slot_count()) {
+                self.state.redraws.mark_slot(slot);
+            }
         }
-        redraws.objects.take(slots);
-        drawing.shrink_objects(self.state.scene(), slots)?;
+        self.state.redraws.objects.take(&mut self.drawn.slots);
+        let (scene, slots, rubble) = (self.scene(), &self.drawn.slots, self.rubble_slots());
+        drawing.shrink_objects(scene, slots)?;
+        drawing.shrink_rubble(scene, rubble);
         if is_afresh {
             drawing.shrink_if_empty();
         }
-        drawing.place_objects(self.state.scene(), slots)
+        drawing.place_objects(scene, slots)?;
+        rubble.map_or(Ok(()), |rubble| drawing.place_rubble(scene, rubble))
     }
 
     fn draw_cracks(&mut self, drawing: &mut Drawing) -> Result<()> {

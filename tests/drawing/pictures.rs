@@ -2,10 +2,11 @@
 
 use shockfront::drawing::{Mesh, Vertex};
 use shockfront::gpu::wgpu30::{DeviceDrawing, wgpu};
-use shockfront::{Backend, Error, Placement, Query, World};
+use shockfront::gpu::{Gpu, GpuOptions};
+use shockfront::{Backend, Budget, Error, Placement, Query, RubbleSettings, World};
 use wgpu::util::DeviceExt;
 
-use crate::device::{tiny_limits, turn};
+use crate::device::{engine_on, tiny_limits, turn};
 use crate::support::engine;
 use crate::{cubes, rows_of};
 
@@ -35,18 +36,18 @@ fn shade(shaded: Shaded) -> @location(0) vec4<f32> {
     return vec4(shaded.color, 1.0);
 }";
 
-pub struct Renderer {
+struct Renderer {
     device: wgpu::Device,
     queue: wgpu::Queue,
-    pub drawing: DeviceDrawing,
+    drawing: DeviceDrawing,
     pipeline: wgpu::RenderPipeline,
     mesh: Mesh,
 }
 
-pub struct Picture(pub Vec<[u8; 4]>);
+struct Picture(Vec<[u8; 4]>);
 
 impl Picture {
-    pub fn at(&self, x: f32, y: f32) -> [u8; 3] {
+    fn at(&self, x: f32, y: f32) -> [u8; 3] {
         let [column, row] = [8.0 + x, 8.0 - y].map(|at| (at * SIZE as f32 / 16.0) as usize);
         *self.0[row * SIZE as usize + column].first_chunk().unwrap()
     }
@@ -54,8 +55,9 @@ impl Picture {
 
 impl Renderer {
     /// With no test of depth, an inner face that was not hidden would cover the outer ones.
-    pub fn new((device, queue): (wgpu::Device, wgpu::Queue), mesh: Mesh) -> Self {
-        let drawing = DeviceDrawing::new(&device, &queue);
+    fn new((device, queue): (wgpu::Device, wgpu::Queue), gpu: Option<&Gpu>, mesh: Mesh) -> Self {
+        let drawing =
+            gpu.map_or_else(|| DeviceDrawing::new(&device, &queue), DeviceDrawing::sharing);
         let source = wgpu::ShaderSource::Wgsl((drawing.wgsl(0) + SHADER).into());
         let module =
             &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
@@ -90,7 +92,7 @@ impl Renderer {
         Self { device, queue, drawing, pipeline, mesh }
     }
 
-    pub fn draw(&mut self, world: &mut World) -> Picture {
+    fn draw(&mut self, world: &mut World) -> Picture {
         let Self { device, queue, drawing, pipeline, mesh } = self;
         let buffer = |contents, usage| {
             let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
@@ -143,7 +145,7 @@ impl Renderer {
     }
 }
 
-pub fn mesh_of_cubes(count: u32) -> Mesh {
+fn mesh_of_cubes(count: u32) -> Mesh {
     let mesh = Mesh::from_solids(&cubes(count), |_, is_inner| is_inner.into());
     mesh.unwrap().with_cracks().unwrap()
 }
@@ -152,7 +154,7 @@ pub fn mesh_of_cubes(count: u32) -> Mesh {
 fn a_buffer_and_a_texture_both_show_cracks_breaks_and_moves() {
     let Some(turn) = turn() else { return };
     for limits in [wgpu::Limits::default(), wgpu::Limits::downlevel_webgl2_defaults()] {
-        let mut renderer = Renderer::new(turn.game_device(limits), mesh_of_cubes(4));
+        let mut renderer = Renderer::new(turn.game_device(limits), None, mesh_of_cubes(4));
         let (mut world, rows) = rows_of(engine(Backend::Cpu), cubes(4), 2);
         let whole = renderer.draw(&mut world);
         let fronts = |picture: &Picture, y| [0.0, 1.0, 2.0, 3.0].map(|x| picture.at(x - 0.5, y)[0]);
@@ -188,4 +190,51 @@ fn a_table_that_the_device_cannot_bind_is_an_error() {
     let (mut world, _) = rows_of(engine(Backend::Cpu), cubes(2), 1000);
     let error = world.draw_to_wgpu30(&mut DeviceDrawing::new(&device, &queue)).unwrap_err();
     assert!(matches!(error, Error::Limit { limit: 4096, .. }), "{error}");
+}
+
+#[test]
+fn rubble_shows_where_the_world_has_it_and_is_not_read_back_from_a_shared_device() {
+    let Some(turn) = turn() else { return };
+    let shared = turn.game_device(Default::default());
+    let gpu = Gpu::from_wgpu30(shared.0.clone(), shared.1.clone(), &GpuOptions::default()).unwrap();
+    let webgl = turn.game_device(wgpu::Limits::downlevel_webgl2_defaults());
+    let ways = [
+        (engine(Backend::Cpu), webgl, None),
+        (turn.engine(), shared.clone(), Some(&gpu)),
+        (engine_on(gpu.clone()), shared, Some(&gpu)),
+    ];
+    let [in_texture, read_back, on_device] = ways.map(|(engine, device, gpu)| {
+        let mut renderer = Renderer::new(device, gpu, mesh_of_cubes(4));
+        let (mut world, rows) = rows_of(engine, cubes(4), 1);
+        world.move_object(rows[0], Placement::at([-5.0, 5.0, 0.0]).with_scale(2.0)).unwrap();
+        world.set_budget(Budget::default().with_pieces_alive(0)).unwrap();
+        // Gravity at a slant gives rubble a space of its own.
+        let settings = RubbleSettings::default().with_cell(0.5).with_gravity([5.0, -9.0, 0.0]);
+        world.set_rubble(Some(settings.with_burst(0.5))).unwrap();
+        world.sever(rows[0], 2).unwrap();
+        world.step(&[]).unwrap();
+        world.remove_object(rows[0]).unwrap();
+        for _ in 0..60 {
+            world.step(&[]).unwrap();
+            world.draw_to_wgpu30(&mut renderer.drawing).unwrap();
+        }
+        world.rubble_in_motion().unwrap();
+        let picture = renderer.draw(&mut world);
+        let words = world.draw_to_wgpu30(&mut renderer.drawing).unwrap().words().len();
+
+        // An object in the piece's place looks the same.
+        let piece = world.rubble().unwrap().unwrap().pieces().next().unwrap();
+        assert!(piece.position[1] < 2.0 && piece.rotation[3] < 0.999);
+        let (mut twin, rows) = rows_of(crate::support::engine(Backend::Cpu), cubes(4), 1);
+        (0..3).for_each(|fragment| twin.remove_fragment(rows[0], fragment).unwrap());
+        twin.step(&[]).unwrap();
+        let turned = Placement::at(piece.position).with_rotation(piece.rotation).with_scale(2.0);
+        let placement = Placement { translation: turned.to_world([-3.0, 0.0, 0.0]), ..turned };
+        twin.move_object(rows[0], placement).unwrap();
+        let expected = renderer.draw(&mut twin);
+        assert!(expected.0.iter().filter(|pixel| pixel[0] == 4).count() > 60);
+        assert!(picture.0.iter().zip(expected.0).filter(|(a, b)| *a != b).count() < 3);
+        words
+    });
+    assert!(in_texture == read_back && on_device + 256 * 13 <= read_back);
 }

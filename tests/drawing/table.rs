@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shockfront::drawing::{Drawing, Holder, Pose};
-use shockfront::{Backend, Engine, GraphId, Material, Placement, Query, World};
+use shockfront::{
+    Backend, Budget, Engine, GraphId, Material, Placement, Query, RubbleSettings, World,
+};
 
 use crate::support::engine;
 use crate::support::scenes::Dice;
@@ -69,7 +71,19 @@ impl Mirror {
         for id in world.scene().objects() {
             assert_eq!(poses[id.index()], Pose::from(world.scene().placement(id).unwrap()));
         }
-        assert!(drawn == contents_of(world));
+        let mut expected = contents_of(world);
+        for piece in world.rubble().unwrap().iter().flat_map(|rubble| rubble.pieces()) {
+            let contents = (piece.source.graph, vec![piece.source.fragment], Vec::new());
+            expected.insert(Holder::Rubble(piece.slot), contents);
+        }
+        // A slot is held until the host hears that its piece has gone, and a shader hides it meanwhile.
+        drawn.retain(|holder, _| match *holder {
+            Holder::Rubble(slot) if !expected.contains_key(holder) => {
+                world.rubble_slots().and_then(|slots| slots.source(slot)).is_none()
+            }
+            _ => true,
+        });
+        assert!(drawn == expected);
         drawn.values().flat_map(|of| &of.2).filter(|bond| bond.1 > 0).count()
     }
 }
@@ -89,13 +103,29 @@ fn contents_of(world: &World) -> Contents {
     world.scene().objects().map(of_object).collect()
 }
 
+/// The town's usual edits and queries, which mostly crack it, and two blasts that break it.
+fn attack(world: &mut World, dice: &mut Dice) -> Vec<Query> {
+    let mut queries = disturb(world, dice);
+    for _ in 0..2 {
+        let object = dice.pick(&Vec::from_iter(world.scene().objects()));
+        let placement = world.scene().placement(object).unwrap();
+        let center = placement.to_world(world.contents(object).unwrap().center_of_mass);
+        let radius = 0.7 * placement.scale;
+        queries.push(Query::radial(center, radius, 1.2 * radius).with_damage(50.0));
+    }
+    queries
+}
+
 /// Steps a town in every way, goes back in both, and draws it at uneven times.
 fn follows_a_town(engine: Engine, seed: u64) {
     let (mut world, dice) = (town(engine, seed), &mut Dice::new(seed));
     let (mut mirror, mut cracks, mut most_pieces) = (Mirror::default(), 0, 0);
+    world.set_budget(Budget::default().with_pieces_per_frame(6)).unwrap();
+    let settings = RubbleSettings::default().with_cell(0.5).with_ground(-12.0).with_capacity(300);
+    world.set_rubble((seed % 2 == 1).then_some(settings)).unwrap();
     let (mut snapshot, mut save) = (world.snapshot().unwrap(), world.save().unwrap());
     for frame in 0..24 {
-        let queries = disturb(&mut world, dice);
+        let queries = attack(&mut world, dice);
         let graph = dice.pick(&Vec::from_iter(world.scene().graphs()));
         world.add_object(graph, dice.placement([0.0; 3], 9.0)).unwrap();
         if frame % 3 == 0 {
@@ -114,6 +144,11 @@ fn follows_a_town(engine: Engine, seed: u64) {
             11 => world.set_material(Material::toughness(5.0)).unwrap(),
             13 => world.set_material(Material::toughness(f32::INFINITY)).unwrap(),
             16 => world.load(&save).unwrap(),
+            22 => {
+                let rubble = world.rubble_slots().map_or(0, |slots| slots.count());
+                assert_eq!(rubble > 10, seed % 2 == 1, "{rubble}");
+                world.set_rubble(None).unwrap();
+            }
             _ => {}
         }
         if dice.below(4) > 0 {
@@ -141,16 +176,18 @@ fn the_table_follows_damage_that_a_gpu_deals() {
 fn the_table_follows_packets() {
     let (mut owner, dice) = (town(engine(Backend::Cpu), 1), &mut Dice::new(1));
     let (mut copy, mut mirror) = (World::new(engine(Backend::Cpu)), Mirror::default());
+    owner.set_rubble(Some(RubbleSettings::default().with_cell(0.5))).unwrap();
+    owner.set_budget(Budget::default().with_pieces_per_frame(6)).unwrap();
     owner.record_packets(true).unwrap();
     mirror.check(&mut copy);
     copy.load(&owner.save().unwrap()).unwrap();
     for _ in 0..10 {
-        let queries = disturb(&mut owner, dice);
+        let queries = attack(&mut owner, dice);
         owner.step(&queries).unwrap();
         copy.apply_packet(&owner.packet().unwrap()).unwrap();
         mirror.check(&mut copy);
     }
-    assert!(copy.piece_count() > 10);
+    assert!(copy.piece_count() > 10 && copy.rubble_slots().unwrap().count() > 10);
 }
 
 #[test]
@@ -219,4 +256,28 @@ fn cracks_can_be_left_out_and_brought_back() {
         assert_eq!([0, 1].map(|bond| drawing.damage(instance, bond)), [Some(damage), Some(0.0)]);
         assert_eq!((drawing.holder(u32::MAX, 0), drawing.damage(instance, u32::MAX)), (None, None));
     }
+}
+
+#[test]
+fn rubble_outlives_its_objects_and_a_load_and_costs_nothing_at_rest() {
+    let (mut world, objects) = rows_of(engine(Backend::Cpu), cubes(6), 3);
+    let (graph, mut mirror) = (world.scene().graph_of(objects[0]).unwrap(), Mirror::default());
+    world.set_budget(Budget::default().with_pieces_alive(0)).unwrap();
+    world.set_rubble(Some(RubbleSettings::default().with_cell(0.5).with_ground(-1.0))).unwrap();
+    world.step(&[Query::radial([0.0; 3], 20.0, 21.0).with_damage(10.0)]).unwrap();
+    objects.into_iter().for_each(|object| world.remove_object(object).unwrap());
+    // It takes the slot and the family of an object whose rubble is still there.
+    world.add_object(graph, Placement::at([0.0, 0.0, 30.0])).unwrap();
+    let save = world.save().unwrap();
+    for _ in 0..2 {
+        mirror.check(&mut world);
+        let batch = world.drawing().unwrap().batches().next().unwrap();
+        assert_eq!((batch.instances.len(), batch.broken.len()), (4, 3));
+        world.load(&save).unwrap();
+    }
+    let copied = Vec::from_iter((0..600).map(|_| {
+        world.step(&[]).unwrap();
+        mirror.follow(world.drawing().unwrap())
+    }));
+    assert!(copied[1] >= 15 * 8 && copied[599] == 0, "{copied:?}");
 }
