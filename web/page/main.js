@@ -1,4 +1,4 @@
-// Starts the page. The building and the measurements each work without the other.
+// Starts the page. The street and the measurements each work without the other.
 import { find, messageOf, say } from "./dom.js";
 import { openProcessors, showMachine } from "./machine.js";
 import { measure } from "./measure.js";
@@ -14,7 +14,7 @@ async function openPlayer() {
   try {
     return new Player(await Play.open(find("#canvas", HTMLCanvasElement)));
   } catch (error) {
-    say("#hint", "This browser cannot draw the building. The checks below still run.");
+    say("#hint", "This browser cannot draw the street. The checks below still run.");
     say("#picture", `None: ${messageOf(error)}`);
     return null;
   }

@@ -1,4 +1,4 @@
-// The frame loop and the controls of the building.
+// The frame loop and the controls of the street.
 import { find, formatTime, say } from "./dom.js";
 import { pause } from "./pause.js";
 import { Play, Weapon } from "./web.js";
@@ -117,9 +117,9 @@ export class Player {
   /** @returns {void} */
   #showFigures() {
     /** @type {Status} */
-    const { pieces, center_height, tally } = this.play.status();
+    const { pieces, rubble, tally } = this.play.status();
     say("#pieces", String(pieces));
-    say("#height", `${center_height.toFixed(1)} m`);
+    say("#rubble", String(rubble));
     say("#step-time", formatTime(this.#stepMs));
     say("#steps", `${tally.frames_on_gpu} of ${tally.frames}`);
     const [incident] = tally.incidents;

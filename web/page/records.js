@@ -36,7 +36,7 @@
 /**
  * @typedef {object} Status
  * @property {number} pieces
- * @property {number} center_height
+ * @property {number} rubble
  * @property {"cpu" | "gpu"} backend
  * @property {Tally} tally
  * @property {string} drawn_with

@@ -5,11 +5,11 @@ use serde_json::json;
 use shockfront::{Engine, Result};
 use wasm_bindgen::prelude::*;
 
-use crate::host::{Outcome, hex, pause, record};
+use crate::host::{Outcome, hex, pause, record, until};
 use crate::processor::Processor;
 use crate::scenes::{self, Dice};
 use crate::tally::{Tally, evaluate, step};
-use crate::{solids, structures, worlds};
+use crate::{rubble, solids, structures, worlds};
 
 #[derive(Clone, Copy)]
 enum Run {
@@ -17,6 +17,7 @@ enum Run {
     Cover,
     Steps,
     Collapse,
+    Rubble,
 }
 
 struct Check {
@@ -34,11 +35,12 @@ const fn check(name: &'static str, run: Run, golden: u64) -> Check {
 
 const STEPS: Check = check("steps", Run::Steps, worlds::GOLDEN_STATE_HASH);
 const COLLAPSE: Check = check("collapse", Run::Collapse, structures::GOLDEN_COLLAPSE_HASH);
-const CHECKS: [Check; 6] = [
+const CHECKS: [Check; 7] = [
     check("queries", Run::Queries, scenes::GOLDEN_HASH),
     check("cover", Run::Cover, solids::GOLDEN_COVER_HASH),
     STEPS,
     COLLAPSE,
+    check("rubble", Run::Rubble, rubble::GOLDEN_RUBBLE_HASH),
     Check { name: "steps, verified", is_verified: true, ..STEPS },
     Check { name: "collapse, verified", is_verified: true, ..COLLAPSE },
 ];
@@ -58,6 +60,7 @@ pub async fn run_check(name: &str, processor: &Processor) -> Outcome<JsValue> {
         Run::Cover => cover(engine, &mut tally).await?,
         Run::Steps => steps(engine, &mut tally).await?,
         Run::Collapse => collapse(engine, &mut tally).await?,
+        Run::Rubble => heaps(engine, &mut tally).await?,
     };
     record(&json!({
         "name": name,
@@ -105,4 +108,17 @@ async fn collapse(engine: Engine, tally: &mut Tally) -> Result<u64> {
         pause(0.0).await;
     }
     world.state_hash()
+}
+
+async fn heaps(engine: Engine, tally: &mut Tally) -> Result<u64> {
+    let mut world = rubble::yard(engine);
+    for _ in 0..rubble::YARD_STEPS {
+        // Reading the pieces has a GPU send back the next step's. The host would otherwise replay them.
+        world.rubble()?;
+        let queries = rubble::yard_step(&mut world);
+        step(&mut world, &queries).await?;
+        until(|| world.poll_rubble()).await;
+        tally.add(world.engine_mut());
+    }
+    Ok(rubble::hash(&mut world))
 }

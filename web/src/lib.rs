@@ -11,6 +11,9 @@ mod tally;
 mod waiting;
 
 #[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/support/rubble.rs"]
+mod rubble;
+#[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/support/scenes.rs"]
 mod scenes;
 #[allow(dead_code, reason = "the tests use the rest")]

@@ -1,10 +1,10 @@
-//! The sandbox's building, with a player's controls.
+//! The sandbox's terrace, with a player's controls.
 
 use rapier3d::prelude::glamx::vec2;
 use rapier3d::prelude::*;
 use sandbox::game::STEP;
 use sandbox::render::Camera;
-use sandbox::street::{Street, attack_building};
+use sandbox::street::{Level, Street, demolish_terrace};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 use wgpu::web_sys::HtmlCanvasElement;
@@ -30,8 +30,10 @@ pub struct Play {
     camera: Camera,
     /// In pixels, of the latest picture.
     size: [u32; 2],
-    /// The frame in which the scripted attack began.
+    /// The frame in which the scripted attack began, until it is over.
     attack: Option<u64>,
+    /// Whether a step has finished but for its rubble, which a GPU still has.
+    awaits_rubble: bool,
     tally: Tally,
 }
 
@@ -40,9 +42,18 @@ impl Play {
     /// It breaks on the CPU until it is told otherwise.
     pub async fn open(canvas: HtmlCanvasElement) -> Outcome<Play> {
         let (screen, processor) = (Screen::open(canvas).await?, Processor::cpu());
-        let street = Street::with_building_alone(processor.engine()?)?;
-        let (camera, tally) = (Camera::BUILDING, Tally::default());
-        Ok(Self { screen, street, processor, camera, size: [1; 2], attack: None, tally })
+        let street = Street::new(Level::Terrace, processor.engine()?)?;
+        let (camera, tally) = (street.level.camera(), Tally::default());
+        Ok(Self {
+            screen,
+            street,
+            processor,
+            camera,
+            size: [1; 2],
+            attack: None,
+            awaits_rubble: false,
+            tally,
+        })
     }
 
     #[wasm_bindgen(js_name = stepMs)]
@@ -50,7 +61,7 @@ impl Play {
         STEP * 1e3
     }
 
-    /// The building keeps its damage.
+    /// The street keeps its damage and its rubble.
     #[wasm_bindgen(js_name = breakOn)]
     pub fn break_on(&mut self, processor: &Processor) -> Outcome {
         *self.street.game.world.engine_mut() = processor.engine()?;
@@ -59,13 +70,13 @@ impl Play {
     }
 
     pub fn rebuild(&mut self) -> Outcome {
-        self.street = Street::with_building_alone(self.processor.engine()?)?;
+        self.street = Street::new(Level::Terrace, self.processor.engine()?)?;
         (self.attack, self.tally) = (None, Tally::default());
         self.screen.forget_models();
         Ok(())
     }
 
-    /// Starts the sandbox's attack on the ground floor.
+    /// Starts the sandbox's attack on the ground floors.
     pub fn demolish(&mut self) {
         let world = &self.street.game.world;
         self.attack = Some(world.frame() + u64::from(world.has_step_in_flight()));
@@ -81,7 +92,7 @@ impl Play {
             Weapon::Cannonball => game.shoot(eye - Vector::Y, point),
             // From just under the surface, a blast throws its rubble towards the player.
             Weapon::Blast => game.blast(point + heading * 0.6, 2.4),
-            // Long enough for the whole building, which a shorter cut would leave standing.
+            // Long enough for a whole building, which a shorter cut would leave standing.
             Weapon::Blade => {
                 let ahead = heading.with_y(0.0).normalize_or_zero();
                 game.slash(point + ahead * 4.0, ahead * 9.0, ahead.cross(Vector::Y) * 18.0);
@@ -95,33 +106,37 @@ impl Play {
 
     /// Whether more steps would change nothing.
     #[wasm_bindgen(js_name = isAtRest)]
-    pub fn is_at_rest(&self) -> bool {
-        let game = &self.street.game;
+    pub fn is_at_rest(&mut self) -> Outcome<bool> {
+        let game = &mut self.street.game;
         let is_awake = |(_, body): (_, &RigidBody)| body.is_dynamic() && !body.is_sleeping();
-        self.attack != Some(game.world.frame())
+        Ok(self.attack.is_none()
             && game.weapons.blasts.is_empty()
             && game.weapons.blades.is_empty()
-            && game.dust.is_empty()
             && !game.world.has_step_in_flight()
             && game.world.is_at_rest()
             && !game.physics.bodies.iter().any(is_awake)
+            && !self.awaits_rubble
+            && game.world.rubble_in_motion()? == 0)
     }
 
     /// Starts a step or moves it on, without waiting, and says whether it has finished.
     pub fn advance(&mut self) -> Outcome<bool> {
         let game = &mut self.street.game;
-        if !game.world.has_step_in_flight() {
-            if let Some(began) = self.attack {
-                attack_building(game, game.world.frame() - began);
+        if !self.awaits_rubble {
+            if !game.world.has_step_in_flight() {
+                self.attack.take_if(|began| demolish_terrace(game, game.world.frame() - *began));
+                game.start_step()?;
             }
-            game.start_step()?;
+            if !game.poll_step() {
+                return Ok(false);
+            }
+            game.finish_step()?;
         }
-        if !game.poll_step() {
-            return Ok(false);
+        self.awaits_rubble = !game.world.poll_rubble();
+        if !self.awaits_rubble {
+            self.tally.add(game.world.engine_mut());
         }
-        game.finish_step()?;
-        self.tally.add(game.world.engine_mut());
-        Ok(true)
+        Ok(!self.awaits_rubble)
     }
 
     pub fn draw(&mut self, width: u32, height: u32) -> Outcome {
@@ -131,16 +146,9 @@ impl Play {
 
     pub fn status(&self) -> Outcome<JsValue> {
         let (game, adapter) = (&self.street.game, self.screen.adapter.get_info());
-        let (mut mass, mut moment) = (0.0, 0.0);
-        for (_, body) in game.bodies.iter() {
-            let pose = game.physics.bodies[body.handle].position();
-            let body_mass = body.contents.mass.unwrap_or_default();
-            mass += body_mass;
-            moment += body_mass * pose.transform_point(body.contents.center_of_mass.into()).y;
-        }
         record(&json!({
             "pieces": game.world.piece_count(),
-            "center_height": if mass > 0.0 { moment / mass } else { 0.0 },
+            "rubble": game.world.rubble_slots().map_or(0, |slots| slots.count()),
             "backend": game.world.engine().backend().to_string(),
             "tally": self.tally,
             "drawn_with": if adapter.backend == wgpu::Backend::Gl { "WebGL 2" } else { "WebGPU" },

@@ -88,7 +88,8 @@ impl Screen {
         }
         self.surface.configure(&self.device, &config);
         let format = config.format.add_srgb_suffix();
-        let renderer = Renderer::new(&self.device, &self.queue, &street.models, size, format)?;
+        let renderer =
+            Renderer::new((&self.device, &self.queue), None, &street.models, size, format)?;
         let picture = (format != config.format)
             .then(|| attachment(&self.device, size, format, 1, TextureUsages::COPY_SRC));
         Ok(Setup { size, renderer, picture })

@@ -29,6 +29,7 @@ const GOLDEN = {
   cover: await nativeHash("solids.rs", "GOLDEN_COVER_HASH"),
   steps,
   collapse,
+  rubble: await nativeHash("rubble.rs", "GOLDEN_RUBBLE_HASH"),
   "steps, verified": steps,
   "collapse, verified": collapse,
 };
@@ -93,7 +94,7 @@ describe("with WebGPU", () => {
   afterEach(() => assert.deepEqual(tab.errors.splice(0), []));
   after(() => tab?.close());
 
-  it("draws the building, and calls a software adapter one", async () => {
+  it("draws the street, and calls a software adapter one", async () => {
     await keepScreenshot(tab.page, "webgpu-standing");
     assert.equal(await tab.page.innerText("#picture"), "WebGPU, on a software adapter");
     assert.match(await tab.page.innerText("#gpu"), /a software adapter.*fenced arithmetic/);
@@ -129,17 +130,17 @@ describe("with WebGPU", () => {
     assert.deepEqual(tally.incidents.slice(0, 2), [0, 1].map((frame) => `frame ${frame} ran on the CPU: ${CANNOT_WAIT}`));
   });
 
-  it("breaks the building on the GPU, and plays on when that starts to skip its work", async () => {
+  it("breaks a building on the GPU, and plays on when that starts to skip its work", async () => {
     await tab.page.locator("label:has(#on-gpu)").click();
     await tab.page.getByText("Blast", { exact: true }).click();
     await tab.page.click("#canvas");
-    await figure(tab.page, "#pieces", { above: 0 });
+    await figure(tab.page, "#rubble", { above: 0 });
     assert.match(await tab.page.innerText("#steps"), /^[1-9]/);
     assert.match(await tab.page.innerText("#hint"), /^Click/);
     await tab.page.evaluate("watch.drops = true");
     await tab.page.getByText(/ran on the CPU: the device skipped its work/).waitFor();
     await tab.page.click("#rebuild");
-    await figure(tab.page, "#pieces", { below: 1 });
+    await figure(tab.page, "#rubble", { below: 1 });
   });
 
   it("fails the checks of a GPU that skips its work, although the hashes are right", async () => {
@@ -170,13 +171,13 @@ describe("without WebGPU", () => {
     assert.equal(await tab.page.locator(".bar").count(), 2);
   });
 
-  it("draws the building with WebGL, and brings it down", async () => {
+  it("draws the street with WebGL, and brings it down", async () => {
     assert.equal(await tab.page.innerText("#picture"), "WebGL 2, on a software adapter");
-    await figure(tab.page, "#height", { above: 4 });
+    await figure(tab.page, "#rubble", { below: 1 });
     const standing = await brickOnScreen(tab.page);
     assert.ok(standing > 0.05);
     await tab.page.click("#demolish");
-    await figure(tab.page, "#height", { below: 3.3 });
+    await figure(tab.page, "#rubble", { above: 5000 });
     assert.ok((await brickOnScreen(tab.page)) < 0.75 * standing);
     await keepScreenshot(tab.page, "webgl-fallen");
   });

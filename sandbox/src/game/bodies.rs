@@ -22,8 +22,8 @@ pub struct Body {
 #[derive(Default)]
 pub struct Bodies {
     by_object: BTreeMap<ObjectId, Body>,
-    /// One for each fragment.
-    shapes: BTreeMap<GraphId, Vec<SharedShape>>,
+    /// One for each fragment, with its mass at a density of 1.
+    shapes: BTreeMap<GraphId, Vec<(SharedShape, MassProperties)>>,
 }
 
 pub(super) fn object_of(body: &RigidBody) -> Option<ObjectId> {
@@ -59,7 +59,8 @@ impl Bodies {
     }
 
     pub(super) fn add_shapes(&mut self, graph: GraphId, shapes: Vec<SharedShape>) {
-        self.shapes.insert(graph, shapes);
+        let weighed = shapes.iter().map(|shape| (shape.clone(), shape.mass_properties(1.0)));
+        self.shapes.insert(graph, weighed.collect());
     }
 
     pub(super) fn has_shapes(&self, graph: GraphId) -> bool {
@@ -76,15 +77,17 @@ impl Bodies {
         let (graph, placement) =
             (world.scene().graph_of(object)?, world.scene().placement(object)?);
         let contents = world.contents(object)?;
-        let shape_of = |fragment: u32| self.shapes[&graph][fragment as usize].clone();
+        let parts = &self.shapes[&graph];
+        let shape_of = |fragment: u32| parts[fragment as usize].0.clone();
         let shape = match contents.fragments() {
             &[only] => shape_of(only),
             all => SharedShape::compound(
                 all.iter().map(|&id| (Pose::IDENTITY, shape_of(id))).collect(),
             ),
         };
-        // The shape knows nothing of densities, so it gives only the inertia.
-        let mut mass = shape.mass_properties(1.0);
+        // The shapes know nothing of densities, so they give only the inertia.
+        let mut mass: MassProperties =
+            contents.fragments().iter().map(|&id| parts[id as usize].1).sum();
         mass.set_mass(contents.mass.context("the graph has no volumes")?, true);
         mass.local_com = contents.center_of_mass.into();
         let kind = if contents.anchored { RigidBodyType::Fixed } else { RigidBodyType::Dynamic };

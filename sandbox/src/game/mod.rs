@@ -1,7 +1,6 @@
 //! The frame loop that joins shockfront to Rapier. Nothing here draws.
 
 mod bodies;
-mod dust;
 mod hangers;
 mod impacts;
 mod loads;
@@ -11,19 +10,25 @@ mod weapons;
 
 use anyhow::{Result, ensure};
 pub use bodies::{Bodies, Body};
-pub use dust::Dust;
 pub use hangers::Hanger;
-use impacts::Velocities;
+use impacts::{Impacts, Motions};
+use loads::Loads;
 use rapier3d::prelude::*;
-use shockfront::{Budget, Engine, Graph, GraphId, Material, ObjectId, Placement, Query, World};
+use shockfront::{
+    Budget, Engine, Graph, GraphId, Material, ObjectId, Placement, RubbleSettings, World,
+};
 pub use weapons::{BALL_RADIUS, Blade, Blast, Weapons};
 
 /// Steps in a second.
 pub const RATE: u32 = 60;
 pub const STEP: f32 = 1.0 / RATE as f32;
 
-/// In cubic metres. Smaller pieces, such as shards of glass, get no body.
-const MIN_VOLUME: f32 = 0.002;
+/// In cubic metres. A smaller piece gets no body, and its fragments are the library's rubble.
+const MIN_VOLUME: f32 = 0.5;
+/// In metres: the columns in which rubble heaps up are about half as wide as a fragment.
+const CELL: f32 = 0.25;
+/// The slope of a heap, as rise over run.
+const REPOSE: f32 = 0.55;
 
 /// Units are metres, kilograms and seconds, with y up and the ground at 0.
 pub struct Game {
@@ -32,9 +37,9 @@ pub struct Game {
     pub bodies: Bodies,
     pub hangers: Vec<Hanger>,
     pub weapons: Weapons,
-    pub dust: Vec<Dust>,
     /// The last physics step's hard contacts, which the next step deals as damage.
-    impacts: Vec<Query>,
+    impacts: Impacts,
+    loads: Loads,
 }
 
 impl Game {
@@ -47,14 +52,17 @@ impl Game {
         world.set_gravity(Some(physics.gravity.into()))?;
         world.set_time_step(STEP)?;
         world.set_budget(Budget::default().with_min_volume(MIN_VOLUME))?;
+        world.set_rubble(Some(
+            RubbleSettings::default().with_ground(0.0).with_cell(CELL).with_repose(REPOSE),
+        ))?;
         Ok(Self {
             world,
             physics,
             bodies: Bodies::default(),
             hangers: Vec::new(),
             weapons: Weapons::default(),
-            dust: Vec::new(),
-            impacts: Vec::new(),
+            impacts: Impacts::default(),
+            loads: Loads::default(),
         })
     }
 
@@ -92,7 +100,7 @@ impl Game {
     /// is fired acts in the step after.
     pub fn start_step(&mut self) -> Result<()> {
         ensure!(!self.world.has_step_in_flight(), "the last step is not finished");
-        let mut queries = std::mem::take(&mut self.impacts);
+        let mut queries = std::mem::take(&mut self.impacts.queries);
         self.weapons.aim(&self.physics, &mut queries);
         Ok(self.world.submit_step(&queries)?)
     }
@@ -105,28 +113,28 @@ impl Game {
     /// Gives what broke its bodies, and moves them.
     pub fn finish_step(&mut self) -> Result<()> {
         self.world.finish_step()?;
+        self.impacts.follow_through(&self.world, &self.bodies, &mut self.physics);
         self.bodies.follow(&self.world, &mut self.physics)?;
         for hanger in &mut self.hangers {
             hanger.follow_link(&self.world, &self.bodies, &mut self.physics);
         }
         self.weapons.push(&self.world, &self.bodies, &mut self.physics);
-        dust::follow(&mut self.dust, &self.world);
 
-        let before = Velocities::of(&self.physics);
+        let before = Motions::of(&self.physics);
         self.physics.step();
         self.weapons.remove_lost_balls(&mut self.physics);
 
         for (object, body) in self.bodies.iter() {
             let body = &self.physics.bodies[body.handle];
-            if body.is_dynamic() {
+            if body.is_dynamic() && !body.is_sleeping() {
                 self.world.move_object(object, placement(body.position()))?;
             }
         }
-        self.impacts = impacts::hard_contacts(&self.physics, &before);
+        self.impacts = Impacts::of(&self.physics, &before);
         for hanger in &self.hangers {
             hanger.report_force(&mut self.world, &self.physics)?;
         }
-        loads::report(&mut self.world, &self.bodies, &self.physics)
+        self.loads.report(&mut self.world, &self.bodies, &self.physics, &self.impacts)
     }
 }
 

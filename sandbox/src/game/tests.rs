@@ -1,6 +1,6 @@
 use rapier3d::prelude::*;
 use shockfront::author::{Cell, Fracture, Fractured};
-use shockfront::{Backend, Engine, Event, Graph, Joint, LinkId, Material, ObjectId};
+use shockfront::{Backend, Budget, Engine, Event, Graph, Joint, LinkId, Material, ObjectId};
 
 use super::bodies::COLLIDER_SCALE;
 use super::{Game, RATE};
@@ -11,6 +11,13 @@ fn engine() -> Engine {
     Engine::new(Backend::Cpu).unwrap()
 }
 
+/// A game in which every piece is a body, however small.
+fn without_rubble() -> Game {
+    let mut game = Game::new(engine()).unwrap();
+    game.world.set_budget(Budget::default()).unwrap();
+    game
+}
+
 /// With no threshold, any damage at all would show.
 fn add(game: &mut Game, model: &Fractured, at: [f32; 3]) -> ObjectId {
     let graph =
@@ -19,7 +26,7 @@ fn add(game: &mut Game, model: &Fractured, at: [f32; 3]) -> ObjectId {
 }
 
 fn game_of(model: &Fractured, at: [f32; 3]) -> (Game, ObjectId) {
-    let mut game = Game::new(engine()).unwrap();
+    let mut game = without_rubble();
     let object = add(&mut game, model, at);
     (game, object)
 }
@@ -290,23 +297,43 @@ fn a_crushed_fragment_leaves_no_collider_and_an_emptied_object_no_body() {
     game.world.remove_fragment(object, 3).unwrap();
     game.shoot(Vector::new(0.0, 0.35, 3.0), Vector::Y * 0.35);
     play(&mut game, RATE / 5);
-    assert_eq!((loose(&game), game.dust.len()), (vec![object], 2));
+    assert_eq!(loose(&game), [object]);
     let collider = &game.physics.colliders[body(&game, object).colliders()[0]];
     assert_eq!(collider.shape().as_compound().unwrap().shapes().len(), 19);
 }
 
 #[test]
-fn a_falling_load_crushes_the_weak_block_that_it_lands_on() {
+fn a_falling_load_crushes_a_weak_block_and_not_a_strong_one_whatever_the_time_step() {
+    for rate in [30, 60, 480] {
+        for (compression, is_crushed) in [(3e5, true), (15e5, false)] {
+            let mut game = Game::new(engine()).unwrap();
+            game.physics.integration_parameters.dt = 1.0 / rate as f32;
+            game.world.set_time_step(1.0 / rate as f32).unwrap();
+            let brick = Material::BRICK.with_compression(compression);
+            let block = add_cube(&mut game, 0.3, brick, Vector::Y * 0.3);
+            add_cube(&mut game, 0.4, Material::STEEL, Vector::Y * 2.0);
+            play(&mut game, rate);
+            assert_eq!(!game.world.scene().contains(block), is_crushed, "{compression} at {rate}");
+        }
+    }
+}
+
+#[test]
+fn small_pieces_get_no_body_and_stay_as_rubble() {
     let mut game = Game::new(engine()).unwrap();
-    add_cube(&mut game, 0.3, Material::BRICK.with_compression(3e5), Vector::Y * 0.3);
-    let load = add_cube(&mut game, 0.4, Material::STEEL, Vector::Y * 2.0);
-    play(&mut game, RATE);
-    assert_eq!(loose(&game), [load]);
+    add(&mut game, &anchored([2.0, 1.5, 0.2]), [0.0, 1.5, 0.0]);
+    game.blast(Vector::new(0.0, 2.2, -0.8), 1.8);
+    play(&mut game, 1);
+    let thrown = game.world.rubble_slots().unwrap().count();
+    assert!(thrown > 5 && loose(&game).is_empty());
+    play(&mut game, 8 * RATE);
+    let rubble = game.world.rubble().unwrap().unwrap();
+    assert_eq!(rubble.pieces().filter(|piece| piece.at_rest).count(), thrown);
 }
 
 #[test]
 fn a_falling_slab_breaks_over_a_beam_by_its_load_alone() {
-    let mut game = Game::new(engine()).unwrap();
+    let mut game = without_rubble();
     let beam = add_cube(&mut game, 0.3, Material::STEEL, Vector::Y * 0.3);
     let slab = Fractured::brick_wall([3.0, 0.1, 0.25], [0.5, 0.2, 0.5]).unwrap();
     let unharmed = Material::CONCRETE.with_threshold(1e9);

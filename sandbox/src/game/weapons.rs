@@ -22,7 +22,7 @@ const LOST_HEIGHT: f32 = -10.0;
 /// Enough to cut a concrete column, and at full severity to crush it.
 const DAMAGE: f32 = 8000.0;
 /// In newton seconds on a square metre.
-const IMPULSE: f32 = 9000.0;
+const IMPULSE: f32 = 3500.0;
 /// In metres of concrete.
 const BLAST_PENETRATION: f32 = 1.0;
 /// No push adds more, in metres a second, however light the piece.

@@ -9,7 +9,7 @@ pub struct SharedDevice {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// `None` if the device is only to draw, or cannot run the library's shaders exactly.
-    gpu: Option<Gpu>,
+    pub gpu: Option<Gpu>,
 }
 
 impl SharedDevice {

@@ -6,27 +6,33 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use sandbox::game::RATE;
-use sandbox::render::{Camera, Renderer, attachment};
-use sandbox::street::Street;
+use sandbox::render::{Renderer, attachment};
+use sandbox::street::{Level, Street};
 
 use crate::animation;
 use crate::device::SharedDevice;
 
 /// A row must fill whole blocks of 256 bytes to be copied out of a texture.
-const SIZE: [u32; 2] = [832, 416];
+const SIZE: [u32; 2] = [768, 352];
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
-pub const FRAME_RATE: u32 = 20;
+pub const FRAME_RATE: u32 = 15;
 
 /// Writes one GIF if `output` is named as one, and otherwise a folder of PNGs.
-pub fn run(output: &Path, frames: u32, on_cpu: bool) -> Result<()> {
+pub fn run(output: &Path, level: Level, frames: u32, on_cpu: bool) -> Result<()> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     let shared = SharedDevice::open(&wgpu::Instance::new(descriptor), None, on_cpu)?;
-    let mut street = Street::new(shared.engine()?)?;
-    let mut renderer = Renderer::new(&shared.device, &shared.queue, &street.models, SIZE, FORMAT)?;
+    let mut street = Street::new(level, shared.engine()?)?;
+    let mut renderer = Renderer::new(
+        (&shared.device, &shared.queue),
+        shared.gpu.as_ref(),
+        &street.models,
+        SIZE,
+        FORMAT,
+    )?;
     let target = attachment(&shared.device, SIZE, FORMAT, 1, wgpu::TextureUsages::COPY_SRC);
 
     let mut images = (0..frames).map(|_| {
-        renderer.draw(&mut street.game, Camera::STREET, &target)?;
+        renderer.draw(&mut street.game, level.camera(), &target)?;
         (0..RATE / FRAME_RATE).try_for_each(|_| street.step())?;
         read_pixels(&shared, target.texture())
     });
@@ -44,7 +50,11 @@ pub fn run(output: &Path, frames: u32, on_cpu: bool) -> Result<()> {
     }
     let world = &street.game.world;
     let (pieces, engine) = (world.piece_count(), world.engine().description());
-    println!("{frames} frames in {}: {pieces} pieces, broken on {engine}", output.display());
+    let (rubble, output) =
+        (world.rubble_slots().map_or(0, |slots| slots.count()), output.display());
+    println!(
+        "{frames} frames in {output}: {pieces} bodies and {rubble} pieces of rubble, on {engine}"
+    );
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use rapier3d::prelude::glamx::Vec2;
 use rapier3d::prelude::*;
 use sandbox::game::STEP;
 use sandbox::render::{Camera, Renderer};
-use sandbox::street::Street;
+use sandbox::street::{Level, Street};
 use wgpu::CurrentSurfaceTexture;
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
@@ -23,14 +23,15 @@ const TITLE: &str = "shockfront: left click blasts, right click shoots, B cuts, 
 /// A machine that falls further behind than this plays in slow motion.
 const MAX_STEPS_PER_FRAME: u32 = 4;
 
-pub fn run(events: EventLoop<()>, frames: Option<u32>, on_cpu: bool) -> Result<()> {
-    let mut app = App { play: None, frames_left: frames, on_cpu, outcome: Ok(()) };
+pub fn run(events: EventLoop<()>, level: Level, frames: Option<u32>, on_cpu: bool) -> Result<()> {
+    let mut app = App { play: None, level, frames_left: frames, on_cpu, outcome: Ok(()) };
     events.run_app(&mut app)?;
     app.outcome
 }
 
 struct App {
     play: Option<Play>,
+    level: Level,
     frames_left: Option<u32>,
     on_cpu: bool,
     outcome: Result<()>,
@@ -47,7 +48,8 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        let outcome = Play::open(events, self.on_cpu).map(|play| self.play = Some(play));
+        let outcome =
+            Play::open(events, self.level, self.on_cpu).map(|play| self.play = Some(play));
         self.exit_on_error(events, outcome);
     }
 
@@ -82,7 +84,7 @@ struct Play {
 }
 
 impl Play {
-    fn open(events: &ActiveEventLoop, on_cpu: bool) -> Result<Self> {
+    fn open(events: &ActiveEventLoop, level: Level, on_cpu: bool) -> Result<Self> {
         let attributes = Window::default_attributes().with_title(TITLE);
         let window = Arc::new(
             events.create_window(attributes.with_inner_size(LogicalSize::new(1280, 640)))?,
@@ -93,10 +95,10 @@ impl Play {
         );
         let surface = instance.create_surface(window.clone())?;
         let shared = SharedDevice::open(&instance, Some(&surface), on_cpu)?;
-        let street = Street::new(shared.engine()?)?;
+        let street = Street::new(level, shared.engine()?)?;
         println!("breaking on {}", street.game.world.engine().description());
         window.request_redraw();
-        let (camera, cursor, next_step) = (Camera::STREET, Vec2::ZERO, Instant::now());
+        let (camera, cursor, next_step) = (level.camera(), Vec2::ZERO, Instant::now());
         Ok(Self { window, surface, shared, renderer: None, street, camera, cursor, next_step })
     }
 
@@ -139,7 +141,7 @@ impl Play {
             KeyCode::ArrowLeft => self.camera.bearing -= 0.05,
             KeyCode::ArrowRight => self.camera.bearing += 0.05,
             KeyCode::KeyR => {
-                self.street = Street::new(self.shared.engine()?)?;
+                self.street = Street::new(self.street.level, self.shared.engine()?)?;
                 self.renderer = None;
             }
             KeyCode::KeyB => {
@@ -177,7 +179,7 @@ impl Play {
     }
 
     fn configure(&self) -> Result<Renderer> {
-        let (SharedDevice { adapter, device, queue, .. }, size) = (&self.shared, self.size());
+        let (SharedDevice { adapter, device, queue, gpu }, size) = (&self.shared, self.size());
         let mut config = (self.surface.get_default_config(adapter, size[0], size[1]))
             .context("the adapter cannot draw to this window")?;
         let formats = self.surface.get_capabilities(adapter).formats;
@@ -185,7 +187,7 @@ impl Play {
             formats.into_iter().find(|format| format.is_srgb()).unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::AutoVsync;
         self.surface.configure(device, &config);
-        Renderer::new(device, queue, &self.street.models, size, config.format)
+        Renderer::new((device, queue), gpu.as_ref(), &self.street.models, size, config.format)
     }
 
     fn draw(&mut self) -> Result<()> {

@@ -3,8 +3,6 @@
 use rapier3d::math::glamx::camera::rh::{proj::directx, view};
 use rapier3d::math::glamx::{Mat4, Quat, Vec2, Vec3, vec3};
 
-use crate::street::BUILDING;
-
 /// In radians, from top to bottom.
 const FIELD_OF_VIEW: f32 = 0.53;
 
@@ -19,14 +17,6 @@ pub struct Camera {
 }
 
 impl Camera {
-    pub const STREET: Self =
-        Self { target: vec3(5.4, 2.9, 0.0), offset: vec3(0.0, 7.0, 30.0), bearing: -0.12 };
-    pub const BUILDING: Self = Self {
-        target: vec3(BUILDING.x, 3.8, BUILDING.z),
-        offset: vec3(0.0, 5.0, 28.0),
-        bearing: -0.5,
-    };
-
     pub fn eye(self) -> Vec3 {
         self.target + Quat::from_rotation_y(self.bearing) * self.offset
     }

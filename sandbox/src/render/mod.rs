@@ -17,6 +17,7 @@ use rapier3d::math::glamx::{Vec3, vec3};
 use scenery::Scenery;
 use shockfront::GraphId;
 use shockfront::drawing::Mesh;
+use shockfront::gpu::Gpu;
 use shockfront::gpu::wgpu30::DeviceDrawing;
 use wgpu::{BindingResource, BufferUsages, TextureUsages};
 
@@ -112,15 +113,15 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// For targets of this size and sRGB format.
+    /// For targets of this size and sRGB format. `gpu` is the library's, if it runs on the same device.
     pub fn new(
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
+        (device, queue): (&wgpu::Device, &wgpu::Queue),
+        gpu: Option<&Gpu>,
         models: &BTreeMap<GraphId, Mesh>,
         size: [u32; 2],
         format: wgpu::TextureFormat,
     ) -> Result<Self> {
-        let drawing = DeviceDrawing::new(device, queue);
+        let drawing = gpu.map_or_else(|| DeviceDrawing::new(device, queue), DeviceDrawing::sharing);
         let source =
             wgpu::ShaderSource::Wgsl((drawing.wgsl(1) + include_str!("street.wgsl")).into());
         let module =

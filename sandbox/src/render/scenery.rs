@@ -4,7 +4,7 @@ use rapier3d::math::Pose;
 use rapier3d::math::glamx::{Quat, Vec3, vec3};
 
 use super::meshes::{linear, on_sphere, scatter};
-use crate::game::{BALL_RADIUS, Blade, Blast, Dust, Game};
+use crate::game::{BALL_RADIUS, Blade, Blast, Game};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -43,7 +43,6 @@ impl Scenery {
         }
         game.weapons.blades.iter().for_each(|blade| scenery.blade(blade));
         game.weapons.blasts.iter().for_each(|blast| scenery.blast(blast));
-        game.dust.iter().for_each(|dust| scenery.dust(dust));
         scenery.road();
         scenery.skyline();
         scenery
@@ -86,12 +85,6 @@ impl Scenery {
             self.ball(pose, radius, linear(0x77726e).lerp(flame, glow), glow);
         }
         self.flash = blast.center.extend(6.0 * blast.radius * (1.0 - 3.0 * age).max(0.0)).into();
-    }
-
-    fn dust(&mut self, dust: &Dust) {
-        let age = dust.age as f32 / Dust::LIFE as f32;
-        let pose = Pose::from_translation(dust.center + Vec3::Y * 0.4 * age);
-        self.ball(pose, 0.35 * (1.0 - age * age), linear(0xc8beb0), 0.4);
     }
 
     fn road(&mut self) {

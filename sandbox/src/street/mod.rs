@@ -1,4 +1,4 @@
-//! The level.
+//! The levels.
 
 mod script;
 #[cfg(test)]
@@ -9,14 +9,14 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use rapier3d::prelude::glamx::vec3;
 use rapier3d::prelude::*;
-pub use script::attack_building;
+pub use script::demolish_terrace;
 use shockfront::author::{Cell, Fracture, Fractured};
 use shockfront::drawing::Mesh;
 use shockfront::{Engine, GraphId, Material, ObjectId};
 
 use crate::building::building;
 use crate::game::Game;
-use crate::render::{Paint, painted};
+use crate::render::{Camera, Paint, painted};
 
 const fn paint([outer, inner]: [u32; 2], mottle: f32) -> Paint {
     Paint { outer, inner, mottle }
@@ -50,31 +50,61 @@ const BUILDING_PAINTS: [(Material, Paint); 5] = [
 /// Each hit loses this much, so that tumbling rubble does not wear the walls down.
 const THRESHOLD: f32 = 380.0;
 /// The middle of its ground floor.
-pub const BUILDING: Vector = vec3(16.5, 0.0, -5.0);
+const BUILDING: Vector = vec3(16.5, 0.0, -5.0);
 const GANTRY: Vector = vec3(5.5, 0.0, -1.0);
 
+/// The middle of each building's ground floor, and its storeys.
+const TERRACE: [(Vector, u8); 3] =
+    [(vec3(-10.5, 0.0, -5.0), 3), (vec3(0.0, 0.0, -5.0), 4), (vec3(10.5, 0.0, -5.0), 3)];
+
+#[derive(Clone, Copy)]
+pub enum Level {
+    /// Walls, crates, a hanging load and one building.
+    Yard,
+    /// A row of buildings.
+    Terrace,
+}
+
+impl Level {
+    pub fn camera(self) -> Camera {
+        let (target, offset, bearing) = match self {
+            Self::Yard => (vec3(5.4, 2.9, 0.0), vec3(0.0, 7.0, 30.0), -0.12),
+            Self::Terrace => (vec3(-0.8, 4.2, -4.0), vec3(0.0, 8.0, 36.0), -0.3),
+        };
+        Camera { target, offset, bearing }
+    }
+}
+
 pub struct Street {
+    pub level: Level,
     pub game: Game,
     pub models: BTreeMap<GraphId, Mesh>,
 }
 
 impl Street {
-    pub fn new(engine: Engine) -> Result<Self> {
-        let mut street = Self { game: Game::new(engine)?, models: BTreeMap::new() };
+    pub fn new(level: Level, engine: Engine) -> Result<Self> {
+        let mut street = Self { level, game: Game::new(engine)?, models: BTreeMap::new() };
+        match level {
+            Level::Yard => street.add_yard()?,
+            Level::Terrace => street.add_buildings(&TERRACE)?,
+        }
+        Ok(street)
+    }
 
+    fn add_yard(&mut self) -> Result<()> {
         let wall = Fractured::brick_wall([2.7, 1.8, 0.18], [0.6, 0.3, 0.36])?;
-        street.build(wall, BRICK, vec3(-7.6, 1.8, -2.6))?;
+        self.build(wall, BRICK, vec3(-7.6, 1.8, -2.6))?;
         let tower = Fracture::cuboid([0.65, 3.6, 0.65]).with_pieces(120).with_seed(3);
-        street.build(tower.build()?, STONE, vec3(-3.4, 3.6, -2.6))?;
+        self.build(tower.build()?, STONE, vec3(-3.4, 3.6, -2.6))?;
         let wall = Fracture::cuboid([2.5, 1.8, 0.18]).with_pieces(150);
-        street.build(
+        self.build(
             wall.with_cluster([0.0, 0.2, 0.0], 1.9).build()?,
             PLASTER,
             vec3(0.6, 1.8, -2.6),
         )?;
 
         let wooden_crate =
-            street.add_model(Fractured::brick_wall([0.45; 3], [0.9, 0.3, 0.3])?, WOOD)?;
+            self.add_model(Fractured::brick_wall([0.45; 3], [0.9, 0.3, 0.3])?, WOOD)?;
         for (x, y, z, turn) in [
             (-8.3, 0.45, 2.2, 0.2),
             (-7.2, 0.45, 2.3, -0.1),
@@ -83,22 +113,14 @@ impl Street {
             (1.6, 0.45, 5.4, 0.1),
             (-2.5, 0.45, 4.6, 0.0),
         ] {
-            street.game.add_object(wooden_crate, Pose::new(vec3(x, y, z), Vector::Y * turn))?;
+            self.game.add_object(wooden_crate, Pose::new(vec3(x, y, z), Vector::Y * turn))?;
         }
         // The last crate is in cover behind this.
         let barrier =
             Fractured::from_cells([Cell::cuboid([-0.55, -0.6, -1.1], [0.55, 0.6, 1.1])?])?;
-        street.build(barrier, STONE, vec3(-1.4, 0.6, 4.6))?;
-        street.hang_load()?;
-        street.add_building()?;
-        Ok(street)
-    }
-
-    /// A street with only the building on it.
-    pub fn with_building_alone(engine: Engine) -> Result<Self> {
-        let mut street = Self { game: Game::new(engine)?, models: BTreeMap::new() };
-        street.add_building()?;
-        Ok(street)
+        self.build(barrier, STONE, vec3(-1.4, 0.6, 4.6))?;
+        self.hang_load()?;
+        self.add_buildings(&[(BUILDING, 3)])
     }
 
     fn add_model(&mut self, cells: Fractured, substance: Substance) -> Result<GraphId> {
@@ -115,20 +137,33 @@ impl Street {
         self.game.add_object(graph, Pose::from_translation(at))
     }
 
-    /// A building of the `district` level, whose graph has its own materials.
-    fn add_building(&mut self) -> Result<()> {
-        let welded = building(3)?.weld()?.graph;
-        let graph = self.game.add_model(&welded, Material::default())?;
-        let object = self.game.add_object(graph, Pose::from_translation(BUILDING))?;
+    /// Buildings of the `district` level. Those of one height share a graph, which has its own materials.
+    fn add_buildings(&mut self, plots: &[(Vector, u8)]) -> Result<()> {
+        let mut graphs = BTreeMap::new();
+        for &(at, storeys) in plots {
+            let graph = match graphs.get(&storeys) {
+                Some(&graph) => graph,
+                None => {
+                    self.game.add_model(&building(storeys)?.weld()?.graph, Material::default())?
+                }
+            };
+            let object = self.game.add_object(graph, Pose::from_translation(at))?;
+            if graphs.insert(storeys, graph).is_none() {
+                self.models.insert(graph, self.painted_by_material(object)?);
+            }
+        }
+        Ok(())
+    }
 
-        let mut paints = Vec::new();
-        for solid in welded.solids() {
-            let density = self.game.world.fragment_material(object, solid.fragment)?.density;
+    fn painted_by_material(&self, object: ObjectId) -> Result<Mesh> {
+        let (world, mut paints) = (&self.game.world, Vec::new());
+        let graph = world.scene().graph(world.scene().graph_of(object)?)?;
+        for fragment in 0..graph.fragments().len() as u32 {
+            let density = world.fragment_material(object, fragment)?.density;
             let known = BUILDING_PAINTS.iter().find(|(material, _)| material.density == density);
             paints.push(known.context("a material has no paint")?.1);
         }
-        self.models.insert(graph, painted(&welded, &paints)?);
-        Ok(())
+        painted(graph, &paints)
     }
 
     /// Two cables, either of which can carry its half of the load but not the whole.

@@ -1,15 +1,16 @@
 use rapier3d::prelude::glamx::vec3;
 use rapier3d::prelude::*;
-use shockfront::{Backend, Engine, ObjectId};
+use shockfront::{Backend, Engine, Event, ObjectId, RubblePiece};
 
-use super::{Street, attack_building};
+use super::script::blast_columns;
+use super::{BUILDING, Level, Street};
 use crate::game::{Game, RATE};
 
 fn engine() -> Engine {
     Engine::new(Backend::Cpu).unwrap()
 }
 
-/// Where each fragment that is left began in its graph, and where it is in the world.
+/// Where each fragment of a body began in its graph, and where it is in the world.
 fn fragments(game: &Game) -> impl Iterator<Item = (Vector, Vector)> {
     game.bodies.iter().flat_map(|(_, body)| {
         let homes = game.world.scene().graph(body.graph).unwrap().fragments();
@@ -35,8 +36,11 @@ fn settle(game: &mut Game, building: ObjectId) -> f32 {
 }
 
 #[test]
-fn the_building_stands_survives_losing_a_column_and_falls_when_its_ground_floor_is_shot_out() {
-    let mut game = Street::with_building_alone(engine()).unwrap().game;
+fn the_building_stands_survives_losing_a_column_and_falls_in_a_heap_without_its_ground_floor() {
+    let (game, models) = (Game::new(engine()).unwrap(), Default::default());
+    let mut street = Street { level: Level::Terrace, game, models };
+    street.add_buildings(&[(BUILDING, 3)]).unwrap();
+    let mut game = street.game;
     let (building, intact) = (game.bodies.iter().next().unwrap().0, upper_storeys(&game));
     let utilisation = settle(&mut game, building);
     assert!(0.0 < utilisation && utilisation < 1.0, "{utilisation}");
@@ -54,25 +58,27 @@ fn the_building_stands_survives_losing_a_column_and_falls_when_its_ground_floor_
     assert_eq!(upper_storeys(&game), intact);
 
     let mut overloads = 0;
-    for step in 0..u64::from(5 * RATE / 2) {
-        attack_building(&mut game, step);
+    for step in 0..u64::from(8 * RATE) {
+        blast_columns(&mut game, BUILDING, step, 3);
         game.step().unwrap();
-        overloads += game
-            .world
-            .changes()
-            .iter()
-            .filter(|event| matches!(event, shockfront::Event::BondOverloaded { .. }))
-            .count();
+        let is_overload = |event: &&Event| matches!(event, Event::BondOverloaded { .. });
+        overloads += game.world.events().iter().filter(is_overload).count();
     }
     let (left, fall) = upper_storeys(&game);
     assert!(overloads > 0, "its weight does some of the work");
-    assert!(left > intact.0 / 2, "it falls, and does not just vanish");
-    assert!(fall > 2.0, "it has fallen by {fall}");
+    assert!(left < intact.0 / 3 && fall > 3.0, "{left} are in bodies, {fall} lower");
+
+    let rubble = Vec::from_iter(game.world.rubble().unwrap().unwrap().pieces());
+    let is_in_heap = |piece: &&RubblePiece| {
+        piece.at_rest && (Vector::from(piece.position) - BUILDING).abs().max_element() < 8.0
+    };
+    let heaped = rubble.iter().filter(is_in_heap).count();
+    assert!(heaped > intact.0 * 2 / 3, "{heaped} of {} lie where it stood", rubble.len());
 }
 
 #[test]
 fn the_street_stands_until_it_is_attacked() {
-    let mut game = Street::new(engine()).unwrap().game;
+    let mut game = Street::new(Level::Yard, engine()).unwrap().game;
     for _ in 0..2 * RATE {
         game.step().unwrap();
         assert_eq!(game.world.events(), []);
@@ -82,12 +88,16 @@ fn the_street_stands_until_it_is_attacked() {
 
 #[test]
 fn the_script_spares_the_crate_in_cover_and_snaps_the_hangers_one_at_a_time() {
-    let mut street = Street::new(engine()).unwrap();
+    let mut street = Street::new(Level::Yard, engine()).unwrap();
     let near =
         |game: &Game, at: Vector| fragments(game).filter(|(_, now)| now.distance(at) < 0.5).count();
     let crates = [vec3(-2.5, 0.45, 4.6), vec3(1.3, 0.45, 4.2)];
     let before = crates.map(|at| near(&street.game, at));
     assert!(before[0] > 0 && before[1] > 0);
+
+    // The tower then falls beside them.
+    (0..200).for_each(|_| street.step().unwrap());
+    assert_eq!(crates.map(|at| near(&street.game, at)), [before[0], 0]);
 
     let mut holding = Vec::new();
     while holding.last() != Some(&0) && street.game.world.frame() < u64::from(6 * RATE) {
@@ -96,5 +106,4 @@ fn the_script_spares_the_crate_in_cover_and_snaps_the_hangers_one_at_a_time() {
     }
     holding.dedup();
     assert_eq!(holding, [2, 1, 0]);
-    assert_eq!(crates.map(|at| near(&street.game, at)), [before[0], 0]);
 }
