@@ -11,6 +11,8 @@ mod numbering;
 #[cfg(unix)]
 #[path = "cli/outputs.rs"]
 mod outputs;
+#[path = "cli/rubble.rs"]
+mod rubble;
 #[path = "cli/stress.rs"]
 mod stress;
 #[path = "cli/stress_pictures.rs"]

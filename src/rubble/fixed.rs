@@ -118,7 +118,8 @@ pub(crate) fn largest<T: Integer>([x, y, z]: [T; 3]) -> T {
 /// Rounded down. Each component must be under 2¹⁴.
 #[inline]
 pub(crate) fn length(v: [i32; 3]) -> i32 {
-    (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]).isqrt()
+    // A double's root is exact enough to round down, and faster than `isqrt`.
+    f64::from(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]).sqrt() as i32
 }
 
 #[inline]

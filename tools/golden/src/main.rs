@@ -6,6 +6,9 @@
 mod fracture;
 mod host;
 #[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../../tests/support/rubble.rs"]
+mod rubble;
+#[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../../tests/support/scenes.rs"]
 mod scenes;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -38,6 +41,7 @@ fn check_backend(config: &Config) -> Result<bool> {
     let mut loaded = World::new(Engine::new(config.clone())?);
     loaded.load(&world.save()?)?;
     let collapse = structures::collapse_hash(Engine::new(config.clone())?);
+    let heaps = rubble::golden_rubble_hash(Engine::new(config.clone())?);
     let incidents = world.engine_mut().take_incidents();
     incidents.iter().for_each(|incident| host::print(&format!("  {incident}")));
     Ok(check("hits", hits, scenes::GOLDEN_HASH)
@@ -45,6 +49,7 @@ fn check_backend(config: &Config) -> Result<bool> {
         & check("world", world.state_hash()?, worlds::GOLDEN_STATE_HASH)
         & check("loaded world", loaded.state_hash()?, worlds::GOLDEN_STATE_HASH)
         & check("collapse", collapse, structures::GOLDEN_COLLAPSE_HASH)
+        & check("rubble", heaps, rubble::GOLDEN_RUBBLE_HASH)
         & incidents.is_empty())
 }
 

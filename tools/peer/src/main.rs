@@ -6,6 +6,7 @@ mod blast;
 mod carnage;
 mod manifold;
 mod parry;
+mod rapier;
 
 use std::error::Error;
 use std::path::Path;
@@ -18,7 +19,7 @@ use shockfront::{Backend, Config, Engine};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const HARNESS: Harness = Harness { turn: Duration::from_millis(150), ..Harness::passes(9) };
-const USAGE: &str = "usage: peer blast|carnage|parry [LEVEL.json ...], or peer manifold; carnage needs --features carnage";
+const USAGE: &str = "usage: peer blast|carnage|parry [LEVEL.json ...], or peer manifold|rapier; carnage needs --features carnage";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -29,6 +30,7 @@ fn main() -> Result<()> {
         "blast" => blast::compare(files)?,
         "manifold" => manifold::compare()?,
         "parry" => parry::compare(files)?,
+        "rapier" => rapier::compare()?,
         _ => return Err(USAGE.into()),
     };
     println!("{}", serde_json::json!(rows));
