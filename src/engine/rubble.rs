@@ -14,7 +14,7 @@ use crate::clock::Instant;
 use crate::graph::BLOCK;
 use crate::math::stamp::next_stamp;
 use crate::math::wide::widen;
-use crate::rubble::grid::{TileKey, heap_of, span_under};
+use crate::rubble::grid::{TileKey, heap_of};
 use crate::rubble::{Clock, Debris, Field, Report, Rubble, RubbleSlots, StepInput, Tick};
 use crate::{Backend, Incident, PackedRubble};
 
@@ -302,7 +302,7 @@ impl RubbleRun {
         let space = RubbleSlots(self.reported(engine)).space();
         let point = space.point(widen(point));
         let tile = self.rubble.tile_under(point);
-        let Some(span) = tile.and_then(|tile| span_under(tile, point).0) else { return 0.0 };
+        let Some((_, span)) = tile.and_then(|tile| tile.under(point).0) else { return 0.0 };
         let heap = match self.read(engine, RubbleRead::Heap(TileKey::under(point), span)) {
             Some(answer) => heap_of(answer.heap),
             None => {

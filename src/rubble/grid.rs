@@ -70,18 +70,75 @@ impl Span {
     const BOTTOMLESS: Self = Self { bottom: -OPEN, top: -OPEN, ..Self::NONE };
 }
 
-/// The same number of spans for each column, lowest first.
-pub(crate) type Tile = Arc<[Span]>;
+pub(crate) type Tile = Arc<Columns>;
 
-/// The position in a tile of the highest span that begins at or under a point, and the ceiling.
-#[inline(always)]
-pub(crate) fn span_under(tile: &[Span], [x, y, z]: [i32; 3]) -> (Option<usize>, i32) {
-    let depth = tile.len() / COLUMNS;
-    let column = (z >> CELL_BITS & (TILE - 1)) * TILE + (x >> CELL_BITS & (TILE - 1));
-    let first = column as usize * depth;
-    let spans = &tile[first..first + depth];
-    let below = spans.iter().take_while(|span| span.bottom <= y).count();
-    ((below > 0).then(|| first + below - 1), spans.get(below).map_or(OPEN, |span| span.bottom))
+/// A tile's solids. Neighbouring columns that are alike share their spans, which keeps them in the cache.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Columns {
+    /// Which list each column has.
+    lists: [u8; COLUMNS],
+    /// The spans in each list, which are lowest first.
+    pub depth: usize,
+    spans: Vec<Span>,
+}
+
+static NO_COLUMNS: Columns = Columns { lists: [0; COLUMNS], depth: 0, spans: Vec::new() };
+
+impl Default for Columns {
+    fn default() -> Self {
+        Self { spans: Vec::new(), ..NO_COLUMNS }
+    }
+}
+
+impl Columns {
+    /// No column has more spans than `depth`.
+    pub(crate) fn new(
+        depth: usize,
+        columns: impl Iterator<Item = impl Iterator<Item = Span>>,
+    ) -> Self {
+        let (mut new, mut count) = (Self { depth, ..Self::default() }, 0);
+        for (at, column) in columns.enumerate() {
+            new.spans.extend(column.chain(std::iter::repeat(Span::NONE)).take(depth));
+            let before = [1, TILE as usize, at].into_iter().filter(|back| (1..=at).contains(back));
+            let list = |list: usize| &new.spans[list * depth..][..depth];
+            let twin =
+                before.map(|back| new.lists[at - back]).find(|&it| list(it.into()) == list(count));
+            new.lists[at] = twin.unwrap_or(count as u8);
+            count += usize::from(twin.is_none());
+            new.spans.truncate(count * depth);
+        }
+        new.spans.shrink_to_fit();
+        new
+    }
+
+    pub(crate) fn is_uniform(&self) -> bool {
+        self.spans.len() == self.depth
+    }
+
+    /// The spans of all columns, each of which can carry a heap.
+    pub(crate) fn span_count(&self) -> usize {
+        self.depth * COLUMNS
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&self.spans[..])
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, column: usize) -> &[Span] {
+        &self.spans[usize::from(self.lists[column]) * self.depth..][..self.depth]
+    }
+
+    /// The highest span that begins at or under a point, with its heap's position; and the ceiling.
+    #[inline(always)]
+    pub(crate) fn under(&self, [x, y, z]: [i32; 3]) -> (Option<(Span, usize)>, i32) {
+        let column =
+            ((z >> CELL_BITS & (TILE - 1)) * TILE + (x >> CELL_BITS & (TILE - 1))) as usize;
+        let spans = self.column(column);
+        let below = spans.iter().take_while(|span| span.bottom <= y).count();
+        let found = below.checked_sub(1).map(|at| (spans[at], column * self.depth + at));
+        (found, spans.get(below).map_or(OPEN, |span| span.bottom))
+    }
 }
 
 /// A span, its heap, and the free space above them.
@@ -166,9 +223,9 @@ impl Grid {
     pub(crate) fn heap_up(&mut self, point: [i32; 3], by: i32, takes: impl Fn(&Span) -> bool) {
         let at = self.place_of(TileKey::under(point));
         let Entry { tile, heaps, .. } = &mut self.entries[at];
-        if let Some(index) = span_under(tile, point).0.filter(|&index| takes(&tile[index])) {
+        if let Some((_, index)) = tile.under(point).0.filter(|(span, _)| takes(span)) {
             if heaps.is_empty() {
-                *heaps = vec![0; tile.len()].into();
+                *heaps = vec![0; tile.span_count()].into();
             }
             let heap = &mut Arc::make_mut(heaps)[index];
             *heap = heap.wrapping_add(by);
@@ -176,7 +233,13 @@ impl Grid {
     }
 
     pub(crate) fn cursor(&self) -> Cursor<'_> {
-        Cursor { grid: self, key: TileKey::NONE, tile: &[], heaps: &[], missing: TileKey::NONE }
+        Cursor {
+            grid: self,
+            key: TileKey::NONE,
+            tile: &NO_COLUMNS,
+            heaps: &[],
+            missing: TileKey::NONE,
+        }
     }
 }
 
@@ -184,7 +247,7 @@ impl Grid {
 pub(crate) struct Cursor<'a> {
     grid: &'a Grid,
     key: TileKey,
-    tile: &'a [Span],
+    tile: &'a Columns,
     heaps: &'a [i32],
     missing: TileKey,
 }
@@ -197,9 +260,9 @@ impl Cursor<'_> {
         if key != self.key {
             self.go_to(key);
         }
-        let (index, ceiling) = span_under(self.tile, point);
-        let (span, heap) = index.map_or((Span::BOTTOMLESS, 0), |index| {
-            (self.tile[index], self.heaps.get(index).copied().map_or(0, heap_of))
+        let (found, ceiling) = self.tile.under(point);
+        let (span, heap) = found.map_or((Span::BOTTOMLESS, 0), |(span, index)| {
+            (span, self.heaps.get(index).copied().map_or(0, heap_of))
         });
         let middle = [point[0], point[2]].map(|part| (part & -CELL) + CELL / 2);
         Gap { span, heap, ceiling, middle }

@@ -1,7 +1,7 @@
 //! Cuts convex solids into a tile's columns. A column has every solid that so much as touches it.
 
 use super::fixed::{CELL, WORLD_EDGE};
-use super::grid::{COLUMNS, OPEN, SLOPE_BITS, Span, TILE, Tile};
+use super::grid::{COLUMNS, Columns, OPEN, SLOPE_BITS, Span, TILE, Tile};
 use crate::math::bounds::Aabb;
 use crate::math::vector::Vec3;
 
@@ -172,16 +172,13 @@ impl Raster {
 
     pub(super) fn finish(&mut self) -> Tile {
         let depth = self.columns.iter().map(Vec::len).max().unwrap_or(0);
-        let mut spans = Vec::with_capacity(depth * COLUMNS);
-        for column in &self.columns {
-            spans.extend(column.iter().map(|run| run.span()));
-            spans.extend(std::iter::repeat_n(Span::NONE, depth - column.len()));
+        let tile =
+            Columns::new(depth, self.columns.iter().map(|runs| runs.iter().map(|it| it.span())));
+        if !tile.is_uniform() {
+            return tile.into();
         }
-        if spans[depth..] != spans[..spans.len() - depth] {
-            return spans.into();
-        }
-        if *self.uniform != spans {
-            self.uniform = spans.into();
+        if *self.uniform != tile {
+            self.uniform = tile.into();
         }
         self.uniform.clone()
     }

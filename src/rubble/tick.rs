@@ -107,7 +107,7 @@ impl Tick {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let tiles: usize = self.tiles.iter().map(|(_, tile)| size_of_val(&tile[..])).sum();
+        let tiles: usize = self.tiles.iter().map(|(_, tile)| tile.bytes()).sum();
         tiles + size_of_val(&self.births[..]) + size_of_val(&self.blasts[..])
     }
 }

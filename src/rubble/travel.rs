@@ -69,33 +69,17 @@ pub(super) fn fly(
     let halvings = i32::BITS - cells.leading_zeros();
     let mut step = path.map(|part| part >> halvings);
     for _ in 0..1 << halvings {
-        for axis in [0, 2] {
-            let mut next = point;
-            next[axis] += step[axis];
-            if next[axis] >> CELL_BITS != point[axis] >> CELL_BITS {
-                // The two gaps must adjoin where the centre crosses from one column to the other.
-                let mut edge = point;
-                edge[axis] = next[axis].clamp(point[axis] & -CELL, point[axis] | (CELL - 1));
-                edge[1] = point[1].max(gap.floor(edge)).min(gap.ceiling - 1);
-                next[1] = edge[1];
-                let beyond = cursor.gap(next);
-                if is_inside(edge, &beyond) {
-                    impact = impact.max(velocity[axis].abs());
-                    rebound(&mut velocity, axis, rules);
-                    step[axis] = 0;
-                    continue;
-                }
-                gap = beyond;
-            }
-            point = next;
-            point[1] = point[1].max(gap.floor(point)).min(gap.ceiling - 1);
+        if !advance_along::<0>(&mut point, step[0], &mut gap, cursor) {
+            (impact, step[0]) = (impact.max(rebound(&mut velocity, 0, rules)), 0);
+        }
+        if !advance_along::<2>(&mut point, step[2], &mut gap, cursor) {
+            (impact, step[2]) = (impact.max(rebound(&mut velocity, 2, rules)), 0);
         }
         point[1] = (point[1] + step[1]).max(gap.floor(point)).max(gap.span.bottom);
         if point[1] >= gap.ceiling {
             point[1] = gap.ceiling - 1;
             if velocity[1] > 0 {
-                impact = impact.max(velocity[1]);
-                rebound(&mut velocity, 1, rules);
+                impact = impact.max(rebound(&mut velocity, 1, rules));
             }
         }
     }
@@ -103,13 +87,40 @@ pub(super) fn fly(
     (gap, impact)
 }
 
-/// Off a wall or a ceiling, which also slows the piece along itself.
-#[inline]
-fn rebound(velocity: &mut [i32; 3], axis: usize, rules: &Rules) {
-    let loss = velocity[axis].abs().times(rules.friction, 9);
-    let back = -velocity[axis].times(rules.restitution, 8);
+/// Moves a centre by up to a cell along a level axis, unless a wall is in the way.
+#[inline(always)]
+fn advance_along<const AXIS: usize>(
+    point: &mut [i32; 3],
+    step: i32,
+    gap: &mut Gap,
+    cursor: &mut Cursor,
+) -> bool {
+    let mut next = *point;
+    next[AXIS] += step;
+    if next[AXIS] >> CELL_BITS != point[AXIS] >> CELL_BITS {
+        // The two gaps must adjoin where the centre crosses from one column to the other.
+        let mut edge = *point;
+        edge[AXIS] = next[AXIS].clamp(point[AXIS] & -CELL, point[AXIS] | (CELL - 1));
+        edge[1] = point[1].max(gap.floor(edge)).min(gap.ceiling - 1);
+        next[1] = edge[1];
+        let beyond = cursor.gap(next);
+        if is_inside(edge, &beyond) {
+            return false;
+        }
+        *gap = beyond;
+    }
+    *point = [next[0], next[1].max(gap.floor(next)).min(gap.ceiling - 1), next[2]];
+    true
+}
+
+/// Off a wall or a ceiling, which also slows the piece along itself. Returns the speed of the blow.
+#[inline(always)]
+fn rebound(velocity: &mut [i32; 3], axis: usize, rules: &Rules) -> i32 {
+    let speed = velocity[axis];
+    let loss = speed.abs().times(rules.friction, 9);
     *velocity = velocity.map(|part| part - part.within(loss));
-    velocity[axis] = back;
+    velocity[axis] = -speed.times(rules.restitution, 8);
+    speed.abs()
 }
 
 /// Moves a piece that is inside a solid towards the nearest free space. False if there is none.

@@ -56,6 +56,6 @@ fn bad_settings_of_rubble_are_refused_by_name() {
     ];
     for (field, value) in cases {
         let refused = run(&["simulate", &write(folder.path(), &level(json!({field: value})))]);
-        assert!(refused.status == Some(2) && refused.stderr.contains(field), "{}", refused.stderr);
+        assert!(refused.status == Some(2) && refused.err.contains(field), "{}", refused.err);
     }
 }

@@ -89,8 +89,8 @@ impl DeviceTiles {
             if let Some(old) = self.tiles.insert(key, tile.clone()) {
                 self.free(&old, self.entries[at][3]);
             }
-            let heaps = allocate(&mut self.free_heaps, tile.len())?;
-            self.entries[at] = [key.0, (tile.len() / COLUMNS) as u32, spans, heaps.start, tick];
+            let heaps = allocate(&mut self.free_heaps, tile.span_count())?;
+            self.entries[at] = [key.0, tile.depth as u32, spans, heaps.start, tick];
             changed.push(at);
             cleared
                 .push(bytes_of::<i32>(heaps.start as usize)..bytes_of::<i32>(heaps.end as usize));
@@ -129,25 +129,25 @@ impl DeviceTiles {
         transfers: &mut Transfers,
         tile: &Tile,
     ) -> Result<u32, Fault> {
-        if let Some((place, users)) = self.uploaded.get_mut(&tile.as_ptr().addr()) {
+        if let Some((place, users)) = self.uploaded.get_mut(&Tile::as_ptr(tile).addr()) {
             *users += 1;
             return Ok(place.start);
         }
-        let place = allocate(&mut self.free_spans, tile.len())?;
+        let place = allocate(&mut self.free_spans, tile.span_count())?;
         grow(context, transfers, &mut self.spans, bytes_of::<PackedSpan>(place.end as usize))?;
-        if !tile.is_empty() {
-            let packed = Vec::from_iter(tile.iter().flat_map(pack));
+        if tile.depth > 0 {
+            let packed = Vec::from_iter((0..COLUMNS).flat_map(|at| tile.column(at)).flat_map(pack));
             transfers.write(&self.spans, bytes_of::<PackedSpan>(place.start as usize), &packed);
         }
-        Ok(self.uploaded.entry(tile.as_ptr().addr()).or_insert((place, 1)).0.start)
+        Ok(self.uploaded.entry(Tile::as_ptr(tile).addr()).or_insert((place, 1)).0.start)
     }
 
     fn free(&mut self, tile: &Tile, heaps: u32) {
-        let address = tile.as_ptr().addr();
+        let address = Tile::as_ptr(tile).addr();
         let Some((spans, users)) = self.uploaded.get_mut(&address) else { return };
         *users -= 1;
-        if !tile.is_empty() {
-            self.free_heaps.free_range(heaps..heaps + tile.len() as u32);
+        if tile.depth > 0 {
+            self.free_heaps.free_range(heaps..heaps + tile.span_count() as u32);
             if *users == 0 {
                 self.free_spans.free_range(spans.clone());
             }
