@@ -84,10 +84,8 @@ impl RubbleRun {
     }
 
     /// Frees what a device has of it. The field must be up to date, or no longer wanted.
-    pub(crate) fn leave_device(&mut self, engine: &mut Engine) {
-        if engine.offload.has(self.claim) {
-            engine.offload.give_up(self.claim);
-        }
+    pub(crate) fn leave_device(&self, engine: &mut Engine) {
+        engine.offload.give_up(self.claim);
     }
 
     /// The pieces on the device, if that is where the last tick ran.

@@ -112,7 +112,7 @@ impl PackedBlast {
         let left = (self.outer - fixed::length(away)).max(0);
         let severity = ((left << 8) / (self.outer - self.inner).max(1)).min(256);
         let full = fixed::power(self.strength + i32::from(piece.mobility));
-        (away, (full * severity >> 8).min(MAX_SPEED))
+        (away, ((full * severity) >> 8).min(MAX_SPEED))
     }
 }
 

@@ -86,7 +86,7 @@ static NO_COLUMNS: Columns = Columns { lists: [0; COLUMNS], depth: 0, spans: Vec
 
 impl Default for Columns {
     fn default() -> Self {
-        Self { spans: Vec::new(), ..NO_COLUMNS }
+        Self { lists: [0; COLUMNS], depth: 0, spans: Vec::new() }
     }
 }
 

@@ -158,7 +158,7 @@ pub(crate) fn end(
     let time = touch(piece, rules);
     let (slow, wait) = if ground.is_heap { CALM_ON_HEAP } else { CALM_ON_SOLID };
     let [speed, spin] = [piece.velocity, piece.spin].map(|it| fixed::largest(fixed::widen(it)));
-    let is_slow = speed.max(spin) <= slow * (256 + time) >> 8;
+    let is_slow = speed.max(spin) <= (slow * (256 + time)) >> 8;
     let is_calm = is_slow && has_surfaced && !ground.is_steep;
     piece.calm = if is_calm { piece.calm.saturating_add(rules.elapsed as u8) } else { 0 };
     if i32::from(piece.calm) >= wait || time == MAX_TOUCH {

@@ -53,7 +53,7 @@ struct Run {
 impl Run {
     fn span(self) -> Span {
         let reach = |slope: [i8; 2]| {
-            (i32::from(slope[0]).abs() + i32::from(slope[1]).abs() + 4) * (CELL / 2) >> SLOPE_BITS
+            (i32::from(slope[0]).abs() + i32::from(slope[1]).abs() + 4) * (CELL >> (SLOPE_BITS + 1))
         };
         match self.surface.filter(|&(top, slope)| self.peak - top <= reach(slope) + CELL / 16) {
             Some((top, slope)) => Span { bottom: self.bottom, top, slope, is_edge: false },

@@ -219,7 +219,7 @@ pub(super) fn find_ground(
             drops[at] = beyond.map_or(0, |height| (gap.heap - height).clamp(0, 4 * far * CELL));
         }
     }
-    let steepest = |[x, z]: [i32; 2]| x.abs().max(z.abs()) + (x.abs().min(z.abs()) * 3 >> 3);
+    let steepest = |[x, z]: [i32; 2]| x.abs().max(z.abs()) + x.abs().min(z.abs()) * 3 / 8;
     let stable = rules.repose * far * (CELL >> 8);
     let stable = stable - (i32::from(piece.thickness) >> 1).min(stable >> 1);
     let is_steep = steepest([drops[0].max(drops[1]), drops[2].max(drops[3])]) > stable;

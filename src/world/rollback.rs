@@ -58,7 +58,7 @@ impl World {
     /// The state now, to roll back to. It reads nothing back from a GPU, but for rubble that has moved.
     ///
     /// # Errors
-    /// A step is in flight and this thread's floating-point mode keeps it from finishing.
+    /// This thread's floating-point mode keeps a step in flight, or rubble, from finishing.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         let snapshot = self.snapshot_without_rubble()?;
         Ok(Snapshot { rubble: self.rubble()?.map(|view| view.0.clone()), ..snapshot })

@@ -7,7 +7,7 @@ use crate::error::require_finite;
 use crate::math::float_mode;
 use crate::rubble::{Blast, Body, Rubble, StepInput};
 use crate::state::Setting;
-use crate::{GraphId, Result, RubbleLanding, RubbleSettings, RubbleSlots, RubbleView};
+use crate::{Engine, GraphId, Result, RubbleLanding, RubbleSettings, RubbleSlots, RubbleView};
 
 impl World {
     /// Has later steps simulate the debris that the [budget](Self::set_budget) refuses, a piece for each
@@ -31,8 +31,7 @@ impl World {
     /// # Errors
     /// This thread's floating-point mode is not the default.
     pub fn rubble(&mut self) -> Result<Option<RubbleView<'_>>> {
-        float_mode::require_default()?;
-        Ok(self.rubble.as_mut().map(|run| RubbleView(run.fetched(&mut self.engine))))
+        Ok(self.rubble_run()?.map(|(run, engine)| RubbleView(run.fetched(engine))))
     }
 
     /// Which fragment each piece is, or `None` without rubble. It reads nothing from a GPU.
@@ -51,8 +50,7 @@ impl World {
     /// step and [`Self::rubble_landings`] do not wait for that either.
     pub fn poll_rubble(&mut self) -> bool {
         // In the wrong mode the work is left for a call that can refuse.
-        let run = self.rubble.as_mut().filter(|_| float_mode::require_default().is_ok());
-        run.is_none_or(|run| run.poll(&mut self.engine, Blocking::No))
+        self.rubble_run().ok().flatten().is_none_or(|(run, engine)| run.poll(engine, Blocking::No))
     }
 
     /// The pieces that hit something hard in the last step, for sound and dust. Of very many, it has
@@ -61,7 +59,7 @@ impl World {
     /// # Errors
     /// This thread's floating-point mode is not the default.
     pub fn rubble_landings(&mut self) -> Result<&[RubbleLanding]> {
-        Ok(self.reported_rubble()?.map_or(&[], |rubble| &rubble.landings))
+        Ok(self.rubble_run()?.map_or(&[], |(run, engine)| &run.reported(engine).landings))
     }
 
     /// The pieces that the last step had to work on. With none, rubble costs nothing until it is disturbed.
@@ -69,7 +67,7 @@ impl World {
     /// # Errors
     /// This thread's floating-point mode is not the default.
     pub fn rubble_in_motion(&mut self) -> Result<usize> {
-        Ok(self.reported_rubble()?.map_or(0, |rubble| rubble.active as usize))
+        Ok(self.rubble_run()?.map_or(0, |(run, engine)| run.reported(engine).active as usize))
     }
 
     /// How deep the rubble lies on the floor under a point. On a GPU this waits for one number.
@@ -79,18 +77,18 @@ impl World {
     pub fn heap_height(&mut self, point: impl Into<[f32; 3]>) -> Result<f32> {
         let point = point.into();
         require_finite("point", &point)?;
-        float_mode::require_default()?;
-        Ok(self.rubble.as_mut().map_or(0.0, |run| run.heap_height(&mut self.engine, point)))
+        Ok(self.rubble_run()?.map_or(0.0, |(run, engine)| run.heap_height(engine, point)))
     }
 
-    fn reported_rubble(&mut self) -> Result<Option<&Rubble>> {
-        float_mode::require_default()?;
-        Ok(self.rubble.as_mut().map(|run| &*run.reported(&mut self.engine)))
+    /// Any call on it may have to cut tiles, which takes floats.
+    fn rubble_run(&mut self) -> Result<Option<(&mut RubbleRun, &mut Engine)>> {
+        let Some(run) = &mut self.rubble else { return Ok(None) };
+        float_mode::require_default().map(|()| Some((&mut **run, &mut self.engine)))
     }
 
     pub(super) fn replace_rubble(&mut self, rubble: Option<Rubble>) {
         let new = rubble.map(|rubble| Box::new(RubbleRun::new(rubble)));
-        if let Some(mut old) = std::mem::replace(&mut self.rubble, new) {
+        if let Some(old) = std::mem::replace(&mut self.rubble, new) {
             old.leave_device(&mut self.engine);
         }
     }

@@ -33,7 +33,7 @@ fn level(rubble: Value) -> Value {
 fn simulate_prints_the_rubble_before_the_state_hash() {
     let folder = tempfile::tempdir().unwrap();
     let [with, without] = [json!({}), json!(null)].map(|rubble| {
-        let out = succeed(&["simulate", &write(folder.path(), &level(rubble)), "--verify"]);
+        let out = succeed(&["simulate", &write(folder.path(), level(rubble)), "--verify"]);
         Vec::<Value>::from_iter(out.lines().map(|line| line.parse().unwrap()))
     });
     let [events @ .., rubble, hash] = &with[..] else { panic!("{with:?}") };
@@ -55,7 +55,7 @@ fn bad_settings_of_rubble_are_refused_by_name() {
         ("bounce", json!(0.5)),
     ];
     for (field, value) in cases {
-        let refused = run(&["simulate", &write(folder.path(), &level(json!({field: value})))]);
+        let refused = run(&["simulate", &write(folder.path(), level(json!({field: value})))]);
         assert!(refused.status == Some(2) && refused.err.contains(field), "{}", refused.err);
     }
 }
