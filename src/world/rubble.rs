@@ -6,21 +6,9 @@ use crate::engine::RubbleRun;
 use crate::error::require_finite;
 use crate::math::float_mode;
 use crate::rubble::{Blast, Body, Rubble, StepInput};
-use crate::state::Setting;
 use crate::{Engine, GraphId, Result, RubbleLanding, RubbleSettings, RubbleSlots, RubbleView};
 
 impl World {
-    /// Has later steps simulate the debris that the [budget](Self::set_budget) refuses, a piece for each
-    /// fragment. New settings keep the pieces that there are, and `None` drops them.
-    ///
-    /// # Errors
-    /// A setting is out of its range.
-    pub fn set_rubble(&mut self, settings: Option<RubbleSettings>) -> Result<()> {
-        self.set(Setting::Rubble(settings))?;
-        self.follow_rubble_settings();
-        Ok(())
-    }
-
     /// What [`Self::set_rubble`] was last given.
     pub fn rubble_settings(&self) -> Option<RubbleSettings> {
         self.state.rubble.settings

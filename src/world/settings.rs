@@ -6,7 +6,7 @@ use super::World;
 use crate::damage::Strength;
 use crate::math::float_mode;
 use crate::state::{ObjectSetting, Setting};
-use crate::{Budget, GraphId, ObjectId, Result};
+use crate::{Budget, GraphId, ObjectId, Result, RubbleSettings};
 
 impl World {
     /// Sets the seed that each split's seed is derived from: 0 by default.
@@ -33,6 +33,17 @@ impl World {
     /// `min_volume` is negative or not finite.
     pub fn set_budget(&mut self, budget: Budget) -> Result<()> {
         self.set(Setting::Budget(budget))
+    }
+
+    /// Has later steps simulate the debris that the [budget](Self::set_budget) refuses, a piece for each
+    /// fragment. New settings keep the pieces that there are, and `None` drops them.
+    ///
+    /// # Errors
+    /// A setting is out of its range.
+    pub fn set_rubble(&mut self, settings: Option<RubbleSettings>) -> Result<()> {
+        self.set(Setting::Rubble(settings))?;
+        self.follow_rubble_settings();
+        Ok(())
     }
 
     /// Sets an object's layers. Its later pieces inherit them.

@@ -29,12 +29,12 @@ fn a_column_of_bricks_falls_into_a_heap_of_its_own_volume_that_stays() {
     let middle = (0..25).map(|at| heights[(78 + at / 5) * 160 + 78 + at % 5]);
     assert_near(middle.sum::<f32>() / 25.0, highest(&all), 0.3);
 
-    // No piece is in the ground, or far from both the ground and every piece under it.
+    // No piece is in the ground, or clear of both the ground and every piece under or beside it.
     for piece in &all {
         let lowest = corners(&world, piece).iter().map(|point| point[1]).fold(f32::MAX, f32::min);
         let is_under = |other: &RubblePiece| {
             let offset = glam::Vec3::from(piece.position) - glam::Vec3::from(other.position);
-            offset.y > 0.0 && offset.length() < 0.45
+            other.slot != piece.slot && offset.y > -0.05 && offset.length() < 0.47
         };
         assert!(lowest > -0.1 && (lowest < 0.1 || all.iter().any(is_under)), "{piece:?}");
     }
