@@ -7,6 +7,7 @@
 //! sequence either way, so `SHOCKFRONT_SOAK=17..18` repeats a failure.
 
 mod call;
+mod cosmetic;
 mod effects;
 mod gravity;
 mod model;
@@ -68,6 +69,7 @@ fn any_sequence_of_calls_follows_the_model_on_the_host() {
         [
             "pieces",
             "debris",
+            "rubble in motion",
             "snapped joints",
             "lost links",
             "rollbacks",
@@ -162,6 +164,8 @@ fn the_sequences_use_every_public_method_of_a_world() {
     let signatures = blocks.flat_map(|block| block.split("\n    pub fn ").skip(1));
     let mut methods = Vec::from_iter(signatures.filter_map(|rest| rest.split(['(', '<']).next()));
     assert!(methods.contains(&"step") && methods.contains(&"load"));
+    // These take or give a game's own device objects, and are tested on one.
+    methods.retain(|name| !name.ends_with("_wgpu30"));
     methods.retain(|name| {
         ![".", "World::"].iter().any(|way| tests.contains(&format!("{way}{name}(")))
     });

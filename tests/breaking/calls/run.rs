@@ -6,6 +6,7 @@ use std::fmt::Debug;
 use shockfront::{Backend, Engine, Event, Hits, Limits, Material, Removal, Scene, Snapshot, World};
 
 use super::call::{Answer, Call, Effect};
+use super::cosmetic;
 use super::model::Model;
 use super::packets::Copies;
 use super::pick::Picker;
@@ -71,9 +72,13 @@ impl<'a> Run<'a> {
         doing: &'a mut String,
     ) -> Self {
         let (limits, is_large) = limits_of(seed);
-        let world_on = |engine| match limits == Limits::default() {
-            true => World::new(engine),
-            false => World::from_scene(engine, Scene::with_limits(limits)),
+        let world_on = |engine| {
+            let mut world = match limits == Limits::default() {
+                true => World::new(engine),
+                false => World::from_scene(engine, Scene::with_limits(limits)),
+            };
+            cosmetic::set_up(&mut world, seed);
+            world
         };
         Self {
             dice: Dice::new(seed),
@@ -167,6 +172,11 @@ impl<'a> Run<'a> {
                 assert_same(changes.shots(), hits.shots(), &name);
                 assert_same(changes.pushes(), self.reloaded.changes().pushes(), &name);
             }
+            let report = cosmetic::report(&mut self.reloaded);
+            for world in &mut self.worlds {
+                assert_same(&cosmetic::report(world), &report, &world.engine().description());
+            }
+            self.count("rubble in motion", report.1);
             let owner = self.dice.below(self.worlds.len());
             self.copies.follow(&mut self.worlds[owner], &mut self.dice);
             assert!(self.spared.events() == events, "`events` is not what the step returned");
@@ -242,9 +252,10 @@ impl<'a> Run<'a> {
     }
 
     fn compare_states(&mut self) {
-        let expected = self.spared.state_hash();
+        let expected = (self.spared.state_hash(), cosmetic::state(&mut self.spared));
         for world in self.worlds.iter_mut().chain([&mut self.reloaded]) {
-            assert_same(&world.state_hash(), &expected, &world.engine().description());
+            let actual = (world.state_hash(), cosmetic::state(world));
+            assert_same(&actual, &expected, &world.engine().description());
         }
     }
 
