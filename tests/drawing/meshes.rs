@@ -1,7 +1,7 @@
 //! Which faces are inner, and what a mesh keeps of a model.
 
 use glam::Vec3;
-use shockfront::author::{Fracture, Fractured, Mesh as Piece};
+use shockfront::author::{Cell, Fracture, Fractured, Mesh as Piece};
 use shockfront::drawing::{Mesh, Surface, Vertex};
 use shockfront::{Graph, Solid};
 
@@ -83,6 +83,27 @@ fn a_model_s_triangles_keep_their_attributes_where_bonds_divide_them() {
             }
         }
     }
+}
+
+#[test]
+fn a_fractured_model_hides_its_cuts_and_keeps_its_slots() {
+    // Many small faces, so that a cut is many triangles on each side.
+    let on_ball = |at: u32| {
+        let (y, (sin, cos)) = (at as f32 / 100.0 - 0.995, (2.4 * at as f32).sin_cos());
+        (Vec3::new(cos, 0.0, sin) * (1.0 - y * y).sqrt()).with_y(y)
+    };
+    let ball = [Piece::from_cell("ball", &Cell::hull((0..200).map(on_ball)).unwrap())];
+    let pieces = Fracture::mesh(&ball).with_pieces(30).build().unwrap();
+    let (graph, models) = (pieces.graph(), pieces.meshes());
+    let (mesh, slots) = Mesh::from_model(graph, &models).unwrap();
+    assert_eq!((mesh.parts.len(), slots.len()), (2, 2));
+    let mut kinds = Vec::from_iter(mesh.parts.iter().map(|part| part.is_inner));
+    kinds.sort_unstable();
+    assert_eq!(kinds, [false, true]);
+    let whole = Graph::new([[0.0; 3]], []).unwrap();
+    let outside = area_with(&Mesh::from_model(&whole, &ball).unwrap().0, Vertex::NO_BOND);
+    assert!((area_with(&mesh, Vertex::NO_BOND) - outside).abs() < 1e-4 * outside);
+    assert!(Mesh::from_model(graph, &ball).is_err());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A named triangle mesh, and how it looks.
 
+mod drawn;
 mod slot;
 mod vertex;
 
