@@ -31,8 +31,8 @@ pub(crate) struct StoredPiece {
 pub(crate) struct StoredRubble {
     pub now: u64,
     pub clock: [f32; 3],
-    /// Where the last step left each object that has moved since.
-    pub placements: Vec<(ObjectId, Placement)>,
+    /// Where the last step left each object that has moved since, or `None` for one that is new.
+    pub placements: Vec<(ObjectId, Option<Placement>)>,
     /// By slot.
     pub pieces: Vec<Option<StoredPiece>>,
 }
@@ -48,8 +48,9 @@ impl Rubble {
             Some(StoredPiece { source, birth: record.birth, end, packed })
         }));
         pieces.truncate(pieces.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
-        let placements = self.terrain.bodies().map(|body| (body.id, body.object.placement));
-        let moved = placements.filter(|&(id, old)| scene.placement(id).is_ok_and(|new| new != old));
+        let before = |id| self.terrain.body(id).map(|body| body.object.placement);
+        let placements = scene.objects().map(|id| (id, before(id)));
+        let moved = placements.filter(|&(id, old)| scene.placement(id).ok() != old);
         let (now, clock) = (self.ledger.now, self.clock.0);
         StoredRubble { now, clock, placements: moved.collect(), pieces }
     }
@@ -61,11 +62,13 @@ impl Rubble {
         gravity: Option<Vec3>,
         scene: &Scene,
     ) -> Result<Self> {
-        let placements = stored.placements.iter().map(|&(id, at)| Ok((id, at.validated()?)));
+        let validated = |at: Option<Placement>| at.map(Placement::validated).transpose();
+        let placements = stored.placements.iter().map(|&(id, at)| Ok((id, validated(at)?)));
         let placements = placements.collect::<Result<BTreeMap<_, _>>>()?;
         let bodies = scene.objects().filter_map(|id| {
             let mut body = Body::at(scene, id.0.index)?;
-            body.object.placement = *placements.get(&id).unwrap_or(&body.object.placement);
+            body.object.placement =
+                placements.get(&id).map_or(Some(body.object.placement), |&at| at)?;
             Some(body)
         });
         require_within("rubble", stored.pieces.len(), slots_for(RubbleSettings::MAX_CAPACITY))?;

@@ -68,7 +68,10 @@ pub(super) fn snapshot(
     })?;
     validate_pending(&state)?;
     let rubble = stored.zip(state.rubble.settings).map(|(stored, settings)| {
-        stored.placements.iter().for_each(|(id, _)| state.rubble.mark(id.0.index));
+        for &(id, _) in &stored.placements {
+            state.scene().object(id)?;
+            state.rubble.mark(id.0.index);
+        }
         Rubble::from_stored(stored, settings, state.statics.gravity, state.scene())
     });
     Ok(Snapshot { rubble: rubble.transpose()?, state, store })
