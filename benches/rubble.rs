@@ -3,7 +3,7 @@
 mod support;
 
 use std::alloc::System;
-use std::time::Duration;
+use std::hint::black_box;
 
 use cpu_time::ThreadTime;
 use shockfront::bench::{Harness, Times, rubble_level, timed};
@@ -101,27 +101,31 @@ fn fight() -> Result<()> {
     Ok(())
 }
 
-/// The processor time of the calling thread, which has no helper.
+/// The processor time of the calling thread, which has no helper. A software adapter shares its caches,
+/// and empties them with a million pieces but not with ten thousand. So each size is timed again with
+/// the caches emptied before every step, as the rest of a game's frame would leave them.
 fn host_time(levels: [&Level; 2]) -> Result<()> {
-    let mut medians = [0.0; 2];
-    for (level, median) in levels.into_iter().zip(&mut medians) {
+    let (mut medians, mut filler) = ([[0.0; 2]; 2], vec![0_u8; 128 << 20]);
+    for (size, level) in levels.into_iter().enumerate() {
         let Ok(engine) = Engine::new(Config::from(Backend::Gpu).with_threads(1)) else {
             println!("there is no adapter to time the host on");
             return Ok(());
         };
-        let (mut world, mut times) = (burst(level, engine)?, Vec::<Duration>::new());
-        world.rubble_in_motion()?;
-        let whole = timed(|| {
-            (0..HOST_STEPS).try_for_each(|_| {
-                let start = ThreadTime::now();
-                world.step(&[])?;
-                world.rubble_in_motion().map(|_| times.push(start.elapsed()))
-            })
-        });
+        let (mut world, mut times) = (burst(level, engine)?, [Times::default(), Times::default()]);
+        for step in 0..2 * HOST_STEPS {
+            if step % 2 == 1 {
+                black_box(&mut filler).iter_mut().for_each(|byte| *byte = byte.wrapping_add(1));
+            }
+            let start = ThreadTime::now();
+            world.step(&[])?;
+            times[step % 2].0.push(start.elapsed());
+        }
+        (0..2).for_each(|kind| medians[kind][size] = times[kind].median_ms());
+        let whole = timed(|| (0..10).try_for_each(|_| world.step(&[]).map(drop))) / 10;
         let (count, engine) = (world.rubble_in_motion()?, world.engine().description());
-        println!("{count} moving pieces: {:?} a step on {engine}", whole / HOST_STEPS as u32);
-        *median = Times(times).median_ms();
+        println!("{count} moving pieces: {whole:?} a step on {engine}");
     }
-    print_ratio("the host's time for 1,000,000 moving pieces, over 10,000", "ms", medians);
+    print_ratio("the host's time for 1,000,000 moving pieces, over 10,000", "ms", medians[0]);
+    print_ratio("the same, with the caches emptied before each step", "ms", medians[1]);
     Ok(())
 }

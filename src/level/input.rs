@@ -83,7 +83,7 @@ impl<'a> InputFile<'a> {
     ///
     /// # Errors
     /// As for [`Asset::from_bytes`](crate::author::Asset::from_bytes).
-    #[cfg(feature = "author")]
+    #[cfg(feature = "cli")]
     pub fn asset(&self) -> Result<crate::author::Asset> {
         let asset = require_within("file_bytes", self.size, self.limits.file_bytes)
             .and_then(|()| crate::author::Asset::from_bytes_within(&self.bytes, &self.limits));
