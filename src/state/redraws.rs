@@ -2,7 +2,7 @@
 //! until a drawing is first asked for.
 
 /// Slots of the scene, each listed once.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct SlotList {
     is_listed: Vec<bool>,
     slots: Vec<u32>,
@@ -13,7 +13,7 @@ impl SlotList {
         self.slots.is_empty()
     }
 
-    fn mark(&mut self, slot: usize) {
+    pub(super) fn mark(&mut self, slot: usize) {
         self.is_listed.resize(self.is_listed.len().max(slot + 1), false);
         if !std::mem::replace(&mut self.is_listed[slot], true) {
             self.slots.push(slot as u32);

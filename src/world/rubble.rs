@@ -112,7 +112,8 @@ impl World {
     /// Notes what rubble needs of the world as a step finds it.
     pub(super) fn begin_rubble(&mut self, blasts: Vec<Blast>) {
         self.rubble_input = self.rubble.is_some().then(|| {
-            let slots = self.state.rubble.take_moved();
+            let mut slots = Vec::new();
+            self.state.rubble.moved.take(&mut slots);
             let bodies = slots.into_iter().map(|slot| (slot, Body::at(self.state.scene(), slot)));
             StepInput { bodies: bodies.collect(), blasts, time_step: self.state.time_step.0 }
         });
