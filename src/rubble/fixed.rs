@@ -1,4 +1,6 @@
 //! Fixed-point arithmetic, for one piece or for several side by side.
+//!
+//! On WebAssembly nothing here is forced inline: unoptimised, the whole would have too many locals.
 
 use std::ops::{Add, Mul, Neg, Shl, Shr, Sub};
 
@@ -38,55 +40,55 @@ pub(crate) trait Integer:
     fn over(self, divisor: Self) -> Self;
 
     /// The product without its lowest bits, rounded to nearest.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn times(self, other: Self, bits: u32) -> Self {
         (self * other).rounded(bits)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn rounded(self, bits: u32) -> Self {
         (self + self.of(1 << (bits - 1))) >> bits
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn within(self, limit: Self) -> Self {
         self.at_most(limit).at_least(-limit)
     }
 }
 
 impl Integer for i32 {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn of(self, value: i32) -> Self {
         value
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn at_least(self, other: Self) -> Self {
         self.max(other)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn at_most(self, other: Self) -> Self {
         self.min(other)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn if_positive(self, then: Self) -> Self {
         if self > 0 { then } else { 0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn over(self, divisor: Self) -> Self {
         self / divisor
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn dot<T: Integer>(u: [T; 3], v: [T; 3], bits: u32) -> T {
     (u[0] * v[0] + u[1] * v[1] + u[2] * v[2]).rounded(bits)
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn cross<T: Integer>(u: [T; 3], v: [T; 3], bits: u32) -> [T; 3] {
     [
         (u[1] * v[2] - u[2] * v[1]).rounded(bits),
@@ -95,22 +97,22 @@ pub(crate) fn cross<T: Integer>(u: [T; 3], v: [T; 3], bits: u32) -> [T; 3] {
     ]
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn add<T: Integer>(u: [T; 3], v: [T; 3]) -> [T; 3] {
     [u[0] + v[0], u[1] + v[1], u[2] + v[2]]
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn scale<T: Integer>(v: [T; 3], factor: T, bits: u32) -> [T; 3] {
     [v[0].times(factor, bits), v[1].times(factor, bits), v[2].times(factor, bits)]
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn limit<T: Integer>(v: [T; 3], most: T) -> [T; 3] {
     [v[0].within(most), v[1].within(most), v[2].within(most)]
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn largest<T: Integer>([x, y, z]: [T; 3]) -> T {
     x.at_least(-x).at_least(y.at_least(-y)).at_least(z.at_least(-z))
 }

@@ -43,7 +43,7 @@ pub(crate) struct Contact<T> {
 }
 
 /// Turns a piece by its spin, and lets gravity speed it up.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn turn<T: Integer>(body: &mut Body<T>, rules: &Rules) {
     let Body { radius, rotation: [x, y, z, w], .. } = *body;
     // At most a radian in a tick about each axis, which three rounds below can normalise.
@@ -62,21 +62,21 @@ pub(crate) fn turn<T: Integer>(body: &mut Body<T>, rules: &Rules) {
     body.velocity[1] = (body.velocity[1] - w.of(rules.fall)).within(w.of(MAX_SPEED));
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn rotate<T: Integer>(axis: [T; 3], w: T, v: [T; 3]) -> [T; 3] {
     let twice = cross(axis, v, TURN_BITS - 1);
     add(add(v, scale(twice, w, TURN_BITS)), cross(axis, twice, TURN_BITS))
 }
 
 /// One of a corner's three signed fields.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn unpack<T: Integer>(corner: T) -> [T; 3] {
     [corner << 22 >> 22, corner << 12 >> 22, corner << 2 >> 22]
 }
 
 /// The height of the lowest corner over the centre, and the arm of the contact. That is the mean of
 /// the corners near the lowest, so a piece on a face is held up under its centre.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn lowest<T: Integer>(
     body: &Body<T>,
     corners: &[T; CORNERS],
@@ -103,12 +103,12 @@ fn lowest<T: Integer>(
     (low, rotate([x, y, z], w, mean))
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn velocity_at<T: Integer>(body: &Body<T>, arm: [T; 3]) -> [T; 3] {
     limit(add(body.velocity, cross(body.spin, arm, UNIT_BITS)), body.radius.of(MAX_SPEED))
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn strike<T: Integer>(body: &mut Body<T>, arm: [T; 3], impulse: [T; 3]) {
     let most = body.radius.of(MAX_SPEED);
     body.velocity = limit(add(body.velocity, impulse), most);
@@ -116,13 +116,13 @@ fn strike<T: Integer>(body: &mut Body<T>, arm: [T; 3], impulse: [T; 3]) {
 }
 
 /// How much harder an impulse moves the contact than the centre, given its lever.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn give<T: Integer>(lever: [T; 3]) -> T {
     dot(lever, lever, UNIT_BITS - AGILITY_BITS) + lever[0].of(UNIT)
 }
 
 /// Stops a piece's lowest point at the plane, with a bounce and with friction.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn collide<T: Integer>(
     body: &mut Body<T>,
     corners: &[T; CORNERS],
