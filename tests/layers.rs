@@ -1,4 +1,4 @@
-//! The library's modules depend one way, by the table of layers in docs/architecture.md.
+//! The library's modules depend one way, by the table in docs/contributing/architecture.md.
 
 #[path = "layers/cycles.rs"]
 mod cycles;
@@ -111,7 +111,7 @@ fn read_sources(folder: &Path, prefix: &str, sources: &mut Sources) {
 fn no_module_uses_one_above_it() {
     let (root, mut sources) = (Path::new(env!("CARGO_MANIFEST_DIR")), Sources::new());
     read_sources(&root.join("src"), "", &mut sources);
-    let page = fs::read_to_string(root.join("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(root.join("docs/contributing/architecture.md")).unwrap();
     let violations = Vec::from_iter(violations(&page, &sources));
     assert!(violations.is_empty(), "\n{}", violations.join("\n"));
 }
