@@ -17,7 +17,7 @@ const NARROWEST: f64 = 0.2;
 
 pub(crate) struct Decomposition {
     pub hulls: Vec<Convex<Plane>>,
-    /// Whether the hulls ran out while they still filled a hollow.
+    /// Whether a hull still fills a hollow, as the hulls ran out or no cut divided it.
     pub is_loose: bool,
 }
 
@@ -72,6 +72,9 @@ pub(crate) fn decompose(
             (None, None) => sections[id].0 = None,
         }
     }
+    is_loose |= sections.iter().any(|(_, Section { solid, hull_volume, .. })| {
+        hull_volume - solid.mass().0 > tolerance * solid.area()
+    });
     Decomposition {
         hulls: sections.into_iter().map(|(_, section)| section.hull).collect(),
         is_loose,
@@ -129,8 +132,12 @@ impl Section {
             !faces(false)
                 .any(|corners| lies_in(plane, corners) && is_wider_than(corners, 2.0 * slack))
         });
-        let mut sides = [Vec::new(), Vec::new()];
+        let (mut sides, rounding) = ([Vec::new(), Vec::new()], self.solid.bounds().rounding());
         for (Plane { normal, point }, corners) in self.hull.planes().zip(self.hull.surface()) {
+            // A sliver's plane is noise, and one through the solid would hide every hollow.
+            if !is_wider_than(corners, SLIVER * rounding) {
+                continue;
+            }
             let is_cut = cuts.iter().any(|plane| lies_in(plane, corners));
             sides[usize::from(is_cut)].push((normal, normal.dot(point)));
         }

@@ -40,8 +40,12 @@ pub(crate) fn triangulate(
     holes.sort_by(|a, b| b[rightmost(b)].at.x.total_cmp(&a[rightmost(a)].at.x));
     let host_of = |hole: &Ring| {
         let longest = edges(hole).max_by(|a, b| length(a.0, a.1).total_cmp(&length(b.0, b.1)))?;
-        let inside = longest.0.at.midpoint(longest.1.at);
-        let hosts = (0..regions.len()).filter(|&id| encloses(&regions[id], inside));
+        // A little way into the hole, as its edge may lie along its host's.
+        let (edge, size) = (longest.1.at - longest.0.at, -area(hole));
+        let inwards = -edge.perp() * (size / 64.0 / edge.length_squared());
+        let inside = longest.0.at.midpoint(longest.1.at) + inwards;
+        let holds = |ring: &Ring| encloses(ring, inside) && area(ring) > 0.999 * size;
+        let hosts = (0..regions.len()).filter(|&id| holds(&regions[id]));
         hosts.min_by(|&a, &b| area(&regions[a]).total_cmp(&area(&regions[b])))
     };
     let hosts: Vec<Option<usize>> = holes.iter().map(host_of).collect();
@@ -153,15 +157,39 @@ impl<'a> Ears<'a> {
     }
 
     fn clip(mut self, slack: f64, emit: &mut impl FnMut([u32; 3])) {
+        self.trim(Vec::from_iter(0..self.ring.len()), slack, emit);
         while self.left > 2 {
             if !self.clip_ears(slack, usize::MAX, emit) && !self.clip_ears(0.0, 1, emit) {
                 // The ring is flat or crosses itself, and the smallest triangle does least harm.
                 let size = |at| Some((self.corners(at).map(|[a, b, c]| side(a, b, c))?.abs(), at));
                 let sizes = (0..self.ring.len()).filter_map(size);
                 let Some((_, at)) = sizes.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
-                self.remove(at, emit);
+                let neighbours = self.remove(at, emit);
+                self.trim(neighbours.into(), slack, emit);
             }
         }
+    }
+
+    /// Clips the spikes of no width at these corners, and returns those that are left. Rounding may
+    /// turn a spike inside out, and an ear at its foot would then cover what is not in the region.
+    fn trim(
+        &mut self,
+        mut corners: Vec<usize>,
+        slack: f64,
+        emit: &mut impl FnMut([u32; 3]),
+    ) -> Vec<usize> {
+        let mut left = Vec::new();
+        while let Some(at) = corners.pop().filter(|_| self.left > 2) {
+            let Some([a, b, c]) = self.corners(at) else { continue };
+            let [back, ahead] = [a.distance(b), c.distance(b)];
+            let turns_back = (a - b).dot(c - b) > 0.0 || back.min(ahead) <= slack;
+            if turns_back && side(a, b, c).abs() <= slack * back.max(ahead) {
+                corners.extend(self.remove(at, emit));
+            } else {
+                left.push(at);
+            }
+        }
+        left
     }
 
     fn corners(&self, at: usize) -> Option<[DVec2; 3]> {
@@ -188,7 +216,8 @@ impl<'a> Ears<'a> {
             {
                 continue;
             }
-            for next in self.remove(at, emit) {
+            let neighbours = self.remove(at, emit);
+            for next in self.trim(neighbours.into(), slack, emit) {
                 match entry(self, next) {
                     Some(ear) => queue.push(ear),
                     None if !blockers.contains(&next) => blockers.push(next),

@@ -201,8 +201,7 @@ fn shells_that_share_a_face_or_only_an_edge_are_resolved_at_an_angle() {
         let hull = |solid: &shockfront::Solid| {
             shockfront::author::Cell::hull(solid.points.clone()).unwrap().volume()
         };
-        // Under a centimetre over all of the surface.
-        assert_near([pieces.graph().solids().iter().map(hull).sum()], [expected], 0.25);
+        assert_near([pieces.graph().solids().iter().map(hull).sum()], [expected], 0.02);
     }
 }
 

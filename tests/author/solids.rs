@@ -44,6 +44,42 @@ fn a_convex_mesh_gets_one_solid_of_its_corners() {
 }
 
 #[test]
+fn tilted_boxes_that_touch_or_overlap_in_one_mesh_get_the_solids_and_volume_of_their_union() {
+    // Each box is its corner and its size. Cuts along their faces leave spikes of no width, holes that
+    // touch their outline, and hulls with slivers. In the last two, the boxes share an edge and so are one part.
+    let sets: [(&[[u8; 6]], f32); 7] = [
+        (&[[2, 3, 3, 3, 2, 3], [0, 3, 3, 3, 3, 2]], 32.0),
+        (&[[0, 2, 3, 3, 1, 2], [3, 0, 3, 3, 3, 3]], 33.0),
+        (&[[0, 0, 2, 3, 2, 1], [0, 1, 3, 1, 1, 1], [0, 2, 1, 2, 3, 1]], 13.0),
+        (&[[3, 2, 1, 1, 1, 3], [0, 0, 0, 1, 1, 1], [2, 0, 3, 3, 3, 3], [3, 1, 3, 3, 3, 1]], 35.0),
+        (
+            &[
+                [1, 3, 2, 3, 3, 1],
+                [2, 3, 2, 1, 1, 2],
+                [3, 2, 0, 1, 2, 1],
+                [1, 2, 0, 3, 2, 3],
+                [0, 0, 1, 2, 2, 1],
+                [1, 0, 2, 1, 3, 1],
+            ],
+            31.0,
+        ),
+        (&[[2, 3, 2, 2, 2, 2], [2, 2, 3, 2, 3, 1]], 10.0),
+        (&[[0, 1, 1, 2, 3, 3], [0, 3, 3, 2, 2, 1]], 20.0),
+    ];
+    for (boxes, volume) in sets {
+        let mesh = |numbers: &[u8; 6]| {
+            let [x, y, z, width, height, depth] = numbers.map(f32::from);
+            moved(&cuboid("", [x, y, z], [x + width, y + height, z + depth]), tilt)
+        };
+        let meshes = Vec::from_iter(boxes.iter().map(mesh));
+        let graph =
+            Import::new().meshes(&[soup("", meshes.iter().flat_map(corners))]).unwrap().graph;
+        assert_near([hull_volume(&graph), graph.volumes().unwrap()[0]], [volume; 2], 0.02);
+        assert!(graph.solids().len() <= 12, "{} for {boxes:?}", graph.solids().len());
+    }
+}
+
+#[test]
 fn a_concave_mesh_gets_solids_that_leave_its_hollows_open() {
     let corner = grid([3, 3, 1], |[x, y, _]| x == 0 || y == 0);
     let frame = grid([5, 4, 1], |[x, y, _]| x % 4 == 0 || y % 3 == 0);

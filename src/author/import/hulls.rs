@@ -42,8 +42,10 @@ pub(super) fn of(fragment: u32, mesh: &Mesh, piece: &Piece, fitting: Fitting) ->
         Vec::from_iter(hulls.iter().filter_map(|hull| solid_of(fragment, hull.rounded_points())))
     };
     let spare = mass(points[0], hull.surface()).0 - piece.enclosed;
+    let area: f64 = hull.surface().map(|corners| vector_area(&corners).length()).sum();
     let whole = Hulls { solids: solids(&[hull]), ..Hulls::default() };
-    if piece.is_solid && spare.abs() <= CONVEX * piece.enclosed {
+    // Shells that overlap can have their hull's volume by chance, but they have more than its area.
+    if piece.is_solid && spare.abs() <= CONVEX * piece.enclosed && piece.area <= 1.01 * area {
         return whole;
     }
 
@@ -61,8 +63,8 @@ pub(super) fn of(fragment: u32, mesh: &Mesh, piece: &Piece, fitting: Fitting) ->
     if piece.is_solid && has_sheets && union.0 < piece.enclosed / 2.0 {
         return Hulls { is_loose: spare > piece.enclosed, ..whole };
     }
-    let overlaps =
-        shells.is_sheet.len() > 1 && union.0 < (1.0 - OVERLAP) * shells.boundary.mass().0;
+    // Shells that share an edge are one part, so even a single part may overlap itself.
+    let overlaps = union.0 < (1.0 - OVERLAP) * shells.boundary.mass().0;
     let union = (overlaps && shells.is_sheet.contains(&false)).then_some(union);
     match decompose(solid.separated(), fitting.fit) {
         fitted if fitted.hulls.len() > 1 => {
