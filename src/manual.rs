@@ -42,5 +42,8 @@ mod rubble {}
 #[doc = include_str!("../docs/stress.md")]
 mod stress {}
 
+#[doc = include_str!("../docs/tutorial.md")]
+mod tutorial {}
+
 #[doc = include_str!("../docs/web.md")]
 mod web {}

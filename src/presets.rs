@@ -1,4 +1,4 @@
-//! Common materials in SI units. `docs/materials.md` has their sources.
+//! Common materials in SI units. `docs/contributing/methods.md` has their sources.
 
 use crate::{Material, Toughness};
 

@@ -1,4 +1,4 @@
-// The cover stage's input. docs/cover.md gives the formulas.
+// The cover stage's input. docs/contributing/arithmetic.md gives the formulas.
 
 // One pair's lines, in `words`.
 struct Lines {

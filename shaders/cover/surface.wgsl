@@ -1,5 +1,6 @@
 // A blast on the surface of a fragment's box: how near it comes, and the lines that find how much of
-// it is hidden. docs/blasts.md gives the formulas. Numbers are bounded before every product.
+// it is hidden. docs/contributing/arithmetic.md gives the formulas. Numbers are bounded before every
+// product.
 
 const HALVINGS = 24u;
 // Where the parts of a fragment's box are. It starts with its centre.

@@ -1,4 +1,4 @@
-//! What shields a query, and the lines of shots and rays. docs/cover.md and docs/blasts.md give the
+//! What shields a query, and the lines of shots and rays. docs/contributing/arithmetic.md gives the
 //! formulas.
 
 mod burial;

@@ -1,5 +1,5 @@
-//! The static equilibrium of a structure of rigid fragments and elastic bonds. docs/stress.md has
-//! the model and the method.
+//! The static equilibrium of a structure of rigid fragments and elastic bonds.
+//! docs/contributing/methods.md has the model and the method.
 //!
 //! The host builds a [`Model`] once for each graph, a [`Patch`] of it for each state of damage, and a
 //! [`Problem`] for each loading. A backend works out the matrices that the patch makes stale, and then

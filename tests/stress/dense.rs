@@ -1,5 +1,5 @@
-//! The model of docs/stress.md solved by elimination in double precision, with nothing shared with
-//! the library.
+//! The model of docs/contributing/methods.md solved by elimination in double precision, with nothing
+//! shared with the library.
 
 use glam::{DMat3, DVec3, Vec3};
 use shockfront::{Bond, Graph, Stress};

@@ -1,7 +1,8 @@
 //! Stress with NVIDIA Blast's solver and with shockfront's CPU backend, each on one thread.
 //!
 //! The `blast-stress-solver` crate builds Blast without SIMD, unless `CXXFLAGS` undoes that as in
-//! docs/performance.md. The output says which build ran. shockfront uses SIMD either way.
+//! docs/contributing/benchmarks.md. The output says which build ran. shockfront uses SIMD either
+//! way.
 //!
 //! Blast gives every bond the same spring and every fragment the same mass, so the answers differ.
 //! It is timed to within 1% of its own converged answer, with the iterations known beforehand.
