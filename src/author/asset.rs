@@ -1,7 +1,7 @@
 //! A graph with its fragments' meshes, and the baked file that holds both.
 //!
 //! After its name and version, a file is a list of tagged sections, and then a checksum of all that.
-//! A later version can add sections, such as one for the finer fragments of a fragment.
+//! The meshes are those of each level of the graph in turn.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::mesh::{Palette, Texture};
+use super::mesh::{Palette, Texture, by_level, nest};
 use super::{Fractured, Imported, Mesh, Slot, Vertex};
 use crate::limits::require_within;
 use crate::world::{Reader, Writer, read_graph, write_graph};
@@ -41,13 +41,10 @@ impl Asset {
     /// Mesh `i` is that of fragment `i`, in the graph's space.
     ///
     /// # Errors
-    /// There is not one mesh for each fragment.
+    /// There is not one mesh for each fragment, with a [finer](Mesh::finer) one for each finer fragment.
     pub fn new(graph: Graph, meshes: impl Into<Arc<[Mesh]>>) -> Result<Self> {
-        let (meshes, fragments) = (meshes.into(), graph.fragments().len());
-        if meshes.len() != fragments {
-            let cause = format!("there are {}, for {fragments} fragments", meshes.len());
-            return Err(Error::invalid("meshes", cause));
-        }
+        let meshes = meshes.into();
+        require_meshes(&graph, 0..graph.fragments().len() as u32, &meshes)?;
         Ok(Self { graph, meshes })
     }
 
@@ -70,6 +67,12 @@ impl Asset {
         &self.meshes
     }
 
+    /// The [finer graph](Graph::finer) with a copy of its meshes, if there is one. It is drawn as any other.
+    pub fn finer(&self) -> Option<Self> {
+        let graph = self.graph.finer()?.clone();
+        Some(Self { graph, meshes: self.meshes.iter().flat_map(Mesh::finer).cloned().collect() })
+    }
+
     /// A copy that is [stretched or mirrored](super::scaled) along each axis.
     ///
     /// # Errors
@@ -87,7 +90,7 @@ impl Asset {
     /// The baked file: versioned, checksummed, and the same on every machine.
     pub fn to_bytes(&self) -> Vec<u8> {
         let (mut palette, mut meshes) = (Palette::default(), Writer::default());
-        for mesh in self.meshes.iter() {
+        for mesh in by_level(&self.meshes) {
             meshes.list(mesh.name.as_bytes());
             meshes.list(&mesh.points);
             meshes.list(mesh.triangles.as_flattened());
@@ -212,13 +215,38 @@ impl Asset {
             })
         })?
         .into();
-        let meshes =
-            each(section(MESHES)?, graph.fragments().len(), |input| read_mesh(input, &slots))?;
+        let count = graph.levels().map(|level| level.fragments().len()).sum();
+        let meshes = each(section(MESHES)?, count, |input| read_mesh(input, &slots))?;
+        if meshes.len() < count {
+            return Err(corrupt("a mesh is missing"));
+        }
+        let meshes = nested(&graph, meshes);
         if !input.0.is_empty() {
             return Err(corrupt("it has an unknown section"));
         }
         Self::new(graph, meshes)
     }
+}
+
+/// Checks that the meshes are those of these fragments.
+fn require_meshes(graph: &Graph, ids: std::ops::Range<u32>, meshes: &[Mesh]) -> Result<()> {
+    if meshes.len() != ids.len() {
+        let cause = format!("there are {}, for {} fragments", meshes.len(), ids.len());
+        return Err(Error::invalid("meshes", cause));
+    }
+    ids.zip(meshes).try_for_each(|(id, mesh)| {
+        require_meshes(graph.finer().unwrap_or(graph), graph.finer_fragments(id), mesh.finer())
+            .map_err(|error| error.within(format!("fragment {id}: finer")))
+    })
+}
+
+/// The meshes of a graph's own fragments, from those of each of its levels in turn.
+fn nested(graph: &Graph, mut meshes: Vec<Mesh>) -> Vec<Mesh> {
+    if let Some(finer) = graph.finer() {
+        let rest = meshes.split_off(graph.fragments().len());
+        nest(&mut meshes, graph, nested(finer, rest));
+    }
+    meshes
 }
 
 /// Reads up to `most` items, which must fill a section.

@@ -85,11 +85,12 @@ pub(super) fn meshes_of_solids(graph: &Graph) -> crate::Result<Vec<Mesh>> {
     for (solid, of_solid) in graph.solids().iter().zip(cells.faces()) {
         faces[solid.fragment as usize].extend(of_solid);
     }
-    Ok(faces
-        .iter()
-        .enumerate()
-        .map(|(id, faces)| mesh_of(format!("piece_{id}"), faces, &slots))
-        .collect())
+    let mesh = |(id, faces): (usize, &Vec<Face>)| mesh_of(format!("piece_{id}"), faces, &slots);
+    let mut meshes = Vec::from_iter(faces.iter().enumerate().map(mesh));
+    if let Some(finer) = graph.finer() {
+        super::mesh::nest(&mut meshes, graph, meshes_of_solids(finer)?);
+    }
+    Ok(meshes)
 }
 
 fn plain_slots() -> Arc<[Slot]> {

@@ -70,6 +70,23 @@ impl Fractured {
         Self { graph, shapes, warnings }
     }
 
+    /// The same fragments, now that the graph and the meshes have finer ones.
+    pub(super) fn with_levels(self, graph: Graph, meshes: Vec<Mesh>) -> Self {
+        let (slots, hulls) = match self.shapes {
+            Shapes::Cells(cells) => (vec![0; cells.len()], cells.into()),
+            Shapes::Meshes { slots, hulls, .. } => (slots, hulls),
+        };
+        Self { graph, shapes: Shapes::Meshes { meshes: meshes.into(), slots, hulls }, ..self }
+    }
+
+    /// The outer slot of a fragment's mesh that says what it is made of.
+    pub(super) fn main_slot(&self, fragment: usize) -> u32 {
+        match &self.shapes {
+            Shapes::Cells(_) => 0,
+            Shapes::Meshes { slots, .. } => slots[fragment],
+        }
+    }
+
     fn new(cells: Vec<Cell>, may_overlap: bool, has_solids: bool) -> Result<Self> {
         let bonds = bonds(&cells, may_overlap)?;
         let centres: Vec<[f32; 3]> = cells.iter().map(Cell::center).collect();

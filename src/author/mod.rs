@@ -16,6 +16,7 @@ mod checks;
 mod face;
 #[cfg(feature = "gltf")]
 mod file;
+mod finer;
 #[cfg(feature = "gltf")]
 mod folder;
 mod fracture;

@@ -1,14 +1,16 @@
 //! Baking a graph at a non-uniform scale.
 
-use super::bond;
+use glam::DAffine3;
+
 use super::solids::solid_of;
+use super::{bond, finer};
 use crate::error::require_finite;
 use crate::geometry::{Rectangle, narrow, widen};
 use crate::{Bond, Error, Graph, Result, Section, Solid};
 
 /// A copy of `graph` stretched along each axis, which an object's uniform scale cannot do.
 ///
-/// Normals, areas, sections, volumes and solids are those of the stretched pieces. Ids, names,
+/// Normals, areas, sections, volumes, solids and finer fragments are those of the stretched pieces. Ids, names,
 /// anchors and materials are kept. A negative factor mirrors. A solid that would reach past
 /// [`Solid::MAX_COORDINATE`] is left out.
 ///
@@ -52,6 +54,7 @@ pub fn scaled(graph: &Graph, scale: impl Into<[f32; 3]>) -> Result<Graph> {
         (0..graph.bonds().len() as u32).filter_map(|id| Some((id, graph.bond_material(id)?)));
     copy = copy.with_solids(graph.solids().iter().filter_map(moved_solid))?;
     copy = copy.with_fragment_materials(fragments)?.with_bond_materials(bonds)?;
+    copy = finer::attach(copy, finer::transformed_finer_of(graph, DAffine3::from_scale(scale)))?;
     match graph.names() {
         Some(names) => copy.with_names(names),
         None => Ok(copy),

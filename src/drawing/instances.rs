@@ -17,8 +17,8 @@ use crate::{GraphId, Result};
 
 /// Rubble whose object is gone looks for room in at most this many instances.
 const MAX_TRIES: usize = 256;
-/// The family of an instance that was made for such rubble.
-const NO_FAMILY: FamilyId = FamilyId(u32::MAX);
+/// The family of an instance that was made for such rubble, or for finer fragments.
+pub(super) const NO_FAMILY: FamilyId = FamilyId(u32::MAX);
 
 /// A position in [`Instances::all`], which never changes. An instance's number for a draw does.
 pub(super) type InstanceId = u32;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Drawing;
-use super::instances::{InstanceId, Origin};
+use super::instances::{InstanceId, NO_FAMILY, Origin};
 use super::layout::{BROKEN, FULL_DAMAGE, NOTHING, OBJECT, POSE_WORDS, POSES_AT, Pose};
 use crate::graph::{GraphLayout, Subgraph, Word, position_of};
 use crate::math::bits::ones;
@@ -142,7 +142,9 @@ impl Drawing {
 
 fn origin_of<'a>(scene: &'a Scene, object: &Object) -> Result<Origin<'a>> {
     let layout = &scene.graph(object.graph)?.layout;
-    Ok(Origin { graph: object.graph, layout, family: scene.family(object) })
+    // Each crushed fragment's pieces are a family, and an instance for each would be drawn whole.
+    let family = scene.coarser_of(object.graph).map_or(scene.family(object), |_| NO_FAMILY);
+    Ok(Origin { graph: object.graph, layout, family })
 }
 
 /// A subgraph is never changed while it is shared, as it is with the table.

@@ -4,6 +4,7 @@ mod adjacency;
 mod blocks;
 mod bond_materials;
 mod earlier_form;
+mod finer;
 mod layout;
 mod materials;
 mod nearest;
@@ -100,6 +101,7 @@ pub struct Graph {
     pub(crate) solids: Option<Arc<Solids>>,
     /// `None` if there are no solids.
     pub(crate) boxes: Option<Arc<FragmentBoxes>>,
+    finer: Option<Arc<finer::Finer>>,
     /// Each solid that welding gave more points, and how many it had. It is no part of the contents.
     pub(crate) extended_solids: Arc<[(usize, usize)]>,
 }
@@ -130,6 +132,10 @@ impl Graph {
         Ok(Self::from_layout(Arc::new(GraphLayout::new(fragments, bonds))))
     }
 
+    pub(crate) fn empty() -> Self {
+        Self::from_layout(Arc::new(GraphLayout::new(Vec::new(), Vec::new())))
+    }
+
     pub(crate) fn from_layout(layout: Arc<GraphLayout>) -> Self {
         Self {
             layout,
@@ -140,6 +146,7 @@ impl Graph {
             materials: None,
             solids: None,
             boxes: None,
+            finer: None,
             extended_solids: Arc::default(),
         }
     }
@@ -295,8 +302,8 @@ impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
         (self.fragments(), self.bonds(), self.volumes(), self.anchors(), self.names())
             == (other.fragments(), other.bonds(), other.volumes(), other.anchors(), other.names())
-            && (&self.materials, self.solids(), self.sections())
-                == (&other.materials, other.solids(), other.sections())
+            && (&self.materials, self.solids(), self.sections(), &self.finer)
+                == (&other.materials, other.solids(), other.sections(), &other.finer)
     }
 }
 

@@ -52,13 +52,15 @@ pub(super) struct Totals {
 impl Totals {
     /// Counts a graph once it is built, since the census cannot see into models or assemblies.
     pub fn add_graph(&mut self, graph: &Graph, limits: &Limits) -> Result<()> {
-        self.add(Self {
-            fragments: graph.fragments().len(),
-            bonds: graph.bonds().len(),
-            solids: graph.solids().len(),
-            solid_points: graph.solids().iter().map(|solid| solid.points.len()).sum(),
-            name_bytes: graph.names().into_iter().flatten().map(String::len).sum(),
-        });
+        for graph in graph.levels() {
+            self.add(Self {
+                fragments: graph.fragments().len(),
+                bonds: graph.bonds().len(),
+                solids: graph.solids().len(),
+                solid_points: graph.solids().iter().map(|solid| solid.points.len()).sum(),
+                name_bytes: graph.names().into_iter().flatten().map(String::len).sum(),
+            });
+        }
         self.require_within(limits)
     }
 
@@ -106,6 +108,8 @@ pub(super) struct Lists {
     solids: Option<Tally>,
     points: Counted,
     assembly: Option<AssemblyCounts>,
+    parents: Counted,
+    finer: Option<Box<Self>>,
 }
 
 #[derive(Deserialize)]
@@ -121,13 +125,17 @@ impl Lists {
         // Each part has a fragment at least.
         let parts = self.assembly.and_then(|assembly| assembly.parts);
         let solids = self.solids.unwrap_or_default();
-        Totals {
-            fragments: longest(&[fragments, volumes, names, anchors, fragment_materials, parts]),
+        let of_fragments =
+            [fragments, volumes, names, anchors, fragment_materials, parts, self.parents];
+        let mut totals = Totals {
+            fragments: longest(&of_fragments),
             bonds: longest(&[self.bonds, self.bond_materials]),
             solids: solids.len,
             solid_points: solids.totals.solid_points + longest(&[self.points]),
             name_bytes: 0,
-        }
+        };
+        totals.add(self.finer.map_or_else(Totals::default, |finer| finer.totals()));
+        totals
     }
 }
 

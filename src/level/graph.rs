@@ -31,6 +31,7 @@ pub(super) struct GraphEntry {
     unit: Option<f32>,
     up: Option<String>,
     appearance: Option<bool>,
+    keep_finer: Option<bool>,
     fracture: Option<Box<FractureEntry>>,
     assembly: Option<Box<AssemblyEntry>>,
     scale: Option<Vec3>,
@@ -44,6 +45,9 @@ pub(super) struct GraphEntry {
     fragment_materials: Option<Vec<Option<MaterialEntry>>>,
     bond_materials: Option<Vec<BondMaterialEntry>>,
     solids: Option<Vec<SolidEntry>>,
+    finer: Option<Box<Self>>,
+    /// Only in a finer graph.
+    parents: Option<Vec<Whole>>,
     /// Other fracture tools write the pieces' shapes here.
     #[serde(rename = "cells")]
     _cells: Option<IgnoredAny>,
@@ -105,6 +109,31 @@ impl<'a> GraphReader<'a> {
     }
 
     pub fn read(&mut self, entry: GraphEntry) -> Result<()> {
+        let graph = self.build(entry)?;
+        self.totals.add_graph(&graph.graph, &self.limits)?;
+        self.graphs.push(graph);
+        Ok(())
+    }
+
+    /// The graph with the finer one that its entry lists.
+    fn with_finer(&mut self, graph: Graph, mut entry: GraphEntry) -> Result<Graph> {
+        let (Some(parents), Some(_), None) =
+            (entry.parents.take(), &entry.fragments, &entry.material)
+        else {
+            let cause = "give `fragments` and `parents`, and no `material`";
+            return Err(Error::invalid("finer", cause));
+        };
+        entry.bonds.get_or_insert_default();
+        let finer = self.build(entry).map_err(|error| error.within("finer"))?;
+        graph.with_finer(finer.graph, ids(parents))
+    }
+
+    fn build(&mut self, entry: GraphEntry) -> Result<LevelGraph> {
+        if entry.parents.is_some() {
+            return Err(Error::invalid("parents", "only a `finer` graph has them"));
+        } else if entry.finer.is_some() && entry.fragments.is_none() {
+            return Err(Error::invalid("finer", "only a graph that lists its `fragments` has it"));
+        }
         let names = self.names.with(entry.materials)?;
         let options = ImportFields {
             gap: entry.gap,
@@ -112,6 +141,7 @@ impl<'a> GraphReader<'a> {
             unit: entry.unit,
             up: entry.up,
             appearance: entry.appearance,
+            keep_finer: entry.keep_finer,
             fracture: entry.fracture,
         };
         let has_options = options != ImportFields::default();
@@ -131,7 +161,7 @@ impl<'a> GraphReader<'a> {
             (None, None, None, false, Some(assembly)) => assembly.weld(self, &names)?,
             _ => {
                 let cause = "give either `fragments` and `bonds`, or a `model` and perhaps a `gap`, \
-                             `split`, `unit`, `up`, `appearance` and `fracture`, or an `assembly`";
+                             `split`, `unit`, `up`, `appearance`, `keep_finer` and `fracture`, or an `assembly`";
                 return Err(Error::invalid("fields", cause));
             }
         };
@@ -154,21 +184,22 @@ impl<'a> GraphReader<'a> {
             let materials = bond_materials(list, &graph, &names)?;
             graph = graph.with_bond_materials(materials)?;
         }
+        if let Some(finer) = entry.finer {
+            graph = self.with_finer(graph, *finer)?;
+        }
         built.graph = graph;
         if let Some(scale) = entry.scale {
             built = built.scaled(scale)?;
         }
-        self.totals.add_graph(&built.graph, &self.limits)?;
         let material = names.optional(&entry.material)?.unwrap_or_default();
-        self.graphs.push(LevelGraph {
+        Ok(LevelGraph {
             name: entry.name,
             graph: built.graph,
             material,
             parts: built.parts,
             #[cfg(feature = "author")]
             meshes: built.meshes,
-        });
-        Ok(())
+        })
     }
 }
 

@@ -301,7 +301,7 @@ impl Level {
     /// As for [`Self::scene`].
     pub fn world(&self, engine: Engine) -> Result<World> {
         let scene = self.scene_without_materials()?;
-        let graphs: Vec<_> = scene.graphs().collect();
+        let graphs: Vec<_> = scene.graphs().filter(|&id| scene.coarser_of(id).is_none()).collect();
         let objects: Vec<_> = scene.objects().collect();
         let mut world = World::from_scene(engine, scene);
         world.set_seed(self.seed);

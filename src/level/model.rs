@@ -28,6 +28,7 @@ pub(super) struct ImportFields {
     pub unit: Option<f32>,
     pub up: Option<String>,
     pub appearance: Option<bool>,
+    pub keep_finer: Option<bool>,
     pub fracture: Option<Box<FractureEntry>>,
 }
 
@@ -37,6 +38,7 @@ pub(super) struct FractureEntry {
     pieces: Option<Whole>,
     seed: Option<Whole>,
     pattern: Option<String>,
+    finer: Option<Vec<Whole>>,
     #[serde(default, with = "not_null")]
     piece_size: Option<f32>,
     #[serde(default, with = "not_null")]
@@ -80,15 +82,18 @@ pub(super) fn import(
     if let Some(up) = fields.up {
         import = import.with_up(up.parse()?);
     }
+    import = if fields.keep_finer == Some(true) { import.with_finer() } else { import };
     let has_appearance = fields.appearance.unwrap_or(fields.fracture.is_some());
     import = if has_appearance { import.with_appearance() } else { import };
     let describe = |warning| super::json::printable(&format!("{}: {warning}", path.display()));
 
     if let Some(entry) = fields.fracture {
-        if fields.gap.is_some() || fields.split.is_some() || !has_appearance {
+        let is_imported =
+            fields.gap.is_some() || fields.split.is_some() || fields.keep_finer.is_some();
+        if is_imported || !has_appearance {
             return Err(Error::invalid(
                 "fracture",
-                "it takes no `gap` or `split`, and keeps the `appearance`",
+                "it takes no `gap`, `split` or `keep_finer`, and keeps the `appearance`",
             ));
         }
         let pieces = entry.cut(&import.meshes_within(&path, folder.root)?, limits);
@@ -134,6 +139,9 @@ impl FractureEntry {
             }
             (None, size) => size.into_iter().fold(recipe, Fracture::with_piece_size),
         };
+        for pieces in self.finer.iter().flatten() {
+            recipe = recipe.with_finer(pieces.0 as usize);
+        }
         if let Some(pattern) = &self.pattern {
             recipe = recipe.with_pattern(pattern.parse()?);
         }

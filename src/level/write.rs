@@ -24,6 +24,10 @@ struct WrittenGraph<'a> {
     materials: WrittenMaterials,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     solids: &'a [Solid],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    parents: &'a [u32],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finer: Option<Box<Self>>,
 }
 
 #[derive(Serialize)]
@@ -74,6 +78,10 @@ pub fn graph_to_json(name: &str, graph: &Graph) -> String {
 
 /// What [`graph_to_json`] writes, for a caller that streams it.
 pub fn graph_entry<'a>(name: &'a str, graph: &'a Graph) -> impl Serialize + 'a {
+    spelled_out(name, graph)
+}
+
+fn spelled_out<'a>(name: &'a str, graph: &'a Graph) -> WrittenGraph<'a> {
     // Presets are spelled out too, since a level may give their names to something else.
     let (mut materials, mut names) = (BTreeMap::new(), BTreeMap::new());
     let mut spell = |material: Material| {
@@ -138,6 +146,10 @@ fn entry<'a>(name: &'a str, graph: &'a Graph, materials: WrittenMaterials) -> Wr
         anchors: graph.anchors(),
         materials,
         solids: graph.solids(),
+        parents: &[],
+        finer: graph.finer().map(|finer| {
+            Box::new(WrittenGraph { parents: graph.finer_parents(), ..spelled_out("", finer) })
+        }),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Graphs placed in the world as objects.
 
 mod bodies;
+mod graphs;
 mod object;
 mod overrides;
 mod placement;
@@ -8,10 +9,11 @@ mod records;
 mod totals;
 
 use std::fmt;
-use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use bodies::Bodies;
 pub(crate) use bodies::{FEW_FRAGMENTS, SOLID_ERROR};
+pub(crate) use graphs::{SharedGraph, link_levels};
 pub(crate) use object::{FragmentSet, Object};
 pub(crate) use placement::PLACEMENT_ERROR;
 pub use placement::Placement;
@@ -25,22 +27,6 @@ use crate::limits::{CEILING, require_within};
 use crate::math::bounds::Aabb;
 use crate::math::tree::BoxTree;
 use crate::{Error, Graph, GraphId, Limits, Material, ObjectId, Result};
-
-#[derive(Debug, Clone)]
-pub(crate) struct SharedGraph {
-    pub graph: Graph,
-    pub users: usize,
-    /// For its objects, where they set nothing.
-    pub material: Material,
-    /// Its content hash, once that has been needed.
-    pub hash: OnceLock<u64>,
-}
-
-impl SharedGraph {
-    pub(crate) fn new(graph: Graph) -> Self {
-        Self { graph, users: 0, material: Material::default(), hash: OnceLock::new() }
-    }
-}
 
 /// Graphs, and the objects that place them in the world. Change it freely between frames.
 ///
@@ -85,38 +71,16 @@ impl Scene {
         &self.limits
     }
 
-    /// Adds a graph for objects to share.
-    ///
-    /// # Errors
-    /// The scene would hold too many graphs, fragments, bonds, solids or points of solids.
-    pub fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
-        require_within("graphs", self.graphs.len() + 1, self.limits.graphs)?;
-        self.totals = self.totals.with(&graph, &self.limits)?;
-        Ok(GraphId(self.graphs.insert(SharedGraph::new(graph))))
-    }
-
-    /// Removes a graph and hands it back.
-    ///
-    /// # Errors
-    /// The handle is stale, or an object still uses the graph.
-    pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
-        if let Some(shared) = self.graphs.get(id.0).filter(|shared| shared.users > 0) {
-            return Err(Error::GraphInUse(id, shared.users));
-        }
-        let graph = self.graphs.remove(id.0).ok_or(Error::StaleGraph(id))?.graph;
-        self.totals = self.totals.without(&graph);
-        Ok(graph)
-    }
-
     /// Places a graph in the world, on layer mask 1.
     ///
     /// # Errors
-    /// The handle is stale, the scene is full, or the placement has a number that is not finite,
-    /// a scale of zero or less, or a zero quaternion.
+    /// The handle is stale or is that of a [finer](Self::finer_of) graph, the scene is full, or the
+    /// placement has a number that is not finite, a scale of zero or less, or a zero quaternion.
     pub fn add_object(&mut self, graph: GraphId, placement: Placement) -> Result<ObjectId> {
         let placement = placement.validated()?;
         require_within("objects", self.objects.len() + 1, self.limits.objects)?;
-        self.graphs.get_mut(graph.0).ok_or(Error::StaleGraph(graph))?.users += 1;
+        self.require_coarsest(graph)?;
+        *self.users_of(graph)? += 1;
         let object = Object {
             graph,
             placement,
@@ -196,7 +160,7 @@ impl Scene {
         self.objects.get(id.0).is_some()
     }
 
-    /// Every graph, ascending.
+    /// Every graph, ascending, the [finer](Self::finer_of) ones included.
     pub fn graphs(&self) -> impl Iterator<Item = GraphId> {
         self.graphs.iter().map(|(key, _)| GraphId(key))
     }
@@ -244,7 +208,7 @@ impl Scene {
         }
         for id in scene.objects().collect::<Vec<_>>() {
             let graph = scene.graph_of(id)?;
-            scene.graphs.get_mut(graph.0).ok_or(Error::StaleGraph(graph))?.users += 1;
+            *scene.users_of(graph)? += 1;
             scene.update_bounds(id)?;
         }
         Ok(scene)
@@ -258,9 +222,7 @@ impl Scene {
     /// Removes an object and hands it back, with its family if that has no member left.
     pub(crate) fn take_object(&mut self, id: ObjectId) -> Result<(Object, Option<FamilyId>)> {
         let object = self.objects.remove(id.0).ok_or(Error::StaleObject(id))?;
-        if let Some(shared) = self.graphs.get_mut(object.graph.0) {
-            shared.users -= 1;
-        }
+        *self.users_of(object.graph)? -= 1;
         self.tree_mut().remove(id.0.index);
         self.bodies.mark([id.0.index]);
         let ended = self.records.remove_member(object.record);
@@ -279,6 +241,7 @@ impl Scene {
     ) -> Result<u32> {
         let object = self.objects.get_mut(id.0).ok_or(Error::StaleObject(id))?;
         let shared = self.graphs.get_mut(object.graph.0).ok_or(Error::StaleGraph(object.graph))?;
+        // An object of a finer graph is one fragment, so what splits is of the graph that counts.
         shared.users += pieces;
         let bounds = |fragment_set: &FragmentSet| {
             fragment_set.subgraph(&shared.graph.layout).map(|subgraph| subgraph.bounds)

@@ -3,7 +3,7 @@
 use super::{Object, Scene};
 use crate::graph::{Overrides, Resolver};
 use crate::material::require_rating;
-use crate::{Graph, ObjectId, Result};
+use crate::{Graph, GraphId, ObjectId, Result};
 
 impl Scene {
     /// Sets the [resistance](crate::Material::resistance) of an object's solids, where their
@@ -34,8 +34,19 @@ impl Scene {
 
     #[inline]
     pub(crate) fn resolver(&self, object: &Object) -> Resolver {
-        let graph = self.graphs.get(object.graph.0).map_or(&self.material, |graph| &graph.material);
-        Resolver::new(&self.material, graph, self.overrides(object), object.placement.scale)
+        self.resolver_in(object.graph, self.overrides(object), object.placement.scale)
+    }
+
+    /// That of an object which may not exist.
+    #[inline]
+    pub(crate) fn resolver_in(
+        &self,
+        graph: GraphId,
+        set: Option<&Overrides>,
+        scale: f32,
+    ) -> Resolver {
+        let graph = self.graphs.get(graph.0).map_or(&self.material, |graph| &graph.material);
+        Resolver::new(&self.material, graph, set, scale)
     }
 
     /// Ascending. They may include fragments that the object has lost.

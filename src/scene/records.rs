@@ -53,6 +53,12 @@ impl Records {
         self.insert(Record { overrides, family, is_piece, objects: 1 })
     }
 
+    /// The record of this many new pieces, which are a family by themselves.
+    pub(crate) fn add_family(&mut self, overrides: Option<Arc<Overrides>>, count: u32) -> u32 {
+        let family = self.create_family();
+        self.insert(Record { overrides, family, is_piece: true, objects: count })
+    }
+
     /// Gives an object that has no record one, in a family of its own.
     pub(crate) fn ensure(&mut self, record: &mut u32) {
         if *record == NO_RECORD {

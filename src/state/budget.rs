@@ -36,6 +36,14 @@ impl Default for Budget {
 }
 
 impl Budget {
+    /// Whether a piece of this many fragments is large enough to be an object.
+    #[inline(always)]
+    pub(crate) fn admits(&self, fragments: usize, volume: impl FnOnce() -> Option<f64>) -> bool {
+        let too_small = |volume: f64| volume < self.min_volume.into();
+        fragments >= self.min_fragments as usize
+            && !(self.min_volume > 0.0 && volume().is_some_and(too_small))
+    }
+
     /// Sets [`Self::pieces_per_split`].
     #[must_use]
     pub fn with_pieces_per_split(self, pieces_per_split: u32) -> Self {

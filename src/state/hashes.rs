@@ -80,11 +80,11 @@ pub(crate) struct ArenaHashes {
 }
 
 impl ArenaHashes {
-    /// Call it straight after a removal.
-    pub(super) fn mark_removal<T>(&mut self, arena: &Arena<T>) {
-        if let [before @ .., slot] = arena.parts().1 {
-            self.slots.mark(*slot as usize);
-            self.free.mark(before.len());
+    /// Call it straight after this many removals.
+    pub(super) fn mark_removals<T>(&mut self, arena: &Arena<T>, count: usize) {
+        for (at, &slot) in arena.parts().1.iter().enumerate().rev().take(count) {
+            self.slots.mark(slot as usize);
+            self.free.mark(at);
         }
     }
 }

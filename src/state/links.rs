@@ -98,7 +98,7 @@ impl Links {
 
     pub(crate) fn remove(&mut self, id: LinkId) -> Option<Link> {
         let link = self.arena.remove(id.0)?;
-        self.hashes.mark_removal(&self.arena);
+        self.hashes.mark_removals(&self.arena, 1);
         self.unindex(id, link);
         Some(link)
     }

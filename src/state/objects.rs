@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::pending::StaleBody;
 use super::{Dirty, ObjectSetting, Setting, State, Statics, StressState, TimeStep};
 use crate::arena::Vacancies;
-use crate::graph::SpareSubgraphs;
+use crate::graph::{Overrides, SpareSubgraphs};
 use crate::handles::FamilyId;
 use crate::math::bounds::Aabb;
 use crate::scene::{FragmentSet, Object};
@@ -103,13 +103,15 @@ impl State {
 
     pub(crate) fn add_graph(&mut self, graph: Graph) -> Result<GraphId> {
         let id = self.scene.add_graph(graph)?;
-        self.hashes.graphs.slots.mark(id.index());
+        for level in self.scene.levels_of(id) {
+            self.hashes.graphs.slots.mark(level.index());
+        }
         Ok(id)
     }
 
     pub(crate) fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
         let graph = self.scene.remove_graph(id)?;
-        self.hashes.graphs.mark_removal(&self.scene.graphs);
+        self.hashes.graphs.mark_removals(&self.scene.graphs, graph.levels().count());
         Ok(graph)
     }
 
@@ -135,7 +137,7 @@ impl State {
             u32::from(self.scene.records.get(self.scene.object(id)?.record).is_piece);
         let (object, ended) = self.scene.take_object(id)?;
         object.fragment_set.recycle(spares);
-        self.hashes.objects.mark_removal(&self.scene.objects);
+        self.hashes.objects.mark_removals(&self.scene.objects, 1);
         self.hashes.mark_slot(id.index());
         self.redraws.mark_object(id.index());
         self.rubble.mark(id.0.index);
@@ -192,6 +194,17 @@ impl State {
         self.pieces_alive += count as u32;
     }
 
+    /// The record that this many new pieces of a finer graph share, for [`Self::add_pieces`].
+    pub(crate) fn add_family(
+        &mut self,
+        graph: GraphId,
+        overrides: Option<Arc<Overrides>>,
+        pieces: u32,
+    ) -> Result<u32> {
+        *self.scene.users_of(graph)? += pieces as usize;
+        Ok(self.scene.records.add_family(overrides, pieces))
+    }
+
     /// Tells the broadphase of a new piece that has bonds. Only an anchored one is under stress.
     #[inline]
     pub(crate) fn place_piece(&mut self, id: ObjectId, bounds: Aabb, layers: u32, anchored: bool) {
@@ -214,10 +227,13 @@ impl State {
             Setting::Rubble(settings) => self.rubble.settings = settings,
             Setting::TimeStep(seconds) => self.time_step = TimeStep(seconds),
             Setting::GraphMaterial(id, material) => {
-                let graph = self.scene.graphs.get_mut(id.0).ok_or(Error::StaleGraph(id))?;
-                let before = std::mem::replace(&mut graph.material, material);
-                self.hashes.graphs.slots.mark(id.index());
-                self.mark_level(Some(id), &before, &material);
+                self.scene.require_coarsest(id)?;
+                for id in self.scene.levels_of(id) {
+                    let graph = self.scene.graphs.get_mut(id.0).ok_or(Error::StaleGraph(id))?;
+                    let before = std::mem::replace(&mut graph.material, material);
+                    self.hashes.graphs.slots.mark(id.index());
+                    self.mark_level(Some(id), &before, &material);
+                }
             }
             Setting::Object(id, ref setting) => self.set_on_object(id, setting)?,
         }

@@ -67,6 +67,7 @@ pub(crate) struct Pending {
     pub snapped: Vec<(Joint, f32)>,
     /// Fragments.
     pub removed: Vec<(ObjectId, u32)>,
+    pub crushed: Vec<(ObjectId, u32)>,
     /// Bonds that a change of material has left past their toughness, with the damage that their
     /// sums cannot hold. Another change may yet save them.
     pub over_toughness: BTreeMap<(ObjectId, u32), f64>,
@@ -89,6 +90,7 @@ impl Pending {
             && self.severed.is_empty()
             && self.snapped.is_empty()
             && self.removed.is_empty()
+            && self.crushed.is_empty()
             && self.over_toughness.is_empty()
             && self.forces.is_empty()
             && self.pushes.is_empty())
@@ -100,6 +102,7 @@ impl Pending {
         self.severed.clear();
         self.snapped.clear();
         self.removed.clear();
+        self.crushed.clear();
         self.over_toughness.clear();
         self.forces.clear();
         self.pushes.clear();

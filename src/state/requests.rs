@@ -52,7 +52,9 @@ impl State {
         live.damage.retain(|due| self.is_intact(due.object, due.bond));
         live.severed.retain(|&(object, bond)| self.is_intact(object, bond));
         live.over_toughness.retain(|&(object, bond), _| self.is_intact(object, bond));
-        live.removed.retain(|&(object, fragment)| self.has_fragment(object, fragment));
+        for list in [&mut live.removed, &mut live.crushed] {
+            list.retain(|&(object, fragment)| self.has_fragment(object, fragment));
+        }
         live.snapped.retain(|&(joint, _)| match joint {
             Joint::Bond(object, bond) => self.is_intact(object, bond),
             Joint::Link(id) => self.links.get(id).is_some(),

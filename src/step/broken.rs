@@ -16,6 +16,37 @@ pub(super) struct Broken<'a> {
     pub object: &'a BrokenObject,
 }
 
+/// A step's crushed fragments that finer ones replaced. Each is kept as a split of the finer graph, in
+/// which nothing stays, so that its pieces are read as any others are.
+#[derive(Clone, Default)]
+pub(super) struct FinerSplits {
+    pub shard: Shard,
+    pub out: ShardChanges,
+    /// For each of the objects in `out`, which ascend and may repeat, the fragment that was crushed.
+    pub crushed: Vec<u32>,
+}
+
+impl FinerSplits {
+    /// Keeps the buffers.
+    pub(super) fn clear(&mut self) {
+        self.shard.clear();
+        self.out.clear();
+        self.crushed.clear();
+    }
+
+    /// From the first of this object's on, each with its crushed fragment.
+    pub(super) fn from(&self, id: ObjectId) -> impl Iterator<Item = (Broken<'_>, u32)> {
+        let Self { shard, out, crushed } = self;
+        let first = out.objects.partition_point(|object| object.id < id);
+        let splits = out.objects[first..].iter().map(|object| Broken { shard, out, object });
+        splits.zip(crushed[first..].iter().copied())
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Broken<'_>, u32)> {
+        self.out.objects.first().into_iter().flat_map(|first| self.from(first.id))
+    }
+}
+
 impl<'a> Broken<'a> {
     #[inline]
     pub(super) fn target(self) -> &'a DamageTarget {

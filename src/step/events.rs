@@ -56,7 +56,7 @@ impl Event {
     }
 }
 
-/// The islands that came off one object in one step.
+/// The islands that came off one object in one step, or the finer fragments of one that it lost.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -69,6 +69,10 @@ pub struct Split {
     pub anchored: bool,
     /// The source of the pieces' burst velocities.
     pub seed: u32,
+    /// The crushed fragment that the pieces replace, if they are of the [finer](crate::Graph::finer)
+    /// graph. The parent may then be gone, and `anchored` is false.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub crushed: Option<u32>,
     /// What came off, by lowest fragment id.
     pub pieces: Vec<Piece>,
 }
@@ -127,7 +131,8 @@ impl Island {
 pub enum Removal {
     /// By [`World::remove_fragment`](crate::World::remove_fragment).
     Requested,
-    /// By a hit that reached its material's [`crush`](crate::Material::crush).
+    /// By a hit that reached its material's [`crush`](crate::Material::crush) or shattered it, or by
+    /// [`World::crush_fragment`](crate::World::crush_fragment). Any finer fragments take its place.
     Crushed,
 }
 
@@ -193,7 +198,7 @@ pub struct Push {
     pub object: Option<ObjectId>,
     /// The object that had its fragments when the step began: itself, unless it is a new piece.
     pub parent: ObjectId,
-    /// For a new piece, its position among those of its parent's [split](crate::Split).
+    /// For a new piece, its position among those of its parent's [splits](crate::Split).
     pub piece: Option<usize>,
     /// Where its centre of mass was when the step began.
     pub center_of_mass: [f32; 3],

@@ -6,6 +6,7 @@ mod checks;
 mod commit;
 mod damage;
 mod events;
+mod finer;
 mod fragments;
 mod lazy;
 mod orders;
@@ -120,7 +121,7 @@ impl Step {
                 engine.start_step(work, store, to_verify);
             }
             Stage::Follow { state, engine, owner } => {
-                rules.capture_for_copy(state, engine);
+                rules.capture_for_copy(state, engine, owner);
                 collapse.follow(owner);
                 let mut planning =
                     Planning { state, engine, work, shards, filler, reached, collapse };
@@ -149,6 +150,7 @@ impl Step {
                 commit.list_shots_and_tags();
                 commit.list_removed_fragments(reached);
                 commit.split_objects();
+                commit.replace_crushed(reached);
                 commit.break_links(filler.snapped_links());
                 commit.remove_emptied_objects();
                 commit.list_changed_objects();

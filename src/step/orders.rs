@@ -41,6 +41,8 @@ pub(crate) struct OwnerChange {
     pub cracks: Vec<(u32, u8)>,
     /// A fragment of each of the graph's own islands that left for want of an anchor.
     pub detached_islands: Vec<u32>,
+    /// The finer fragments that became objects, if any took a crushed fragment's place.
+    pub finer: Option<Vec<u32>>,
 }
 
 /// A fragment that is to go. Of several for one fragment, the first in this order stands.
@@ -80,7 +82,7 @@ pub(super) enum Action {
     Sever(u32),
     /// Break a bond that a change of material left past its toughness.
     OverToughness(u32),
-    Remove(u32),
+    Remove(FragmentRemoval),
     Snap(u32, f32),
     /// Let the graph's own island that has this fragment leave whole.
     Detach(u32),
@@ -98,6 +100,11 @@ pub(super) struct Orders {
 }
 
 impl FragmentRemoval {
+    /// The finer fragments that take its place.
+    pub(crate) fn replacements(self, graph: &Graph) -> Range<u32> {
+        if self.cause == Removal::Crushed { graph.finer_fragments(self.fragment) } else { 0..0 }
+    }
+
     /// The report of it, if it is not its object's last fragment.
     pub(super) fn describe(
         self,
@@ -127,6 +134,18 @@ impl<'a> Batch<'a> {
             damage: self.replaced.unwrap_or(&state.pending.damage),
             source: Requester::Caller(&state.pending),
         }
+    }
+}
+
+impl Requester<'_> {
+    /// The objects that may have a fragment crushed, other than by a query.
+    pub(super) fn crushed(self) -> impl Iterator<Item = ObjectId> {
+        let (pending, followed) = match self {
+            Self::Caller(pending) => (&pending.crushed[..], &[][..]),
+            Self::Owner(owner) => (&[][..], &owner.objects[..]),
+        };
+        let followed = followed.iter().filter(|(_, change)| change.finer.is_some());
+        pending.iter().map(|&(id, _)| id).chain(followed.map(|&(id, _)| id))
     }
 }
 
@@ -167,7 +186,12 @@ impl Orders {
         for &(id, bond) in pending.over_toughness.keys() {
             self.push(id, Action::OverToughness(bond));
         }
-        pending.removed.iter().for_each(|&(id, fragment)| self.push(id, Action::Remove(fragment)));
+        let lists = [(&pending.removed, Removal::Requested), (&pending.crushed, Removal::Crushed)];
+        for (list, cause) in lists {
+            for &(id, fragment) in list {
+                self.push(id, Action::Remove(FragmentRemoval { fragment, cause, tag: 0 }));
+            }
+        }
         for &(joint, force) in &pending.snapped {
             match joint {
                 Joint::Bond(object, bond) => self.push(object, Action::Snap(bond, force)),

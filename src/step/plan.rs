@@ -1,10 +1,8 @@
 //! Turns a batch of queries, and the orders on single objects, into a step's job.
 
-use super::events::{Removal, RemovedFragment};
+use super::events::RemovedFragment;
 use super::fragments::Reached;
-use super::orders::{
-    Action, FragmentRemoval, Order, Orders, Requester, Requests, highest_force_first,
-};
+use super::orders::{Action, Order, Orders, Requester, Requests, highest_force_first};
 use super::shard::{Parent, ShardPlan, ShardWork, Shards};
 use super::stress::Collapse;
 use crate::cover::Cover;
@@ -64,7 +62,7 @@ impl Planning<'_> {
         let (ShardFiller { orders, scratch }, scene) = (&mut **filler, state.scene());
         shards.clear();
         work.job.shards.iter_mut().for_each(Shard::clear);
-        reached.list(scene, work.fragment_hits());
+        reached.list(scene, work.fragment_hits(), requests.source.crushed());
         orders.list(requests);
         for &(id, fragment) in collapse.detached_islands() {
             orders.push(id, Action::Detach(fragment));
@@ -185,9 +183,8 @@ impl OneShard<'_> {
                     plan.severed.push(bond);
                     over_toughness += 1;
                 }
-                Action::Remove(fragment) => {
-                    plan.removed
-                        .extend(subgraph.has_fragment(fragment).then_some(requested(fragment)));
+                Action::Remove(removal) => {
+                    plan.removed.extend(subgraph.has_fragment(removal.fragment).then_some(removal));
                 }
                 Action::Snap(bond, force) => plan.snapped.push((bond, force)),
                 Action::Detach(fragment) => plan.detached_islands.push(fragment),
@@ -250,27 +247,24 @@ impl OneShard<'_> {
 
     /// A single fragment has no bonds to damage, and can only be removed.
     fn add_lone(&mut self, id: ObjectId, object: &Object, entries: &[SlotEntry]) -> Option<()> {
-        let removal = entries.iter().find_map(|entry| {
+        let removals = entries.iter().filter_map(|entry| {
             let order =
                 &self.orders[(entry.number() as usize).checked_sub(self.requests.queries.len())?];
             let removal = match (&order.action, self.requests.source) {
                 _ if order.object != id => return None,
-                (&Action::Remove(fragment), _) => requested(fragment),
+                (&Action::Remove(removal), _) => removal,
                 (&Action::Follow(at), Requester::Owner(owner)) => {
                     *owner.objects[at].1.removed.first()?
                 }
                 _ => return None,
             };
             object.fragment_set.has_fragment(removal.fragment).then_some(removal)
-        })?;
+        });
+        let removal = removals.min()?;
         let (graph, materials) =
             (self.scene.graph(object.graph).ok()?, self.scene.resolver(object));
         let removed = removal.describe(id, &object.placement, graph, &materials);
         self.work.removed_lone.push(RemovedFragment { was_last: true, ..removed });
         Some(())
     }
-}
-
-fn requested(fragment: u32) -> FragmentRemoval {
-    FragmentRemoval { fragment, cause: Removal::Requested, tag: 0 }
 }

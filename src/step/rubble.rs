@@ -1,18 +1,20 @@
 //! What a committed step gives its world's rubble.
 
-use super::changes::Changes;
+use super::changes::{Changes, SplitRef};
 use crate::rubble::{Body, Debris};
 use crate::{ObjectId, Scene};
 
 impl Changes {
     /// Each island that the budget refused.
     pub(crate) fn debris(&self) -> impl Iterator<Item = Debris<'_>> {
-        self.broken().flat_map(move |broken| {
-            let parent = broken.object.id;
+        let mut counted = (None, 0);
+        self.splits().flat_map(move |SplitRef { object: parent, broken, .. }| {
             let pushes = &self.pushes[self.pushes.partition_point(|push| push.parent < parent)..];
             let pushes = &pushes[..pushes.partition_point(|push| push.parent == parent)];
-            let refused =
-                broken.pieces().enumerate().filter(|(_, (piece, _))| piece.object.is_none());
+            let (first, pieces) =
+                (if counted.0 == Some(parent) { counted.1 } else { 0 }, broken.pieces());
+            counted = (Some(parent), first + pieces.len());
+            let refused = (first..).zip(pieces).filter(|(_, (piece, _))| piece.object.is_none());
             refused.map(move |(at, (_, fragments))| {
                 let push = pushes.binary_search_by_key(&Some(at), |push| push.piece).ok();
                 let push = push.map(|at| [pushes[at].linear, pushes[at].angular]);

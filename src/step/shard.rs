@@ -6,7 +6,7 @@ use fearless_simd::Level;
 
 use super::events::RemovedFragment;
 use super::lazy::LazyList;
-use super::orders::FragmentRemoval;
+use super::orders::{FragmentRemoval, OwnerStep};
 use crate::graph::{Resolver, SpareSubgraphs, Word};
 use crate::math::bounds::Aabb;
 use crate::math::random::Random;
@@ -26,6 +26,8 @@ pub(super) struct Rules {
     pub tags: Vec<u64>,
     /// Whether the step follows an owner's.
     pub is_copy: bool,
+    /// The finer fragments that became objects in the owner's, each after its parent. Ascending.
+    pub owners_finer: Vec<(ObjectId, u32)>,
     /// Those of the engine that planned it.
     pub cpu: Option<(Level, Threads)>,
 }
@@ -40,8 +42,12 @@ impl Rules {
     }
 
     /// The owner's budget has decided already which pieces become objects.
-    pub(super) fn capture_for_copy(&mut self, state: &State, engine: &Engine) {
+    pub(super) fn capture_for_copy(&mut self, state: &State, engine: &Engine, owner: &OwnerStep) {
         self.capture(state, engine, &[]);
+        self.owners_finer.clear();
+        for (id, change) in &owner.objects {
+            self.owners_finer.extend(change.finer.iter().flatten().map(|&kept| (*id, kept)));
+        }
         (self.budget, self.is_copy) = (Budget::default(), true);
     }
 

@@ -245,10 +245,7 @@ impl SplitTask<'_> {
         let first = out.pieces.len();
         let (graph, budget, scale) = (self.graph, &self.rules.budget, self.target.placement.scale);
         let is_large_enough = |fragments: &[u32]| {
-            let too_small = |volume: f64| volume < budget.min_volume.into();
-            fragments.len() >= budget.min_fragments as usize
-                && !(budget.min_volume > 0.0
-                    && volume_of(graph, fragments, scale).is_some_and(too_small))
+            budget.admits(fragments.len(), || volume_of(graph, fragments, scale))
         };
         let mut lone = &islands.lone[..];
         if budget.min_fragments > 1 {

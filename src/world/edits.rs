@@ -20,8 +20,9 @@ impl World {
     /// As for [`Scene::remove_graph`](crate::Scene::remove_graph).
     pub fn remove_graph(&mut self, id: GraphId) -> Result<Graph> {
         self.complete_step()?;
+        let levels = self.scene().levels_of(id);
         let graph = self.state.remove_graph(id)?;
-        self.rebuild_rubble(Some(id));
+        levels.into_iter().for_each(|level| self.rebuild_rubble(Some(level)));
         Ok(graph)
     }
 

@@ -37,6 +37,7 @@ impl World {
                 graph::write_body(out, &shared.graph);
                 graph::write_sections(out, &shared.graph);
                 out.put(shared.material);
+                shared.finer.iter().for_each(|&finer| out.put(finer));
             }),
             hasher.arena(&mut hashes.objects, objects, |out, object| {
                 out.put((object.placement, object.layers))
@@ -54,6 +55,7 @@ impl World {
             write::pending(out, &pending);
             write::over_toughness(out, &pending);
             pending.removed.iter().for_each(|&fragment| out.put(fragment));
+            pending.crushed.iter().for_each(|&fragment| out.put((true, fragment)));
             statics::write_head(out, state, &pending);
         }))
     }

@@ -16,10 +16,10 @@ impl World {
         self.set(Setting::Material(material))
     }
 
-    /// Sets the material of a graph's objects.
+    /// Sets the material of a graph's objects, and of their finer fragments.
     ///
     /// # Errors
-    /// The handle is stale, or the material is one that [`Self::set_material`] refuses.
+    /// The handle is stale or is that of a finer graph, or the material is one that [`Self::set_material`] refuses.
     pub fn set_graph_material(&mut self, graph: GraphId, material: Material) -> Result<()> {
         self.set(Setting::GraphMaterial(graph, material))
     }

@@ -51,4 +51,16 @@ impl World {
         self.state.pending.removed.push((object, fragment));
         Ok(())
     }
+
+    /// [Removes](Self::remove_fragment) one fragment as a hit would crush it, so that any
+    /// [finer fragments](crate::Graph::with_finer) take its place.
+    ///
+    /// # Errors
+    /// The handle is stale, or the object does not have the fragment.
+    pub fn crush_fragment(&mut self, object: ObjectId, fragment: u32) -> Result<()> {
+        self.complete_step()?;
+        self.state.require_fragment(object, fragment)?;
+        self.state.pending.crushed.push((object, fragment));
+        Ok(())
+    }
 }

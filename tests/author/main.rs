@@ -9,6 +9,7 @@ mod common;
 mod contacts;
 mod district;
 mod drums;
+mod finer;
 mod formats;
 mod fracture;
 mod gaps;

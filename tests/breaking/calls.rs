@@ -9,6 +9,7 @@
 mod call;
 mod cosmetic;
 mod effects;
+mod finer;
 mod gravity;
 mod model;
 mod packets;
@@ -121,6 +122,23 @@ fn any_sequence_of_calls_under_gravity_gives_one_state() {
     });
 }
 
+fn play_with_finer_fragments(usual: Range<u64>, engines: impl Fn() -> Vec<Engine>) {
+    let mut tally = Tally::new();
+    for seed in soak().unwrap_or(usual) {
+        println!("seed {seed}");
+        finer::play(seed, engines(), &mut tally);
+    }
+    assert!(tally.len() == 4 && tally.values().all(|&count| count > 0), "{tally:?}");
+}
+
+#[test]
+fn any_sequence_of_calls_on_finer_fragments_gives_one_state() {
+    play_with_finer_fragments(0..9, || {
+        let cpu = |threads| Engine::new(Config::from(Backend::Cpu).with_threads(threads)).unwrap();
+        vec![cpu(1), cpu(3)]
+    });
+}
+
 #[cfg(feature = "gpu")]
 #[test]
 fn any_sequence_of_calls_follows_the_model_on_a_gpu() {
@@ -143,6 +161,7 @@ fn any_sequence_of_calls_follows_the_model_on_a_gpu() {
         let configs = [verifying(0), verifying(1), verifying(3), Backend::Auto.into()];
         configs.map(|config| Engine::with_gpu(config, gpu.clone()).unwrap()).into()
     });
+    play_with_finer_fragments(0..3, || vec![Engine::with_gpu(Backend::Gpu, gpu.clone()).unwrap()]);
 }
 
 /// The text of every file in a folder and below it.

@@ -3,6 +3,7 @@
 mod calls;
 mod changes;
 mod cover;
+mod finer;
 mod flight;
 mod float_mode;
 mod joints;

@@ -281,3 +281,21 @@ fn rubble_outlives_its_objects_and_a_load_and_costs_nothing_at_rest() {
     }));
     assert!(copied[1] >= 15 * 8 && copied[599] == 0, "{copied:?}");
 }
+
+#[test]
+fn finer_fragments_share_as_few_instances_as_their_parents_had() {
+    for seed in 0..3 {
+        let mut world = crate::support::finer::hall(engine(Backend::Cpu), seed);
+        let (mut mirror, dice) = (Mirror::default(), &mut Dice::new(seed));
+        let start = world.snapshot().unwrap();
+        for _ in 0..60 {
+            world.step(&crate::support::finer::attack(&world, dice)).unwrap();
+            mirror.check(&mut world);
+        }
+        let batches = Vec::from_iter(world.drawing().unwrap().batches());
+        assert!(batches.len() >= 5 && batches.iter().all(|batch| batch.instances.len() <= 5));
+        world.restore(&start);
+        mirror.check(&mut world);
+        assert_eq!(world.drawing().unwrap().batches().count(), 2);
+    }
+}

@@ -3,6 +3,7 @@
 
 #[cfg(feature = "level")]
 pub mod cases;
+pub mod finer;
 pub mod rubble;
 pub mod scenes;
 pub mod solids;

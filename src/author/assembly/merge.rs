@@ -7,6 +7,7 @@ use super::layout::Layout;
 use super::seams::Seam;
 use super::solid::Transform;
 use crate::author::bond::{self, MeasuredBond};
+use crate::author::finer::{self, FragmentTree};
 use crate::author::solids::solid_of;
 use crate::geometry::{Rectangle, narrow, widen};
 use crate::{Bond, Error, Graph, Material, Result, Section, Solid};
@@ -24,6 +25,7 @@ pub(super) struct Merged {
     solids: Vec<Solid>,
     extended_solids: Vec<(usize, usize)>,
     anchors: Vec<u32>,
+    finer: Vec<Vec<FragmentTree>>,
 }
 
 impl Merged {
@@ -34,6 +36,7 @@ impl Merged {
         let moved = |&point: &[f32; 3]| narrow(transform.point(widen(point)));
 
         self.fragments.extend(graph.fragments().iter().map(moved));
+        self.finer.extend(finer::transformed_finer_of(graph, transform.affine()));
         self.anchors.extend(graph.anchors().iter().map(|fragment| first + fragment));
         self.fragment_materials
             .extend((0..count as u32).map(|id| placed.part.fragment_material(id)));
@@ -129,6 +132,6 @@ impl Merged {
             .with_fragment_materials(self.fragment_materials)?
             .with_bond_materials(self.bond_materials)?;
         graph.extended_solids = self.extended_solids.into();
-        Ok(graph)
+        finer::attach(graph, self.finer)
     }
 }

@@ -159,15 +159,19 @@ impl Assembly {
         make: impl Fn(&(Part, Placement), [std::ops::Range<u32>; 2]) -> T,
     ) -> Result<Vec<T>> {
         let (mut fragments, mut bonds, mut solids, mut points) = (0, 0, 0, 0);
+        let mut all_fragments = 0;
         let number = |placed @ (part, _): &(Part, Placement)| {
             let first = [fragments as u32, bonds as u32];
             fragments += part.graph.fragments().len();
             bonds += part.graph.bonds().len();
-            solids += part.graph.solids().len();
-            points += part.graph.solids().iter().map(|solid| solid.points.len()).sum::<usize>();
+            for level in part.graph.levels() {
+                all_fragments += level.fragments().len();
+                solids += level.solids().len();
+                points += level.solids().iter().map(|solid| solid.points.len()).sum::<usize>();
+            }
             require_within("solids", solids, self.limits.solids)?;
             require_within("solid_points", points, self.limits.solid_points)?;
-            require_within("fragments", fragments, self.limits.fragments)?;
+            require_within("fragments", all_fragments, self.limits.fragments)?;
             require_within("bonds", bonds, self.limits.bonds)?;
             Ok(make(placed, [first[0]..fragments as u32, first[1]..bonds as u32]))
         };

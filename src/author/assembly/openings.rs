@@ -10,7 +10,7 @@ use crate::author::bond::{self, MeasuredBond};
 use crate::author::opening::outside;
 use crate::author::shells::{Closing, Shells};
 use crate::author::solids::solid_of;
-use crate::author::{Mesh, Vertex};
+use crate::author::{Mesh, Vertex, finer};
 use crate::geometry::{
     Bounds, BoundsTree, Contact, ContactFinder, Convex, MAX_HULL_POINTS, Plane, Role, narrow,
     vector_area, widen,
@@ -191,7 +191,13 @@ fn graph_of(
     let solids = (0..).zip(kept).flat_map(|(fragment, &id)| {
         fragments[id].after.iter().map(move |(solid, _)| Solid { fragment, ..solid.clone() })
     });
-    Graph::new(kept.iter().map(centre), bonds)?
+    // The finer fragments of one that was cut would fill the opening again.
+    let mut finer = finer::finer_of(graph);
+    let whole = |&id: &usize| {
+        if fragments[id].is_cut { Vec::new() } else { std::mem::take(&mut finer[id]) }
+    };
+    let finer = kept.iter().map(whole).collect();
+    finer::attach(Graph::new(kept.iter().map(centre), bonds)?, finer)?
         .with_sections(sections)?
         .with_optional(volumes, names)?
         .with_anchors(graph.anchors().iter().filter_map(|id| new_ids.get(id).copied()))?

@@ -6,6 +6,7 @@
 mod bodies;
 mod bricks;
 mod chunks;
+mod finer;
 mod fragments;
 mod links;
 mod pattern;
@@ -54,6 +55,8 @@ pub struct Fracture {
     thickness: Option<f32>,
     fit: Option<f32>,
     has_solids: bool,
+    /// The cells of each fragment, for each finer level.
+    finer: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,6 +104,7 @@ impl Fracture {
             thickness: None,
             fit: None,
             has_solids: true,
+            finer: Vec::new(),
         }
     }
 
@@ -156,6 +160,21 @@ impl Fracture {
         Self { fit: Some(distance), ..self }
     }
 
+    /// Breaks each fragment into about this many [finer ones](crate::Graph::with_finer). Each further
+    /// call breaks those again. Splinters keep their grain, and all else gives Voronoi chunks.
+    ///
+    /// ```
+    /// use shockfront::author::Fracture;
+    ///
+    /// let pillar = Fracture::cuboid([0.3, 1.5, 0.3]).with_pieces(6).with_finer(5).build()?;
+    /// assert_eq!(pillar.graph().finer_fragments(0).len(), 5);
+    /// # Ok::<(), shockfront::Error>(())
+    /// ```
+    pub fn with_finer(mut self, pieces: usize) -> Self {
+        self.finer.push(pieces);
+        self
+    }
+
     /// Leaves the graph without solids, for a game that needs no cover, shots or colliders.
     pub fn without_solids(self) -> Self {
         Self { has_solids: false, ..self }
@@ -183,7 +202,12 @@ impl Fracture {
         require_non_negative("roughness", self.roughness)?;
         require_positive("thickness", self.thickness.as_slice())?;
         require_positive("fit", self.fit.as_slice())?;
-        let progress = Progress::new(&report);
+        self.require_few_finer(1)?;
+        // The first level takes as long as any other.
+        let share = 1.0 / (self.finer.len() + 1) as f32;
+        let whole = Progress::new(&report);
+        let of_first = |done: f32| whole.reach(share * done);
+        let progress = Progress::new(&of_first);
         let fractured = workers::checked(|| match &self.form {
             &Form::Cuboid(half_extents) => {
                 require_positive("half extents", &half_extents)?;
@@ -197,7 +221,8 @@ impl Fracture {
             }
             Form::Mesh(mesh) => self.cut_mesh(mesh, &progress),
         })?;
-        progress.reach(1.0);
+        let fractured = workers::checked(|| self.refine(fractured, &whole, share))?;
+        whole.reach(1.0);
         Ok(fractured)
     }
 

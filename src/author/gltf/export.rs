@@ -32,11 +32,50 @@ pub(super) const ATTRIBUTES: [(&str, Range<usize>); 5] = [
 pub(in crate::author) struct Document<'a, 'b> {
     graph: &'a Graph,
     mesh: &'a dyn Fn(usize) -> Cow<'b, Mesh>,
+    /// The fragments of every level in turn.
+    nodes: Vec<Node<'b>>,
     primitives: Vec<Primitive>,
     /// Normals and texture coordinates, and those others that any vertex sets.
     attributes: Vec<(&'static str, Range<usize>)>,
     materials: Materials,
     embeds_buffer: bool,
+}
+
+/// A fragment. A finer one is a child of the node of the fragment that it is part of.
+struct Node<'b> {
+    centre: [f32; 3],
+    /// From its parent's centre.
+    translation: [f32; 3],
+    children: Range<usize>,
+    /// `None` in the first level.
+    finer_mesh: Option<&'b Mesh>,
+}
+
+fn nodes<'b>(graph: &Graph, mesh: &dyn Fn(usize) -> Cow<'b, Mesh>) -> Vec<Node<'b>> {
+    let first = |&centre| Node { centre, translation: centre, children: 0..0, finer_mesh: None };
+    let (mut nodes, mut start) = (Vec::from_iter(graph.fragments().iter().map(first)), 0);
+    for (level, finer) in graph.levels().zip(graph.levels().skip(1)) {
+        let end = nodes.len();
+        for (fragment, id) in (0..).zip(start..end) {
+            // Only meshes that are kept, and so lent, have finer ones.
+            let Cow::Borrowed(whole) = nodes[id].mesh(id, mesh) else { continue };
+            let (origin, first_child) = (widen(nodes[id].centre), nodes.len());
+            nodes.extend(level.finer_fragments(fragment).zip(whole.finer()).map(|(part, mesh)| {
+                let centre = finer.fragments()[part as usize];
+                let translation = narrow(widen(centre) - origin);
+                Node { centre, translation, children: 0..0, finer_mesh: Some(mesh) }
+            }));
+            nodes[id].children = first_child..nodes.len();
+        }
+        start = end;
+    }
+    nodes
+}
+
+impl<'b> Node<'b> {
+    fn mesh(&self, id: usize, of_first_level: &dyn Fn(usize) -> Cow<'b, Mesh>) -> Cow<'b, Mesh> {
+        self.finer_mesh.map_or_else(|| of_first_level(id), Cow::Borrowed)
+    }
 }
 
 /// The triangles of one fragment that have one material.
@@ -95,9 +134,10 @@ impl<'a, 'b> Document<'a, 'b> {
         let (mut palette, mut primitives) = (Palette::default(), Vec::new());
         let (mut is_set, unset) =
             ([true, false, true, false, false], Vertex::default().to_numbers());
-        for (fragment, &centre) in graph.fragments().iter().enumerate() {
-            let mesh = mesh(fragment);
-            for Geometry { slot, vertices, indices } in geometries(&mesh, centre) {
+        let nodes = nodes(graph, mesh);
+        for (fragment, node) in nodes.iter().enumerate() {
+            let mesh = node.mesh(fragment, mesh);
+            for Geometry { slot, vertices, indices } in geometries(&mesh, node.centre) {
                 for numbers in vertices.iter().map(|(_, vertex)| vertex.to_numbers()) {
                     for (is_set, (_, at)) in is_set.iter_mut().zip(ATTRIBUTES) {
                         *is_set |= numbers[at.clone()] != unset[at];
@@ -117,7 +157,7 @@ impl<'a, 'b> Document<'a, 'b> {
         let attributes =
             ATTRIBUTES.into_iter().zip(is_set).filter_map(|(each, is_set)| is_set.then_some(each));
         let (attributes, materials) = (attributes.collect(), Materials::new(&palette.slots));
-        Self { graph, mesh, primitives, attributes, materials, embeds_buffer: false }
+        Self { graph, mesh, nodes, primitives, attributes, materials, embeds_buffer: false }
     }
 
     pub fn write_glb(self, mut out: impl Write) -> io::Result<()> {
@@ -146,8 +186,8 @@ impl<'a, 'b> Document<'a, 'b> {
     /// The buffer's bytes, a part at a time.
     fn buffer(&self) -> impl Iterator<Item = Vec<u8>> {
         let all = || {
-            let centres = self.graph.fragments().iter().enumerate();
-            centres.flat_map(|(id, &centre)| geometries(&(self.mesh)(id), centre))
+            let nodes = self.nodes.iter().enumerate();
+            nodes.flat_map(|(id, node)| geometries(&node.mesh(id, self.mesh), node.centre))
         };
         let vertices = all().map(|geometry| {
             let mut bytes = Vec::new();
@@ -229,8 +269,11 @@ impl<'a, 'b> Document<'a, 'b> {
     fn nodes(&self) -> impl Iterator<Item = Value> {
         let mut meshes =
             self.by_fragment().map(|primitives| primitives[0].fragment).enumerate().peekable();
-        self.graph.fragments().iter().enumerate().map(move |(id, centre)| {
-            let mut node = json!({"name": format!("piece_{id}"), "translation": centre});
+        self.nodes.iter().enumerate().map(move |(id, Node { translation, children, .. })| {
+            let mut node = json!({"name": format!("piece_{id}"), "translation": translation});
+            if !children.is_empty() {
+                node["children"] = children.clone().collect();
+            }
             if let Some((mesh, _)) = meshes.next_if(|&(_, fragment)| fragment == id) {
                 node["mesh"] = mesh.into();
             }

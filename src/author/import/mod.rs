@@ -35,6 +35,7 @@ pub use wider::WiderGap;
 
 use super::bond::{self, MeasuredBond, Pair};
 use super::checks::require_piece_count;
+use super::finer::{FragmentTree, attach};
 use super::solids::default_fit;
 use super::{Cell, Mesh, workers};
 use crate::error::require_non_negative;
@@ -46,7 +47,8 @@ use crate::{Error, Result};
 const PARENT_GAP: f64 = 3e-3;
 
 impl Import {
-    /// Finds the bonds between `meshes`, which share one space. Fragment `i` is mesh `i`.
+    /// Finds the bonds between `meshes`, which share one space. Fragment `i` is mesh `i`, and has
+    /// a finer fragment for each [finer mesh](Mesh::with_finer).
     ///
     /// # Errors
     /// The gap is negative or not finite, there are no meshes or too many, or hundreds of them or
@@ -103,6 +105,11 @@ impl Import {
             .with_volumes(Vec::from_iter(masses.iter().map(|&(volume, _)| volume)))?
             .with_names(Vec::from_iter(ids().map(name)))?
             .with_solids(hulls.into_iter().flat_map(|(_, hulls)| hulls.solids))?;
+        let finer = |mesh: &Mesh| match mesh.finer() {
+            [] => Ok(Vec::new()),
+            finer => Ok(FragmentTree::list(&self.bond(finer.to_vec())?.graph)),
+        };
+        let graph = attach(graph, meshes.iter().map(finer).collect::<Result<_>>()?)?;
 
         let mut warnings =
             Vec::from_iter(ids().filter(|&id| intact[id]).map(name).map(Warning::Intact));

@@ -25,6 +25,7 @@ pub struct Import {
     pub(in crate::author) unit: Option<f32>,
     pub(in crate::author) up: Option<Up>,
     pub(in crate::author) keeps_appearance: bool,
+    pub(in crate::author) keeps_finer: bool,
 }
 
 /// How a file's meshes are divided into pieces. Each is parsed from its name in lower case.
@@ -81,6 +82,12 @@ impl Import {
     /// Also reads a file's normals, texture coordinates, colours, materials and textures into its meshes.
     pub fn with_appearance(self) -> Self {
         Self { keeps_appearance: true, ..self }
+    }
+
+    /// Makes the children of a piece that was broken further its [finer fragments](crate::Graph::with_finer).
+    /// Without this, the piece is left out and its children are bonded.
+    pub fn with_finer(self) -> Self {
+        Self { keeps_finer: true, ..self }
     }
 }
 

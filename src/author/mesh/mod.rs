@@ -17,7 +17,8 @@ use super::Cell;
 use super::checks::finite_points;
 use crate::error::require_finite;
 use crate::geometry::{fan, narrow, vector_area, widen};
-use crate::{Error, Result};
+use crate::limits::require_within;
+use crate::{Error, Graph, Result};
 
 /// The surface of one piece, or of a model. Vertices need not be shared between triangles.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +34,7 @@ pub struct Mesh {
     pub(super) triangle_slots: Vec<u32>,
     /// By triangle, or empty if none is.
     pub(super) is_inner: Vec<bool>,
+    pub(super) finer: Vec<Mesh>,
 }
 
 impl Mesh {
@@ -96,6 +98,24 @@ impl Mesh {
             return Err(Error::invalid(format!("mesh {:?}", self.name), cause));
         }
         Ok(Self { slots, triangle_slots, ..self })
+    }
+
+    /// Gives it the meshes of its [finer fragments](crate::Graph::with_finer), in the same space.
+    ///
+    /// # Errors
+    /// There would be over [`Graph::MAX_LEVELS`].
+    pub fn with_finer(self, finer: impl Into<Vec<Self>>) -> Result<Self> {
+        let mesh = Self { finer: finer.into(), ..self };
+        require_within("levels", mesh.level_count(), Graph::MAX_LEVELS).map(|()| mesh)
+    }
+
+    fn level_count(&self) -> usize {
+        1 + self.finer.iter().map(Self::level_count).max().unwrap_or(0)
+    }
+
+    /// The meshes of its finer fragments, in the order of their ids.
+    pub fn finer(&self) -> &[Self] {
+        &self.finer
     }
 
     pub(super) fn require_count(&self, list: &str, count: usize, needed: usize) -> Result<()> {
@@ -212,6 +232,7 @@ impl Mesh {
             slots: Arc::clone(&self.slots),
             triangle_slots: picked(&self.triangle_slots, triangles.iter().copied()),
             is_inner: picked(&self.is_inner, triangles.iter().copied()),
+            finer: Vec::new(),
         }
     }
 
@@ -249,6 +270,9 @@ impl Mesh {
         if matrix.determinant() < 0.0 {
             copy.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
         }
+        for finer in &mut copy.finer {
+            *finer = finer.transformed(transform)?;
+        }
         require_finite("points", copy.points.as_flattened()).map(|()| copy)
     }
 }
@@ -282,5 +306,22 @@ impl Palette {
 
     pub fn triangle_slots(&mut self, mesh: &Mesh) -> impl Iterator<Item = u32> {
         (0..mesh.triangles.len()).map(|id| self.position(mesh, mesh.slot(id)))
+    }
+}
+
+/// These meshes, then all their finer ones, and so on: the order of the ids of each level in turn.
+pub(super) fn by_level(meshes: &[Mesh]) -> Vec<&Mesh> {
+    let (mut all, mut next) = (Vec::from_iter(meshes), 0);
+    while let Some(&mesh) = all.get(next) {
+        all.extend(&mesh.finer);
+        next += 1;
+    }
+    all
+}
+
+/// Gives each of a graph's meshes those of its finer fragments.
+pub(super) fn nest(meshes: &mut [Mesh], graph: &Graph, finer: Vec<Mesh>) {
+    for (&parent, mesh) in graph.finer_parents().iter().zip(finer) {
+        meshes[parent as usize].finer.push(mesh);
     }
 }

@@ -24,7 +24,7 @@ impl Piece {
 
 impl Model {
     pub fn import(mut self, settings: Import) -> Result<Imported> {
-        let (pieces, mut warnings) = self.pieces()?;
+        let (pieces, mut warnings) = self.pieces(settings.keeps_finer)?;
         let pieces = split::all(&self, pieces, settings.split, &mut warnings)?;
         let (inherited, slots) = (self.inherited(), materials::main_slots(&self, &pieces));
         let slot_names = materials::slot_names(&self);
@@ -65,10 +65,10 @@ impl Model {
 
     /// The pieces before any is split.
     pub fn meshes(mut self) -> Result<Vec<Mesh>> {
-        Ok(self.pieces()?.0.into_iter().map(|piece| piece.mesh).collect())
+        Ok(self.pieces(false)?.0.into_iter().map(|piece| piece.mesh).collect())
     }
 
-    fn pieces(&mut self) -> Result<(Vec<Piece>, Vec<Warning>)> {
+    fn pieces(&mut self, keeps_finer: bool) -> Result<(Vec<Piece>, Vec<Warning>)> {
         let placed_meshes = std::mem::take(&mut self.placed_meshes);
         let mut children = vec![0; self.nodes.len()];
         self.nodes.iter().filter_map(|node| node.parent).for_each(|parent| children[parent] += 1);
@@ -116,8 +116,11 @@ impl Model {
         let pieces = merge::sides(self, pieces);
         let is_stand_in = stand_ins(&pieces);
         let pieces = without(pieces, &is_stand_in, &mut left_out);
-        let is_broken = parents::broken(self, &pieces);
-        let pieces = without(pieces, &is_broken, &mut left_out);
+        let wholes = parents::wholes(self, &pieces);
+        let pieces = match keeps_finer {
+            true => parents::nested(pieces, wholes, &mut left_out)?,
+            false => without(pieces, &parents::broken(&wholes), &mut left_out),
+        };
         let warnings = [
             (!without_triangles.is_empty()).then_some(Warning::NoTriangles(without_triangles)),
             (!left_out.is_empty()).then_some(Warning::LeftOut(left_out)),

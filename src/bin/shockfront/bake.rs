@@ -18,6 +18,9 @@ pub struct Args {
     /// The level's graph [default: its last]
     #[arg(long, value_name = "N")]
     graph: Option<usize>,
+    /// Keep the children of a model's piece that was broken further as its finer fragments
+    #[arg(long)]
+    finer: bool,
     /// The .shock, .glb or .gltf file to write
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
@@ -71,12 +74,13 @@ fn read(args: &Args, options: &Options) -> Outcome<Asset> {
         Format::Asset | Format::Gltf | Format::Fbx | Format::Obj if args.graph.is_some() => {
             Err(Failure::Input("--graph needs a level".into()))
         }
+        Format::Gltf | Format::Fbx | Format::Obj => {
+            let import = Import::new().with_appearance();
+            let import = if args.finer { import.with_finer() } else { import };
+            Ok(import.file(&args.input).inspect(import::report)?.into_asset()?)
+        }
+        _ if args.finer => Err(Failure::Input("--finer needs a model".into())),
         Format::Asset => Ok(file.asset()?),
-        Format::Gltf | Format::Fbx | Format::Obj => Ok(Import::new()
-            .with_appearance()
-            .file(&args.input)
-            .inspect(import::report)?
-            .into_asset()?),
         _ => {
             let graphs = options.level(&file)?.graphs;
             let id = args.graph.unwrap_or(graphs.len().saturating_sub(1));

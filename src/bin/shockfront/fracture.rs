@@ -52,6 +52,9 @@ pub struct Args {
     /// Give the parts of one material their own size of piece, and pattern; may be repeated
     #[arg(long, value_name = "NAME=SIZE[,PATTERN]", value_parser = parse_slot, requires = "mesh")]
     slot: Vec<Slot>,
+    /// Break each piece into this many finer ones, which replace it when it is crushed; 8,4 makes two levels
+    #[arg(long, value_name = "N[,N]", value_delimiter = ',')]
+    finer: Vec<usize>,
     /// Give cut faces bumps of up to this height
     #[arg(long, value_name = "H", default_value_t = 0.0, allow_negative_numbers = true)]
     roughness: f32,
@@ -147,6 +150,7 @@ impl Args {
         recipe = self.piece_size.into_iter().fold(recipe, Fracture::with_piece_size);
         recipe = self.thickness.into_iter().fold(recipe, Fracture::with_thickness);
         recipe = self.fit.into_iter().fold(recipe, Fracture::with_fit);
+        recipe = self.finer.iter().copied().fold(recipe, Fracture::with_finer);
         for Slot { name, size, pattern } in &self.slot {
             recipe = recipe.with_slot(name, *pattern, *size);
         }

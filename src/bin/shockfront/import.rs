@@ -34,6 +34,9 @@ pub struct Args {
     /// The model's axis that points up: y or z [default: as the file says, or y]
     #[arg(long, value_name = "AXIS")]
     up: Option<Up>,
+    /// Keep the children of a piece that was broken further as its finer fragments
+    #[arg(long)]
+    finer: bool,
     /// Also write each fragment's source, triangles and colliders to this JSON file
     #[arg(long, value_name = "FILE", conflicts_with = "scale")]
     pieces: Option<PathBuf>,
@@ -63,6 +66,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
         if args.gap.or(args.unit).is_some()
             || args.up.is_some()
             || args.split != Split::Auto
+            || args.finer
             || args.pieces.is_some()
         {
             return Err(Failure::Input("a baked asset takes no option but --scale".into()));
@@ -71,9 +75,14 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
     }
     let mut imported = match read_cells(&args.model, file)? {
         None => args.settings().file(&args.model)?,
-        Some(_) if args.unit.is_some() || args.up.is_some() || args.split != Split::Auto => {
+        Some(_)
+            if args.unit.is_some()
+                || args.up.is_some()
+                || args.split != Split::Auto
+                || args.finer =>
+        {
             return Err(Failure::Input(
-                "--unit, --up and --split are for models, not cells".into(),
+                "--unit, --up, --split and --finer are for models, not cells".into(),
             ));
         }
         Some(cells) if args.gap.is_some() => args.settings().meshes(&meshes(&cells))?,
@@ -94,6 +103,7 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
 impl Args {
     fn settings(&self) -> Import {
         let import = Import::new().with_split(self.split);
+        let import = if self.finer { import.with_finer() } else { import };
         let import = self.gap.map_or(import, |gap| import.with_gap(gap));
         let import = self.unit.map_or(import, |unit| import.with_unit(unit));
         self.up.map_or(import, |up| import.with_up(up))

@@ -1,5 +1,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -50,6 +51,8 @@ enum Record<'a> {
         object: usize,
         anchored: bool,
         seed: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        crushed: Option<u32>,
         pieces: Vec<PieceRecord<'a>>,
     },
     FragmentCrushed {
@@ -100,6 +103,9 @@ struct RubbleLine {
 struct RubbleRecord {
     object: usize,
     fragment: u32,
+    /// For a finer fragment, how many levels down it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finer: Option<NonZero<usize>>,
     position: [f32; 3],
     rotation: [f32; 4],
     at_rest: bool,
@@ -161,6 +167,7 @@ impl Numbering {
                 object: self.of(split.object),
                 anchored: split.anchored,
                 seed: split.seed,
+                crushed: split.crushed,
                 pieces: split.pieces.iter().map(|piece| self.piece(piece)).collect(),
             },
             _ => return None,
@@ -212,13 +219,24 @@ pub fn main(args: &Args, options: &Options) -> Outcome {
         check_incidents(world.engine_mut(), options.backend())?;
     }
     drop(progress);
+    let scene = world.scene();
+    let depth =
+        |id| std::iter::successors(scene.coarser_of(id), |&id| scene.coarser_of(id)).count();
+    let depths = HashMap::<_, _>::from_iter(scene.graphs().map(|id| (id, NonZero::new(depth(id)))));
     if let Some(view) = world.rubble()? {
         let record = |RubblePiece { source, position, rotation, at_rest, .. }| {
             let (object, fragment) = (numbering.of(source.object), source.fragment);
-            RubbleRecord { object, fragment, position, rotation, at_rest }
+            RubbleRecord {
+                object,
+                fragment,
+                finer: depths[&source.graph],
+                position,
+                rotation,
+                at_rest,
+            }
         };
         let mut rubble = Vec::from_iter(view.pieces().map(record));
-        rubble.sort_unstable_by_key(|piece| (piece.object, piece.fragment));
+        rubble.sort_unstable_by_key(|piece| (piece.object, piece.finer, piece.fragment));
         serde_json::to_writer(&mut out, &RubbleLine { rubble }).map_err(io::Error::from)?;
         writeln!(out)?;
     }

@@ -3,7 +3,7 @@
 use super::records::{Break, Crack, PieceRecord};
 use crate::graph::{SpareSubgraphs, Word};
 use crate::plan::Job;
-use crate::step::broken::Broken;
+use crate::step::broken::{Broken, FinerSplits};
 use crate::step::events::{BrokenLink, ChangedObject, Event, Push, RemovedFragment, ShotPoint};
 use crate::step::lazy::LazyList;
 use crate::step::shard::{Rules, ShardChanges};
@@ -32,6 +32,7 @@ pub struct Changes {
     /// Ascending by object.
     pub(in crate::step) shards: Vec<ShardChanges>,
     pub(in crate::step) job: Job,
+    pub(in crate::step) finer: FinerSplits,
     /// By query.
     pub(in crate::step) tags: Vec<u64>,
     /// Whether the step followed an owner's.
@@ -86,6 +87,7 @@ impl Changes {
     pub(crate) fn clear(&mut self) {
         self.shards.iter_mut().for_each(ShardChanges::clear);
         self.job.clear();
+        self.finer.clear();
         self.header = None;
         self.links.clear();
         self.removed.clear();
@@ -156,7 +158,12 @@ impl Changes {
 
     /// The handles of the pieces that became objects, in order.
     pub(crate) fn new_objects(&self) -> impl Iterator<Item = ObjectId> {
-        self.shards.iter().flat_map(|out| &out.pieces).filter_map(|piece| piece.object)
+        self.outputs().flat_map(|out| &out.pieces).filter_map(|piece| piece.object)
+    }
+
+    /// In the order that their pieces were given handles.
+    fn outputs(&self) -> impl Iterator<Item = &ShardChanges> {
+        self.shards.iter().chain([&self.finer.out])
     }
 
     /// How many bonds broke or snapped.
@@ -166,7 +173,7 @@ impl Changes {
 
     /// How many pieces came off, debris included.
     pub fn piece_count(&self) -> usize {
-        self.shards.iter().map(|shard| shard.pieces.len() + Word::count(&shard.debris)).sum()
+        self.outputs().map(|shard| shard.pieces.len() + Word::count(&shard.debris)).sum()
     }
 
     /// How many of the pieces are debris. Counting them does not expand them.

@@ -52,7 +52,8 @@ impl Changes {
         &self.links
     }
 
-    /// Every island that came off, debris included, by parent and then by lowest fragment.
+    /// Every island that came off and every finer fragment that was set free, debris included, in the
+    /// order of the [splits](Self::splits).
     pub fn pieces(&self) -> &[PieceRecord] {
         self.lazy.pieces.get(|list| pieces::describe(self, list))
     }
@@ -60,15 +61,24 @@ impl Changes {
     /// The fragments of all the [pieces](Self::pieces), one piece after another.
     pub fn piece_fragments(&self) -> &[u32] {
         self.lazy.piece_fragments.get(|list| {
-            let pieces = self.broken().flat_map(|broken| broken.pieces());
+            let pieces = self.splits().flat_map(|split| split.broken.pieces());
             pieces.for_each(|(_, fragments)| list.extend_from_slice(fragments));
         })
     }
 
-    /// The same pieces for each object that lost any, without their materials and causes. This makes
-    /// no list.
+    /// The same pieces without their materials and causes, by parent: first the islands that came off
+    /// it, and then a split for each of its [crushed](crate::Split::crushed) fragments that has finer
+    /// ones. This makes no list.
     pub fn splits(&self) -> impl Iterator<Item = SplitRef<'_>> {
-        self.broken().filter(|broken| broken.object.has_split()).map(SplitRef::new)
+        let mut islands = self.broken().filter(|broken| broken.object.has_split()).peekable();
+        let mut finer = self.finer.iter().peekable();
+        std::iter::from_fn(move || {
+            let next = islands.peek().map(|broken| broken.object.id);
+            match finer.next_if(|(split, _)| next.is_none_or(|next| split.object.id < next)) {
+                Some((split, crushed)) => Some(SplitRef::new(split, Some(crushed))),
+                None => Some(SplitRef::new(islands.next()?, None)),
+            }
+        })
     }
 
     /// The objects whose rigid bodies are out of date, ascending: those whose anchoring or mass was

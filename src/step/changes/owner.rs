@@ -28,6 +28,10 @@ impl Changes {
                 FragmentRemoval { fragment: gone.fragment, cause: gone.cause, tag: gone.tag };
             objects.entry(gone.object).or_default().removed.push(removal);
         }
+        for (split, _) in self.finer.iter() {
+            let kept = objects.entry(split.object.id).or_default().finer.get_or_insert_default();
+            kept.extend(split.objects().map(|(_, fragments)| fragments[0]));
+        }
         objects
     }
 
@@ -35,7 +39,8 @@ impl Changes {
     /// become objects, or `None` if the owner names a piece that there is not. A copy's budget
     /// refuses nothing, so every piece is listed.
     pub(crate) fn refuse_as(&mut self, owner: &OwnerStep, shards: &mut Shards) -> Option<usize> {
-        let mut admitted = 0;
+        let finer = owner.objects.iter().filter_map(|(_, change)| change.finer.as_ref());
+        let mut admitted = finer.map(Vec::len).sum();
         for (work, out) in shards.list.iter_mut().zip(&mut self.shards) {
             for (parent, object) in work.parents_after.iter_mut().zip(&out.objects) {
                 let at = owner.objects.binary_search_by_key(&object.id, |(id, _)| *id).ok()?;

@@ -10,8 +10,11 @@ use crate::step::broken::Broken;
 pub(super) fn describe(changes: &Changes, list: &mut Vec<PieceRecord>) {
     list.reserve(changes.piece_count());
     let (mut first_fragment, mut bonds, mut causes) = (0, Vec::new(), Vec::new());
-    for broken in changes.broken().filter(|broken| broken.object.has_split()) {
-        let (graph, split) = (broken.graph(), SplitRef::new(broken));
+    for split @ SplitRef { broken, .. } in changes.splits() {
+        let graph = broken.graph();
+        let crushed = split.crushed.and_then(|fragment| changes.removal_of(split.object, fragment));
+        let unheld =
+            crushed.map_or((Cause::Unanchored, 0), |gone| (Cause::FragmentRemoved, gone.tag));
         let held_by: Vec<_> =
             split.pieces().map(|piece| largest_bond(broken, piece.fragments)).collect();
         bonds.clear();
@@ -22,10 +25,12 @@ pub(super) fn describe(changes: &Changes, list: &mut Vec<PieceRecord>) {
         breaks::describe(changes, broken, &bonds, &mut causes);
         for (piece, bond) in split.pieces().zip(held_by) {
             let held = bond.and_then(|bond| bonds.binary_search(&bond).ok()).map(|at| &causes[at]);
+            let (cause, tag) = held.map_or(unheld, |held| (held.cause, held.tag));
             let largest = largest_fragment(graph, piece.fragments);
             list.push(PieceRecord {
                 object: piece.object,
                 parent: split.object,
+                graph: split.graph,
                 placement: split.placement,
                 first_fragment,
                 fragment_count: piece.fragments.len() as u32,
@@ -34,8 +39,8 @@ pub(super) fn describe(changes: &Changes, list: &mut Vec<PieceRecord>) {
                 center_of_mass: piece.center_of_mass,
                 burst_velocity: piece.burst_velocity,
                 material_id: broken.parent().materials.fragment(graph, largest).id,
-                cause: held.map_or(Cause::Unanchored, |held| held.cause),
-                tag: held.map_or(0, |held| held.tag),
+                cause,
+                tag,
             });
             first_fragment += piece.fragments.len() as u32;
         }

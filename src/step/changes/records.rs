@@ -1,6 +1,6 @@
 //! The entries of the lists that are worked out on demand.
 
-use crate::{Failure, Material, ObjectId, Placement};
+use crate::{Failure, GraphId, Material, ObjectId, Placement};
 
 /// A bond that broke or snapped, as it was when the step began.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,7 +31,7 @@ pub struct Break {
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Cause {
-    /// One of its fragments was removed or crushed.
+    /// One of its fragments was removed or crushed. Of a piece: it may be part of that fragment.
     FragmentRemoved,
     /// [`World::sever`](crate::World::sever).
     Severed,
@@ -60,6 +60,8 @@ pub struct PieceRecord {
     pub object: Option<ObjectId>,
     /// The object that it came off.
     pub parent: ObjectId,
+    /// The graph that its fragments are of: its parent's, or the [finer](crate::Scene::finer_of) one.
+    pub graph: GraphId,
     /// Where the parent stood, and so where the piece starts.
     pub placement: Placement,
     /// Where its fragments start in [`Changes::piece_fragments`](crate::Changes::piece_fragments).

@@ -7,7 +7,7 @@ use crate::state::Weight;
 use crate::step::broken::Broken;
 use crate::step::events::{Island, Piece, Split};
 use crate::step::shard::ShardPiece;
-use crate::{ObjectId, Placement};
+use crate::{GraphId, ObjectId, Placement};
 
 /// A [`Split`], borrowed from [`Changes`](crate::Changes).
 #[derive(Clone, Copy)]
@@ -20,7 +20,11 @@ pub struct SplitRef<'a> {
     pub anchored: bool,
     /// See [`Split::seed`].
     pub seed: u32,
-    broken: Broken<'a>,
+    /// See [`Split::crushed`].
+    pub crushed: Option<u32>,
+    /// The graph that its pieces' fragments are of.
+    pub graph: GraphId,
+    pub(in crate::step) broken: Broken<'a>,
 }
 
 /// A [`Piece`], borrowed from [`Changes`](crate::Changes).
@@ -43,9 +47,10 @@ pub struct PieceRef<'a> {
 
 impl<'a> SplitRef<'a> {
     #[inline]
-    pub(super) fn new(broken: Broken<'a>) -> Self {
+    pub(super) fn new(broken: Broken<'a>, crushed: Option<u32>) -> Self {
         let (parent, placement) = (broken.object, broken.target().placement);
-        Self { object: parent.id, placement, anchored: parent.anchored, seed: parent.seed, broken }
+        let (anchored, seed, graph) = (parent.anchored, parent.seed, broken.parent().graph);
+        Self { object: parent.id, placement, anchored, seed, crushed, graph, broken }
     }
 
     /// What came off, by lowest fragment id.
@@ -89,12 +94,13 @@ fn describe<'a>(broken: Broken<'a>, (piece, fragments): (ShardPiece, &'a [u32]))
 
 impl From<SplitRef<'_>> for Split {
     fn from(split: SplitRef) -> Self {
-        let SplitRef { object, placement, anchored, seed, .. } = split;
+        let SplitRef { object, placement, anchored, seed, crushed, .. } = split;
         Self {
             object,
             placement,
             anchored,
             seed,
+            crushed,
             pieces: split.pieces().map(Piece::from).collect(),
         }
     }

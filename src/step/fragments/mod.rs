@@ -8,4 +8,4 @@ mod sides;
 
 pub(super) use impulses::{FragmentImpulse, Impulses};
 pub(super) use pushes::list_pushes;
-pub(super) use reached::Reached;
+pub(super) use reached::{Reached, ReachedObject};

@@ -24,8 +24,40 @@ pub(in crate::step) fn list_pushes(
             let push = push_on(parent, impulses, fragments);
             pushes.extend(push.map(|push| Push { object: piece.object, piece: Some(at), ..push }));
         }
+        push_finer_fragments(changes, parent, impulses, &mut pushes);
     }
     changes.pushes = pushes;
+}
+
+/// Finer fragments share the momentum that their crushed fragment was given, and so its velocity.
+fn push_finer_fragments(
+    changes: &Changes,
+    parent: &ReachedObject,
+    impulses: &[FragmentImpulse],
+    pushes: &mut Vec<Push>,
+) {
+    let splits =
+        changes.finer.from(parent.id).take_while(|(split, _)| split.object.id == parent.id);
+    let mut next = None;
+    for (split, crushed) in splits {
+        let islands = || changes.find(parent.id).map_or(0, |broken| broken.pieces().len());
+        let first = next.unwrap_or_else(islands);
+        next = Some(first + split.pieces().len());
+        let Some(whole) = push_on(parent, impulses, &[crushed]) else { continue };
+        let mass = |fragments| f64::from(split.weigh(fragments).mass.unwrap_or(1.0));
+        let total: f64 = split.pieces().map(|(_, fragments)| mass(fragments)).sum();
+        pushes.extend((first..).zip(split.pieces()).map(|(at, (piece, fragments))| {
+            let share = mass(fragments) / total.max(f64::MIN_POSITIVE);
+            Push {
+                object: piece.object,
+                piece: Some(at),
+                center_of_mass: parent.placement.to_world(split.weigh(fragments).center_of_mass),
+                linear: whole.linear.map(|part| (f64::from(part) * share) as f32),
+                angular: [0.0; 3],
+                ..whole
+            }
+        }));
+    }
 }
 
 /// `fragments` is scratch memory.

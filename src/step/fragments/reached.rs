@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
+use super::sides::cube_root;
 use crate::engine::FragmentHits;
 use crate::graph::Resolver;
 use crate::scene::FragmentSet;
+use crate::state::volume_of;
 use crate::step::events::{Removal, RemovedFragment};
 use crate::step::orders::FragmentRemoval;
-use crate::{Graph, ObjectId, Placement, Query, Scene};
+use crate::{Graph, Material, ObjectId, Placement, Query, Scene};
 
 /// An object as it was when the step was planned.
 #[derive(Debug)]
@@ -15,8 +17,11 @@ pub(in crate::step) struct ReachedObject {
     pub id: ObjectId,
     pub graph: Graph,
     pub placement: Placement,
+    pub layers: u32,
     pub materials: Resolver,
     pub fragment_set: FragmentSet,
+    /// Whether it is one fragment, of a graph with finer ones.
+    may_shatter: bool,
     may_be_crushed: bool,
 }
 
@@ -45,9 +50,15 @@ fn can_crush(query: &Query) -> bool {
 }
 
 impl Reached {
-    /// Replaces the objects with those of a planned step.
-    pub(in crate::step) fn list(&mut self, scene: &Scene, step: FragmentHits) {
+    /// Replaces the objects with those that a planned step reaches, and these `others`.
+    pub(in crate::step) fn list(
+        &mut self,
+        scene: &Scene,
+        step: FragmentHits,
+        others: impl Iterator<Item = ObjectId>,
+    ) {
         self.clear();
+        self.found.extend(others.map(|id| (id, false)));
         let pairs = step.pairs().filter(|(query, _)| can_crush(query) || query.impulse > 0.0);
         self.found.extend(pairs.map(|(query, id)| (id, can_crush(query))));
         self.found.sort_unstable();
@@ -55,13 +66,18 @@ impl Reached {
             let &(id, is_threatened) = of_object.last()?;
             let (object, graph) = scene.object_and_graph(id).ok()?;
             let materials = scene.resolver(object);
-            let has_crush = materials.object.crush.is_some()
+            let may_shatter = graph.finer().is_some()
+                && object.fragment_set.fragment_ids(&graph.layout).nth(1).is_none();
+            let has_crush = may_shatter
+                || materials.object.crush.is_some()
                 || graph.materials.as_ref().is_some_and(|stored| stored.has_crush);
             Some(ReachedObject {
                 id,
                 graph: graph.clone(),
                 placement: object.placement,
+                layers: object.layers,
                 fragment_set: object.fragment_set.clone(),
+                may_shatter,
                 may_be_crushed: is_threatened && has_crush && !materials.is_invulnerable,
                 materials,
             })
@@ -144,12 +160,24 @@ impl ReachedObject {
     #[inline]
     fn crush(&self, query: &Query, fragment: u32, severity: f32) -> Option<Crushed> {
         let (object, damage) = (self.id, query.damage * severity);
-        let is_crushed = damage >= self.materials.fragment(&self.graph, fragment).crush?;
+        let material = self.materials.fragment(&self.graph, fragment);
+        let shatters_at = self.may_shatter.then(|| self.shattering_damage(&material, fragment));
+        let is_crushed =
+            material.crush.into_iter().chain(shatters_at.flatten()).any(|at| damage >= at);
         is_crushed.then_some(Crushed {
             object,
             fragment,
             damage: Reverse(damage.to_bits()),
             tag: query.tag,
         })
+    }
+
+    /// The hit that would break a bond between two of a fragment's finer ones, taken as equal cubes.
+    fn shattering_damage(&self, material: &Material, fragment: u32) -> Option<f32> {
+        let ids = Some(self.graph.finer_fragments(fragment)).filter(|ids| !ids.is_empty())?;
+        let volume = volume_of(self.graph.finer()?, &Vec::from_iter(ids.clone()), 1.0);
+        let side = volume.map_or(1.0, |volume| cube_root((volume / ids.len() as f64) as f32));
+        let area = ((side * side) as f32 * self.materials.area_scale).min(f32::MAX);
+        Some(material.toughness_at(area)? + material.threshold.unwrap_or(0.0))
     }
 }

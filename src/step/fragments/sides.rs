@@ -95,7 +95,7 @@ impl Sides {
 }
 
 /// By Halley's method, since the standard library's differs between machines.
-fn cube_root(volume: f32) -> f64 {
+pub(super) fn cube_root(volume: f32) -> f64 {
     if volume == 0.0 {
         return 0.0;
     }

@@ -10,7 +10,7 @@ use crate::math::random::Random;
 use crate::rubble::blast::{Blast, MAX_BLASTS};
 use crate::step::{FragmentRemoval, OwnerChange};
 use crate::{
-    Attachment, Edit, Error, Failure, Falloff, GraphId, Link, LinkId, ObjectId, PacketError,
+    Attachment, Edit, Error, Failure, Falloff, Graph, GraphId, Link, LinkId, ObjectId, PacketError,
     Placement, Removal, Result,
 };
 
@@ -111,6 +111,9 @@ fn write_change(out: &mut BitWriter, last_tag: &mut u64, change: &OwnerChange) {
     out.ids_with(&change.cracks, |out, level| out.bits(level.into(), u8::BITS));
     out.ids_with(&change.overloaded, |out, failure| out.number(failure as u32));
     out.ids(change.detached_islands.iter().copied());
+    if let Some(finer) = &change.finer {
+        out.ids(finer.iter().copied());
+    }
 }
 
 impl<'a> PacketReader<'a> {
@@ -151,8 +154,9 @@ impl<'a> PacketReader<'a> {
         self.input.ids(most)
     }
 
-    /// That of an object whose graph has this many bonds and fragments.
-    pub(super) fn change(&mut self, bonds: usize, fragments: usize) -> Result<OwnerChange> {
+    /// That of an object of this graph.
+    pub(super) fn change(&mut self, graph: &Graph) -> Result<OwnerChange> {
+        let (bonds, fragments) = (graph.bonds().len(), graph.fragments().len());
         let Self { input, version, last_tag, .. } = self;
         let (broken, snapped) = (input.ids(bonds)?, input.ids_with(bonds, read_force)?);
         let removed = input.ids(fragments)?;
@@ -161,10 +165,12 @@ impl<'a> PacketReader<'a> {
             *last_tag ^= if *version == 1 { 0 } else { input.wide_number()? };
             Ok(FragmentRemoval { fragment, cause: *cause.ok_or(CORRUPT)?, tag: *last_tag })
         };
+        let removed: Vec<_> = removed.into_iter().map(removal).collect::<Result<_>>()?;
+        let replaced = removed.iter().map(|removal| removal.replacements(graph).len()).sum();
         Ok(OwnerChange {
             broken,
             snapped,
-            removed: removed.into_iter().map(removal).collect::<Result<_>>()?,
+            removed,
             anchors: input.ids(fragments)?,
             refused: input.ids(fragments)?,
             cracks: input.ids_with(bonds, |input| Ok(input.bits(u8::BITS)? as u8))?,
@@ -172,6 +178,7 @@ impl<'a> PacketReader<'a> {
                 Failure::ALL.get(input.number()? as usize).copied().ok_or(CORRUPT)
             })?,
             detached_islands: input.ids(fragments)?,
+            finer: (replaced > 0).then(|| input.ids(replaced)).transpose()?,
         })
     }
 

@@ -51,7 +51,8 @@ impl CopyGraphs {
         fits: impl Fn(&SharedGraph) -> bool,
     ) -> Option<GraphId> {
         let likeliest = self.handles.get(&theirs).copied().into_iter().chain([theirs]);
-        let is_it = |graph: &SharedGraph| fits(graph) && hash_of(graph) == hash;
+        let is_it =
+            |graph: &SharedGraph| graph.coarser.is_none() && fits(graph) && hash_of(graph) == hash;
         likeliest.chain(scene.graphs()).find(|id| scene.graphs.get(id.0).is_some_and(is_it))
     }
 }

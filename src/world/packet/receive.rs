@@ -146,8 +146,7 @@ impl World {
         let is_leaving = BTreeSet::from_iter(leaving.iter().copied());
         for slot in reader.slots(scene.object_count())? {
             let id = ObjectId(scene.objects.at(slot).ok_or(OTHER_WORLD)?.0);
-            let graph = state.graph_of(id)?;
-            let mut change = reader.change(graph.bonds().len(), graph.fragments().len())?;
+            let mut change = reader.change(state.graph_of(id)?)?;
             require(!is_leaving.contains(&id))?;
             name_by_id(state, id, &mut change)?;
             owner.objects.push((id, change));
@@ -233,15 +232,25 @@ fn require(holds: bool) -> Result<()> {
 /// Checks that the object has all that a change names, and replaces ranks with ids.
 fn name_by_id(state: &State, id: ObjectId, change: &mut OwnerChange) -> Result<()> {
     let OwnerChange {
-        broken, snapped, overloaded, removed, anchors, cracks, detached_islands, ..
+        broken,
+        snapped,
+        overloaded,
+        removed,
+        anchors,
+        cracks,
+        detached_islands,
+        finer,
+        ..
     } = change;
+    let (object, graph) = state.scene().object_and_graph(id)?;
+    let mut replacing = removed.iter().flat_map(|removal| removal.replacements(graph));
+    require(finer.iter().flatten().all(|&kept| replacing.any(|id| id == kept)))?;
     let removed = removed.iter().map(|removal| &removal.fragment);
     let mut fragments = removed.chain(&*anchors).chain(&*detached_islands);
     require(fragments.all(|&fragment| state.require_fragment(id, fragment).is_ok()))?;
     let is_intact = |bond| state.require_bond(id, bond).is_ok() && state.is_intact(id, bond);
     require(cracks.iter().all(|&(bond, _)| is_intact(bond)))?;
 
-    let (object, graph) = state.scene().object_and_graph(id)?;
     let subgraph = object.fragment_set.subgraph(&graph.layout);
     to_ids(subgraph, broken.iter_mut())?;
     to_ids(subgraph, snapped.iter_mut().map(|(rank, _)| rank))?;

@@ -28,9 +28,15 @@ pub(crate) fn write_graph(out: &mut Writer, graph: &Graph) {
 
 /// Reads the rest of `input` as what [`write_graph`] wrote.
 #[cfg(feature = "author")]
-pub(crate) fn read_graph(mut input: Reader, limits: &Limits) -> Result<Graph> {
+pub(crate) fn read_graph(input: Reader, limits: &Limits) -> Result<Graph> {
+    read_level(input, limits, 1)
+}
+
+/// `level` is 1 for the coarsest.
+fn read_level(mut input: Reader, limits: &Limits, level: usize) -> Result<Graph> {
+    require_within("levels", level, Graph::MAX_LEVELS)?;
     let graph = read_body(&mut input, limits)?;
-    let graph = read_sections(input, graph)?;
+    let graph = read_sections(input, graph, limits, level)?;
     require_within("solids", graph.solids().len(), limits.solids)?;
     let points = graph.solids().iter().map(|solid| solid.points.len()).sum();
     require_within("solid_points", points, limits.solid_points).map(|()| graph)
@@ -76,6 +82,12 @@ pub(in crate::world) fn write_sections(out: &mut Writer, graph: &Graph) {
         solids.list(&solid.points);
     }
     sections::write(out, sections::SOLIDS, &solids.0);
+    if let Some(finer) = graph.finer() {
+        let mut level = Writer::default();
+        level.list(graph.finer_parents());
+        write_graph(&mut level, finer);
+        sections::write(out, sections::FINER, &level.0);
+    }
 }
 
 /// The distinct materials, then runs of ids as (length, position plus one, or 0 for no material).
@@ -110,7 +122,12 @@ pub(super) fn read_body(input: &mut Reader, limits: &Limits) -> Result<Graph> {
     graph.with_optional(input.take()?, input.take()?)
 }
 
-pub(super) fn read_sections(input: Reader, mut graph: Graph) -> Result<Graph> {
+pub(super) fn read_sections(
+    input: Reader,
+    mut graph: Graph,
+    limits: &Limits,
+    level: usize,
+) -> Result<Graph> {
     sections::read(input, |tag, body| {
         let old = graph.clone();
         graph = match tag {
@@ -134,6 +151,11 @@ pub(super) fn read_sections(input: Reader, mut graph: Graph) -> Result<Graph> {
                     solids.push(Solid::new(fragment, points));
                 }
                 old.with_solids(solids)?
+            }
+            sections::FINER => {
+                let parents: Vec<u32> = body.take()?;
+                let rest = Reader(std::mem::take(&mut body.0));
+                old.with_finer(read_level(rest, limits, level + 1)?, parents)?
             }
             _ => return Ok(false),
         };

@@ -54,8 +54,8 @@ impl World {
         &mut self,
         mut is_known: impl FnMut(u64) -> bool,
     ) -> Result<Vec<u8>> {
-        let hashes =
-            self.scene().graphs.iter().map(|(key, shared)| (key.index as usize, hash_of(shared)));
+        let coarsest = self.scene().graphs.iter().filter(|(_, shared)| shared.coarser.is_none());
+        let hashes = coarsest.map(|(key, shared)| (key.index as usize, hash_of(shared)));
         let left_out = hashes.filter(|&(_, hash)| is_known(hash)).collect();
         self.write_save(&left_out)
     }

@@ -13,7 +13,7 @@ use crate::graph::{BondMaterials, Overrides, Word};
 use crate::handles::FamilyId;
 use crate::limits::require_within;
 use crate::rubble::Rubble;
-use crate::scene::{FragmentSet, Object, Records, SharedGraph};
+use crate::scene::{FragmentSet, Object, Records, SharedGraph, link_levels};
 use crate::state::{Links, ObjectSetting, Pending, Setting, State};
 use crate::{
     Budget, Error, Graph, GraphId, Joint, Limits, Material, ObjectId, Placement, Result, Scene,
@@ -28,11 +28,12 @@ pub(super) fn snapshot(
 ) -> Result<Snapshot> {
     let ((frame, seed), (material, budget)): (_, (_, Budget)) = input.take()?;
     Setting::Budget(budget).validate()?;
-    let graphs = input.arena(|input, slot| {
+    let mut graphs = input.arena(|input, slot| {
         require_within("graphs", slot + 1, limits.graphs)?;
         let graph = graph(input, version, &limits, library)?;
-        Ok(SharedGraph { material: input.take()?, ..SharedGraph::new(graph) })
+        Ok(SharedGraph { material: input.take()?, ..graph })
     })?;
+    link_levels(&mut graphs).ok_or_else(|| corrupt("a graph does not fit its finer levels"))?;
     let mut objects = Objects::default();
     let arena = input.arena(|input, slot| {
         require_within("objects", slot + 1, limits.objects)?;
@@ -54,6 +55,7 @@ pub(super) fn snapshot(
     sections::read(input, |tag, body| {
         while !body.0.is_empty() {
             match tag {
+                sections::CRUSHED => state.pending.crushed.push(body.take()?),
                 sections::DAMAGE => packed_sums(body, &state, &mut store)?,
                 sections::OBJECT_SETTINGS => object_settings(body, &mut state)?,
                 sections::OVER_TOUGHNESS => over_toughness(body, &mut state)?,
@@ -85,15 +87,29 @@ fn graph(
     version: u32,
     limits: &Limits,
     library: &mut Library,
-) -> Result<Graph> {
+) -> Result<SharedGraph> {
     if version == 1 {
-        return Ok(known_or(graph::read_body(input, limits)?, library));
+        return Ok(SharedGraph::new(known_or(graph::read_body(input, limits)?, library)));
     }
     if let Some(hash) = input.take()? {
-        return library(hash).ok_or(Error::MissingGraph(hash));
+        return library(hash).map(SharedGraph::new).ok_or(Error::MissingGraph(hash));
     }
     let (body, len) = (graph::read_body(input, limits)?, input.take::<u32>()?);
-    Ok(known_or(graph::read_sections(Reader(input.bytes(len as usize)?), body)?, library))
+    let rest = Reader(input.bytes(len as usize)?);
+    if !rest.0.starts_with(&sections::COARSER) {
+        return Ok(SharedGraph::new(known_or(
+            graph::read_sections(rest, body, limits, 1)?,
+            library,
+        )));
+    }
+    let mut coarser = None;
+    sections::read(rest, |tag, handle| {
+        if tag == sections::COARSER {
+            coarser = Some(handle.take()?);
+        }
+        Ok(tag == sections::COARSER)
+    })?;
+    Ok(SharedGraph { coarser, ..SharedGraph::new(body) })
 }
 
 /// The world's own copy of a graph if it has one, with all that has been worked out for it.
@@ -141,8 +157,12 @@ impl Family {
 impl Objects {
     fn read(&mut self, input: &mut Reader, graphs: &Arena<SharedGraph>) -> Result<Object> {
         let id: GraphId = input.take()?;
-        let graph = &graphs.get(id.0).ok_or_else(|| corrupt("an object has no graph"))?.graph;
+        let SharedGraph { graph, coarser, .. } =
+            graphs.get(id.0).ok_or_else(|| corrupt("an object has no graph"))?;
         let fragment_set = self.sets.read(input, graph)?;
+        if coarser.is_some() && !fragment_set.is_lone() {
+            return Err(corrupt("an object has several finer fragments"));
+        }
         let (placement, layers): (Placement, u32) = input.take()?;
         let (is_piece, number): (bool, u32) = input.take()?;
         if number as usize == self.families.len() {
@@ -224,8 +244,8 @@ fn over_toughness(input: &mut Reader, state: &mut State) -> Result<()> {
 }
 
 fn validate_pending(state: &State) -> Result<()> {
-    let Pending { damage, severed, snapped, removed, .. } = &state.pending;
-    removed.iter().try_for_each(|&(object, fragment)| {
+    let Pending { damage, severed, snapped, removed, crushed, .. } = &state.pending;
+    removed.iter().chain(crushed).try_for_each(|&(object, fragment)| {
         state
             .require_fragment(object, fragment)
             .map_err(|_| corrupt("a pending fragment does not exist"))

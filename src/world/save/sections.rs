@@ -8,6 +8,8 @@ use crate::Result;
 
 pub(super) type Tag = [u8; 4];
 
+/// Fragments that the next step crushes.
+pub(super) const CRUSHED: Tag = *b"CRSH";
 /// The sums of objects with much damage, at about half the size that the body gives them.
 pub(super) const DAMAGE: Tag = *b"DAMG";
 /// Invulnerability and user data, for the objects that have either.
@@ -28,6 +30,10 @@ pub(super) const BOND_MATERIALS: Tag = *b"BMAT";
 pub(super) const FRAGMENT_MATERIALS: Tag = *b"FMAT";
 pub(super) const BOND_SECTIONS: Tag = *b"SECT";
 pub(super) const SOLIDS: Tag = *b"SOLI";
+/// The parent of each finer fragment, and then their graph.
+pub(super) const FINER: Tag = *b"SUBF";
+/// In a save, a finer graph is empty but for this: the handle of the coarser one, which holds it.
+pub(super) const COARSER: Tag = *b"COAR";
 
 /// Adds a section, unless `body` is empty. Tags must ascend.
 pub(super) fn write(out: &mut Writer, tag: Tag, body: &[u8]) {

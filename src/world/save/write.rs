@@ -6,7 +6,7 @@ use super::bytes::Writer;
 use super::fragment_sets::{self, nonzero_words};
 use super::{graph, sections, statics};
 use crate::engine::DamageStore;
-use crate::scene::{Object, Record};
+use crate::scene::{Object, Record, SharedGraph};
 use crate::state::{Pending, State, StressState};
 use crate::{Graph, ObjectId};
 
@@ -25,7 +25,7 @@ pub(super) fn state(
 ) {
     settings(out, state);
     out.arena(&state.scene().graphs, |out, slot, shared| {
-        graph_or_hash(out, &shared.graph, left_out.get(&slot).copied());
+        graph_or_hash(out, shared, left_out.get(&slot).copied());
         out.put(shared.material);
     });
     // Families are numbered as they are met, since their own ids depend on history.
@@ -57,6 +57,7 @@ pub(super) fn state(
     let (live, mut late) = (state.live_pending(), Writer::default());
     pending(out, &live);
     over_toughness(&mut late, &live);
+    sections::write(out, sections::CRUSHED, &fragments(&live.crushed));
     sections::write(out, sections::DAMAGE, &packed.0);
     let mut flags = Writer::default();
     for (key, object) in state.scene().objects.iter() {
@@ -64,9 +65,7 @@ pub(super) fn state(
     }
     sections::write(out, sections::OBJECT_SETTINGS, &flags.0);
     sections::write(out, sections::OVER_TOUGHNESS, &late.0);
-    let mut removed = Writer::default();
-    live.removed.iter().for_each(|&fragment| removed.put(fragment));
-    sections::write(out, sections::REMOVED, &removed.0);
+    sections::write(out, sections::REMOVED, &fragments(&live.removed));
     sections::write(out, sections::RUBBLE, rubble);
     let mut solves = Writer::default();
     statics::write(&mut solves, state, &live);
@@ -126,15 +125,29 @@ pub(in crate::world) fn object_settings(out: &mut Writer, id: ObjectId, record: 
 }
 
 /// A graph's hash if it is left out, and otherwise its body and then its sections as a list of bytes.
-fn graph_or_hash(out: &mut Writer, graph: &Graph, left_out: Option<u64>) {
+fn graph_or_hash(out: &mut Writer, shared: &SharedGraph, left_out: Option<u64>) {
     out.put(left_out);
-    if left_out.is_none() {
-        let mut sections = Writer::default();
-        graph::write_body(out, graph);
-        graph::write_sections(&mut sections, graph);
-        out.put(sections.0.len() as u32);
-        out.bytes(&sections.0);
+    if left_out.is_some() {
+        return;
     }
+    let mut rest = Writer::default();
+    if let Some(coarser) = shared.coarser {
+        let mut handle = Writer::default();
+        handle.put(coarser);
+        graph::write_body(out, &Graph::empty());
+        sections::write(&mut rest, sections::COARSER, &handle.0);
+    } else {
+        graph::write_body(out, &shared.graph);
+        graph::write_sections(&mut rest, &shared.graph);
+    }
+    out.put(rest.0.len() as u32);
+    out.bytes(&rest.0);
+}
+
+fn fragments(list: &[(ObjectId, u32)]) -> Vec<u8> {
+    let mut out = Writer::default();
+    list.iter().for_each(|&fragment| out.put(fragment));
+    out.0
 }
 
 /// An object's slot, its damaged bonds as (word index, bits), and then a sum for each.
