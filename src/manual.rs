@@ -18,6 +18,9 @@ mod cover {}
 #[doc = include_str!("../docs/drawing.md")]
 mod drawing {}
 
+#[doc = include_str!("../docs/finer.md")]
+mod finer {}
+
 #[doc = include_str!("../docs/fracture.md")]
 mod fracture {}
 

@@ -83,15 +83,12 @@ fn settle_rubble(@builtin(global_invocation_id) id: vec3<u32>) {
     store_piece(slot);
 }
 
-// Gives each landing its position, and adds to the completion counter.
+// Gives each landing its piece, and adds to the completion counter.
 @compute @workgroup_size(64)
 fn report_rubble(@builtin(global_invocation_id) id: vec3<u32>) {
-    let bid = atomicLoad(&work.landings[4u * id.x]);
+    let bid = atomicLoad(&work.landings[id.x]);
     if bid != 0u {
-        let landed = pieces[bid & 0x3fffffu];
-        atomicStore(&work.landings[4u * id.x + 1u], bitcast<u32>(landed.x));
-        atomicStore(&work.landings[4u * id.x + 2u], bitcast<u32>(landed.y));
-        atomicStore(&work.landings[4u * id.x + 3u], bitcast<u32>(landed.z));
+        work.landed[id.x] = pieces[bid & 0x3fffffu];
     }
     if id.x == 0u {
         completed += tick.serial;

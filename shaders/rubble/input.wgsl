@@ -50,8 +50,9 @@ struct RubbleWork {
     active_count: atomic<u32>,
     // One more than a slot.
     lost: array<atomic<u32>, BUCKETS>,
-    // A bid, and then a position.
-    landings: array<atomic<u32>, 1024>,
+    // The bids, and the piece that made each.
+    landings: array<atomic<u32>, BUCKETS>,
+    landed: array<PackedRubble, BUCKETS>,
     // The complement of the lowest slot with each claim.
     claims: array<atomic<u32>, 65536>,
     // For a square of tiles that repeats, the last tick whose moves must look for sunken ground.

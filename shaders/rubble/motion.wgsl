@@ -145,7 +145,7 @@ fn advance_slot(slot: u32) -> bool {
     }
     if impact >= tick.landing_speed {
         let bid = ((u32(min(impact, MAX_SPEED)) >> 5u) << 22u) | slot;
-        atomicMax(&work.landings[4u * (slot % BUCKETS)], bid);
+        atomicMax(&work.landings[slot % BUCKETS], bid);
     }
     piece.flags |= HAS_MOVED;
     store_piece(slot);

@@ -1,8 +1,10 @@
 //! Generational storage. Rollback and saves must hand out the same handles afterwards, so the
 //! order in which slots are reused is part of the state.
 
+mod slot_list;
 mod vacancies;
 
+pub(crate) use slot_list::SlotList;
 pub(crate) use vacancies::Vacancies;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

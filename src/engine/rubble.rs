@@ -16,7 +16,7 @@ use crate::math::stamp::next_stamp;
 use crate::math::wide::widen;
 use crate::rubble::grid::{TileKey, heap_of};
 use crate::rubble::{Clock, Debris, Field, Report, Rubble, RubbleSlots, StepInput, Tick};
-use crate::{Backend, Incident, PackedRubble};
+use crate::{Backend, Incident, PackedRubble, Scene};
 
 /// The pieces come back after this many ticks or bytes of journal, which bounds a replay.
 const MAX_JOURNAL: (usize, usize) = (256, 32 << 20);
@@ -100,6 +100,7 @@ impl RubbleRun {
         engine: &mut Engine,
         input: StepInput,
         debris: impl Iterator<Item = Debris<'a>>,
+        scene: &Scene,
     ) {
         if self.reported(engine).has_too_many_tiles() {
             self.fetch(engine);
@@ -108,7 +109,7 @@ impl RubbleRun {
             self.is_too_large = false;
         }
         let (count, seconds) = Clock::divide(input.time_step);
-        let mut first = Some(self.rubble.begin_step(input, debris));
+        let mut first = Some(self.rubble.begin_step(input, debris, scene));
         for _ in 0..count {
             let mut tick = first.take().unwrap_or_default();
             if self.reported(engine).open(&mut tick, seconds) {
@@ -165,7 +166,7 @@ impl RubbleRun {
     fn run_on_host(&mut self, engine: &mut Engine, mut tick: Tick, is_checked: bool) {
         self.replay(engine);
         self.leave_device(engine);
-        let mover = &SimdMover { level: engine.cpu.simd.level, threads: &engine.cpu.threads };
+        let mover = &SimdMover::of(&engine.cpu);
         let unchecked = is_checked.then(|| self.rubble.field.clone());
         let report = match is_checked || engine.config.backend == Backend::Reference {
             true => self.rubble.run(&mut tick, &PlainMover),
@@ -290,7 +291,7 @@ impl RubbleRun {
     }
 
     fn replay(&mut self, engine: &Engine) {
-        let mover = &SimdMover { level: engine.cpu.simd.level, threads: &engine.cpu.threads };
+        let mover = &SimdMover::of(&engine.cpu);
         self.journal.drain(..).for_each(|mut tick| _ = self.rubble.run(&mut tick, mover));
         self.journal_bytes = 0;
     }

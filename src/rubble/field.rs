@@ -176,8 +176,8 @@ impl Field {
         }
         let lost = self.settle(&outcome.unsettled);
         let landing = |bid| {
-            let landing = PackedLanding { bid, position: [0; 3] };
-            PackedLanding { bid, position: self.pieces.get(landing.slot()).position }
+            let landing = PackedLanding { bid, ..PackedLanding::default() };
+            PackedLanding { piece: *self.pieces.get(landing.slot()), ..landing }
         };
         let landings = highest_of_each_bucket(outcome.landings).map(landing).collect();
         Report { active: outcome.active, landings, lost }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::fixed::{self, CELL, MAX_SPEED};
+use super::fixed::{self, CELL, MAX_SPEED, TURN_BITS, WORLD_EDGE};
 use super::ledger::Origin;
 use super::piece::{MIN_RADIUS, MOVING, NEW, PUSHED};
 use super::shapes::{Measure, Shapes};
-use super::space::{inverse, place, product};
+use super::space::{inverse, place, product, rotate};
+use super::tick::{Birth, PackedLanding};
 use super::{PackedRubble, RubbleSpace};
 use crate::graph::Resolver;
 use crate::math::random::burst;
 use crate::math::wide::{self, Wide, advance, cross, widen};
-use crate::{Graph, GraphId, ObjectId, Placement};
+use crate::{Graph, GraphId, ObjectId, Placement, Scene};
 
 /// Loose rubble takes this many times the room of its solids.
 const BULKING: f64 = 1.25;
@@ -19,6 +20,8 @@ const BULKING: f64 = 1.25;
 const FRONTAL_AREA: f64 = 1.7;
 /// A push that is uneven over a piece spins it at about this share of its speed.
 const TUMBLE: f64 = 0.5;
+/// The outermost parts of a piece that shatters fly out at this share of the speed of its landing.
+const SCATTER: f64 = 0.3;
 
 /// An island that has left its object and is no object itself. Each of its fragments becomes a piece.
 pub(crate) struct Debris<'a> {
@@ -50,9 +53,7 @@ impl Launcher<'_> {
         let mut parts = smallvec::SmallVec::<[(Wide, f64); 1]>::new();
         let (mut total, mut moment) = (0.0, [0.0; 3]);
         for &fragment in debris.fragments {
-            let shape = (self.shapes.find(debris.graph_id, fragment)).unwrap_or_else(|| {
-                Arc::make_mut(self.shapes).add(debris.graph_id, graph, fragment)
-            });
+            let shape = Shapes::of(self.shapes, debris.graph_id, graph, fragment);
             let (material, mut piece) =
                 (materials.fragment(graph, fragment), PackedRubble::default());
             let volume =
@@ -95,6 +96,62 @@ impl Launcher<'_> {
             let piece = &mut self.pieces[first + at].1;
             (piece.velocity, piece.spin) = (self.space.speed(velocity), self.space.speed(spin));
         }
+    }
+
+    /// Launches the finer fragments of a piece that has landed, but for the first. That one takes its slot.
+    pub(super) fn shatter(
+        &mut self,
+        landing: &PackedLanding,
+        (origin, shape): (Origin, u32),
+        scene: &Scene,
+    ) -> Option<(Origin, Birth)> {
+        let (whole, parent) = (self.shapes.measures[shape as usize], &landing.piece);
+        let (coarse, id) = (scene.graph(whole.graph).ok()?, scene.finer_of(whole.graph)?);
+        let (graph, centre) = (coarse.finer()?, widen(coarse.fragments()[whole.fragment as usize]));
+        let turn = parent.rotation.map(|part| f64::from(part) / f64::from(1 << TURN_BITS));
+        let (scale, space) = (f64::from(origin.scale()), self.space);
+        // The parts are taken to be as dense as the whole, whose material is no longer known.
+        let sized = |measure: &Measure| {
+            let mut piece = PackedRubble { phase: MOVING, flags: NEW, ..PackedRubble::default() };
+            let volume = resize(&mut piece, measure, scale, space).max(1e-30);
+            let radius = f64::from(piece.radius());
+            (piece, fixed::logarithm((radius * radius / volume) as f32))
+        };
+        let (first, density) = (self.pieces.len(), i32::from(parent.mobility) - sized(&whole).1);
+        for fragment in coarse.finer_fragments(whole.fragment) {
+            let shape = Shapes::of(self.shapes, id, graph, fragment);
+            let (piece, mobility) = sized(&self.shapes.measures[shape as usize]);
+            let arm = rotate(turn, wide::sub(widen(graph.fragments()[fragment as usize]), centre));
+            let arm = arm.map(|part| part * scale / space.unit());
+            let speed = SCATTER * f64::from(landing.speed());
+            let outwards = arm.map(|part| (part / f64::from(parent.radius())).clamp(-1.0, 1.0));
+            let [velocity, spin] =
+                [(parent.velocity, outwards), (parent.spin, widen(burst(landing.bid, fragment)))]
+                    .map(|(base, more)| {
+                        fixed::narrow(fixed::add(
+                            fixed::widen(base),
+                            more.map(|it| (it * speed) as i32),
+                        ))
+                    });
+            let position = advance(parent.position.map(f64::from), arm, 1.0);
+            let piece = PackedRubble {
+                position: position.map(|part| (part.round() as i32).clamp(-WORLD_EDGE, WORLD_EDGE)),
+                mobility: (density + mobility).clamp(i16::MIN.into(), i16::MAX.into()) as i16,
+                rotation: parent.rotation,
+                velocity,
+                spin,
+                shape,
+                ..piece
+            };
+            let material_id = graph.fragment_material(fragment).and_then(|material| material.id);
+            self.pieces.push((
+                Origin { material_id: material_id.or(origin.material_id), ..origin },
+                piece,
+            ));
+        }
+        let (origin, piece) =
+            (first < self.pieces.len()).then(|| self.pieces.swap_remove(first))?;
+        Some((origin, Birth { slot: landing.slot(), piece }))
     }
 
     fn radius(&self, piece: &PackedRubble) -> f64 {

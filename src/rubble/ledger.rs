@@ -99,6 +99,12 @@ impl Ledger {
         true
     }
 
+    /// Gives a slot that has a piece another, born now.
+    pub(super) fn replace(&mut self, slot: u32, origin: Origin, shape: u32) {
+        self.clear(slot);
+        self.fill(slot, origin, shape, self.now as u32);
+    }
+
     /// The slot must be one that [`Self::make_room`] or [`Self::add_slot`] gave.
     pub(super) fn fill(&mut self, slot: u32, origin: Origin, shape: u32, birth: u32) {
         let place = match self.last.filter(|&(last, _)| last == origin) {

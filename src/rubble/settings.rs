@@ -37,7 +37,8 @@ pub struct RubbleSettings {
     pub repose: f32,
     /// The greatest speed of a new piece's [burst](crate::Piece::burst_velocity): 1 by default.
     pub burst: f32,
-    /// A [landing](crate::World::rubble_landings) is at this speed or more: 3 by default.
+    /// A [landing](crate::World::rubble_landings) is at this speed or more: 3 by default. It
+    /// shatters a piece that has [finer fragments](crate::Graph::with_finer).
     pub landing_speed: f32,
 }
 

@@ -1,9 +1,11 @@
 //! The few corners of each fragment that a piece lies on.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::math::bounds::Aabb;
 use crate::math::vector::{Vec3, distance, dot, sub};
+use crate::math::wide::cube_root;
 use crate::{Graph, GraphId, Solid};
 
 pub(crate) const CORNERS: usize = 16;
@@ -20,6 +22,7 @@ pub(super) struct Measure {
     pub fragment: u32,
     pub radius: f32,
     pub volume: f32,
+    pub has_finer: bool,
 }
 
 /// It only grows, and all the pieces of one fragment share a shape.
@@ -31,11 +34,16 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    pub(super) fn find(&self, graph: GraphId, fragment: u32) -> Option<u32> {
+    fn find(&self, graph: GraphId, fragment: u32) -> Option<u32> {
         self.numbers.get(&(graph, fragment)).copied()
     }
 
-    pub(super) fn add(&mut self, id: GraphId, graph: &Graph, fragment: u32) -> u32 {
+    /// A fragment's shape, which is added if it is new.
+    pub(super) fn of(shapes: &mut Arc<Self>, id: GraphId, graph: &Graph, fragment: u32) -> u32 {
+        shapes.find(id, fragment).unwrap_or_else(|| Arc::make_mut(shapes).add(id, graph, fragment))
+    }
+
+    fn add(&mut self, id: GraphId, graph: &Graph, fragment: u32) -> u32 {
         let volume = graph.volumes().map(|volumes| volumes[fragment as usize]);
         let mut points = offsets(graph, fragment);
         let [x, y, z] = Aabb::around(points.iter().copied()).half_extents();
@@ -47,7 +55,7 @@ impl Shapes {
         if points.is_empty() {
             points = Solid::cuboid(fragment, [-0.5; 3], [0.5; 3]).points;
             unit = reach(&points);
-            radius = unit * cube_root(volume);
+            radius = unit * cube_root(volume) as f32;
         }
         let mut corners = [0; CORNERS];
         for (corner, point) in corners.iter_mut().zip(spread(outermost(points))) {
@@ -56,7 +64,8 @@ impl Shapes {
         }
         let number = self.corners.len() as u32;
         self.corners.push(corners);
-        self.measures.push(Measure { graph: id, fragment, radius, volume });
+        let has_finer = !graph.finer_fragments(fragment).is_empty();
+        self.measures.push(Measure { graph: id, fragment, radius, volume, has_finer });
         self.numbers.insert((id, fragment), number);
         number
     }
@@ -72,11 +81,6 @@ fn offsets(graph: &Graph, fragment: u32) -> Vec<Vec3> {
 
 fn reach(points: &[Vec3]) -> f32 {
     points.iter().map(|&point| distance(point, [0.0; 3])).fold(f32::MIN_POSITIVE, f32::max)
-}
-
-/// From square roots, since `cbrt` differs between platforms.
-fn cube_root(volume: f32) -> f32 {
-    (0..16).fold(1.0, |root: f64, _| (f64::from(volume) * root).sqrt().sqrt()) as f32
 }
 
 /// Leaves out points that are furthest in no direction of a lattice, if there are too many.

@@ -1,6 +1,6 @@
 //! A world's rubble: it turns each step into ticks, and takes in their reports.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::blast::Blast;
@@ -11,7 +11,7 @@ use super::launch::{Debris, Launcher};
 use super::ledger::Ledger;
 use super::shapes::Shapes;
 use super::terrain::{Body, Terrain};
-use super::tick::{Birth, Clock, Report, Tick};
+use super::tick::{Birth, Clock, PackedLanding, Report, Tick};
 use super::view::RubbleLanding;
 use super::{PackedRubble, RubbleSettings, RubbleSpace, Shape, heap};
 use crate::math::stamp::next_stamp;
@@ -47,6 +47,8 @@ pub(crate) struct Rubble {
     pub active: u32,
     /// Those of the last step.
     pub landings: Vec<RubbleLanding>,
+    /// By slot, those of them whose pieces have finer fragments. The next step shatters these.
+    pub(super) shattering: BTreeMap<u32, PackedLanding>,
     tiles_kept: usize,
 }
 
@@ -75,6 +77,7 @@ impl Rubble {
             field: Field::new(Chunks::default(), []),
             active: 0,
             landings: Vec::new(),
+            shattering: BTreeMap::new(),
             tiles_kept: 0,
         }
     }
@@ -104,14 +107,23 @@ impl Rubble {
         &mut self,
         input: StepInput,
         debris: impl Iterator<Item = Debris<'a>>,
+        scene: &Scene,
     ) -> Tick {
         self.landings.clear();
-        let Self { space, shapes, terrain, ledger, settings, .. } = self;
+        let Self { space, shapes, terrain, ledger, settings, shattering, .. } = self;
         let (burst, time_step) = (settings.burst.into(), input.time_step.into());
         let mut launcher = Launcher { space, shapes, burst, time_step, pieces: Vec::new() };
         for debris in debris {
             launcher.launch(&debris, terrain.body(debris.parent).map(|body| body.object.placement));
         }
+        let shatter = |landing: PackedLanding| {
+            let record = *ledger.records.get(landing.slot());
+            let (origin, birth) =
+                launcher.shatter(&landing, (ledger.origin(&record)?, record.shape), scene)?;
+            ledger.replace(birth.slot, origin, birth.piece.shape);
+            Some(birth)
+        };
+        let in_place = Vec::from_iter(std::mem::take(shattering).into_values().filter_map(shatter));
         let mut pieces = launcher.pieces;
         keep_largest(&mut pieces, settings.capacity as usize);
         input.bodies.into_iter().for_each(|(slot, body)| terrain.update(slot, body));
@@ -120,6 +132,14 @@ impl Rubble {
 
         let slots;
         (tick.fades, slots) = ledger.make_room(pieces.len(), settings.capacity, &shapes.measures);
+        // Making room may have had such a piece fade, or taken its slot.
+        for mut birth in in_place {
+            if let Ok(at) = tick.fades.binary_search(&birth.slot) {
+                tick.fades.remove(at);
+                birth.piece.fade = 1;
+            }
+            tick.births.extend(ledger.origin(ledger.records.get(birth.slot)).map(|_| birth));
+        }
         for (&slot, &(origin, piece)) in slots.iter().zip(&pieces) {
             ledger.fill(slot, origin, piece.shape, ledger.now as u32);
             tick.births.push(Birth { slot, piece });
@@ -128,7 +148,7 @@ impl Rubble {
         tick.blasts
             .extend(blasts.take_while(|_| ledger.count() > 0).map(|blast| blast.pack(space)));
         let mut keys =
-            Vec::from_iter(pieces.iter().map(|(_, piece)| TileKey::under(piece.position)));
+            Vec::from_iter(tick.births.iter().map(|birth| TileKey::under(birth.piece.position)));
         keys.dedup();
         self.load_around(&keys, &mut tick);
         tick
@@ -147,6 +167,12 @@ impl Rubble {
         let landings = report.landings.iter().filter_map(|landing| self.landing(landing));
         let landings = Vec::from_iter(landings);
         self.landings.extend(landings);
+        let shatters = |PackedLanding { piece, .. }: &&PackedLanding| {
+            piece.is_there()
+                && piece.fade == 0
+                && self.shapes.measures[piece.shape as usize].has_finer
+        };
+        self.shattering.extend(report.landings.iter().filter(shatters).map(|&it| (it.slot(), it)));
         report.lost.iter().for_each(|&slot| self.ledger.release(slot));
         self.ledger.pass(tick.rules.elapsed);
     }

@@ -1,15 +1,15 @@
 //! Rubble as a plain list, from which the rest follows. A save holds one, and a new grid is built from one.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use super::chunks::Chunks;
 use super::field::Field;
 use super::launch::resize;
 use super::ledger::{Origin, slots_for};
 use super::piece::{GONE, LOST, MOVING};
+use super::shapes::Shapes;
 use super::terrain::Body;
-use super::tick::Clock;
+use super::tick::{Clock, PackedLanding};
 use super::{PackedRubble, Rubble, RubbleSettings, RubbleSource};
 use crate::error::{require_id, require_positive};
 use crate::limits::require_within;
@@ -35,6 +35,8 @@ pub(crate) struct StoredRubble {
     pub placements: Vec<(ObjectId, Option<Placement>)>,
     /// By slot.
     pub pieces: Vec<Option<StoredPiece>>,
+    /// The landings whose pieces the next step shatters, without their shapes' numbers.
+    pub shattering: Vec<PackedLanding>,
 }
 
 impl Rubble {
@@ -52,7 +54,16 @@ impl Rubble {
         let placements = scene.objects().map(|id| (id, before(id)));
         let moved = placements.filter(|&(id, old)| scene.placement(id).ok() != old);
         let (now, clock) = (self.ledger.now, self.clock.0);
-        StoredRubble { now, clock, placements: moved.collect(), pieces }
+        let held = self.shattering.values().filter(|landing| has_piece(&pieces, landing));
+        let shattering =
+            held.map(|&it| PackedLanding { piece: PackedRubble { shape: 0, ..it.piece }, ..it });
+        StoredRubble {
+            now,
+            clock,
+            placements: moved.collect(),
+            shattering: shattering.collect(),
+            pieces,
+        }
     }
 
     /// Checks all that it is given. `gravity` is the world's.
@@ -76,6 +87,10 @@ impl Rubble {
             return Err(Error::invalid("rubble", "its clock is wrong"));
         }
         stored.pieces.iter().flatten().try_for_each(|piece| piece.validate(scene))?;
+        let is_valid = |it: &PackedLanding| it.piece.is_valid() && has_piece(&stored.pieces, it);
+        if !stored.shattering.iter().all(is_valid) {
+            return Err(Error::invalid("rubble", "a landing has no piece"));
+        }
         let mut new = Self::among(settings, gravity, bodies);
         new.fill(stored, scene);
         Ok(new)
@@ -92,6 +107,7 @@ impl Rubble {
     ) -> Self {
         let mut new = Self::among(settings, gravity, self.terrain.bodies().cloned());
         let mut stored = self.store(scene);
+        stored.shattering.retain(|_| new.space == self.space);
         for (slot, entry) in (0..).zip(&mut stored.pieces) {
             entry.take_if(|piece| Some(piece.source.graph) == going);
             let Some(StoredPiece { source, packed, .. }) = entry else { continue };
@@ -110,7 +126,8 @@ impl Rubble {
     }
 
     fn fill(&mut self, stored: StoredRubble, scene: &Scene) {
-        let (mut pieces, shapes) = (Chunks::default(), Arc::make_mut(&mut self.shapes));
+        let mut pieces = Chunks::default();
+        self.shattering = stored.shattering.iter().map(|&it| (it.slot(), it)).collect();
         pieces.grow(stored.pieces.len());
         (self.ledger.now, self.clock) = (stored.now, Clock(stored.clock));
         for piece in stored.pieces {
@@ -121,8 +138,7 @@ impl Rubble {
                 continue;
             };
             let RubbleSource { object, graph: id, fragment, scale, material_id } = piece.source;
-            let shape =
-                shapes.find(id, fragment).unwrap_or_else(|| shapes.add(id, graph, fragment));
+            let shape = Shapes::of(&mut self.shapes, id, graph, fragment);
             let slot = self.ledger.add_slot();
             let origin = Origin { object, scale_bits: scale.to_bits(), material_id };
             self.ledger.fill(slot, origin, shape, piece.birth);
@@ -133,6 +149,11 @@ impl Rubble {
         (self.field, self.active) = (Field::new(pieces, []), self.ledger.count() as u32);
         self.sweep();
     }
+}
+
+/// Whether the landing's slot has a piece that is not fading.
+fn has_piece(pieces: &[Option<StoredPiece>], landing: &PackedLanding) -> bool {
+    matches!(pieces.get(landing.slot() as usize), Some(Some(StoredPiece { end: None, .. })))
 }
 
 impl StoredPiece {

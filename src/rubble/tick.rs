@@ -117,7 +117,8 @@ impl Tick {
 pub(crate) struct PackedLanding {
     /// Its speed above its slot.
     pub bid: u32,
-    pub position: [i32; 3],
+    /// As the tick left it.
+    pub piece: PackedRubble,
 }
 
 impl PackedLanding {

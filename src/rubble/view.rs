@@ -180,7 +180,7 @@ impl Rubble {
         let source @ RubbleSource { scale, .. } = self.source(record)?;
         Some(RubbleLanding {
             source,
-            position: self.space.point_to_world(landing.position),
+            position: self.space.point_to_world(landing.piece.position),
             speed: (f64::from(landing.speed()) * self.space.speed_unit()) as f32,
             volume: self.shapes.measures[record.shape as usize].volume * (scale * scale * scale),
         })

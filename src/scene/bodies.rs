@@ -7,6 +7,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use super::{FragmentSet, Object, Scene};
 use crate::Graph;
+use crate::arena::SlotList;
 use crate::math::bounds::Aabb;
 use crate::math::tree::BoxTree;
 
@@ -19,9 +20,8 @@ pub(crate) const SOLID_ERROR: f32 = 1.0 / 512.0;
 pub(crate) struct BodyTree {
     pub tree: BoxTree,
     is_built: bool,
-    /// The slots that have changed since the last search, and a flag for each slot.
-    changed: Vec<u32>,
-    has_changed: Vec<bool>,
+    /// The slots that have changed since the last search.
+    changed: SlotList,
 }
 
 #[derive(Debug, Default)]
@@ -32,14 +32,8 @@ impl Bodies {
     #[inline]
     pub(super) fn mark(&mut self, slots: impl IntoIterator<Item = u32>) {
         let bodies = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if !bodies.is_built {
-            return;
-        }
-        for slot in slots {
-            bodies.has_changed.resize(bodies.has_changed.len().max(slot as usize + 1), false);
-            if !std::mem::replace(&mut bodies.has_changed[slot as usize], true) {
-                bodies.changed.push(slot);
-            }
+        if bodies.is_built {
+            slots.into_iter().for_each(|slot| bodies.changed.mark(slot as usize));
         }
     }
 
@@ -63,13 +57,11 @@ impl Scene {
             return bodies;
         }
         let mut guard = self.bodies.0.write().unwrap_or_else(PoisonError::into_inner);
-        let BodyTree { tree, is_built, changed, has_changed } = &mut *guard;
+        let BodyTree { tree, is_built, changed } = &mut *guard;
         if !std::mem::replace(is_built, true) {
-            changed.extend(self.objects.iter().map(|(key, _)| key.index));
+            self.objects.iter().for_each(|(key, _)| changed.mark(key.index as usize));
         }
-        has_changed.resize(self.objects.slot_count().max(has_changed.len()), false);
-        for slot in changed.drain(..) {
-            has_changed[slot as usize] = false;
+        changed.drain(|slot| {
             let object = self.objects.at(slot).map(|(_, object)| object);
             match object.and_then(|object| {
                 Some((object, object.body_bounds(self.graph(object.graph).ok()?)?))
@@ -79,7 +71,7 @@ impl Scene {
                 }
                 None => tree.remove(slot),
             }
-        }
+        });
         tree.refresh();
         drop(guard);
         self.bodies.read()

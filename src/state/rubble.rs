@@ -1,7 +1,7 @@
 //! The state that rubble follows. The pieces themselves are the engine's to run.
 
-use super::redraws::SlotList;
 use crate::RubbleSettings;
+use crate::arena::SlotList;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct RubbleState {

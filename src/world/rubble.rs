@@ -124,7 +124,7 @@ impl World {
         if let Some((run, mut input)) = self.rubble.as_mut().zip(self.rubble_input.take()) {
             let (changes, scene) = (&self.step.get().changes, self.state.scene());
             changes.list_bodies(scene, |id| run.peek().body(id), &mut input.bodies);
-            run.step(&mut self.engine, input, changes.debris());
+            run.step(&mut self.engine, input, changes.debris(), scene);
         }
     }
 }

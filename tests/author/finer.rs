@@ -1,9 +1,11 @@
 //! Finer fragments from a fracture or a file, and through kits, baked assets and levels.
 
+use serde_json::{Value, json};
 use shockfront::author::{Assembly, Asset, Fracture, Import, Mesh, Part, Warning};
 use shockfront::level::{Level, graph_to_json};
 use shockfront::{Graph, Material, Placement};
 
+use crate::commands::Folder;
 use crate::common::{assert_near, assert_refused, cuboid, path, volume};
 
 fn tee() -> Fracture {
@@ -156,4 +158,32 @@ fn a_kit_moves_scales_and_mirrors_finer_fragments_and_an_opening_ends_them() {
     let welded = room.weld().unwrap();
     assert!((40..72).contains(&counts(&welded.graph)[1]));
     assert_filled(&welded.to_asset().unwrap());
+}
+
+#[test]
+fn the_commands_make_keep_and_crush_finer_levels() {
+    let folder = Folder::new();
+    let cut = folder.graph("fracture --box 1,2,1 --pieces 3 --finer 4,2 -o cut.glb");
+    assert_eq!(counts(&cut), [3, 12, 24]);
+    assert_eq!(counts(&folder.graph("import cut.glb --finer")), [3, 12, 24]);
+    folder.run("bake cut.glb --finer -o cut.shock", 0);
+    assert_eq!(counts(Asset::from_bytes(&folder.read("cut.shock")).unwrap().graph()), [3, 12, 24]);
+    assert!(folder.run("fracture --box 1,2,1 --pieces 3 --finer 1", 2).1.contains("finer"));
+
+    let blast = json!({"kind": "radial", "center": [0, 0, 0], "min_radius": 9, "max_radius": 9, "fragments": true});
+    let level = json!({
+        "version": 1,
+        "material": {"toughness": 0.5, "crush": 0.5},
+        "budget": {"min_fragments": 2},
+        "rubble": {},
+        "graphs": [{"model": "cut.glb", "keep_finer": true}],
+        "objects": [{"graph": 0}],
+        "frames": [{"queries": [blast]}],
+    });
+    folder.write("level.json", level.to_string());
+    let out = folder.run("simulate level.json --backend cpu --verify", 0).0;
+    let lines = Vec::<Value>::from_iter(out.lines().map(|line| line.parse().unwrap()));
+    assert_eq!(out.matches(r#""crushed":"#).count(), 3, "{out}");
+    let rubble = lines[lines.len() - 2]["rubble"].as_array().unwrap();
+    assert!(rubble.len() == 12 && rubble.iter().all(|piece| piece["finer"] == 1), "{out}");
 }

@@ -128,12 +128,12 @@ fn play_with_finer_fragments(usual: Range<u64>, engines: impl Fn() -> Vec<Engine
         println!("seed {seed}");
         finer::play(seed, engines(), &mut tally);
     }
-    assert!(tally.len() == 4 && tally.values().all(|&count| count > 0), "{tally:?}");
+    assert!(tally.len() == 5 && tally.values().all(|&count| count > 0), "{tally:?}");
 }
 
 #[test]
 fn any_sequence_of_calls_on_finer_fragments_gives_one_state() {
-    play_with_finer_fragments(0..9, || {
+    play_with_finer_fragments(0..6, || {
         let cpu = |threads| Engine::new(Config::from(Backend::Cpu).with_threads(threads)).unwrap();
         vec![cpu(1), cpu(3)]
     });

@@ -53,6 +53,7 @@ struct CBreak {
 struct CPiece {
     object: Optional<u32, Handle>,
     parent: Handle,
+    graph: Handle,
     placement: [f32; 8],
     fragments: [u32; 2],
     anchored: bool,
@@ -133,6 +134,7 @@ fn a_step_s_lists_can_be_read_from_c() {
 
     for (c, piece) in as_c::<CPiece, _>(changes.pieces()).iter().zip(changes.pieces()) {
         assert_eq!((c.object.get().map(handle), handle(c.parent)), (piece.object, object));
+        assert_eq!(c.graph[0] as usize, piece.graph.index());
         assert_eq!(
             (c.placement[7], c.fragments),
             (1.0, [piece.first_fragment, piece.fragment_count])

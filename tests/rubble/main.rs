@@ -1,5 +1,6 @@
 //! Rubble through the public API, on the reference and the CPU.
 
+mod finer;
 mod heaps;
 mod input;
 mod motion;

@@ -61,7 +61,7 @@ pub fn hall(engine: Engine, seed: u64) -> World {
         _ => Budget::default().with_min_volume(0.1).with_pieces_per_frame(20),
     };
     world.set_budget(budget).unwrap();
-    world.set_rubble(Some(RubbleSettings::default())).unwrap();
+    world.set_rubble(Some(RubbleSettings::default().with_ground(0.0))).unwrap();
     world
 }
 

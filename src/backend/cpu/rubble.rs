@@ -15,8 +15,14 @@ use crate::rubble::{CHUNK, Chunk, Mover, Outcome, PackedRubble, Summary, Surroun
 const MIN_CHUNKS_PER_THREAD: usize = 4;
 
 pub(crate) struct SimdMover<'a> {
-    pub level: Level,
-    pub threads: &'a Threads,
+    level: Level,
+    threads: &'a Threads,
+}
+
+impl<'a> SimdMover<'a> {
+    pub(crate) fn of(cpu: &'a super::Cpu) -> Self {
+        Self { level: cpu.simd.level, threads: &cpu.threads }
+    }
 }
 
 impl Mover for SimdMover<'_> {

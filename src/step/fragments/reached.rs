@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::sides::cube_root;
 use crate::engine::FragmentHits;
 use crate::graph::Resolver;
+use crate::math::wide::cube_root;
 use crate::scene::FragmentSet;
 use crate::state::volume_of;
 use crate::step::events::{Removal, RemovedFragment};

@@ -5,7 +5,7 @@
 
 use super::reached::ReachedObject;
 use crate::math::vector::per_axis;
-use crate::math::wide::{Wide, advance, dot, sub, widen};
+use crate::math::wide::{Wide, advance, cube_root, dot, sub, widen};
 
 /// A smaller share of a side is left over from rounding or from a bond too small to list.
 const MIN_OPEN: f64 = 1e-3;
@@ -91,30 +91,5 @@ impl Sides {
                 depth: 2.0 * self.half[axis],
             }
         })
-    }
-}
-
-/// By Halley's method, since the standard library's differs between machines.
-pub(super) fn cube_root(volume: f32) -> f64 {
-    if volume == 0.0 {
-        return 0.0;
-    }
-    let volume = f64::from(volume);
-    // A third of the exponent is within 6% of the root.
-    let guess = f64::from_bits(volume.to_bits() / 3 + 1.0_f64.to_bits() / 3 * 2);
-    (0..3).fold(guess, |root, _| {
-        let cube = root * root * root;
-        root * ((cube + 2.0 * volume) / (2.0 * cube + volume))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn cube_roots_are_right_at_every_size() {
-        for volume in (1..f32::MAX.to_bits()).step_by(99_991).map(f32::from_bits) {
-            let error = super::cube_root(volume) / f64::from(volume).cbrt() - 1.0;
-            assert!(error.abs() < 1e-14, "{volume}: {error}");
-        }
     }
 }

@@ -8,7 +8,7 @@ use crate::support::engine;
 use crate::support::finer::{attack, hall, pillar};
 use crate::support::scenes::Dice;
 
-const STEPS: u64 = 24;
+const STEPS: u64 = 48;
 
 fn call_between(world: &mut World, dice: &mut Dice) {
     let id = dice.pick(&Vec::from_iter(world.scene().objects()));
@@ -68,6 +68,10 @@ pub fn play(seed: u64, engines: Vec<Engine>, tally: &mut Tally) {
             assert!(world.save() == owner.save(), "step {step}: the rubble differs");
             assert_eq!(world.engine_mut().take_incidents(), []);
         }
+        let landings = owner.rubble_landings().unwrap().to_vec();
+        let shattering =
+            landings.iter().filter(|it| owner.scene().finer_of(it.source.graph).is_some());
+        *tally.entry("landings that shatter".into()).or_default() += shattering.count();
         for split in changes.splits().filter(|split| split.crushed.is_some()) {
             let level =
                 if owner.scene().finer_of(split.graph).is_some() { "finer" } else { "finest" };

@@ -46,7 +46,7 @@ fn last_tick() -> Result<(Field, Tick, Rubble, Report)> {
         let blasts = Blast::among(&[blast][..usize::from(seed == STEPS)]);
         // So long a step makes the parent's own motion negligible.
         let input = StepInput { bodies: Vec::new(), blasts, time_step: 1e6 };
-        let mut tick = rubble.begin_step(input, [debris].into_iter());
+        let mut tick = rubble.begin_step(input, [debris].into_iter(), &scene);
         rubble.open(&mut tick, 1.0 / 60.0);
         let (before, report) = (rubble.field.clone(), rubble.run(&mut tick, &PlainMover));
         rubble.conclude(&tick, &report);

@@ -43,7 +43,8 @@ struct Answer {
     wanted: [u32; 1024],
     active: u32,
     lost: [u32; BUCKETS],
-    landings: [PackedLanding; BUCKETS],
+    landings: [u32; BUCKETS],
+    landed: [PackedRubble; BUCKETS],
 }
 
 /// The bytes of the work buffer that each tick clears. The marks of sunken tiles follow them.
@@ -136,11 +137,13 @@ impl DeviceRubble {
 
     fn interpret(&self, words: &[u32]) -> Result<RubbleAnswer, Fault> {
         let (head, rest) = words.split_at(size_of::<Answer>() / 4);
-        let Answer { is_deferred, wanted, active, lost, landings } = &cast_slice(head)[0];
+        let Answer { is_deferred, wanted, active, lost, landings, landed } = &cast_slice(head)[0];
+        let landings =
+            landings.iter().zip(landed).map(|(&bid, &piece)| PackedLanding { bid, piece });
         let wanted = wanted.iter().map(|&key| TileKey(key)).filter(|&key| key != TileKey::NONE);
         let report = Report {
             active: *active,
-            landings: landings.iter().copied().filter(|landing| landing.bid != 0).collect(),
+            landings: landings.filter(|landing| landing.bid != 0).collect(),
             lost: lost.iter().filter_map(|slot| slot.checked_sub(1)).collect(),
         };
         let mut answer = RubbleAnswer { wanted: wanted.collect(), ..RubbleAnswer::default() };
@@ -149,6 +152,7 @@ impl DeviceRubble {
         if *is_deferred != 0 {
             is_sound &= answer.wanted.iter().any(|&key| !self.tiles.has(key));
         } else {
+            is_sound &= report.landings.iter().all(|it| it.piece.is_sound(self.shape_count));
             answer.report = Some(report);
             match self.read {
                 RubbleRead::Nothing => {}
