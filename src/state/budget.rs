@@ -15,7 +15,8 @@ pub struct Budget {
     pub pieces_per_split: u32,
     /// The most new objects in one step.
     pub pieces_per_frame: u32,
-    /// The most pieces in the world at once. Removing one makes room for another.
+    /// The most pieces in the world at once. Removing one makes room for another. A large piece takes
+    /// the place of a small one, which is there for one step more.
     pub pieces_alive: u32,
     /// The fewest fragments that a piece may have.
     pub min_fragments: u32,

@@ -3,8 +3,8 @@
 use super::changes::Changes;
 use super::events::{BrokenLink, ChangedObject};
 use super::fragments::Reached;
+use super::room::Room;
 use super::shard::{PlacedPiece, Rules, ShardChanges, ShardWork, Shards};
-use super::split::admit_at_most;
 use crate::arena::Vacancies;
 use crate::engine::{self, DamageStore};
 use crate::graph::SpareSubgraphs;
@@ -81,10 +81,8 @@ impl Commit<'_> {
     /// Returns how many pieces become objects.
     fn shrink_parents(&mut self) -> usize {
         let (state, budget) = (&mut *self.state, &self.rules.budget);
-        let alive = budget.pieces_alive.saturating_sub(state.pieces_alive());
-        let allowed =
-            budget.pieces_per_frame.min(alive).min(state.scene().room_for_objects() as u32);
-        let mut room = allowed;
+        let in_use = &mut self.shards.list[..self.work.job.shards.len()];
+        let mut room = Room::for_islands(state, budget, in_use, self.changes);
         let outputs = self.shards.list.iter_mut().zip(&mut self.changes.shards);
         for (shard, (work, out)) in self.work.job.shards.iter().zip(outputs) {
             for (at, object) in out.objects.iter().enumerate() {
@@ -100,17 +98,14 @@ impl Commit<'_> {
                     }
                 }
                 let parent = &mut work.parents_after[at];
-                if parent.admitted > room {
-                    let pieces = &mut out.pieces[object.pieces.clone()];
-                    parent.admitted = admit_at_most(pieces, room, &mut self.shards.ranking);
-                }
-                room -= parent.admitted;
+                let pieces = &mut out.pieces[object.pieces.clone()];
+                parent.admitted = room.admit(pieces, parent.admitted, &mut self.shards.ranking);
                 work.admitted += parent.admitted as usize;
                 let left = std::mem::take(&mut parent.fragment_set);
                 parent.record = state.shrink(object.id, left, parent.admitted).unwrap_or_default();
             }
         }
-        (allowed - room) as usize
+        room.close(state)
     }
 
     /// Snaps these links, and moves the others to the pieces that took their fragments.

@@ -7,6 +7,7 @@ use super::broken::FinerSplits;
 use super::commit::Commit;
 use super::events::Removal;
 use super::fragments::{Reached, ReachedObject};
+use super::room::Room;
 use super::shard::{BrokenObject, Parent, ShardPiece};
 use super::split::admit_at_most;
 use crate::damage::Strength;
@@ -32,9 +33,11 @@ impl Commit<'_> {
         let mut room = None;
         for at in 0..self.changes.removed.len() {
             let Some(replacement) = self.replacement(at, reached) else { continue };
-            let room = room.get_or_insert_with(|| self.room_for_finer());
+            let room = room.get_or_insert_with(|| {
+                Room::for_finer(self.state, &self.rules.budget, self.changes)
+            });
             let pieces = self.list(&replacement);
-            *room -= self.admit(&replacement, pieces, *room);
+            self.admit(&replacement, pieces, room);
         }
     }
 
@@ -55,18 +58,6 @@ impl Commit<'_> {
         });
         let (graph_id, graph) = (scene.finer_of(object.graph)?, parent.graph.finer()?);
         Some(Replacement { parent, crushed: gone.fragment, graph_id, graph, fragments, overrides })
-    }
-
-    /// A piece that the step empties leaves its place to the finer ones.
-    fn room_for_finer(&self) -> u32 {
-        let Self { state, changes, rules, .. } = self;
-        let going =
-            changes.removed.iter().filter(|gone| gone.was_last && state.is_piece(gone.object));
-        let alive = state.pieces_alive() - going.count() as u32;
-        let in_frame =
-            rules.budget.pieces_per_frame.saturating_sub(changes.new_objects().count() as u32);
-        let in_world = rules.budget.pieces_alive.saturating_sub(alive);
-        in_frame.min(in_world).min(state.scene().room_for_objects() as u32)
     }
 
     /// Adds its split to the changes, and returns where its pieces are. None has a handle yet.
@@ -120,14 +111,15 @@ impl Commit<'_> {
         first..out.pieces.len()
     }
 
-    /// Makes objects of as many of the pieces as there is room for, and returns how many.
-    fn admit(&mut self, replacement: &Replacement, pieces: Range<usize>, room: u32) -> u32 {
+    /// Makes objects of as many of the pieces as there is room for.
+    fn admit(&mut self, replacement: &Replacement, pieces: Range<usize>, room: &mut Room) {
         let &Replacement { parent, graph_id: graph, ref overrides, .. } = replacement;
         let pieces = &mut self.changes.finer.out.pieces[pieces];
-        let room = room.min(self.rules.budget.pieces_per_split);
-        let count = admit_at_most(pieces, room, &mut self.shards.ranking);
+        let ranking = &mut self.shards.ranking;
+        let wanted = admit_at_most(pieces, self.rules.budget.pieces_per_split, ranking);
+        let count = room.admit(pieces, wanted, ranking);
         let record = (count > 0).then(|| self.state.add_family(graph, overrides.clone(), count));
-        let Some(Ok(record)) = record else { return 0 };
+        let Some(Ok(record)) = record else { return };
         let &ReachedObject { placement, layers, .. } = parent;
         self.state.add_pieces(count as usize, |mut vacancies| {
             for piece in pieces.iter_mut().filter(|piece| piece.is_admitted) {
@@ -136,6 +128,5 @@ impl Commit<'_> {
                 piece.object = vacancies.insert(new).map(ObjectId);
             }
         });
-        count
     }
 }

@@ -11,6 +11,7 @@ mod fragments;
 mod lazy;
 mod orders;
 mod plan;
+mod room;
 mod rubble;
 mod shard;
 mod split;

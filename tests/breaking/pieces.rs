@@ -238,3 +238,39 @@ fn the_limit_on_pairs_refuses_the_same_steps_on_every_backend_and_after_a_load()
         }
     }
 }
+
+#[test]
+fn a_large_piece_takes_the_place_of_a_small_one_on_the_owner_and_its_copy() {
+    let (mut world, row) = world_of(chain(200));
+    let mut copy = crate::empty_world();
+    world.set_budget(Budget::default().with_pieces_alive(3)).unwrap();
+    world.record_packets(true).unwrap();
+    copy.load(&world.save().unwrap()).unwrap();
+    let mut sizes_after = |bonds: &[u32]| {
+        cut(&mut world, row, bonds);
+        copy.apply_packet(&world.packet().unwrap()).unwrap();
+        assert_eq!(copy.structure_hash(), world.structure_hash());
+        let pieces = world.scene().objects().filter(|&id| id != row);
+        let mut sizes =
+            Vec::from_iter(pieces.map(|id| world.contents(id).unwrap().fragments().len()));
+        sizes.sort_unstable();
+        sizes
+    };
+    assert_eq!(sizes_after(&[0, 2, 5]), [1, 2, 3]);
+    assert_eq!(sizes_after(&[9]), [1, 2, 3], "four fragments are not large");
+    assert_eq!(sizes_after(&[29, 59]), [1, 2, 3, 20, 30]);
+    assert_eq!(sizes_after(&[]), [3, 20, 30]);
+}
+
+#[test]
+fn a_large_piece_is_served_before_the_small_ones_of_an_earlier_object() {
+    let (mut world, first) = world_of(chain(100));
+    let graph = world.scene().graph_of(first).unwrap();
+    let second = world.add_object(graph, shockfront::Placement::IDENTITY).unwrap();
+    world.set_budget(Budget::default().with_pieces_per_frame(2)).unwrap();
+    [0, 1, 2].into_iter().for_each(|bond| world.sever(first, bond).unwrap());
+    let splits = cut(&mut world, second, &[39]);
+    let pieces =
+        splits.iter().flat_map(|split| &split.pieces).filter(|piece| piece.object.is_some());
+    assert_eq!(Vec::from_iter(pieces.map(|piece| piece.island.fragments().len())), [1, 40]);
+}

@@ -100,6 +100,10 @@ impl Model {
         let sizes =
             Vec::from_iter(self.objects.iter().map(|(&id, object)| (id, object.fragments.len())));
 
+        let is_loose =
+            |&&(id, _): &&(ObjectId, usize)| self.objects[&id].is_piece && !self.contents(id).1;
+        let loose = Vec::from_iter(sizes.iter().filter(is_loose).map(|&(id, size)| (size, id)));
+
         let (breaks, splits) = events.split_at(events.partition_point(|e| e.as_split().is_none()));
         let splits = Vec::from_iter(splits.iter().map(|event| event.as_split().unwrap()));
         let is_break = |event: &Event| !matches!(event, Event::FragmentRemoved(_));
@@ -114,8 +118,8 @@ impl Model {
         for split in splits.iter().filter(|_| self.gravity.is_some()) {
             cracked.entry(split.object).or_insert_with(|| self.islands(split.object));
         }
-        let (mut splits, mut allowance) =
-            (splits.into_iter().peekable(), self.budget.pieces_per_frame as usize);
+        let (shares, displaced) = self.share_room(&splits, loose);
+        let mut splits = splits.into_iter().peekable();
         for (id, before) in cracked {
             let mut leaving = self.leaving(id, &before);
             // Under gravity, the graph's own islands leave too if they have no anchor.
@@ -132,11 +136,14 @@ impl Model {
             if !leaving.is_empty() {
                 let split = splits.next().filter(|split| split.object == id);
                 let split = split.unwrap_or_else(|| panic!("{id} must split next"));
-                allowance -= self.check_budget(split, allowance);
+                self.check_budget(split, shares[&id]);
                 self.split(split, &leaving);
             }
         }
         assert_eq!(splits.next(), None);
+        for id in displaced {
+            self.pending.removed.extend(self.objects[&id].fragments.iter().map(|&at| (id, at)));
+        }
         self.objects.retain(|_, object| !object.fragments.is_empty());
         let has_shrunk = |(id, size): &(ObjectId, usize)| {
             self.objects.get(id).is_some_and(|o| o.fragments.len() < *size)
@@ -253,29 +260,63 @@ impl Model {
         islands
     }
 
-    /// As many pieces as there is room for become objects, the largest first. Returns how many.
-    fn check_budget(&self, split: &Split, allowance: usize) -> usize {
-        let budget = self.budget;
+    fn is_large_enough(&self, split: &Split, fragments: &[u32]) -> bool {
+        fragments.len() >= self.budget.min_fragments as usize
+            && self.volume(split.object, fragments).is_none_or(|own| own >= self.budget.min_volume)
+    }
+
+    /// How many of each object's pieces become objects, and the older pieces that give way to them. Those of eight
+    /// fragments or more are served first, and the rest by object. `loose` has the pieces' sizes before the step.
+    fn share_room(
+        &self,
+        splits: &[&Split],
+        mut loose: Vec<(usize, ObjectId)>,
+    ) -> (BTreeMap<ObjectId, usize>, Vec<ObjectId>) {
+        let mut claims = Vec::new();
+        for split in splits {
+            let pieces = split.pieces.iter().map(|piece| piece.island.fragments());
+            let mut sizes = Vec::from_iter(
+                pieces.filter(|it| self.is_large_enough(split, it)).map(<[u32]>::len),
+            );
+            sizes.sort_by_key(|&size| Reverse(size));
+            sizes.truncate(self.budget.pieces_per_split as usize);
+            claims.extend(sizes.into_iter().map(|size| (split.object, size)));
+        }
+        claims.sort_by_key(|&(_, size)| Reverse(if size >= 8 { size } else { 0 }));
+        loose.retain(|(_, id)| !self.objects[id].fragments.is_empty());
+        loose.sort_by_key(|&piece| Reverse(piece));
+        let most =
+            (self.budget.pieces_per_frame as usize).min(self.limits.objects - self.objects.len());
+        let free = (self.budget.pieces_alive as usize).saturating_sub(self.piece_count());
+        let mut shares = BTreeMap::from_iter(splits.iter().map(|split| (split.object, 0)));
+        let mut displaced = Vec::new();
+        for (served, (id, size)) in claims.into_iter().take(most).enumerate() {
+            if served >= free {
+                let Some((_, other)) = loose.pop_if(|other| size >= 8 && 2 * other.0 < size) else {
+                    break;
+                };
+                displaced.push(other);
+            }
+            *shares.get_mut(&id).unwrap() += 1;
+        }
+        (shares, displaced)
+    }
+
+    /// Requires that this many pieces become objects, the largest first.
+    fn check_budget(&self, split: &Split, share: usize) {
         let (mut admitted, mut refused) = (Vec::new(), Vec::new());
         for piece in &split.pieces {
             let fragments = piece.island.fragments();
-            let is_large_enough = fragments.len() >= budget.min_fragments as usize
-                && self.volume(split.object, fragments).is_none_or(|own| own >= budget.min_volume);
-            match (piece.object, is_large_enough) {
+            match (piece.object, self.is_large_enough(split, fragments)) {
                 (Some(_), true) => admitted.push(fragments.len()),
                 (None, true) => refused.push(fragments.len()),
                 (object, false) => assert_eq!(object, None, "a piece is under the budget's least"),
             }
         }
-        let room = (budget.pieces_per_split as usize)
-            .min(allowance)
-            .min((budget.pieces_alive as usize).saturating_sub(self.piece_count()))
-            .min(self.limits.objects - self.objects.len());
-        assert_eq!(admitted.len(), room.min(admitted.len() + refused.len()), "the pieces admitted");
+        assert_eq!(admitted.len(), share, "the pieces admitted");
         if let (Some(least), Some(most)) = (admitted.iter().min(), refused.iter().max()) {
             assert!(least >= most, "a piece of {least} fragments was served before one of {most}");
         }
-        admitted.len()
     }
 
     fn split(&mut self, split: &Split, leaving: &[Vec<u32>]) {
