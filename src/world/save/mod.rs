@@ -31,7 +31,7 @@ impl World {
     /// # Errors
     /// It would be past the [limit](crate::Limits::file_bytes) at which [`Self::load`] refuses it.
     pub fn save(&mut self) -> Result<Vec<u8>> {
-        self.write_save(&HashMap::new())
+        self.write_save(&HashMap::new(), true)
     }
 
     /// A [save](Self::save) for a world that has graphs already. It holds only the
@@ -50,31 +50,41 @@ impl World {
     ///
     /// # Errors
     /// As for [`Self::save`].
-    pub fn save_without_graphs(
-        &mut self,
-        mut is_known: impl FnMut(u64) -> bool,
-    ) -> Result<Vec<u8>> {
-        let coarsest = self.scene().graphs.iter().filter(|(_, shared)| shared.coarser.is_none());
-        let hashes = coarsest.map(|(key, shared)| (key.index as usize, hash_of(shared)));
-        let left_out = hashes.filter(|&(_, hash)| is_known(hash)).collect();
-        self.write_save(&left_out)
+    pub fn save_without_graphs(&mut self, is_known: impl FnMut(u64) -> bool) -> Result<Vec<u8>> {
+        self.write_save(&self.hashes_of_known(is_known), true)
     }
 
-    fn write_save(&mut self, left_out: &HashMap<usize, u64>) -> Result<Vec<u8>> {
+    /// [`Self::save_without_graphs`] for a remote copy that joins late. It leaves out rubble and the
+    /// damage of intact bonds, which packets do not need and which are most of a fought-over world.
+    ///
+    /// # Errors
+    /// As for [`Self::save`].
+    pub fn save_for_copy(&mut self, is_known: impl FnMut(u64) -> bool) -> Result<Vec<u8>> {
+        self.write_save(&self.hashes_of_known(is_known), false)
+    }
+
+    /// By slot.
+    fn hashes_of_known(&self, mut is_known: impl FnMut(u64) -> bool) -> HashMap<usize, u64> {
+        let coarsest = self.scene().graphs.iter().filter(|(_, shared)| shared.coarser.is_none());
+        let hashes = coarsest.map(|(key, shared)| (key.index as usize, hash_of(shared)));
+        hashes.filter(|&(_, hash)| is_known(hash)).collect()
+    }
+
+    fn write_save(&mut self, left_out: &HashMap<usize, u64>, is_whole: bool) -> Result<Vec<u8>> {
         float_mode::require_default()?;
         self.complete_step()?;
         let mut pieces = Writer::default();
-        if let Some(run) = &mut self.rubble {
+        if let Some(run) = self.rubble.as_mut().filter(|_| is_whole) {
             rubble::write(&mut pieces, &self.state, run.fetched(&mut self.engine));
         }
         let (state, engine, mut step) = self.settled()?;
         let families =
             state.scene().objects.iter().filter_map(|(_, object)| state.family_and_graph(object));
-        step.store.fetch(engine, families);
+        step.store.fetch(engine, families.filter(|_| is_whole));
         let most = state.scene().limits().file_bytes;
         let mut out = Writer(MAGIC.to_vec());
         out.put(VERSION);
-        write::state(&mut out, state, &step.store, &pieces.0, left_out, most);
+        write::state(&mut out, state, is_whole.then_some(&step.store), &pieces.0, left_out, most);
         out.put(xxh3_64(&out.0));
         require_within("file_bytes", out.0.len(), most)?;
         Ok(out.0)

@@ -13,12 +13,12 @@ use crate::{Graph, ObjectId};
 /// With more damaged bonds than this, an object's sums go in the section for them.
 const MAX_LISTED_SUMS: usize = 64;
 
-/// The sums must have been fetched. It stops early, with nonsense, once it has written `most` bytes.
+/// The sums, if they are given, must have been fetched. It stops early, with nonsense, once it has written `most` bytes.
 /// `left_out` has, by slot, the hashes of the graphs that are only named.
 pub(super) fn state(
     out: &mut Writer,
     state: &State,
-    store: &DamageStore,
+    store: Option<&DamageStore>,
     rubble: &[u8],
     left_out: &HashMap<usize, u64>,
     most: usize,
@@ -43,7 +43,7 @@ pub(super) fn state(
         out.put((record.is_piece, *numbers.entry(record.family).or_insert(next)));
         overrides(out, record, object, graph, state.statics.in_slot(slot as u32));
         damaged.clear();
-        if let Some(subgraph) = object.fragment_set.subgraph(&graph.layout) {
+        if let Some((store, subgraph)) = store.zip(object.fragment_set.subgraph(&graph.layout)) {
             damaged.extend(store.sums(record.family).damaged(&graph.layout, subgraph));
         }
         damaged.sort_unstable();
@@ -56,7 +56,9 @@ pub(super) fn state(
     out.arena(&state.links.arena, |out, _, &link| out.put(link));
     let (live, mut late) = (state.live_pending(), Writer::default());
     pending(out, &live);
-    over_toughness(&mut late, &live);
+    if store.is_some() {
+        over_toughness(&mut late, &live);
+    }
     sections::write(out, sections::CRUSHED, &fragments(&live.crushed));
     sections::write(out, sections::DAMAGE, &packed.0);
     let mut flags = Writer::default();

@@ -15,6 +15,8 @@ pub struct Copies {
     relayed: World,
     /// Loads a save after every step.
     joiner: World,
+    /// Loads the shortest save, and follows the packets.
+    light: World,
 }
 
 /// What must be the same wherever a copy's objects are.
@@ -39,7 +41,13 @@ fn outline(event: &Event) -> String {
 impl Copies {
     pub fn new(world_on: impl Fn(Engine) -> World) -> Self {
         let world = || world_on(Engine::new(Config::from(Backend::Cpu).with_threads(1)).unwrap());
-        let mut copies = Self { twin: world(), bare: world(), relayed: world(), joiner: world() };
+        let mut copies = Self {
+            twin: world(),
+            bare: world(),
+            relayed: world(),
+            joiner: world(),
+            light: world(),
+        };
         copies.bare.record_packets(true).unwrap();
         copies
     }
@@ -49,7 +57,7 @@ impl Copies {
         if call.effect() == Effect::Shared || matches!(call, Call::SetSeed(_)) {
             call.make(&mut self.twin).unwrap();
         }
-        for world in [&mut self.bare, &mut self.relayed] {
+        for world in [&mut self.bare, &mut self.relayed, &mut self.light] {
             match call {
                 Call::SetSeed(_) | Call::AddGraph(_) => _ = call.make(world).unwrap(),
                 // Objects that the next packet removes may still use it.
@@ -68,6 +76,10 @@ impl Copies {
                 .unwrap();
             assert_eq!(world.state_hash(), owner.state_hash());
         }
+        let light = owner.save_for_copy(|_| true).unwrap();
+        let graphs = scene.graphs().map(|id| scene.graph(id).unwrap());
+        self.light.load_with_graphs(&light, graphs).unwrap();
+        assert!(light.len() <= save.len());
     }
 
     /// Applies the packet of the step that `owner` has just taken.
@@ -79,6 +91,8 @@ impl Copies {
             "the twin's events differ"
         );
         self.bare.apply_packet(&packet).unwrap();
+        self.light.apply_packet(&packet).unwrap();
+        assert_eq!(self.light.structure_hash(), owner.structure_hash());
         self.relayed.apply_packet(&self.bare.packet().unwrap()).unwrap();
         self.joiner.load(&owner.save().unwrap()).unwrap();
         let expected = reads::shared(&self.joiner);
