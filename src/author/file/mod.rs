@@ -46,6 +46,14 @@ impl Import {
         self.meshes_within(path.as_ref(), None)
     }
 
+    /// As [`meshes_in`](Self::meshes_in), for a file in memory whose buffers are all embedded.
+    ///
+    /// # Errors
+    /// As for [`bytes`](Self::bytes).
+    pub fn meshes_in_bytes(self, bytes: &[u8]) -> Result<Vec<Mesh>> {
+        workers::checked(|| self.read(bytes, None, None)?.meshes())
+    }
+
     pub(crate) fn meshes_within(self, path: &Path, root: Option<&Path>) -> Result<Vec<Mesh>> {
         let meshes = workers::checked(|| self.read_file(path, root)?.meshes());
         meshes.map_err(|error| error.within(path.display()))
