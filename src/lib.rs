@@ -65,6 +65,7 @@ mod limits;
 mod manual;
 mod material;
 mod math;
+pub mod physics;
 mod plan;
 mod presets;
 mod query;

@@ -12,6 +12,9 @@ mod blasts {}
 #[doc = include_str!("../docs/breaking.md")]
 mod breaking {}
 
+#[doc = include_str!("../docs/contacts.md")]
+mod contacts {}
+
 #[doc = include_str!("../docs/cover.md")]
 mod cover {}
 

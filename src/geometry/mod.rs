@@ -25,7 +25,6 @@ mod moments;
 mod polygon;
 #[cfg(feature = "author")]
 mod polyhedron;
-#[cfg(feature = "author")]
 mod sets;
 #[cfg(all(test, feature = "author"))]
 mod tests;
@@ -40,6 +39,7 @@ pub(crate) use clip::{Clipped, clip_polygon};
 pub(crate) use convex::{Convex, Face, FacePlane, doubled_area};
 pub(crate) use hull::is_flat;
 pub(crate) use polygon::{edges, fan};
+pub(crate) use sets::Sets;
 #[cfg(feature = "author")]
 pub(crate) use {
     boundary::{ASKEW, Boundary, cancel_edges, loops, outline},
@@ -54,7 +54,6 @@ pub(crate) use {
     },
     moments::{Moments, Rectangle},
     polyhedron::Polyhedron,
-    sets::Sets,
     triangle_tree::{TriangleTree, crossing},
     triangulate::{quarter_turns, triangulate},
     union::{Role, outward_steps, union},

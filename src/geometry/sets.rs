@@ -22,11 +22,13 @@ impl Sets {
         self.0[a.max(b)] = a.min(b);
     }
 
+    #[cfg(feature = "author")]
     pub fn are_joined(&mut self, a: usize, b: usize) -> bool {
         self.root(a) == self.root(b)
     }
 
     /// Each set ascending, in the order of their lowest ids.
+    #[cfg(feature = "author")]
     pub fn lists(&mut self) -> Vec<Vec<usize>> {
         let (mut lists, mut list_of) = (Vec::<Vec<usize>>::new(), vec![0; self.0.len()]);
         for id in 0..self.0.len() {

@@ -13,6 +13,8 @@ mod levels;
 mod materials;
 mod model;
 mod packets;
+#[cfg(feature = "author")]
+mod physics;
 mod pieces;
 mod pushes;
 mod remote;
