@@ -73,7 +73,7 @@ impl Hanger {
         Ok(())
     }
 
-    /// Drops the joint if the link has snapped, and makes it again if a split took a body away.
+    /// Drops the joint if the link has snapped, and makes it again if an end has moved to a piece.
     pub(super) fn follow_link(
         &mut self,
         world: &World,
@@ -84,8 +84,10 @@ impl Hanger {
             physics.remove_impulse_joint(self.joint);
             return;
         };
-        if !physics.impulse_joints.contains(self.joint) {
-            let (a, b) = (bodies.handle(a.object), bodies.handle(b.object));
+        let (a, b) = (bodies.handle(a.object), bodies.handle(b.object));
+        let held = physics.impulse_joints.get(self.joint).map(|it| (it.body1(), it.body2()));
+        if held != Some((a, b)) {
+            physics.remove_impulse_joint(self.joint);
             self.joint = physics.insert_impulse_joint(a, b, self.spring);
         }
     }

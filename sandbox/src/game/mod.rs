@@ -1,18 +1,16 @@
 //! The frame loop that joins shockfront to Rapier. Nothing here draws.
 
 mod bodies;
+mod contacts;
 mod hangers;
-mod impacts;
-mod loads;
 #[cfg(test)]
 mod tests;
 mod weapons;
 
 use anyhow::{Result, ensure};
 pub use bodies::{Bodies, Body};
+use contacts::Rules;
 pub use hangers::Hanger;
-use impacts::{Impacts, Motions};
-use loads::Loads;
 use rapier3d::prelude::*;
 use shockfront::{
     Budget, Engine, Graph, GraphId, Material, ObjectId, Placement, RubbleSettings, World,
@@ -37,9 +35,7 @@ pub struct Game {
     pub bodies: Bodies,
     pub hangers: Vec<Hanger>,
     pub weapons: Weapons,
-    /// The last physics step's hard contacts, which the next step deals as damage.
-    impacts: Impacts,
-    loads: Loads,
+    rules: Rules,
 }
 
 impl Game {
@@ -61,14 +57,13 @@ impl Game {
             bodies: Bodies::default(),
             hangers: Vec::new(),
             weapons: Weapons::default(),
-            impacts: Impacts::default(),
-            loads: Loads::default(),
+            rules: Rules::new()?,
         })
     }
 
-    /// Each fragment needs one solid, which is also its collider.
+    /// The graph needs volumes, and solids for its colliders.
     pub fn add_model(&mut self, model: &Graph, material: Material) -> Result<GraphId> {
-        let shapes = bodies::shapes_of(model)?;
+        let shapes = bodies::Shapes::new(model)?;
         model.prepare_cover()?;
         let graph = self.world.add_graph(model.clone())?;
         self.world.set_graph_material(graph, material)?;
@@ -100,7 +95,7 @@ impl Game {
     /// is fired acts in the step after.
     pub fn start_step(&mut self) -> Result<()> {
         ensure!(!self.world.has_step_in_flight(), "the last step is not finished");
-        let mut queries = std::mem::take(&mut self.impacts.queries);
+        let mut queries = std::mem::take(&mut self.rules.queries);
         self.weapons.aim(&self.physics, &mut queries);
         Ok(self.world.submit_step(&queries)?)
     }
@@ -113,14 +108,14 @@ impl Game {
     /// Gives what broke its bodies, and moves them.
     pub fn finish_step(&mut self) -> Result<()> {
         self.world.finish_step()?;
-        self.impacts.follow_through(&self.world, &self.bodies, &mut self.physics);
+        self.rules.thaw_disturbed(&self.world, &self.bodies, &mut self.physics);
         self.bodies.follow(&self.world, &mut self.physics)?;
         for hanger in &mut self.hangers {
             hanger.follow_link(&self.world, &self.bodies, &mut self.physics);
         }
         self.weapons.push(&self.world, &self.bodies, &mut self.physics);
 
-        let before = Motions::of(&self.physics);
+        self.rules.note_velocities(&self.physics);
         self.physics.step();
         self.weapons.remove_lost_balls(&mut self.physics);
 
@@ -130,11 +125,10 @@ impl Game {
                 self.world.move_object(object, placement(body.position()))?;
             }
         }
-        self.impacts = Impacts::of(&self.physics, &before);
         for hanger in &self.hangers {
             hanger.report_force(&mut self.world, &self.physics)?;
         }
-        self.loads.report(&mut self.world, &self.bodies, &self.physics, &self.impacts)
+        self.rules.resolve(&mut self.world, &self.bodies, &mut self.physics)
     }
 }
 

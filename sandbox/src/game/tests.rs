@@ -2,7 +2,6 @@ use rapier3d::prelude::*;
 use shockfront::author::{Cell, Fracture, Fractured};
 use shockfront::{Backend, Budget, Engine, Event, Graph, Joint, LinkId, Material, ObjectId};
 
-use super::bodies::COLLIDER_SCALE;
 use super::{Game, RATE};
 
 const DENSITY: f32 = 2000.0;
@@ -56,7 +55,8 @@ fn body(game: &Game, object: ObjectId) -> &RigidBody {
 }
 
 fn loose(game: &Game) -> Vec<ObjectId> {
-    game.bodies.iter().map(|(id, _)| id).filter(|&id| body(game, id).is_dynamic()).collect()
+    let is_loose = |&id: &ObjectId| !game.world.contents(id).unwrap().anchored;
+    game.bodies.iter().map(|(id, _)| id).filter(is_loose).collect()
 }
 
 #[track_caller]
@@ -74,7 +74,8 @@ fn pieces_have_the_mass_and_centre_of_their_shapes() {
     for piece in loose(&game) {
         let (body, contents) = (body(&game, piece), game.world.contents(piece).unwrap());
         let measured = game.physics.colliders[body.colliders()[0]].shape().mass_properties(DENSITY);
-        assert_close(body.mass(), measured.mass() / COLLIDER_SCALE.powi(3), 0.01);
+        // A loose piece's hulls are drawn in a little.
+        assert!((0.85..1.0).contains(&(measured.mass() / body.mass())));
         let center = game.world.scene().placement(piece).unwrap().to_world(contents.center_of_mass);
         assert!(body.center_of_mass().distance(center.into()) < 1e-3);
     }
@@ -190,6 +191,17 @@ fn a_hard_landing_breaks_a_block() {
     assert_eq!(play(&mut game, RATE * 9 / 10), [], "it is still falling");
     play(&mut game, RATE / 2);
     assert!(game.world.piece_count() > 0);
+}
+
+#[test]
+fn a_block_at_rest_is_frozen_until_a_blast_throws_it() {
+    let mut game = without_rubble();
+    let cube = add_cube(&mut game, 0.3, Material::STEEL, Vector::Y * 0.3);
+    play(&mut game, RATE);
+    assert!(body(&game, cube).is_fixed());
+    game.blast(Vector::new(-1.0, 0.3, 0.0), 3.0);
+    play(&mut game, 1);
+    assert!(body(&game, cube).linvel().x > 0.1);
 }
 
 #[test]
