@@ -154,18 +154,18 @@ impl Dealing<'_> {
         let sides = pair.objects.map(|object| Touched::new(self.world, object?));
         for (side, touched) in sides.iter().enumerate() {
             let Some(touched) = touched.as_ref().filter(|_| damage > 0.0) else { continue };
-            let hit = |point: &Point| {
-                let at = narrow(point.at[side]);
-                let query = if touched.has_bonds() {
-                    Query::spread(touched.id, at, reach / 4.0, reach).stop_at_broken()
-                } else if touched.may_shatter() {
-                    Query::radial(at, reach / 4.0, reach).on_object(touched.id).with_fragments()
-                } else {
-                    return None;
-                };
-                Some(query.with_damage(damage))
-            };
-            self.queries.extend(points.iter().filter_map(hit));
+            if touched.has_bonds() {
+                self.queries.extend(points.iter().map(|point| {
+                    let at = narrow(point.at[side]);
+                    let spread = Query::spread(touched.id, at, reach / 4.0, reach);
+                    spread.stop_at_broken().with_damage(damage)
+                }));
+            } else if touched.may_shatter() {
+                // Hits on a fragment do not add up, so it takes the whole blow at once.
+                let reach = settings.reach(energy);
+                let blow = Query::radial(narrow(hit.at[side]), reach / 4.0, reach).with_fragments();
+                self.queries.push(blow.on_object(touched.id).with_damage(settings.damage(energy)));
+            }
         }
         let material_id = |side: usize| {
             let touched = sides[side].as_ref()?;
