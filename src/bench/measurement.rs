@@ -26,6 +26,9 @@ pub struct Measurement {
     /// The median pass, where a pass is the mean over the level's frames.
     pub frame_ms: f64,
     pub best_frame_ms: f64,
+    /// Over all timed frames. Unlike a median, it sees through a clock that is coarser than a pass.
+    #[serde(skip)]
+    pub mean_frame_ms: f64,
     /// Over single frames.
     pub p99_frame_ms: f64,
     /// The processor time of the caller and the engine's threads, in the median pass. A driver's
@@ -157,6 +160,7 @@ impl Record {
             pieces: self.pieces.map(mean),
             frame_ms,
             best_frame_ms: self.passes.percentile_ms(0),
+            mean_frame_ms: self.frames.mean_ms(),
             p99_frame_ms: self.frames.percentile_ms(99),
             host_ms: engine.threads().meter.is_some().then(|| self.host_passes.median_ms()),
             ceiling: None,

@@ -244,6 +244,9 @@ impl<'a> LevelRun<'a> {
             }
             Subject::World { world, .. } => {
                 let queries = frame.prepare(world)?;
+                if pass.frames_left.is_empty() && self.hashes_every_pass {
+                    world.expect_rubble_read();
+                }
                 if pass.is_warm_up {
                     let hits = self.counter.evaluate(world.scene(), &queries)?;
                     self.record.count_hits(hits, world.scene())?;

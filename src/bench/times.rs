@@ -33,6 +33,11 @@ impl Times {
     }
 
     /// In milliseconds.
+    pub fn mean_ms(&self) -> f64 {
+        self.0.iter().sum::<Duration>().as_secs_f64() * 1e3 / self.0.len().max(1) as f64
+    }
+
+    /// In milliseconds.
     pub fn median_ms(&self) -> f64 {
         self.percentile_ms(50)
     }
@@ -47,6 +52,7 @@ mod tests {
         let times = Times((1..=200).rev().map(Duration::from_secs).collect());
         let seconds = [0, 50, 99, 100].map(|percent| times.percentile_ms(percent) / 1e3);
         assert_eq!(seconds, [1.0, 101.0, 199.0, 200.0]);
-        assert_eq!(Times::default().median_ms(), 0.0);
+        assert_eq!(times.mean_ms(), 100_500.0);
+        assert_eq!([Times::default().median_ms(), Times::default().mean_ms()], [0.0; 2]);
     }
 }

@@ -83,6 +83,12 @@ impl RubbleRun {
         &self.rubble
     }
 
+    /// Has a device send the pieces back with the next tick.
+    #[cfg(feature = "level")]
+    pub(crate) fn expect_read(&mut self) {
+        self.was_read = true;
+    }
+
     /// Frees what a device has of it. The field must be up to date, or no longer wanted.
     pub(crate) fn leave_device(&self, engine: &mut Engine) {
         engine.offload.give_up(self.claim);

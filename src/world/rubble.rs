@@ -68,6 +68,15 @@ impl World {
         Ok(self.rubble_run()?.map_or(0.0, |(run, engine)| run.heap_height(engine, point)))
     }
 
+    /// Says that [`Self::rubble`] will follow the next step. A browser cannot wait for the pieces
+    /// then, and would replay every tick on the host.
+    #[cfg(feature = "level")]
+    pub(crate) fn expect_rubble_read(&mut self) {
+        if let Some(run) = &mut self.rubble {
+            run.expect_read();
+        }
+    }
+
     /// Any call on it may have to cut tiles, which takes floats.
     fn rubble_run(&mut self) -> Result<Option<(&mut RubbleRun, &mut Engine)>> {
         let Some(run) = &mut self.rubble else { return Ok(None) };

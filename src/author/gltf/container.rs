@@ -53,7 +53,7 @@ pub(super) fn write_start(out: &mut impl Write, json: &[u8], binary_bytes: u64) 
     let json_bytes = (json.len() + padding.len()) as u64;
     let chunks = 1 + u64::from(binary_bytes > 0);
     let total = HEADER_BYTES as u64 + chunks * CHUNK_HEADER_BYTES + json_bytes + binary_bytes;
-    if total > u32::MAX.into() {
+    if total > u64::from(u32::MAX) {
         let cause = format!("it would take {total} bytes, and a GLB file holds at most 4 GiB");
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
