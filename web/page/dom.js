@@ -48,8 +48,8 @@ export function messageOf(error) {
 
 /**
  * @param {number} ms
- * @returns {string}
+ * @returns {string} To about two figures.
  */
 export function formatTime(ms) {
-  return `${ms.toFixed(ms < 10 ? 2 : ms < 100 ? 1 : 0)} ms`;
+  return `${ms.toFixed(ms < 1 ? 2 : ms < 10 ? 1 : 0)} ms`;
 }

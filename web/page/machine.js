@@ -7,21 +7,42 @@ import { Processor } from "./web.js";
 /** Not every browser flags these as fallback adapters. */
 const SOFTWARE = /swiftshader|llvmpipe|lavapipe|basic render|\bwarp\b/i;
 
-/** @returns {Promise<{machine: Machine, cpu: Processor, gpu: Processor | null}>} */
-export async function openProcessors() {
-  const cpu = Processor.cpu();
+export class Processors {
+  /** @readonly */
+  cpu = Processor.cpu();
   /** @type {Machine} */
-  const machine = { browser: navigator.userAgent, cpu: cpu.describe(), gpu: null, why_no_gpu: null };
-  try {
-    const name = await adapterName();
-    const gpu = await Processor.gpu();
-    /** @type {Description} */
-    const found = gpu.describe();
-    machine.gpu = { ...found, name, software_adapter: found.software_adapter || SOFTWARE.test(name) };
-    return { machine, cpu, gpu };
-  } catch (error) {
-    machine.why_no_gpu = messageOf(error);
-    return { machine, cpu, gpu: null };
+  machine = { browser: navigator.userAgent, cpu: this.cpu.describe(), gpu: null, why_no_gpu: null };
+  /** @type {Promise<Processor | null>} */
+  #gpu = Promise.resolve(null);
+
+  /**
+   * Opens the GPU if it is not open, or no longer answers. If that fails, the old one is kept, and a run shows its faults.
+   * @returns {Promise<Processor | null>}
+   */
+  gpu() {
+    this.#gpu = this.#gpu.then(async (old) => ((await old?.answers()) ? old : this.#open(old)));
+    return this.#gpu;
+  }
+
+  /**
+   * @param {Processor | null} old
+   * @returns {Promise<Processor | null>}
+   */
+  async #open(old) {
+    try {
+      const name = await adapterName();
+      const gpu = await Processor.gpu();
+      /** @type {Description} */
+      const found = gpu.describe();
+      this.machine.gpu = { ...found, name, software_adapter: found.software_adapter || SOFTWARE.test(name) };
+      this.machine.why_no_gpu = null;
+      return gpu;
+    } catch (error) {
+      this.machine.why_no_gpu = old ? null : messageOf(error);
+      return old;
+    } finally {
+      showMachine(this.machine);
+    }
   }
 }
 
@@ -45,7 +66,7 @@ async function adapterName() {
  * @param {Machine} machine
  * @returns {void}
  */
-export function showMachine({ cpu, gpu, why_no_gpu }) {
+function showMachine({ cpu, gpu, why_no_gpu }) {
   const kind = gpu?.software_adapter ? "a software adapter" : "hardware";
   say("#gpu", gpu ? `${gpu.name} (${kind}), with ${gpu.probe}` : `None: ${why_no_gpu}. Everything runs on the CPU.`);
   say("#cpu", `WebAssembly, ${cpu.simd}, one thread`);

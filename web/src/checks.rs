@@ -1,11 +1,11 @@
 //! The tests' seeded runs, whose hashes are the same on every backend and machine.
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use serde_json::json;
-use shockfront::{Engine, Result};
+use shockfront::Engine;
 use wasm_bindgen::prelude::*;
 
-use crate::host::{Outcome, hex, pause, record, until};
+use crate::host::{AbortSignal, Outcome, hex, record, until};
 use crate::processor::Processor;
 use crate::scenes::{self, Dice};
 use crate::tally::{Tally, evaluate, step};
@@ -51,16 +51,20 @@ pub fn check_names() -> Vec<String> {
 }
 
 #[wasm_bindgen(js_name = runCheck)]
-pub async fn run_check(name: &str, processor: &Processor) -> Outcome<JsValue> {
+pub async fn run_check(
+    name: &str,
+    processor: &Processor,
+    signal: &AbortSignal,
+) -> Outcome<JsValue> {
     let check = CHECKS.iter().find(|check| check.name == name).context("there is no such check")?;
     let engine = processor.engine_verifying_every(check.is_verified.into())?;
     let mut tally = Tally::default();
     let hash = match check.run {
-        Run::Queries => queries(engine, &mut tally).await?,
+        Run::Queries => queries(engine, &mut tally, signal).await?,
         Run::Cover => cover(engine, &mut tally).await?,
-        Run::Steps => steps(engine, &mut tally).await?,
-        Run::Collapse => collapse(engine, &mut tally).await?,
-        Run::Rubble => heaps(engine, &mut tally).await?,
+        Run::Steps => steps(engine, &mut tally, signal).await?,
+        Run::Collapse => collapse(engine, &mut tally, signal).await?,
+        Run::Rubble => heaps(engine, &mut tally, signal).await?,
     };
     record(&json!({
         "name": name,
@@ -72,11 +76,12 @@ pub async fn run_check(name: &str, processor: &Processor) -> Outcome<JsValue> {
     }))
 }
 
-async fn queries(mut engine: Engine, tally: &mut Tally) -> Result<u64> {
+async fn queries(mut engine: Engine, tally: &mut Tally, signal: &AbortSignal) -> Result<u64> {
     let mut hashes = Vec::new();
     for (scene, queries) in scenes::golden_frames() {
         hashes.push(evaluate(&mut engine, &scene, &queries).await?.hash());
         tally.add(&mut engine);
+        signal.pause().await?;
     }
     Ok(scenes::fold_hashes(hashes))
 }
@@ -88,29 +93,29 @@ async fn cover(mut engine: Engine, tally: &mut Tally) -> Result<u64> {
     Ok(solids::hash_with_rays(hash, &mut engine, &scene, &rays))
 }
 
-async fn steps(engine: Engine, tally: &mut Tally) -> Result<u64> {
+async fn steps(engine: Engine, tally: &mut Tally, signal: &AbortSignal) -> Result<u64> {
     let (mut world, dice) = (worlds::town(engine, 1), &mut Dice::new(1));
     for _ in 0..12 {
         let queries = worlds::disturb(&mut world, dice);
         step(&mut world, &queries).await?;
         tally.add(world.engine_mut());
-        pause(0.0).await;
+        signal.pause().await?;
     }
-    world.state_hash()
+    Ok(world.state_hash()?)
 }
 
-async fn collapse(engine: Engine, tally: &mut Tally) -> Result<u64> {
+async fn collapse(engine: Engine, tally: &mut Tally, signal: &AbortSignal) -> Result<u64> {
     let (mut world, dice) = (structures::site(engine, 1), &mut Dice::new(1));
     for frame in 0..20 {
         let blast = structures::collapse_blast(&mut world, dice, frame);
         step(&mut world, blast.as_slice()).await?;
         tally.add(world.engine_mut());
-        pause(0.0).await;
+        signal.pause().await?;
     }
-    world.state_hash()
+    Ok(world.state_hash()?)
 }
 
-async fn heaps(engine: Engine, tally: &mut Tally) -> Result<u64> {
+async fn heaps(engine: Engine, tally: &mut Tally, signal: &AbortSignal) -> Result<u64> {
     let mut world = rubble::yard(engine);
     for _ in 0..rubble::YARD_STEPS {
         // Reading the pieces has a GPU send back the next step's. The host would otherwise replay them.
@@ -119,6 +124,7 @@ async fn heaps(engine: Engine, tally: &mut Tally) -> Result<u64> {
         step(&mut world, &queries).await?;
         until(|| world.poll_rubble()).await;
         tally.add(world.engine_mut());
+        signal.pause().await?;
     }
     Ok(rubble::hash(&mut world))
 }

@@ -17,6 +17,26 @@ extern "C" {
 extern "C" {
     #[wasm_bindgen(js_namespace = console, js_name = error)]
     fn log_error(message: &str);
+
+    #[wasm_bindgen(typescript_type = "AbortSignal")]
+    pub type AbortSignal;
+
+    #[wasm_bindgen(method, getter)]
+    fn aborted(this: &AbortSignal) -> bool;
+}
+
+impl AbortSignal {
+    /// Fails if the page no longer wants the work. The page knows why.
+    pub fn check(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(!self.aborted(), "it was interrupted");
+        Ok(())
+    }
+
+    /// Lets the browser draw and take clicks, and then [checks](Self::check).
+    pub async fn pause(&self) -> anyhow::Result<()> {
+        pause(0.0).await;
+        self.check()
+    }
 }
 
 /// Otherwise a panic is a trap with no message.

@@ -3,6 +3,7 @@
 mod bench;
 mod checks;
 mod host;
+mod model;
 mod play;
 mod processor;
 mod screen;

@@ -1,18 +1,21 @@
-//! The sandbox's terrace, with a player's controls.
+//! The sandbox's terrace or a visitor's model, with a player's controls.
 
-use rapier3d::prelude::glamx::vec2;
+use rapier3d::prelude::glamx::{vec2, vec3};
 use rapier3d::prelude::*;
 use sandbox::game::STEP;
 use sandbox::render::Camera;
 use sandbox::street::{Level, Street, demolish_terrace};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
-use wgpu::web_sys::HtmlCanvasElement;
 
 use crate::host::{Outcome, record};
+use crate::model::Model;
 use crate::processor::Processor;
 use crate::screen::Screen;
 use crate::tally::Tally;
+
+/// In radians. From straight above, the camera would have no up.
+const MAX_ELEVATION: f32 = 1.3;
 
 #[wasm_bindgen]
 #[derive(Clone, Copy)]
@@ -24,12 +27,13 @@ pub enum Weapon {
 
 #[wasm_bindgen]
 pub struct Play {
-    screen: Screen,
     street: Street,
+    /// What stands in place of the terrace.
+    model: Option<Model>,
+    /// Counts the streets that have been built.
+    edition: u32,
     processor: Processor,
     camera: Camera,
-    /// In pixels, of the latest picture.
-    size: [u32; 2],
     /// The frame in which the scripted attack began, until it is over.
     attack: Option<u64>,
     /// Whether a step has finished but for its rubble, which a GPU still has.
@@ -40,19 +44,18 @@ pub struct Play {
 #[wasm_bindgen]
 impl Play {
     /// It breaks on the CPU until it is told otherwise.
-    pub async fn open(canvas: HtmlCanvasElement) -> Outcome<Play> {
-        let (screen, processor) = (Screen::open(canvas).await?, Processor::cpu());
-        let street = Street::new(Level::Terrace, processor.engine()?)?;
-        let (camera, tally) = (street.level.camera(), Tally::default());
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Outcome<Play> {
+        let processor = Processor::cpu();
         Ok(Self {
-            screen,
-            street,
+            street: Street::new(Level::Terrace, processor.engine()?)?,
+            model: None,
+            edition: 0,
             processor,
-            camera,
-            size: [1; 2],
+            camera: Level::Terrace.camera(),
             attack: None,
             awaits_rubble: false,
-            tally,
+            tally: Tally::default(),
         })
     }
 
@@ -65,28 +68,38 @@ impl Play {
     #[wasm_bindgen(js_name = breakOn)]
     pub fn break_on(&mut self, processor: &Processor) -> Outcome {
         *self.street.game.world.engine_mut() = processor.engine()?;
-        self.processor = processor.clone();
+        (self.processor, self.tally) = (processor.clone(), Tally::default());
+        Ok(())
+    }
+
+    /// Puts up a model, or with none the terrace. If that fails, what stood before still does.
+    pub fn show(&mut self, model: Option<Model>) -> Outcome {
+        self.replace(street(model.as_ref(), &self.processor)?);
+        self.camera = model.as_ref().map_or(Level::Terrace.camera(), Model::camera);
+        self.model = model;
         Ok(())
     }
 
     pub fn rebuild(&mut self) -> Outcome {
-        self.street = Street::new(Level::Terrace, self.processor.engine()?)?;
-        (self.attack, self.tally) = (None, Tally::default());
-        self.screen.forget_models();
+        self.replace(street(self.model.as_ref(), &self.processor)?);
         Ok(())
     }
 
-    /// Starts the sandbox's attack on the ground floors.
+    fn replace(&mut self, street: Street) {
+        (self.street, self.edition) = (street, self.edition + 1);
+        (self.attack, self.awaits_rubble, self.tally) = (None, false, Tally::default());
+    }
+
+    /// Starts an attack on the ground floors, or on a model's foot.
     pub fn demolish(&mut self) {
         let world = &self.street.game.world;
         self.attack = Some(world.frame() + u64::from(world.has_step_in_flight()));
     }
 
-    /// At a point of the picture, from 0 to 1 across and down.
-    pub fn fire(&mut self, weapon: Weapon, across: f32, down: f32) {
+    /// At a pixel of a picture of this size.
+    pub fn fire(&mut self, weapon: Weapon, x: f32, y: f32, width: u32, height: u32) {
         let (game, eye) = (&mut self.street.game, self.camera.eye());
-        let pixel = vec2(across * self.size[0] as f32, down * self.size[1] as f32);
-        let heading = self.camera.ray(self.size, pixel);
+        let heading = self.camera.ray([width.max(1), height.max(1)], vec2(x, y));
         let Some(point) = game.first_hit(eye, heading) else { return };
         match weapon {
             Weapon::Cannonball => game.shoot(eye - Vector::Y, point),
@@ -100,8 +113,12 @@ impl Play {
         }
     }
 
-    pub fn turn(&mut self, radians: f32) {
-        self.camera.bearing += radians;
+    /// Moves the eye round what it looks at, and up or down, in radians.
+    pub fn orbit(&mut self, round: f32, up: f32) {
+        let offset = self.camera.offset;
+        let elevation = (offset.y.atan2(offset.z) + up).clamp(0.0, MAX_ELEVATION);
+        self.camera.offset = vec3(0.0, elevation.sin(), elevation.cos()) * offset.length();
+        self.camera.bearing += round;
     }
 
     /// Whether more steps would change nothing.
@@ -124,7 +141,13 @@ impl Play {
         let game = &mut self.street.game;
         if !self.awaits_rubble {
             if !game.world.has_step_in_flight() {
-                self.attack.take_if(|began| demolish_terrace(game, game.world.frame() - *began));
+                self.attack.take_if(|began| {
+                    let step = game.world.frame() - *began;
+                    match &self.model {
+                        Some(model) => model.demolish(game, step),
+                        None => demolish_terrace(game, step),
+                    }
+                });
                 game.start_step()?;
             }
             if !game.poll_step() {
@@ -139,20 +162,23 @@ impl Play {
         Ok(!self.awaits_rubble)
     }
 
-    pub fn draw(&mut self, width: u32, height: u32) -> Outcome {
-        self.size = [width.max(1), height.max(1)];
-        Ok(self.screen.draw(&mut self.street, self.camera, self.size)?)
+    pub fn draw(&mut self, screen: &mut Screen, width: u32, height: u32) -> Outcome {
+        Ok(screen.draw(&mut self.street, self.edition, self.camera, [width, height])?)
     }
 
     pub fn status(&self) -> Outcome<JsValue> {
-        let (game, adapter) = (&self.street.game, self.screen.adapter.get_info());
+        let world = &self.street.game.world;
         record(&json!({
-            "pieces": game.world.piece_count(),
-            "rubble": game.world.rubble_slots().map_or(0, |slots| slots.count()),
-            "backend": game.world.engine().backend().to_string(),
+            "pieces": world.piece_count(),
+            "rubble": world.rubble_slots().map_or(0, |slots| slots.count()),
             "tally": self.tally,
-            "drawn_with": if adapter.backend == wgpu::Backend::Gl { "WebGL 2" } else { "WebGPU" },
-            "drawn_in_software": adapter.device_type == wgpu::DeviceType::Cpu,
         }))
+    }
+}
+
+fn street(model: Option<&Model>, processor: &Processor) -> anyhow::Result<Street> {
+    match model {
+        Some(model) => model.street(processor.engine()?),
+        None => Street::new(Level::Terrace, processor.engine()?),
     }
 }

@@ -1,11 +1,14 @@
 //! The CPU or the GPU, as a source of engines.
 
+use anyhow::Context;
 use serde_json::json;
 use shockfront::gpu::{Gpu, GpuOptions};
 use shockfront::{Backend, Config, Engine, SimdLevel};
 use wasm_bindgen::prelude::*;
 
 use crate::host::{Outcome, record};
+use crate::scenes::golden_frames;
+use crate::tally::{Tally, evaluate};
 
 #[wasm_bindgen]
 #[derive(Clone)]
@@ -20,6 +23,15 @@ impl Processor {
     /// Opens a device apart from the one that draws, so that a step does not queue behind a picture.
     pub async fn gpu() -> Outcome<Processor> {
         Ok(Self(Some(Gpu::open_async(&GpuOptions::default()).await?)))
+    }
+
+    /// Whether it does a small frame without a fault, as a device that has been lost cannot.
+    pub async fn answers(&self) -> Outcome<bool> {
+        let (mut engine, mut tally) = (self.engine()?, Tally::default());
+        let (scene, queries) = golden_frames().next().context("there is no frame")?;
+        evaluate(&mut engine, &scene, &queries).await?;
+        tally.add(&mut engine);
+        Ok(tally.ran_on(self.backend()))
     }
 
     pub fn describe(&self) -> Outcome<JsValue> {

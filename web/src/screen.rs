@@ -1,30 +1,41 @@
 //! A canvas that the sandbox's renderer draws to, through WebGPU or else WebGL 2.
 
-use anyhow::{Context, Result, bail};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
 use sandbox::render::{Camera, Renderer, attachment};
 use sandbox::street::Street;
+use serde_json::json;
+use wasm_bindgen::prelude::*;
 use wgpu::web_sys::HtmlCanvasElement;
 use wgpu::{CurrentSurfaceTexture, TextureFormat, TextureUsages};
 
+use crate::host::{Outcome, record};
+
+#[wasm_bindgen]
 pub struct Screen {
     surface: wgpu::Surface<'static>,
-    pub adapter: wgpu::Adapter,
+    adapter: wgpu::Adapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
     setup: Option<Setup>,
+    is_lost: Arc<AtomicBool>,
 }
 
 /// Made again whenever the size or the models change.
 struct Setup {
     size: [u32; 2],
+    edition: u32,
     renderer: Renderer,
     /// Drawn to and then copied, where the canvas cannot be sRGB, as on WebGPU. An sRGB view of the
     /// canvas would not do: on SwiftShader, resolving samples into one comes out dark.
     picture: Option<wgpu::TextureView>,
 }
 
+#[wasm_bindgen]
 impl Screen {
-    pub async fn open(canvas: HtmlCanvasElement) -> Result<Self> {
+    pub async fn open(canvas: HtmlCanvasElement) -> Outcome<Screen> {
         let descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         let instance = wgpu::util::new_instance_with_webgpu_detection(descriptor).await;
         let surface = instance.create_surface(wgpu::SurfaceTarget::Canvas(canvas))?;
@@ -38,19 +49,40 @@ impl Screen {
             wgpu::Limits::downlevel_webgl2_defaults().using_resolution(adapter.limits());
         let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = adapter.request_device(&descriptor).await?;
-        Ok(Self { surface, adapter, device, queue, setup: None })
+        let is_lost = Arc::new(AtomicBool::new(false));
+        let flag = Arc::clone(&is_lost);
+        device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::Relaxed));
+        Ok(Self { surface, adapter, device, queue, setup: None, is_lost })
     }
 
-    /// The next picture is of a street with other models.
-    pub fn forget_models(&mut self) {
-        self.setup = None;
+    /// Whether its device or its canvas has gone, so that only a new one can draw.
+    #[wasm_bindgen(js_name = isLost)]
+    pub fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::Relaxed)
     }
 
-    pub fn draw(&mut self, street: &mut Street, camera: Camera, size: [u32; 2]) -> Result<()> {
+    pub fn describe(&self) -> Outcome<JsValue> {
+        let adapter = self.adapter.get_info();
+        record(&json!({
+            "api": if adapter.backend == wgpu::Backend::Gl { "WebGL 2" } else { "WebGPU" },
+            "software_adapter": adapter.device_type == wgpu::DeviceType::Cpu,
+        }))
+    }
+}
+
+impl Screen {
+    /// `edition` changes whenever the street has other models.
+    pub fn draw(
+        &mut self,
+        street: &mut Street,
+        edition: u32,
+        camera: Camera,
+        size: [u32; 2],
+    ) -> Result<()> {
         let size = size.map(|side| side.clamp(1, self.device.limits().max_texture_dimension_2d));
         let mut setup = match self.setup.take() {
-            Some(setup) if setup.size == size => setup,
-            _ => self.configure(street, size)?,
+            Some(setup) if (setup.size, setup.edition) == (size, edition) => setup,
+            _ => self.configure(street, edition, size)?,
         };
         match self.surface.get_current_texture() {
             CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
@@ -65,7 +97,7 @@ impl Screen {
             CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => {}
             CurrentSurfaceTexture::Outdated => return Ok(()),
             CurrentSurfaceTexture::Lost | CurrentSurfaceTexture::Validation => {
-                bail!("the canvas was lost")
+                self.is_lost.store(true, Ordering::Relaxed);
             }
         }
         self.setup = Some(setup);
@@ -78,7 +110,7 @@ impl Screen {
         self.queue.submit([encoder.finish()]);
     }
 
-    fn configure(&self, street: &Street, size: [u32; 2]) -> Result<Setup> {
+    fn configure(&self, street: &Street, edition: u32, size: [u32; 2]) -> Result<Setup> {
         let config = self.surface.get_default_config(&self.adapter, size[0], size[1]);
         let mut config = config.context("the adapter cannot draw to the canvas")?;
         let formats = self.surface.get_capabilities(&self.adapter).formats;
@@ -92,6 +124,6 @@ impl Screen {
             Renderer::new((&self.device, &self.queue), None, &street.models, size, format)?;
         let picture = (format != config.format)
             .then(|| attachment(&self.device, size, format, 1, TextureUsages::COPY_SRC));
-        Ok(Setup { size, renderer, picture })
+        Ok(Setup { size, edition, renderer, picture })
     }
 }

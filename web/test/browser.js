@@ -23,6 +23,8 @@ const FLAGS = [
 /** Software adapters are slow, and a test machine may be busy. */
 const TIMEOUT_MS = 300_000;
 
+export const VIEWPORT = { width: 640, height: 480 };
+
 export const WITH_WEBGPU = [
   "--enable-unsafe-webgpu",
   "--use-webgpu-adapter=swiftshader",
@@ -70,7 +72,7 @@ export async function visit(flags, prepare = () => {}) {
   });
   const close = () => browser.close().finally(() => server.close());
   try {
-    const page = await browser.newPage({ viewport: { width: 640, height: 480 } });
+    const page = await browser.newPage({ viewport: VIEWPORT, hasTouch: true });
     page.setDefaultTimeout(TIMEOUT_MS);
     /** @type {string[]} */
     const errors = [];
@@ -108,7 +110,7 @@ export async function keepScreenshot(page, name) {
  * @returns {Promise<number>}
  */
 export async function brickOnScreen(page) {
-  const png = await page.locator("#canvas").screenshot();
+  const png = await page.locator("#view").screenshot();
   return page.evaluate(async (base64) => {
     const image = await createImageBitmap(new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]));
     const context = new OffscreenCanvas(image.width, image.height).getContext("2d", { willReadFrequently: true });
