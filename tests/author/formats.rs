@@ -205,6 +205,35 @@ fn a_file_of_any_format_is_refused_when_cut_short() {
 }
 
 #[test]
+fn an_open_obj_needs_no_line_end_after_its_last_face() {
+    let square = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvn 0 0 1\n";
+    for faces in ["f 1 2 3 4", "f 1 2 3\nf 1 3 4", "f 1/1/1 2/1/1 3/1/1", "f -3 -2 -1 # last"] {
+        let [bare, ended] = ["", "\n"].map(|end| format!("{square}{faces}{end}"));
+        let meshes = |file: &String| Import::new().meshes_in_bytes(file.as_bytes()).unwrap();
+        assert_eq!(meshes(&bare), meshes(&ended));
+        assert_eq!(Import::new().bytes(bare.as_bytes()).unwrap().graph.fragments().len(), 1);
+    }
+    // The last index of this tetrahedron was 12.
+    let spare = "v 9 9 9\n".repeat(8);
+    let cut =
+        format!("v 0 0 0\nv 4 0 0\nv 0 8 0\n{spare}v 0 0 9\nf 1 3 2\nf 1 2 12\nf 3 1 12\nf 2 3 1");
+    for file in [cut, format!("{square}f 1 2 3\nf 1/1/1 3/1/1 4/1")] {
+        assert_refused(Import::new().bytes(file.as_bytes()), "truncated");
+    }
+}
+
+#[test]
+fn an_obj_may_give_normals_and_texture_coordinates_to_only_some_faces() {
+    let file = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nvt 0 0\nvn 0 0 -1\n\
+                f 1/1/1 3/1/1 2/1/1\nf 1 2 4\nf 3/1 1/1 4/1\nf 2 3 4\n";
+    for import in [Import::new(), Import::new().with_appearance()] {
+        let graph = import.bytes(file.as_bytes()).unwrap().graph;
+        assert_near([graph.volumes().unwrap()[0]], [1.0 / 6.0], 1e-5);
+        assert_refused(import.bytes(format!("{file}f 1 2 9\n").as_bytes()), "does not exist");
+    }
+}
+
+#[test]
 fn no_changed_byte_in_any_format_causes_a_panic() {
     let draco = Model::from_glb(&bytes("wall_draco.glb")).with("/scenes/0/nodes", json!([1]));
     let draco = draco.with("/nodes/0/children", json!([]));

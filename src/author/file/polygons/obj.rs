@@ -1,13 +1,14 @@
 //! OBJ files. The format has no unit, no axes and no mark of its end.
 
+use std::collections::BTreeSet;
+
 use ufbx::{FileFormat, LoadOpts};
 
 use crate::author::Import;
 use crate::author::folder::Folder;
-use crate::author::model::{Model, PlacedMesh};
-use crate::author::surface::Closure;
+use crate::author::model::Model;
 use crate::format::decode_text;
-use crate::geometry::widen;
+use crate::geometry::edges;
 use crate::{Error, Result};
 
 /// Maya and others name the unit in a comment within this many bytes of the start.
@@ -40,7 +41,7 @@ pub(in crate::author::file) fn read(
     if let (Some(Err(fault)), Some(first)) = (&library, model.looks.iter_mut().flatten().next()) {
         first.faults.push(fault.clone());
     }
-    if is_cut_short(bytes, model.placed_meshes.last()) {
+    if is_cut_short(&text) {
         return Err(Error::invalid("file", "it is truncated: its last object is unfinished"));
     }
     Ok(model)
@@ -67,18 +68,50 @@ fn metres_in(word: &str) -> Option<f32> {
     })
 }
 
-/// Whether it ends in vertices that no face follows, or in the middle of a line of an open mesh.
-fn is_cut_short(bytes: &[u8], last: Option<&PlacedMesh>) -> bool {
-    let mut lines = bytes.rsplit(|&byte| byte == b'\n' || byte == b'\r');
-    let is_line_cut = lines.clone().next().is_some_and(|line| line.starts_with(b"f"));
-    let keyword = |line: &[u8]| match line.trim_ascii().split(u8::is_ascii_whitespace).next()? {
-        b"v" | b"vn" | b"vt" => Some(true),
-        b"f" | b"l" | b"p" | b"end" => Some(false),
+/// Whether it ends in vertices that no face follows, or in the middle of a face.
+fn is_cut_short(text: &str) -> bool {
+    let mut lines = text.rsplit(['\n', '\r']);
+    let is_vertex = |line: &str| match line.split_whitespace().next()? {
+        "v" | "vn" | "vt" => Some(true),
+        "f" | "l" | "p" | "end" => Some(false),
         _ => None,
     };
-    let is_open = |placed: &PlacedMesh| {
-        let corners = |ids: &[u32; 3]| ids.map(|id| widen(placed.points[id as usize]));
-        !Closure::of(placed.triangles.iter().map(corners)).is_closed()
+    if lines.clone().find_map(is_vertex) == Some(true) {
+        return true;
+    }
+    // Many tools write no line end after the last face, so that alone shows nothing.
+    let last = lines.next().and_then(corners);
+    last.is_some_and(|last| is_unfinished(&last, lines.filter_map(corners)))
+}
+
+/// A face's corners, such as `7`, `7/2` or `7//3`.
+fn corners(line: &str) -> Option<Vec<&str>> {
+    let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+    (words.next()? == "f").then(|| words.collect())
+}
+
+/// Whether a face lacks corners, or its last corner lacks an index or some digits of one.
+fn is_unfinished<'a>(face: &[&str], others: impl Iterator<Item = Vec<&'a str>>) -> bool {
+    let (&[first, _, _, ..], &[.., before, last]) = (face, face) else { return true };
+    let form = |corner: &str| Vec::from_iter(corner.split('/').map(str::is_empty));
+    if form(last) != form(first) && form(before) == form(first) {
+        return true;
+    }
+    if last.contains(['/', '-']) {
+        return false;
+    }
+    // Digits are lost if the corner closes no open edge, and one with more digits would.
+    let mut near = BTreeSet::new();
+    for other in others {
+        let is_near = |&(from, to): &(&str, &str)| {
+            [from, to].iter().any(|&end| end == first || end == before)
+        };
+        near.extend(edges(&other).filter(is_near));
+    }
+    let open = near.iter().filter(|&&(from, to)| !near.contains(&(to, from)));
+    let closing = |&(from, to): &(&'a str, &'a str)| {
+        (from == first).then_some(to).or((to == before).then_some(from))
     };
-    lines.find_map(keyword) == Some(true) || (is_line_cut && last.is_none_or(is_open))
+    let fitting = Vec::from_iter(open.filter_map(closing));
+    !fitting.contains(&last) && fitting.iter().any(|corner| corner.starts_with(last))
 }
