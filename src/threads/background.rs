@@ -14,7 +14,7 @@ use crate::clock::Instant;
 const MAX_TIME_IN_QUEUE: Duration = Duration::from_millis(16);
 
 /// Something that owns all that it needs to run.
-pub(crate) trait Runnable: Send + 'static {
+pub(crate) trait Runnable: Default + Send + 'static {
     fn run(&mut self);
 }
 
@@ -24,7 +24,7 @@ pub(super) trait Run: Send + Sync {
 
 /// Work that is run once for each start, by another thread or by the owner, whoever comes first.
 #[derive(Default)]
-pub(crate) struct Background<W> {
+pub(crate) struct Background<W: Runnable> {
     shared: Arc<Shared<W>>,
     /// When the owner first asked after this run.
     first_asked: Option<Instant>,
@@ -92,5 +92,15 @@ impl<W: Runnable> Background<W> {
     pub(crate) fn cancel(&self) {
         let _work = self.get();
         self.shared.is_due.store(false, Ordering::Relaxed);
+    }
+}
+
+/// A task that is still queued must not keep the work, which may have the last handle to the threads:
+/// one of them would then wait for its own end.
+impl<W: Runnable> Drop for Background<W> {
+    fn drop(&mut self) {
+        self.cancel();
+        let work = std::mem::take(&mut *self.get());
+        drop(work);
     }
 }

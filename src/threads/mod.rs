@@ -192,6 +192,33 @@ mod tests {
     }
 
     #[test]
+    fn the_threads_have_ended_once_they_are_dropped_even_with_work_in_the_background() {
+        use std::cell::Cell;
+
+        #[derive(Default)]
+        struct Work {
+            _threads: Option<Threads>,
+        }
+        impl Runnable for Work {
+            fn run(&mut self) {}
+        }
+        thread_local!(static HELD: Cell<Option<Arc<()>>> = const { Cell::new(None) });
+        for _ in 0..20 {
+            let (threads, together, token) = (Threads::new(2), Barrier::new(2), Arc::new(()));
+            threads.share_all([false, true].into_iter(), 0..2, |is_helper, _| {
+                HELD.set(is_helper.then(|| Arc::clone(&token)));
+                together.wait();
+            });
+            let mut work = Background::<Work>::default();
+            *work.get() = Work { _threads: Some(threads.clone()) };
+            work.start(&threads);
+            assert_eq!(Arc::strong_count(&token), 2);
+            drop((threads, work));
+            assert_eq!(Arc::strong_count(&token), 1);
+        }
+    }
+
+    #[test]
     fn a_meter_adds_up_the_time_of_the_caller_and_its_helpers() {
         use std::cell::Cell;
         use std::time::Duration;
