@@ -9,9 +9,10 @@ use crate::{Error, Result};
 #[repr(C, u32)]
 pub enum Toughness {
     /// The same for every bond.
-    PerBond(f32),
+    // From 1, so that `None` is 0 and a material that C has zeroed sets nothing.
+    PerBond(f32) = 1,
     /// Multiplied by the bond's area in the world, which goes with the square of the object's scale.
-    PerArea(f32),
+    PerArea(f32) = 2,
 }
 
 /// What something is made of. A field left unset comes from the next wider level: bond, fragment,

@@ -7,7 +7,6 @@ mod finer;
 mod flight;
 mod float_mode;
 mod joints;
-mod layout;
 #[cfg(feature = "level")]
 mod levels;
 mod materials;
