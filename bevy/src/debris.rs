@@ -9,7 +9,8 @@ use crate::body::{DestructibleBody, PieceOf};
 use crate::settings::DestructionSettings;
 
 /// On a small loose piece, which is despawned when its time is up. Remove it to keep the piece.
-#[derive(Component, Debug, Clone, Copy, PartialEq)]
+#[derive(Component, Reflect, Debug, Clone, Copy, PartialEq)]
+#[reflect(Component, Debug, Clone, PartialEq)]
 pub struct Debris {
     /// Counts down with the physics.
     pub remaining: Duration,

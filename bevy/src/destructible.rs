@@ -3,44 +3,35 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bevy::asset::AssetPath;
 use bevy::prelude::*;
-use shockfront::author::{Fracture, Fractured};
+use shockfront::author::{Assembly, Asset, Fracture, Fractured, Part};
 use shockfront::{Graph, Material};
 
-/// Makes an entity breakable. It gets meshes, a collider, a mass and a rigid body, and its pieces become entities.
+use crate::model::{Source, Surface};
+
+/// Makes an entity breakable. Its model is built in the background, and then it gets meshes, colliders, a mass and
+/// a rigid body. Its large pieces become entities, and its small ones rubble.
 ///
-/// Clones share one graph and one set of meshes, so clone it to spawn many. Inserting it again mends the entity.
+/// Clones share one model, so clone it to spawn many. Inserting it again mends the entity.
 /// Removing it, or despawning the entity, takes the pieces away too. If it is refused, a
 /// [`DestructionError`](crate::DestructionError) says why.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Reflect, Clone)]
 #[component(immutable)]
+#[reflect(opaque, Component, Clone, Debug)]
 #[require(Transform, Visibility)]
 pub struct Destructible {
-    pub(crate) source: Source,
+    pub(crate) origin: Origin,
     pub(crate) material: Material,
     pub(crate) anchors_below: Option<f32>,
     looks: Vec<Look>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Source {
-    Shape(Arc<Shape>),
+#[derive(Clone)]
+pub(crate) enum Origin {
+    Source(Arc<Source>),
     #[cfg(feature = "gltf")]
     Scene(shockfront::author::Import),
-}
-
-#[derive(Debug)]
-pub(crate) enum Shape {
-    Recipe(Fracture),
-    Cells(Fractured),
-    Solids(Graph),
-}
-
-/// Faces that are drawn alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Surface {
-    pub material_id: Option<u32>,
-    pub is_inner: bool,
 }
 
 /// The components for a surface's meshes. A closure hides their type, and so the renderer.
@@ -51,23 +42,57 @@ pub(crate) struct Look {
 }
 
 impl Destructible {
-    fn new(source: Source) -> Self {
-        Self { source, material: Material::CONCRETE, anchors_below: None, looks: Vec::new() }
+    fn new(origin: Origin) -> Self {
+        Self { origin, material: Material::CONCRETE, anchors_below: None, looks: Vec::new() }
     }
 
-    /// A convex shape, which is fractured when it is first spawned.
+    fn of(source: Source) -> Self {
+        Self::new(Origin::Source(Arc::new(source)))
+    }
+
+    /// A shape, which is fractured when it is first spawned.
     pub fn shape(recipe: Fracture) -> Self {
-        Self::new(Source::Shape(Arc::new(Shape::Recipe(recipe))))
+        Self::of(Source::Recipe(recipe))
     }
 
     /// A shape that is in cells already, such as a brick wall or a wall with a door.
     pub fn cells(cells: Fractured) -> Self {
-        Self::new(Source::Shape(Arc::new(Shape::Cells(cells))))
+        Self::of(Source::Cells(cells))
     }
 
     /// Any graph with solids, such as a welded building. The solids are what is drawn.
     pub fn graph(graph: Graph) -> Self {
-        Self::new(Source::Shape(Arc::new(Shape::Solids(graph))))
+        Self::of(Source::Solids(graph))
+    }
+
+    /// A graph with its own meshes and materials.
+    pub fn asset(asset: Asset) -> Self {
+        Self::of(Source::Asset(asset))
+    }
+
+    /// A baked `.shock` file among the game's assets or, with the `gltf` feature, a pre-fractured model.
+    pub fn file(path: impl Into<AssetPath<'static>>) -> Self {
+        Self::of(Source::File(path.into()))
+    }
+
+    /// A model in one piece among the game's assets. `recipe` sets how it is fractured as it loads.
+    #[cfg(feature = "gltf")]
+    pub fn fractured(
+        path: impl Into<AssetPath<'static>>,
+        recipe: impl Fn(Fracture) -> Fracture + Send + Sync + 'static,
+    ) -> Self {
+        Self::of(Source::WholeFile(path.into(), Box::new(recipe)))
+    }
+
+    /// What `assemble` makes of these parts, welded into one. Each part brings its model and its
+    /// [material](Self::with_material). A [scene](Self::scene) cannot be one.
+    pub fn kit<const N: usize>(
+        parts: [Self; N],
+        assemble: impl Fn([&Part; N]) -> Assembly + Send + Sync + 'static,
+    ) -> Self {
+        let parts = parts.map(|part| Some((part.source()?.clone(), part.material)));
+        let assemble = move |parts: &[Part]| assemble(std::array::from_fn(|at| &parts[at]));
+        Self::of(Source::Kit(parts.into(), Box::new(assemble)))
     }
 
     /// The pre-fractured glTF scene of this entity's `WorldAssetRoot`, with the file's anchors and materials.
@@ -79,7 +104,7 @@ impl Destructible {
     /// [`Self::scene`] with a gap or a split of your own. Leave the unit and the axes alone, as Bevy does.
     #[cfg(feature = "gltf")]
     pub fn scene_with(import: shockfront::author::Import) -> Self {
-        Self::new(Source::Scene(import))
+        Self::new(Origin::Scene(import))
     }
 
     /// What it is made of, in place of [`Material::CONCRETE`]. A fragment's own material wins, and unset
@@ -93,7 +118,7 @@ impl Destructible {
         Self { anchors_below: Some(height), ..self }
     }
 
-    /// The components for a shape's faces, usually a `MeshMaterial3d`. A scene keeps its own.
+    /// The components for its meshes, usually a `MeshMaterial3d`, in place of the model's materials. A scene keeps its own.
     pub fn with_outer(self, look: impl Bundle + Clone) -> Self {
         self.with_look(Surface { material_id: None, is_inner: false }, look)
     }
@@ -126,10 +151,27 @@ impl Destructible {
             .into_iter()
             .find_map(|wanted| self.looks.iter().rfind(|look| look.surface == wanted))
     }
+
+    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+        let address = |look: &Look| Arc::as_ptr(&look.insert).addr();
+        self.looks.iter().map(address).eq(other.looks.iter().map(address))
+    }
+
+    /// `None` for a scene.
+    pub(crate) fn source(&self) -> Option<&Arc<Source>> {
+        match &self.origin {
+            Origin::Source(source) => Some(source),
+            #[cfg(feature = "gltf")]
+            Origin::Scene(_) => None,
+        }
+    }
 }
 
-impl fmt::Debug for Look {
+impl fmt::Debug for Destructible {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.surface.fmt(f)
+        f.debug_struct("Destructible")
+            .field("material", &self.material)
+            .field("anchors_below", &self.anchors_below)
+            .finish_non_exhaustive()
     }
 }

@@ -1,10 +1,14 @@
 //! The library's world, as a resource.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use shockfront::{Graph, GraphId, ObjectId};
+use shockfront::physics::Contacts;
+use shockfront::{Budget, GraphId, ObjectId};
+
+use crate::identity::Identity;
+use crate::weapons::Weapon;
 
 /// The library's [`World`](shockfront::World), which this dereferences to: for materials, gravity, budgets and rays.
 ///
@@ -15,28 +19,51 @@ use shockfront::{Graph, GraphId, ObjectId};
 pub struct Destruction {
     #[deref]
     pub(crate) world: shockfront::World,
+    /// A client's world follows its server's, and must not be edited.
+    pub(crate) is_client: bool,
+    pub(crate) budget: Budget,
+    pub(crate) contacts: Contacts,
     pub(crate) entities: HashMap<ObjectId, Entity>,
-    /// For the next step.
-    pub(crate) impacts: Vec<shockfront::Query>,
-    /// The queries of the step in flight.
-    pub(crate) submitted: Option<Vec<shockfront::Query>>,
+    /// Objects that are gone stay in it, for their rubble's sake.
+    pub(crate) owners: HashMap<ObjectId, Owner>,
+    /// The living ones, by key.
+    pub(crate) destructibles: BTreeMap<u64, Entity>,
+    /// Those that were despawned, by key.
+    pub(crate) despawned: BTreeMap<u64, Identity>,
+    /// The plugin's queries for the next step.
+    pub(crate) queries: Vec<Weapon>,
+    /// All those of the step in flight.
+    pub(crate) submitted: Option<Vec<Weapon>>,
     /// What lost its entity. Removing it at once would wait for the step in flight.
     pub(crate) abandoned_objects: BTreeSet<ObjectId>,
-    pub(crate) abandoned_graphs: Vec<Graph>,
-    /// Those of the living destructibles.
-    pub(crate) keys: HashSet<u64>,
+    pub(crate) abandoned_graphs: BTreeSet<GraphId>,
+    /// Whether bodies have come or gone since the meshes were last matched to them.
+    pub(crate) needs_meshes: bool,
+}
+
+/// The destructible that an object came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Owner {
+    pub key: u64,
+    pub is_piece: bool,
 }
 
 impl Destruction {
-    pub(crate) fn new(world: shockfront::World) -> Self {
+    pub(crate) fn new(world: shockfront::World, is_client: bool) -> Self {
         Self {
             world,
+            is_client,
+            budget: default(),
+            contacts: default(),
             entities: default(),
-            impacts: default(),
+            owners: default(),
+            destructibles: default(),
+            despawned: default(),
+            queries: default(),
             submitted: None,
             abandoned_objects: default(),
             abandoned_graphs: default(),
-            keys: default(),
+            needs_meshes: false,
         }
     }
 
@@ -45,19 +72,22 @@ impl Destruction {
         self.entities.get(&object).copied()
     }
 
-    /// Handles change when a save is loaded, so a graph is looked up by what it holds.
-    pub(crate) fn find_graph(&self, graph: &Graph) -> Option<GraphId> {
-        let scene = self.world.scene();
-        scene.graphs().find(|&id| scene.graph(id).is_ok_and(|known| known == graph))
+    /// Says which pieces get entities. The others are rubble. By default a piece needs 0.5 m³, and 2,000 may be alive.
+    ///
+    /// # Errors
+    /// As for [`shockfront::World::set_budget`].
+    pub fn set_budget(&mut self, budget: Budget) -> shockfront::Result<()> {
+        self.world.set_budget(budget).map(|()| self.budget = budget)
     }
 
-    pub(crate) fn remove_abandoned(&mut self) {
-        // An object may have been crushed meanwhile, and a graph stays while another object uses it.
-        for object in std::mem::take(&mut self.abandoned_objects) {
-            _ = self.world.remove_object(object);
-        }
-        for graph in std::mem::take(&mut self.abandoned_graphs) {
-            _ = self.find_graph(&graph).map(|id| self.world.remove_graph(id));
-        }
+    /// The entity with the `Destructible` that an object came from, even if the object is gone.
+    pub(crate) fn destructible_of(&self, object: ObjectId) -> Option<Entity> {
+        self.destructibles.get(&self.owners.get(&object)?.key).copied()
+    }
+
+    /// The coarsest graph of an object's model, and how many levels of finer fragments the object is below it.
+    pub(crate) fn level_of(&self, object: ObjectId) -> Option<(GraphId, usize)> {
+        let (scene, graph) = (self.scene(), self.scene().graph_of(object).ok()?);
+        std::iter::successors(Some(graph), |&graph| scene.coarser_of(graph)).zip(0..).last()
     }
 }

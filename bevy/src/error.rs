@@ -12,6 +12,18 @@ pub enum Error {
     /// A glTF scene could not be read or divided into fragments. The text says why.
     #[error("the scene cannot be destructible: {0}")]
     Scene(String),
+    /// A model's file could not be read, imported or fractured. The text names it and says why.
+    #[error("the file cannot be destructible: {0}")]
+    File(String),
+    /// A scene was given as a part of a kit.
+    #[error("a scene cannot be a part of a kit: use `Destructible::file`")]
+    SceneInKit,
+    /// A recipe or a kit's function panicked as the model was built.
+    #[error("the model was not built, because of a panic")]
+    Panicked,
+    /// Another destructible has this [`DestructibleId`](crate::DestructibleId).
+    #[error("another destructible has the id {0}")]
+    RepeatedId(u64),
     /// A graph has no solids to make colliders from.
     #[error("the graph has no solids")]
     NoSolids,
@@ -30,6 +42,18 @@ pub enum Error {
     /// The bytes are not from [`save`](crate::save), or are truncated or altered.
     #[error("this is not a save of the plugin's, or it is damaged")]
     BadSave,
+    /// A save has destructibles at these places that have not been spawned, or whose models have changed.
+    #[error("the save has destructibles that the level lacks: {} of them, the first at {}", .0.len(), .0.first().unwrap_or(&Vec3::NAN))]
+    NotInLevel(Vec<Vec3>),
+    /// A client was asked to go back in time, which only its server can do.
+    #[error("a client follows its server, and cannot load or restore")]
+    OnClient,
+    /// The bytes are not from the other side's plugin, are of another release, or are truncated or altered.
+    #[error("this is not a message of the plugin's, or it is damaged")]
+    BadMessage,
+    /// The server has no client of this number.
+    #[error("client {0} is not connected")]
+    NotConnected(u64),
     /// The app lacks the plugin of this name.
     #[error("the app has no `{0}`")]
     NoPlugin(&'static str),

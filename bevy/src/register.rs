@@ -1,32 +1,38 @@
 //! From a new `Destructible` to an object with a body, and back when it is removed.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use avian3d::prelude::RigidBody;
-use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use shockfront::{ObjectId, Placement};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use shockfront::{GraphId, ObjectId, Placement};
 
 use crate::body::{self, Pieces};
-use crate::destructible::{Destructible, Shape, Source};
-use crate::destruction::Destruction;
-use crate::draw::{self, ShapeMesh};
+use crate::destructible::{Destructible, Origin};
+use crate::destruction::{Destruction, Owner};
+use crate::entities::{self, has, insert, lineage};
 use crate::error::{Error, logged};
-use crate::instance::{Instance, stretch_of, transform_within};
-use crate::model::Model;
-use crate::shape;
+use crate::identity::{DestructibleId, Identity};
+use crate::instance::{self, Instance, stretch_of};
+use crate::model::{self, Model};
+use crate::net::DestructionClient;
+use crate::settings::DestructionSettings;
+use crate::weapons::Weapon;
+use crate::{draw, riders, step};
+
+/// The most weapons that are kept for a shape that is being fractured.
+const MAX_MISSED: usize = 256;
 
 /// On a destructible that has yet to be added to the world.
-#[derive(Component)]
-pub(crate) struct Waiting;
+#[derive(Component, Default)]
+pub(crate) struct Waiting {
+    missed: Vec<Weapon>,
+}
 
-/// The model of each living shape, by the shape's address, which the weak pointer keeps from being reused.
-#[derive(Resource, Default)]
-pub(crate) struct ShapeModels(HashMap<usize, (Weak<Shape>, Arc<Model>)>);
+/// A scene's meshes, each with the position of its material in the file.
+pub(crate) type Templates = Vec<(Entity, Option<usize>)>;
 
 pub(crate) fn on_insert(insert: On<Insert, Destructible>, mut commands: Commands) {
-    commands.entity(insert.entity).try_insert(Waiting);
+    commands.entity(insert.entity).try_insert(Waiting::default());
 }
 
 pub(crate) fn on_discard(discard: On<Discard, Destructible>, mut commands: Commands) {
@@ -34,129 +40,161 @@ pub(crate) fn on_discard(discard: On<Discard, Destructible>, mut commands: Comma
     commands.queue(move |world: &mut World| release(world, entity));
 }
 
-/// Takes away all that the plugin gave a destructible.
-pub(crate) fn release(world: &mut World, entity: Entity) {
-    let Some(instance) = world.get::<Instance>(entity) else { return };
-    let (templates, own_kind) = (instance.templates.clone(), instance.own_kind);
-    world.entity_mut(entity).despawn_related::<Pieces>();
-    body::remove(world, entity);
-    draw::mend(world, entity);
-    for template in templates {
-        if world.get::<ShapeMesh>(template).is_some() {
-            world.despawn(template);
-        }
-    }
-    _ = world.get_entity_mut(entity).map(|mut found| _ = found.remove::<Instance>());
-    if let Some(kind) = own_kind {
-        draw::insert(world, entity, kind);
+impl Waiting {
+    /// Keeps weapons for when it is ready, so that a shape can be hit in the frame that spawns it.
+    pub fn miss(&mut self, weapons: &[Weapon]) {
+        let at_anything = weapons.iter().filter(|weapon| weapon.query.object.is_none());
+        self.missed.extend(at_anything.take(MAX_MISSED - self.missed.len()));
     }
 }
 
-/// Adds each waiting destructible whose model is ready.
+/// Takes away all that the plugin gave a destructible.
+pub(crate) fn release(world: &mut World, entity: Entity) {
+    let Some(&Instance { own_kind, former_seat, .. }) = world.get(entity) else { return };
+    riders::send_home(world, entity);
+    world.entity_mut(entity).despawn_related::<Pieces>();
+    body::remove(world, entity);
+    draw::remove_meshes(world, entity);
+    entities::remove::<Instance>(world, entity);
+    if let Some(kind) = own_kind {
+        insert(world, entity, kind);
+    }
+    if let Some((parent, transform)) = former_seat.filter(|seat| has::<Transform>(world, seat.0)) {
+        insert(world, entity, (ChildOf(parent), transform));
+    }
+}
+
 pub(crate) fn register(world: &mut World) {
-    let waiting: Vec<_> = world.query_filtered::<Entity, With<Waiting>>().iter(world).collect();
-    for entity in waiting {
-        let added = match world.get::<Destructible>(entity).cloned() {
-            Some(destructible) => try_add(world, entity, &destructible),
-            None => Some(Ok(())),
-        };
-        let Some(result) = added else { continue };
-        _ = world.get_entity_mut(entity).map(|mut found| _ = found.remove::<Waiting>());
+    add_ready(world, world.resource::<DestructionSettings>().waits_for_models);
+}
+
+/// Adds each waiting destructible whose model is ready, and says whether any is left.
+pub(crate) fn add_ready(world: &mut World, waits: bool) -> bool {
+    let mut waiting: Vec<_> = world.query_filtered::<Entity, With<Waiting>>().iter(world).collect();
+    // Parents come first, since a child may ride on one.
+    waiting.sort_by_cached_key(|&entity| lineage(world, entity).count());
+    waiting.retain(|&entity| {
+        let Some(result) = try_add(world, entity, waits).transpose() else { return true };
+        entities::remove::<Waiting>(world, entity);
         if let Err(error) = result {
             world.write_message(logged(Some(entity), error));
         }
-    }
-    world.resource_mut::<ShapeModels>().0.retain(|_, (shape, _)| shape.strong_count() > 0);
+        false
+    });
+    world.resource_mut::<model::Models>().forget_unused();
+    !waiting.is_empty()
 }
 
-/// `None` while its scene loads.
-fn try_add(
-    world: &mut World,
-    entity: Entity,
-    destructible: &Destructible,
-) -> Option<Result<(), Error>> {
-    let model = match &destructible.source {
-        Source::Shape(shape) => shape_model(world, shape).map(|model| (model, Vec::new())),
-        #[cfg(feature = "gltf")]
-        Source::Scene(import) => crate::scene::model(world, entity, *import).transpose()?,
+/// `None` while it loads.
+fn try_add(world: &mut World, entity: Entity, waits: bool) -> Result<Option<()>, Error> {
+    let Some(destructible) = world.get::<Destructible>(entity).cloned() else {
+        return Ok(Some(()));
     };
-    Some(model.and_then(|(model, templates)| add(world, entity, destructible, model, templates)))
-}
-
-fn shape_model(world: &mut World, shape: &Arc<Shape>) -> Result<Arc<Model>, Error> {
-    let address = Arc::as_ptr(shape).addr();
-    if let Some((_, model)) = world.resource::<ShapeModels>().0.get(&address) {
-        return Ok(model.clone());
+    let global = entities::global_transform(world, entity);
+    // glam may assert that the matrix is not singular.
+    let stretch = stretch_of(global.scale())?;
+    let (source, templates) = match &destructible.origin {
+        Origin::Source(source) => (source.clone(), Templates::new()),
+        #[cfg(feature = "gltf")]
+        Origin::Scene(import) => match crate::scene::source(world, entity, *import)? {
+            Some(found) => found,
+            None => return Ok(None),
+        },
+    };
+    let Some(model) = model::get(world, &source, stretch, waits)? else { return Ok(None) };
+    if lineage(world, entity).skip(1).any(|parent| has::<Waiting>(world, parent)) {
+        return Ok(None);
     }
-    let model = Arc::new(shape::model(shape, world.get_resource_mut().as_deref_mut())?);
-    world.resource_mut::<ShapeModels>().0.insert(address, (Arc::downgrade(shape), model.clone()));
-    Ok(model)
+    // Adding an object would wait for the step anyway, and a mended one must first lose its old graph.
+    if world.resource::<Destruction>().submitted.is_some() {
+        step::finish(world);
+    }
+    instance::remove_abandoned(world);
+    if has::<Destructible>(world, entity) {
+        add(world, entity, &destructible, (model, templates), global.compute_transform())?;
+    }
+    Ok(Some(()))
 }
 
 fn add(
     world: &mut World,
     entity: Entity,
     destructible: &Destructible,
-    model: Arc<Model>,
-    mut templates: Vec<Entity>,
+    (model, templates): (Arc<Model>, Templates),
+    placed: Transform,
 ) -> Result<(), Error> {
-    let (scale, rotation, translation) = decomposed(transform_within(world, entity, None))?;
-    let stretch = stretch_of(scale)?;
-    let graph = match stretch {
-        Vec3::ONE => model.graph.clone(),
-        _ => shockfront::author::scaled(&model.graph, stretch)?,
+    let mut identity = match (world.get::<Identity>(entity), world.get::<DestructibleId>(entity)) {
+        (Some(&earlier), None) if earlier.model == model.hash => earlier,
+        (_, id) => Identity::new(model.hash, placed, id.copied()),
     };
-    let placement = Placement::at(translation).with_rotation(rotation).with_scale(scale.x);
+    while world.resource::<Destruction>().destructibles.contains_key(&identity.key) {
+        if let Some(&DestructibleId(id)) = world.get(entity) {
+            return Err(Error::RepeatedId(id));
+        }
+        identity.key = identity.key.wrapping_add(1);
+    }
+    let anchors = destructible.anchors_below.map(|height| model.anchors(height)).transpose()?;
+    let began_anchored = !anchors.as_deref().unwrap_or(model.graph().anchors()).is_empty();
+    let added = if let Some(mut client) = world.get_resource_mut::<DestructionClient>() {
+        client.learn(model.content_hash, model.graph());
+        client.bind_again();
+        None
+    } else {
+        let graph = graph_for(world, destructible, &model)?;
+        let mut destruction = world.resource_mut::<Destruction>();
+        let object = add_object(&mut destruction, graph, placed, destructible, anchors);
+        Some((graph, object.inspect_err(|_| _ = destruction.abandoned_graphs.insert(graph))?))
+    };
 
     let mut destruction = world.resource_mut::<Destruction>();
-    let id =
-        destruction.find_graph(&graph).map_or_else(|| destruction.add_graph(graph.clone()), Ok)?;
-    let object = destruction.add_object(id, placement).map_err(Error::from).and_then(|object| {
-        let result = configure(&mut destruction, object, destructible, &model);
-        result.map(|()| object).inspect_err(|_| _ = destruction.remove_object(object))
-    });
-    let object = object.inspect_err(|_| destruction.abandoned_graphs.push(graph.clone()))?;
-    let began_anchored = destruction.contents(object)?.anchored;
-    let numbers =
-        [translation.extend(0.0), rotation.into(), scale.extend(0.0)].map(<[f32; 4]>::from);
-    let mut key = xxh3_64_with_seed(bytemuck::bytes_of(&numbers), model.hash);
-    while !destruction.keys.insert(key) {
-        key = key.wrapping_add(1);
+    destruction.destructibles.insert(identity.key, entity);
+    destruction.despawned.remove(&identity.key);
+    let instance = Instance {
+        model,
+        identity,
+        graph: added.map(|added| added.0),
+        own_kind: world.get::<RigidBody>(entity).copied(),
+        began_anchored,
+        former_seat: None,
+        riders: Vec::new(),
+        drawn: default(),
+    };
+    insert(world, entity, (instance, identity));
+    draw::add_meshes(world, entity, templates);
+    if let Some((_, object)) = added {
+        let missed = world.get_mut::<Waiting>(entity).map(|mut it| std::mem::take(&mut it.missed));
+        let mut destruction = world.resource_mut::<Destruction>();
+        destruction.owners.insert(object, Owner { key: identity.key, is_piece: false });
+        destruction.queries.extend(missed.into_iter().flatten().map(|it| it.repeated_on(object)));
+        body::rebuild(world, entity, entity, object);
     }
-
-    for (surface, mesh) in &model.meshes.whole {
-        let mut whole =
-            world.spawn((ShapeMesh, Mesh3d(mesh.clone()), Visibility::default(), ChildOf(entity)));
-        templates.push(whole.id());
-        if let Some(look) = destructible.look(*surface) {
-            (look.insert)(&mut whole);
-        }
-    }
-    let (own_kind, drawn) = (world.get::<RigidBody>(entity).copied(), Vec::new());
-    let instance =
-        Instance { model, graph, stretch, key, own_kind, began_anchored, templates, drawn };
-    draw::insert(world, entity, instance);
-    body::rebuild(world, entity, entity, object);
     Ok(())
 }
 
-/// Scale, rotation and translation. glam may assert that the matrix is not singular.
-fn decomposed(transform: GlobalTransform) -> Result<(Vec3, Quat, Vec3), Error> {
-    stretch_of(transform.scale())?;
-    Ok(transform.to_scale_rotation_translation())
+/// Destructibles share a graph, and so its stress model. But the library draws the finer fragments of a graph's
+/// objects together, so with those they must look alike too.
+fn graph_for(world: &mut World, new: &Destructible, model: &Model) -> Result<GraphId, Error> {
+    let looks_alike = |other| world.get(other).is_some_and(|other| new.looks_like(other));
+    let shared = instance::all(world).find(|&(other, instance)| {
+        instance.model.content_hash == model.content_hash
+            && (model.levels.len() == 1 || looks_alike(other))
+    });
+    match shared.and_then(|(_, instance)| instance.graph) {
+        Some(graph) => Ok(graph),
+        None => Ok(world.resource_mut::<Destruction>().add_graph(model.graph().clone())?),
+    }
 }
 
-fn configure(
+fn add_object(
     world: &mut shockfront::World,
-    object: ObjectId,
+    graph: GraphId,
+    Transform { translation, rotation, scale }: Transform,
     destructible: &Destructible,
-    model: &Model,
-) -> Result<(), Error> {
-    world.set_object_material(object, destructible.material)?;
-    let Some(height) = destructible.anchors_below else { return Ok(()) };
-    if height.is_nan() {
-        return Err(Error::AnchorHeight);
-    }
-    let anchors = model.graph.anchors().iter().copied().chain(model.fragments_below(height));
-    Ok(world.set_anchors(object, anchors)?)
+    anchors: Option<Vec<u32>>,
+) -> shockfront::Result<ObjectId> {
+    let placement = Placement::at(translation).with_rotation(rotation).with_scale(scale.x);
+    let object = world.add_object(graph, placement)?;
+    let set = world.set_object_material(object, destructible.material);
+    let set = set.and_then(|()| anchors.map_or(Ok(()), |all| world.set_anchors(object, all)));
+    set.map(|()| object).inspect_err(|_| _ = world.remove_object(object))
 }

@@ -1,9 +1,9 @@
 //! The messages that deal damage.
 
 use bevy::prelude::*;
-use shockfront::Query;
+use shockfront::{ObjectId, Query};
 
-/// An explosion, which breaks bonds and pushes loose pieces away.
+/// An explosion, which breaks bonds and pushes loose pieces and ordinary bodies away.
 #[derive(Message, Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Blast {
@@ -15,14 +15,21 @@ pub struct Blast {
     pub damage: f32,
     /// Its push on a unit of area at full strength.
     pub impulse: f32,
-    /// The depth of destructibles that stops it, in metres of concrete. With `None`, nothing is cover.
+    /// The depth of cover that stops it, in metres of concrete. With `None`, nothing is cover.
     pub penetration: Option<f32>,
+    /// Who is to blame, as the messages about what it does will say.
+    pub dealer: Option<Entity>,
 }
 
 impl Blast {
     /// A blast that ignores cover, with an impulse of half its damage.
     pub fn new(center: Vec3, radius: f32, damage: f32) -> Self {
-        Self { center, radius, damage, impulse: damage / 2.0, penetration: None }
+        Self { center, radius, damage, impulse: damage / 2.0, penetration: None, dealer: None }
+    }
+
+    /// Sets [`Self::dealer`].
+    pub fn dealt_by(self, dealer: Entity) -> Self {
+        Self { dealer: Some(dealer), ..self }
     }
 
     /// Sets [`Self::impulse`].
@@ -56,14 +63,21 @@ pub struct Shot {
     pub damage: f32,
     /// Shared among the fragments that stop it.
     pub momentum: f32,
-    /// The depth of destructibles that stops it, in metres of concrete.
+    /// The depth of cover that stops it, in metres of concrete.
     pub penetration: f32,
+    /// Who is to blame, as the messages about what it does will say.
+    pub dealer: Option<Entity>,
 }
 
 impl Shot {
     /// A shot with a rifle's momentum of 8 kg m/s and its penetration of 0.1 m.
     pub fn new(from: Vec3, to: Vec3, damage: f32) -> Self {
-        Self { from, to, damage, momentum: 8.0, penetration: 0.1 }
+        Self { from, to, damage, momentum: 8.0, penetration: 0.1, dealer: None }
+    }
+
+    /// Sets [`Self::dealer`].
+    pub fn dealt_by(self, dealer: Entity) -> Self {
+        Self { dealer: Some(dealer), ..self }
     }
 
     /// Sets [`Self::momentum`].
@@ -87,3 +101,19 @@ impl From<Shot> for Query {
 /// Any of the library's queries: a blade, a beam, or a blast that crushes.
 #[derive(Message, Debug, Clone, Copy, PartialEq)]
 pub struct Damage(pub Query);
+
+/// One of a step's queries.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Weapon {
+    pub query: Query,
+    pub dealer: Option<Entity>,
+    /// If not, it is the plugin's, and no [`ShotTraced`](crate::ShotTraced) tells of it.
+    pub is_games: bool,
+}
+
+impl Weapon {
+    /// For an object that was not there when it was fired.
+    pub fn repeated_on(self, object: ObjectId) -> Self {
+        Self { query: self.query.on_object(object), is_games: false, ..self }
+    }
+}

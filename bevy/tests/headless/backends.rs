@@ -31,3 +31,9 @@ fn a_backend_that_cannot_start_is_an_error_and_the_cpu_takes_over() {
     assert_eq!(game.errors().len(), 1);
     assert_eq!(blast(&mut game), blast(&mut Game::new()));
 }
+
+#[test]
+fn the_default_backend_is_the_cpu() {
+    let mut game = Game::of(ShockfrontPlugin::default(), |_| {});
+    assert_eq!(game.destruction().engine().backend(), Backend::Cpu);
+}

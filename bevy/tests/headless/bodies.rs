@@ -7,8 +7,8 @@ use bevy_shockfront::shockfront::{Graph, Material, Solid};
 
 use crate::game::*;
 
-fn paints(game: &Game, body: Entity) -> Vec<&'static str> {
-    let mut paints: Vec<_> = game.shown(body).iter().map(|&own| game.get::<Paint>(own).0).collect();
+fn paints(game: &mut Game, body: Entity) -> Vec<&'static str> {
+    let mut paints = Vec::from_iter(game.drawn(body).iter().map(|own| game.get::<Paint>(own.0).0));
     paints.sort();
     paints
 }
@@ -45,8 +45,8 @@ fn pieces_share_out_the_fragments_and_the_mass() {
     assert_eq!(game.get::<Pieces>(whole).len(), 11);
     for body in bodies {
         let hull = game.get::<Collider>(body).mass_properties(2400.0);
-        assert!((hull.mass / game.mass(body) - 0.97_f32.powi(3)).abs() < 0.001);
-        assert_near(hull.center_of_mass, game.center(body), 0.01);
+        assert!((0.9..1.0).contains(&(hull.mass / game.mass(body))), "loose hulls are drawn in");
+        assert_near(game.get::<Position>(body).0 + hull.center_of_mass, game.center(body), 0.01);
         assert_eq!(*game.get::<Friction>(body), Friction::new(0.9));
     }
     game.check();
@@ -69,13 +69,14 @@ fn outer_and_inner_faces_have_their_own_looks() {
     let mut game = Game::new();
     let both = game.spawn(cubes(2).with_outer(Paint("outer")).with_inner(Paint("inner")));
     let one = game.spawn((cubes(2).with_outer(Paint("outer")), Transform::from_xyz(0.0, 2.0, 0.0)));
-    assert_eq!(paints(&game, both), ["inner", "outer"]);
+    assert_eq!(paints(&mut game, both), ["outer"], "unbroken glass would show inner faces");
     game.send(shatter(Vec3::ZERO));
-    assert_eq!(paints(&game, game.get::<Pieces>(one)[0]), ["outer", "outer"]);
+    let piece = game.get::<Pieces>(one)[0];
+    assert_eq!(paints(&mut game, piece), ["outer", "outer"]);
     for body in [both, game.get::<Pieces>(both)[0]] {
-        assert_eq!(paints(&game, body), ["inner", "outer"]);
-        for mesh in game.shown(body) {
-            let is_at_the_cut = game.corners(mesh).iter().all(|corner| corner.x.abs() < 1e-3);
+        assert_eq!(paints(&mut game, body), ["inner", "outer"]);
+        for (mesh, corners) in game.drawn(body) {
+            let is_at_the_cut = corners.iter().all(|(_, corner)| corner.x.abs() < 1e-3);
             assert_eq!(is_at_the_cut, *game.get::<Paint>(mesh) == Paint("inner"));
         }
     }
@@ -92,7 +93,7 @@ fn fragments_of_a_graph_have_the_look_and_the_density_of_their_material() {
     game.send(shatter(Vec3::ZERO));
     let timber = game.get::<Pieces>(stone)[0];
     assert_eq!(
-        (paints(&game, stone), paints(&game, timber)),
+        (paints(&mut game, stone), paints(&mut game, timber)),
         (vec!["stone"; 2], vec!["bark", "wood"])
     );
     assert_eq!([stone, timber].map(|own| game.mass(own).round()), [2400.0, 420.0]);
@@ -113,9 +114,11 @@ fn a_graph_with_no_volumes_weighs_what_its_solids_do() {
 fn clones_share_their_meshes() {
     let (mut game, wall) = (Game::new(), wall());
     game.spawn(wall.clone());
+    game.step(1);
     let count = game.world().resource::<Assets<Mesh>>().len();
     game.spawn((wall, Transform::from_xyz(5.0, 0.0, 0.0)));
-    assert!(count > 12 && game.world().resource::<Assets<Mesh>>().len() == count);
+    game.step(1);
+    assert!(count == 3 && game.world().resource::<Assets<Mesh>>().len() == count);
 }
 
 #[test]
@@ -195,5 +198,109 @@ fn a_body_of_the_games_own_kind_keeps_it_until_it_loses_its_anchors() {
     game.destruction().remove_fragment(object, 0).unwrap();
     game.step(2);
     assert_eq!(*game.get::<RigidBody>(lift), RigidBody::Dynamic);
+    game.check();
+}
+
+#[test]
+fn a_piece_has_its_transform_at_itself_and_keeps_it_there_as_it_shrinks() {
+    let mut game = Game::new();
+    let row = game.spawn(cubes(20));
+    game.send(Blast::new(Vec3::X * 2.0, 0.9, 150.0).with_impulse(0.0));
+    let piece = game.get::<Pieces>(row)[0];
+    assert_near(game.get::<Transform>(piece).translation, Vec3::X * 6.0, 1e-3);
+    game.send(Blast::new(Vec3::X * 5.0, 0.9, 150.0).with_impulse(0.0));
+    assert_near(game.get::<Transform>(piece).translation, Vec3::X * 7.5, 1e-3);
+    assert_near(game.get::<ColliderAabb>(piece).center(), Vec3::X * 7.5, 0.01);
+    game.check();
+}
+
+#[test]
+fn no_ray_passes_an_unbroken_brick_wall_and_a_crate_slides_over_a_floor() {
+    let mut game = Game::new();
+    let bricks = Fractured::brick_wall([3.0, 1.5, 0.1], [0.4, 0.2, 0.2]).unwrap();
+    let wall = game.spawn((
+        Destructible::cells(bricks).with_anchors_below(-1.5),
+        Transform::from_xyz(0.0, 9.0, 0.0),
+    ));
+    let collider = game.get::<Collider>(wall);
+    for at in 0..1000 {
+        let from = Vec3::new((at % 40) as f32 * 0.1 - 2.0, (at / 40) as f32 * 0.1 - 1.3, 1.0);
+        assert!(collider.intersects_ray(Vec3::ZERO, Quat::IDENTITY, from, Vec3::NEG_Z, 2.0));
+    }
+    game.insert_resource(Gravity::default());
+    game.spawn(
+        Destructible::shape(Fracture::cuboid([6.0, 0.1, 2.0]).with_pieces(100))
+            .with_anchors_below(0.0),
+    );
+    let slippery = Friction::ZERO.with_combine_rule(CoefficientCombine::Min);
+    let sliding = (Transform::from_xyz(-5.0, 0.35, 0.0), LinearVelocity(Vec3::X * 5.0), slippery);
+    let sliding = game.spawn((RigidBody::Dynamic, Collider::cuboid(0.5, 0.5, 0.5), sliding));
+    game.step(STEPS_PER_SECOND * 3 / 2);
+    assert_near(game.velocity(sliding), Vec3::X * 5.0, 0.02);
+}
+
+#[test]
+fn a_chip_rebuilds_one_collider_and_adds_few_entities() {
+    let mut game = Game::with_rubble();
+    let bricks = Fractured::brick_wall([6.0, 3.0, 0.1], [0.4, 0.2, 0.2]).unwrap();
+    let layers = CollisionLayers::from_bits(2, 7);
+    let wall = game.spawn((
+        Destructible::cells(bricks).with_anchors_below(-3.0),
+        Transform::from_xyz(0.0, 3.0, 0.0),
+    ));
+    game.destruction().set_gravity(None).unwrap();
+    let (object, before) = (game.object(wall), game.all::<Transform>().len());
+    (0..900)
+        .step_by(50)
+        .for_each(|brick| game.destruction().remove_fragment(object, brick).unwrap());
+    game.step(2);
+    game.insert(wall, layers);
+    let shapes = |game: &Game| {
+        let colliders = game.get::<RigidBodyColliders>(wall).iter();
+        Vec::from_iter(colliders.map(|it| (it, game.get::<Collider>(it).shape().clone())))
+    };
+    let old = shapes(&game);
+    game.destruction().remove_fragment(object, 475).unwrap();
+    game.step(2);
+    let new = shapes(&game);
+    let rebuilt = old.iter().zip(&new).filter(|(a, b)| !std::sync::Arc::ptr_eq(&a.1.0, &b.1.0));
+    assert!(old.len() > 2 && rebuilt.count() == 1, "of {}", old.len());
+    assert!(new.iter().all(|it| *game.get::<CollisionLayers>(it.0) == layers));
+    assert!(game.all::<Transform>().len() < before + 10);
+}
+
+#[test]
+fn a_hidden_piece_is_not_drawn_and_the_meshes_bounds_hold_pieces_and_rubble() {
+    let mut game = Game::with_rubble();
+    let row = game.spawn((cubes(2), Transform::from_xyz(30.0, 0.5, 0.0)));
+    let wall = game.spawn(large_wall(Material::BRICK, 0.2));
+    game.world_mut().write_message(shatter(Vec3::X * 30.0));
+    game.send(Blast::new(Vec3::new(0.0, 2.0, 0.5), 1.5, 8000.0));
+    let piece = game.get::<Pieces>(row)[0];
+    game.insert(piece, (Transform::from_xyz(40.0, 0.5, 9.0), Visibility::Hidden));
+    game.step(STEPS_PER_SECOND / 2);
+    assert!(game.drawn(piece).is_empty() && !game.drawn(row).is_empty());
+    let rubble = Vec::from_iter(game.destruction().rubble().unwrap().unwrap().pieces());
+    assert!(rubble.iter().any(|piece| piece.position[2] < -2.0));
+    let inside =
+        rubble.iter().map(|it| (wall, it.position.into())).chain([(row, game.center(piece))]);
+    for (destructible, point) in inside {
+        let bounds = game.get::<bevy::camera::primitives::Aabb>(game.shown(destructible)[0]);
+        let local: Vec3 = point - game.get::<Transform>(destructible).translation;
+        assert_eq!(local.clamp(bounds.min().into(), bounds.max().into()), local);
+        assert!(bounds.half_extents.max_element() < 20.0);
+    }
+}
+
+#[test]
+fn a_chunk_shatters_into_finer_fragments_where_it_lands() {
+    let mut game = Game::on_ground();
+    let chunk = Destructible::shape(Fracture::cuboid([0.5; 3]).with_pieces(1).with_finer(6));
+    let chunk =
+        game.spawn((chunk, Transform::from_xyz(0.0, 2.0, 0.0), LinearVelocity(Vec3::NEG_Y * 25.0)));
+    game.step(10);
+    assert!(!game.has::<DestructibleBody>(chunk) && game.get::<Pieces>(chunk).len() == 6);
+    let mass: f32 = game.get::<Pieces>(chunk).iter().map(|piece| game.mass(piece)).sum();
+    assert!((mass - 2400.0).abs() < 1.0);
     game.check();
 }

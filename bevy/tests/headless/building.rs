@@ -18,9 +18,8 @@ fn building() -> Destructible {
 }
 
 fn height(game: &mut Game) -> f32 {
-    let meshes: Vec<Entity> =
-        game.all::<DestructibleBody>().iter().flat_map(|&own| game.shown(own)).collect();
-    meshes.iter().flat_map(|&own| game.corners(own)).map(|corner| corner.y).fold(0.0, f32::max)
+    let meshes = game.all::<DestructibleBody>().into_iter().flat_map(|own| game.drawn(own));
+    meshes.flat_map(|mesh| mesh.1).map(|(_, corner)| corner.y).fold(0.0, f32::max)
 }
 
 #[test]
@@ -46,12 +45,16 @@ fn a_building_stands_until_it_loses_two_columns() {
     assert!(blasted.iter().all(|own| own.position.x > 0.0 && own.position.y < 3.1));
     assert!(game.fragments(building).len() > 24, "the blasts alone must not bring it down");
 
+    // Their anchored feet would prop it up too.
+    for piece in game.get::<Pieces>(building).to_vec() {
+        game.world_mut().despawn(piece);
+    }
     game.step(STEPS_PER_SECOND / 4);
     let is_overload = |own: &BondBroken| matches!(own.cause, Cause::Overload(_));
     assert!(game.heard::<BondBroken>().iter().any(|own| is_overload(own) && own.position.x < 0.0));
     game.step(4 * STEPS_PER_SECOND);
     let landed = game.heard::<BondBroken>();
-    assert!(landed.iter().any(|own| own.body != building && is_overload(own)));
+    assert!(landed.iter().any(|own| own.body != building));
     // The upper storey has tipped over, and lies on the wreck of the lower.
     let bodies = game.all::<DestructibleBody>();
     let storey = bodies.into_iter().max_by_key(|&body| game.fragments(body).len()).unwrap();

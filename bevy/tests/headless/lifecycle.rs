@@ -1,6 +1,7 @@
 //! Despawning, mending and refusing.
 
 use avian3d::prelude::*;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_shockfront::Error;
 use bevy_shockfront::prelude::*;
@@ -56,7 +57,7 @@ fn inserting_the_component_again_mends_it() {
     game.insert(entity, wall());
     game.step(2);
     assert_eq!((game.all::<DestructibleBody>(), game.fragments(entity).len()), (vec![entity], 12));
-    assert_eq!(game.all::<Mesh3d>().len(), 2);
+    assert_eq!(game.all::<Mesh3d>().len(), 1);
     game.check();
 }
 
@@ -140,4 +141,68 @@ fn a_body_that_is_mended_in_its_sleep_still_moves() {
     game.step(STEPS_PER_SECOND);
     assert_near(game.center(pair), Vec3::Y * (9.0 - 9.81 / 2.0), 0.2);
     game.check();
+}
+
+#[test]
+fn a_disabled_wall_is_inert_until_it_is_enabled() {
+    let mut game = Game::new();
+    let (front, back) =
+        (game.spawn(cubes(3)), game.spawn((cubes(2), Transform::from_xyz(0.0, 0.0, -20.0))));
+    game.send(Blast::new(Vec3::X * 0.5, 0.9, 150.0).with_impulse(0.0));
+    let piece = game.get::<Pieces>(front)[0];
+    game.heard::<PieceDetached>();
+    game.insert(front, Disabled);
+    game.world_mut().write_message(shatter(Vec3::ZERO));
+    game.send(Shot::new(Vec3::new(0.7, 0.0, 5.0), Vec3::new(0.7, 0.0, -30.0), 1.0));
+    assert_eq!(game.heard::<ShotTraced>()[0].entries[0].body, back);
+    assert!(game.heard::<PieceDetached>().is_empty() && game.has::<Disabled>(piece));
+    assert!(game.drawn(front).is_empty() && game.drawn(piece).is_empty());
+
+    game.world_mut().entity_mut(front).remove::<Disabled>();
+    game.send(shatter(Vec3::ZERO));
+    assert_eq!(game.get::<Pieces>(front).len(), 2);
+    game.check();
+}
+
+#[test]
+fn a_model_is_built_off_the_frame_and_then_takes_the_blasts_that_it_missed() {
+    use bevy_shockfront::shockfront::Placement;
+    use bevy_shockfront::shockfront::author::Assembly;
+
+    let mut game = Game::new();
+    game.settings().waits_for_models = false;
+    let (open, gate) = std::sync::mpsc::channel::<()>();
+    let gate = std::sync::Mutex::new(gate);
+    let slow = game.spawn(Destructible::kit([slab()], move |[slab]| {
+        gate.lock().unwrap().recv_timeout(std::time::Duration::from_secs(60)).unwrap();
+        let mut kit = Assembly::new();
+        kit.add(slab, Placement::IDENTITY);
+        kit
+    }));
+    game.send(shatter(Vec3::ZERO));
+    assert!(!game.has::<DestructibleBody>(slow));
+    open.send(()).unwrap();
+    game.settings().waits_for_models = true;
+    game.step(2);
+    assert_eq!(game.get::<Pieces>(slow).len(), 11);
+
+    let broken = game.spawn(Destructible::kit([], |[]| panic!("a fault of the game's")));
+    assert_eq!(game.errors(), [(Some(broken), Error::Panicked)]);
+}
+
+#[test]
+fn public_components_are_reflected() {
+    let mut game = Game::new();
+    let row = game.spawn((cubes(2), DestructibleId(3), DamageReceiver::default()));
+    game.send(shatter(Vec3::ZERO));
+    let registry = game.world().resource::<AppTypeRegistry>().read();
+    let component = |name| registry.get_with_short_type_path(name)?.data::<ReflectComponent>();
+    for name in ["Destructible", "DestructibleId", "DestructibleBody", "Pieces", "DamageReceiver"] {
+        assert!(component(name).unwrap().reflect(game.world().entity(row)).is_some(), "{name}");
+    }
+    for name in
+        ["PieceOf", "Debris", "Frozen", "Cover", "NoCover", "BreakableJoint", "DestructibleMesh"]
+    {
+        assert!(component(name).is_some(), "{name}");
+    }
 }

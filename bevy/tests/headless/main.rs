@@ -1,5 +1,6 @@
 //! The plugin with Avian and no renderer, one physics step to each update.
 
+mod attached;
 mod backends;
 mod bodies;
 mod building;
@@ -9,6 +10,8 @@ mod debris;
 mod example;
 mod game;
 mod lifecycle;
+mod multiplayer;
+mod ordinary;
 mod saves;
 #[cfg(feature = "gltf")]
 mod scenes;

@@ -3,6 +3,7 @@
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use bevy_shockfront::prelude::*;
+use bevy_shockfront::shockfront::Backend;
 use bevy_shockfront::{Error, load, save};
 
 use crate::game::*;
@@ -47,7 +48,7 @@ fn a_checkpoint_brings_back_pieces_that_were_broken_or_cleared() {
     assert_eq!(**game.get::<Pieces>(wall), pieces, "unchanged pieces keep their entities");
     whole.restore(game.world_mut()).unwrap();
     game.step(1);
-    assert_eq!((game.all::<DestructibleBody>(), game.all::<Mesh3d>().len()), (vec![wall], 2));
+    assert_eq!((game.all::<DestructibleBody>(), game.all::<Mesh3d>().len()), (vec![wall], 1));
     game.check();
 }
 
@@ -104,11 +105,14 @@ fn a_save_breaks_the_same_level_spawned_in_another_order() {
 /// The fixture is never rewritten: players' saves must go on loading.
 #[test]
 fn a_save_of_version_1_loads() {
-    let mut game = Game::new();
+    let mut game = Game::of(on(Backend::Cpu), add_assets);
     let row = game.spawn((cubes(4), Transform::from_xyz(20.0, 0.0, 0.0)));
     load(game.world_mut(), include_bytes!("../fixtures/version-1.save")).unwrap();
-    let body = |fragments: &[u32]| (fragments.to_vec(), Vec3::X * 20.0, Vec3::ZERO, false);
-    assert_eq!(state(&mut game, row), [body(&[0, 1, 2]), body(&[3])]);
+    let body = |fragments: &[u32], x| (fragments.to_vec(), Vec3::X * x, Vec3::ZERO, false);
+    assert_eq!(state(&mut game, row), [body(&[0, 1, 2], 20.0), body(&[3], 21.5)]);
+    game.spawn(slab());
+    game.send(shatter(Vec3::ZERO));
+    assert_eq!(game.rubble_count(), 11, "it keeps the plugin's budget");
     game.check();
 }
 
@@ -154,4 +158,55 @@ fn a_save_of_a_fracture_from_before_sections_and_friction_finds_its_destructible
     load(new.world_mut(), &save(old.world_mut()).unwrap()).unwrap();
     assert_eq!(new.get::<Pieces>(wall).len(), 4);
     new.check();
+}
+
+#[test]
+fn a_save_finds_a_destructible_that_the_level_has_moved_a_little_or_that_has_an_id() {
+    let level = |game: &mut Game, by: f32| {
+        let named = (wall(), DestructibleId(7), Transform::from_xyz(0.0, 20.0, by * 1e4));
+        [game.spawn((wall(), Transform::from_xyz(by, 0.0, 0.0))), game.spawn(named)]
+    };
+    let (mut first, mut second) = (Game::new(), Game::new());
+    let (old, new) = (level(&mut first, 0.0), level(&mut second, 0.001));
+    first.world_mut().write_message(shatter(Vec3::Y * 20.0));
+    first.send(chip(0.0));
+    load(second.world_mut(), &save(first.world_mut()).unwrap()).unwrap();
+    for (old, new) in old.into_iter().zip(new) {
+        let fragments =
+            |state: Vec<(Vec<u32>, _, _, _)>| Vec::from_iter(state.into_iter().map(|it| it.0));
+        assert!(second.has::<Pieces>(new));
+        assert_eq!(fragments(state(&mut second, new)), fragments(state(&mut first, old)));
+    }
+    let twin = second.spawn((wall(), DestructibleId(7)));
+    assert_eq!(second.errors(), [(Some(twin), Error::RepeatedId(7))]);
+
+    let mut game = Game::new();
+    let row = game.spawn((cubes(4), Transform::from_xyz(20.001, 0.0, 0.0)));
+    load(game.world_mut(), include_bytes!("../fixtures/version-1.save")).unwrap();
+    assert_eq!(game.fragments(row), [0, 1, 2]);
+}
+
+#[test]
+fn a_load_despawns_what_was_despawned_and_asks_for_what_was_spawned_in_play() {
+    let at = |x| (wall(), Transform::from_xyz(x, 5.0, 0.0));
+    let (mut first, mut second) = (Game::on_ground(), Game::on_ground());
+    let gone = first.spawn(at(0.0));
+    first.spawn(at(20.0));
+    first.world_mut().despawn(gone);
+    let bytes = save(first.world_mut()).unwrap();
+
+    let gone = second.spawn(at(0.0));
+    second.send(shatter(Vec3::Y * 5.0));
+    Checkpoint::take(second.world_mut()).unwrap();
+    let hash = second.destruction().state_hash();
+    assert_eq!(
+        load(second.world_mut(), &bytes),
+        Err(Error::NotInLevel(vec![Vec3::new(20.0, 5.0, 0.0)]))
+    );
+    assert!(second.destruction().state_hash() == hash && second.has::<Pieces>(gone));
+
+    let built = second.world_mut().spawn(at(20.0)).id();
+    load(second.world_mut(), &bytes).unwrap();
+    assert_eq!(second.all::<DestructibleBody>(), [built]);
+    second.check();
 }

@@ -11,6 +11,8 @@ use bevy::prelude::*;
 use bevy::world_serialization::WorldSerializationPlugin;
 use bevy_shockfront::Error;
 use bevy_shockfront::prelude::*;
+use bevy_shockfront::shockfront::author::Assembly;
+use bevy_shockfront::shockfront::{Material, Placement};
 use serde_json::{Value, json};
 
 use crate::game::*;
@@ -81,8 +83,10 @@ fn cube_files(scenes: Value, nodes: Value) -> [(&'static str, Vec<u8>); 2] {
     [("models/cubes.gltf", file.to_string().into()), ("models/the cubes.bin", buffer)]
 }
 
-fn material_names(game: &Game, body: Entity) -> Vec<String> {
-    game.shown(body).iter().map(|&own| game.get::<GltfMaterialName>(own).0.clone()).collect()
+fn material_names(game: &mut Game, body: Entity) -> Vec<String> {
+    let drawn = game.drawn(body);
+    let name = |own: &(Entity, _)| game.get::<GltfMaterialName>(own.0).0.clone();
+    Vec::from_iter(drawn.iter().map(name))
 }
 
 #[test]
@@ -95,14 +99,17 @@ fn a_scene_breaks_into_pieces_that_keep_its_meshes_and_materials() {
     assert_eq!(game.destruction().scene().graphs().count(), 1);
     game.send(shatter(Vec3::ZERO));
     assert_eq!((game.get::<Pieces>(wall).len(), game.fragments(other).len()), (11, 12));
-    for &piece in game.get::<Pieces>(wall).as_slice() {
-        assert_eq!(material_names(&game, piece), ["outer", "inner"]);
+    for piece in game.get::<Pieces>(wall).to_vec() {
+        assert_eq!(material_names(&mut game, piece), ["outer", "inner"]);
     }
     game.check();
 
     game.world_mut().entity_mut(wall).remove::<Destructible>();
     game.step(1);
-    assert_eq!(game.shown(wall).len(), game.shown(other).len());
+    assert_eq!(
+        (game.shown(wall).len(), material_names(&mut game, other)),
+        (24, vec!["outer".into()])
+    );
     game.check();
 }
 
@@ -140,12 +147,12 @@ fn one_mesh_is_divided_into_its_loose_parts_however_bevy_turns_it() {
         assert_eq!(game.center(row).x < 0.0, is_turned);
         game.send(shatter(Vec3::ZERO));
         assert_eq!(
-            (material_names(&game, row), game.get::<Pieces>(row).len()),
+            (material_names(&mut game, row), game.get::<Pieces>(row).len()),
             (vec!["timber".into()], 3)
         );
-        for &piece in game.get::<Pieces>(row).as_slice() {
-            assert_eq!(material_names(&game, piece), ["brick"]);
-            assert_eq!(game.corners(game.shown(piece)[0]).len(), 36);
+        for piece in game.get::<Pieces>(row).to_vec() {
+            assert_eq!(material_names(&mut game, piece), ["brick"]);
+            assert_eq!(game.drawn(piece)[0].1.len(), 36);
         }
         game.check();
     }
@@ -198,4 +205,38 @@ fn a_save_is_not_loaded_before_the_scenes_are() {
     let root = root(&game, "wall.glb#Scene0");
     game.world_mut().spawn((root, Destructible::scene()));
     assert_eq!(bevy_shockfront::load(game.world_mut(), &save), Err(Error::StillLoading));
+}
+
+#[test]
+fn a_model_is_fractured_on_load_or_baked_alone_or_in_a_kit() {
+    let [file, buffer] = cube_files(json!([{"nodes": [0]}]), json!([{"mesh": 0}]));
+    let baked = Fracture::cuboid([0.5; 3]).with_pieces(5).build().unwrap().to_asset().to_bytes();
+    let mut game = game_with(default(), &[file, buffer, wall_file(), ("block.shock", baked)]);
+    let timber = Destructible::fractured("models/cubes.gltf", |cube| cube.with_pieces(7));
+    let brick = Destructible::file("block.shock").with_material(Material::BRICK);
+    let kit = Destructible::kit([timber.clone(), brick.clone()], |[timber, brick]| {
+        let mut pair = Assembly::new();
+        pair.add(timber, Placement::IDENTITY);
+        pair.add(brick, Placement::at([-0.5, 0.0, 0.0]));
+        pair
+    });
+    let all = [
+        (timber, 7, 420.0),
+        (brick, 5, 1800.0),
+        (Destructible::file("wall.glb"), 12, 960.0),
+        (kit, 12, 2220.0),
+    ];
+    for (destructible, count, mass) in all {
+        let entity = game.spawn(destructible);
+        assert_eq!((game.fragments(entity).len(), game.mass(entity).round()), (count, mass));
+        game.send(shatter(Vec3::ZERO));
+        assert_eq!(game.get::<Pieces>(entity).len(), count - 1);
+        game.check();
+        game.world_mut().despawn(entity);
+    }
+    for path in ["absent.shock", "models/the cubes.bin", "../block.shock"] {
+        game.spawn(Destructible::file(path));
+        let [(_, Error::File(cause))] = &game.errors()[..] else { panic!("not one error") };
+        assert!(cause.starts_with(path), "{cause}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use avian3d::prelude::*;
 use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use shockfront::Placement;
 
@@ -9,6 +10,9 @@ use crate::body::{self, DestructibleBody, PieceOf, Pieces};
 use crate::destruction::Destruction;
 use crate::error::{DestructionError, Error, logged};
 use crate::instance::{Instance, SCALE_TOLERANCE, stretch_of};
+
+/// In metres. A smaller move is not passed on.
+const ROUNDING: f32 = 2e-5;
 
 type Moved = Or<(Changed<Position>, Changed<Rotation>, Changed<GlobalTransform>)>;
 
@@ -45,22 +49,24 @@ pub(crate) fn follow_time(
 pub(crate) fn carry_anchored_pieces(
     moved: Query<
         (&DestructibleBody, &Pieces, &Position, &Rotation, &GlobalTransform),
-        (Moved, Without<PieceOf>),
+        (Moved, With<RigidBody>, Without<PieceOf>),
     >,
     mut pieces: Query<
         (&DestructibleBody, &mut Position, &mut Rotation, &mut Transform),
-        With<PieceOf>,
+        (With<PieceOf>, With<RigidBody>),
     >,
 ) {
     for (_, children, position, rotation, global) in moved.iter().filter(|row| row.0.is_anchored())
     {
-        let (translation, scale) = (position.0, global.scale());
-        let mut children = pieces.iter_many_mut(children.iter());
+        let (mut children, scale) = (pieces.iter_many_mut(children.iter()), global.scale());
         while let Some((body, mut at, mut turn, mut transform)) = children.fetch_next() {
-            if body.is_anchored() {
-                at.set_if_neq(*position);
-                turn.set_if_neq(*rotation);
-                transform.set_if_neq(Transform { translation, rotation: rotation.0, scale });
+            let translation = position.0 + rotation.0 * body.origin * scale.x;
+            let is_there = translation.abs_diff_eq(at.0, SCALE_TOLERANCE)
+                && rotation.0.abs_diff_eq(turn.0, SCALE_TOLERANCE)
+                && scale.abs_diff_eq(transform.scale, SCALE_TOLERANCE);
+            if body.is_anchored() && !is_there {
+                (at.0, *turn) = (translation, *rotation);
+                *transform = Transform { translation, rotation: rotation.0, scale };
             }
         }
     }
@@ -69,25 +75,51 @@ pub(crate) fn carry_anchored_pieces(
 pub(crate) fn move_objects(
     mut commands: Commands,
     mut destruction: ResMut<Destruction>,
-    bodies: Query<(Entity, &DestructibleBody, &Position, &Rotation, &GlobalTransform), Moved>,
-    instances: Query<&Instance>,
+    bodies: Query<
+        (Entity, &DestructibleBody, &Position, &Rotation, &GlobalTransform),
+        (Moved, With<RigidBody>),
+    >,
+    (carried, transforms): (
+        Query<(Entity, &DestructibleBody), Without<RigidBody>>,
+        TransformHelper,
+    ),
+    instances: Query<&Instance, Allow<Disabled>>,
     mut refused: Local<EntityHashSet>,
     mut errors: MessageWriter<DestructionError>,
 ) {
     refused.retain(|&entity| commands.get_entity(entity).is_ok());
-    for (entity, body, position, rotation, transform) in &bodies {
+    let bodies = bodies.iter().map(|(entity, body, position, rotation, global)| {
+        (
+            entity,
+            body,
+            Transform { translation: position.0, rotation: rotation.0, scale: global.scale() },
+        )
+    });
+    // The `Position` of a child collider is a step behind.
+    let carried = carried.iter().filter_map(|(entity, body)| {
+        let global = transforms.compute_global_transform(entity).ok()?;
+        Some((entity, body, stretch_of(global.scale()).map(|_| global.compute_transform()).ok()?))
+    });
+    for (entity, body, Transform { translation, rotation, scale }) in bodies.chain(carried) {
         let (object, destructible) = (body.object(), body.destructible());
-        let Ok(instance) = instances.get(destructible) else { continue };
-        if !destruction.scene().contains(object) {
+        let (Ok(instance), Ok(before)) =
+            (instances.get(destructible), destruction.scene().placement(object))
+        else {
             continue;
-        }
-        let scale = uniform_scale(transform.scale(), instance.stretch, body.scale);
+        };
+        let scale = uniform_scale(scale, instance.model.stretch, body.scale);
         let used = scale.clone().unwrap_or(body.scale);
-        let placement = Placement::at(position.0).with_rotation(rotation.0).with_scale(used);
-        let moved = destruction.move_object(object, placement);
+        let at_origin = Placement::at(translation - rotation * body.origin * used);
+        let placement = at_origin.with_rotation(rotation).with_scale(used);
+        // Any move has rubble look for its floor again, and a server send the pose.
+        let is_still = used == before.scale
+            && Vec3::from(before.to_world(body.origin)).abs_diff_eq(translation, ROUNDING)
+            && Quat::from_array(before.rotation).abs_diff_eq(rotation, ROUNDING / 10.0);
+        let moved = if is_still { Ok(()) } else { destruction.move_object(object, placement) };
         if used != body.scale {
-            commands
-                .queue(move |world: &mut World| body::rebuild(world, destructible, entity, object));
+            commands.queue(move |world: &mut World| {
+                _ = body::rebuild(world, destructible, entity, object)
+            });
         }
         match scale.and(moved.map_err(Error::from)) {
             Ok(()) => _ = refused.remove(&entity),
