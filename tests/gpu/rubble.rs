@@ -48,7 +48,8 @@ fn a_steady_tick_is_one_small_round_trip_and_rubble_at_rest_needs_none() {
     (0..10).for_each(|_| _ = world.step(&[]).unwrap());
     let stats = device_stats(world.engine());
     assert_eq!((stats.submissions, stats.resources_created, stats.bytes_uploaded), (1, 0, 64));
-    assert!(stats.bytes_read_back < 10_000);
+    // A report of a fixed size, with room for 256 landed pieces. All 2,000 would take 104 kB.
+    assert!(stats.bytes_read_back < 20_000);
     settle(&mut world);
     world.step(&[]).unwrap();
     assert_eq!((world.rubble_in_motion(), &world.engine().stats().device), (Ok(0), &None));
