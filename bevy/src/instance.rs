@@ -21,6 +21,8 @@ pub(crate) const SCALE_TOLERANCE: f32 = 1e-4;
 pub(crate) struct Instance {
     pub model: Arc<Model>,
     pub identity: Identity,
+    /// Where it was spawned or last mended, in the world.
+    pub placed: Transform,
     /// Its model's, in the library's world. On a client it has none until the server has it too.
     pub graph: Option<GraphId>,
     /// The kind of body that the game gave it.

@@ -152,6 +152,7 @@ fn add(
     let instance = Instance {
         model,
         identity,
+        placed,
         graph: added.map(|added| added.0),
         own_kind: world.get::<RigidBody>(entity).copied(),
         began_anchored,

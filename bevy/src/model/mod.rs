@@ -16,7 +16,7 @@ pub(crate) use hulls::Hulls;
 pub(crate) use meshes::FRAGMENT_AND_BOND;
 pub(crate) use meshes::{Part, Surface};
 pub(crate) use palette::Palette;
-use shockfront::{Graph, Solid};
+use shockfront::{Bond, Graph, Solid};
 pub(crate) use source::Source;
 
 use crate::error::Error;
@@ -115,7 +115,22 @@ impl Model {
 
     /// Whether a graph from a save or a server is this one, as this release or an earlier one makes it.
     pub fn has_graph(&self, graph: &Graph) -> bool {
-        graph == self.graph() || graph.content_hash() == self.graph().earlier_form().content_hash()
+        graph == self.graph()
+            || graph.content_hash() == self.graph().earlier_form().content_hash()
+            || self.has_same_fragments(graph)
+    }
+
+    /// Releases fit other solids to a concave or open mesh, and may find more bonds, but keep the ids.
+    fn has_same_fragments(&self, graph: &Graph) -> bool {
+        let Level { graph: own, bounds, .. } = &self.levels[0];
+        let is_inside = |(&center, bounds): (&[f32; 3], &Aabb3d)| {
+            bounds.closest_point(Vec3::from(center)) == center.into()
+        };
+        let ends = |bond: &Bond| (bond.a, bond.b);
+        let own_ends = own.bonds().iter().take(graph.bonds().len()).map(ends);
+        (graph.fragments().len(), graph.finer()) == (bounds.len(), own.finer())
+            && graph.fragments().iter().zip(bounds).all(is_inside)
+            && graph.bonds().iter().map(ends).eq(own_ends)
     }
 
     /// The graph's anchors, and the fragments that reach down to a height in the entity's space.

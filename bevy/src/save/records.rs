@@ -104,6 +104,24 @@ pub(super) fn find(world: &mut World, records: &[Record]) -> Result<(), Error> {
     let unnamed = instance::all(world).filter(|(_, it)| !whole.contains_key(&it.identity.key));
     let mut spare = Vec::from_iter(unnamed.map(|(entity, _)| entity));
     let (mut found, mut renamed) = (destruction.destructibles.clone(), Vec::new());
+    if are_of_first_release(records) {
+        // That release named a destructible by its graph as it was then, and did not save its home.
+        let graphs = objects.values().filter_map(|&it| destruction.scene().graph_of(it).ok());
+        let graphs = BTreeSet::from_iter(graphs).into_iter();
+        let hashes =
+            graphs.filter_map(|it| Some(destruction.scene().graph(it).ok()?.content_hash()));
+        let hashes = Vec::from_iter(hashes);
+        spare.retain(|&entity| {
+            let Some(&Instance { placed, .. }) = world.get(entity) else { return true };
+            let key =
+                (hashes.iter().map(|&hash| Identity::new(hash, placed, None).key)).find(|key| {
+                    whole.contains_key(key) && !found.contains_key(key) && fit(*key, entity)
+                });
+            found.extend(key.map(|key| (key, entity)));
+            renamed.extend(key.map(|key| (key, entity)));
+            key.is_none()
+        });
+    }
     // What is in the save has the first choice.
     for is_despawned in [false, true] {
         let lost = whole

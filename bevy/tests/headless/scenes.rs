@@ -240,3 +240,42 @@ fn a_model_is_fractured_on_load_or_baked_alone_or_in_a_kit() {
         assert!(cause.starts_with(path), "{cause}");
     }
 }
+
+/// Three concave pieces in a row along x. Each is a U, 3 m wide, with its notch at the top.
+fn troughs_file() -> [(&'static str, Vec<u8>); 2] {
+    let outline = [[0, 0], [3, 0], [3, 2], [2, 2], [2, 1], [1, 1], [1, 2], [0, 2]];
+    let corner = |at: usize, z: f32| Vec3::new(outline[at][0] as f32, outline[at][1] as f32, z);
+    let mut corners = Vec::new();
+    for [a, b, c] in [[0, 1, 4], [1, 2, 4], [2, 3, 4], [0, 4, 5], [0, 5, 7], [5, 6, 7]] {
+        corners.extend([a, b, c].map(|at| corner(at, 1.0)));
+        corners.extend([a, c, b].map(|at| corner(at, 0.0)));
+    }
+    for (a, b) in (0..8).map(|at| (at, (at + 1) % 8)) {
+        let side = [(a, 0.0), (b, 0.0), (b, 1.0), (a, 0.0), (b, 1.0), (a, 1.0)];
+        corners.extend(side.map(|(at, z)| corner(at, z)));
+    }
+    let buffer = Vec::from_iter(corners.iter().flat_map(Vec3::to_array).flat_map(f32::to_le_bytes));
+    let nodes = [0, 3, 6].map(|x| json!({"mesh": 0, "translation": [x, 0, 0]}));
+    let file = json!({
+        "asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0, 1, 2]}], "nodes": nodes,
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "count": corners.len(), "componentType": 5126, "type": "VEC3",
+                       "min": [0, 0, 0], "max": [3, 2, 1]}],
+        "bufferViews": [{"buffer": 0, "byteLength": buffer.len()}],
+        "buffers": [{"uri": "troughs.bin", "byteLength": buffer.len()}],
+    });
+    [("troughs.gltf", file.to_string().into()), ("troughs.bin", buffer)]
+}
+
+/// The first release wrote the fixture, after the row had been moved. It fitted other solids to these meshes.
+#[test]
+fn a_save_of_version_1_finds_a_concave_model() {
+    let mut game = game_with(default(), &troughs_file());
+    let row = spawn(&mut game, "troughs.gltf#Scene0", Transform::from_xyz(0.0, 4.0, 0.0));
+    let save = include_bytes!("../fixtures/version-1-concave.save");
+    bevy_shockfront::load(game.world_mut(), save).unwrap();
+    let piece = game.get::<Pieces>(row)[0];
+    assert_eq!((game.fragments(row), game.fragments(piece)), (vec![0, 1], vec![2]));
+    assert_near(game.center(piece), Vec3::new(7.5, 4.9, 30.5), 1e-3);
+    game.check();
+}
