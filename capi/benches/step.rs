@@ -61,8 +61,8 @@ fn compare(name: &str, level: &Level, repeats: usize) -> Result<()> {
         &mut || {
             check(shock_world_restore(c_world, c_start));
             let all = c_frames.iter().cycle().take(repeats * frames.len());
-            // SAFETY: the pointer and the length are a vector's.
             timed(|| {
+                // SAFETY: the pointer and the length are a vector's.
                 all.for_each(|list| check(unsafe { step(c_world, list.as_ptr(), list.len()) }))
             })
         },

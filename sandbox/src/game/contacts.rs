@@ -100,7 +100,7 @@ fn contacts_of(physics: &PhysicsWorld) -> (Vec<RigidBodyHandle>, Vec<Contact>) {
         if physics.bodies[a].is_fixed() && physics.bodies[b].is_fixed() {
             continue;
         }
-        let mut side = |handle, local: Vector| {
+        let mut side = |handle: RigidBodyHandle, local: Vector| {
             let body = *positions.entry(handle).or_insert_with(|| {
                 handles.push(handle);
                 handles.len() as u32 - 1
