@@ -12,7 +12,6 @@ use bevy::camera::visibility::{NoAutoAabb, NoFrustumCulling};
 use bevy::ecs::entity::EntityCloner;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::mesh::MeshTag;
-use bevy::mesh::morph::MeshMorphWeights;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 pub(crate) use bounds::{RubbleBounds, fit_bounds};
@@ -118,7 +117,9 @@ fn dressed(
 fn copy_of(world: &mut World, original: Entity) -> Option<Entity> {
     world.get_entity(original).ok()?;
     let mut builder = EntityCloner::build_opt_out(world);
-    builder.deny::<(ChildOf, Children, Aabb, SkinnedMesh, MeshMorphWeights)>();
+    builder.deny::<(ChildOf, Children, Aabb, SkinnedMesh)>();
+    #[cfg(feature = "gltf")]
+    builder.deny::<bevy::mesh::morph::MeshMorphWeights>();
     Some(builder.finish().spawn_clone(world, original))
 }
 
