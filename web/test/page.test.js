@@ -363,10 +363,8 @@ describe("without WebGPU", () => {
     await page.getByText(/^block.glb is in 400 pieces/).waitFor();
     await figure(page, "#rubble", { below: 1 });
     assert.ok((await brickOnScreen(page)) > 0.05);
-    await page.getByText("Blast", { exact: true }).click();
-    await page.focus("#view");
-    await page.keyboard.press("Enter");
-    await figure(page, "#rubble", { above: 0 });
+    await page.click("#demolish");
+    await figure(page, "#pieces", { above: 20 });
     await page.click("#street");
   });
 
