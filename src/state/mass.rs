@@ -1,8 +1,9 @@
 //! What fragments weigh.
 
-use crate::Graph;
 use crate::graph::Resolver;
+use crate::material::Property;
 use crate::math::vector::{Vec3, per_axis};
+use crate::{Graph, Material};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Weight {
@@ -12,6 +13,21 @@ pub(crate) struct Weight {
     pub center_of_mass: Vec3,
 }
 
+#[derive(Clone, Copy)]
+struct Density(f32);
+
+impl Property for Density {
+    #[inline]
+    fn with(self, narrower: &Material) -> Self {
+        narrower.density.map_or(self, Self)
+    }
+
+    /// A bond weighs nothing.
+    fn between(_: [Self; 2], _: f32) -> Self {
+        Self(0.0)
+    }
+}
+
 /// That of these fragments in an object of these materials and this scale.
 #[inline(always)]
 pub(crate) fn weigh(graph: &Graph, fragments: &[u32], materials: &Resolver, scale: f32) -> Weight {
@@ -19,14 +35,14 @@ pub(crate) fn weigh(graph: &Graph, fragments: &[u32], materials: &Resolver, scal
         return Weight { mass: None, center_of_mass: centre(graph, fragments, |_| 1.0).1 };
     };
     let volume = |id: u32| f64::from(volumes[id as usize]);
-    let or_one = |density: Option<f32>| f64::from(density.unwrap_or(1.0));
+    let object = Density(1.0).with(&materials.object);
     let (mass, center_of_mass) = if graph.materials.as_ref().is_some_and(|all| all.has_densities) {
-        let density = |id| or_one(materials.fragment(graph, id).density);
+        let density = |id| f64::from(materials.fragment_property(graph, object, id).0);
         let (mass, centre) = centre(graph, fragments, |id| volume(id) * density(id));
         (mass * cube(scale), centre)
     } else {
         let (volume, centre) = centre(graph, fragments, volume);
-        (volume * (or_one(materials.object.density) * cube(scale)), centre)
+        (volume * (f64::from(object.0) * cube(scale)), centre)
     };
     Weight { mass: Some(mass.min(f32::MAX.into()) as f32), center_of_mass }
 }

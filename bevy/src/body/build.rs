@@ -60,7 +60,6 @@ pub(crate) fn rebuild(
     let destruction = world.resource::<Destruction>();
     let (contents, level) = (destruction.contents(object).ok()?, destruction.level_of(object)?.1);
     let placement @ Placement { scale, .. } = destruction.scene().placement(object).ok()?;
-    let density = destruction.material(object).ok()?.density.unwrap_or(1.0);
     let model = world.get::<Instance>(destructible)?.model.clone();
     let shape = model.levels.get(level)?;
     let groups = shape.hulls.groups(contents.fragments()).ok()?;
@@ -81,7 +80,9 @@ pub(crate) fn rebuild(
     let hulls = hulls.filter(|hulls| hulls.mass() > 0.0);
     let volume = volumes.map(|all| contents.fragments().iter().map(|&id| all[id as usize]).sum());
     let volume = volume.or(hulls.map(|hulls| hulls.mass())).unwrap_or(1.0) * scale.powi(3);
-    let mass = contents.mass.unwrap_or(volume * density);
+    // `material` reads every bond, so it is asked only for a graph with no volumes.
+    let material = || world.resource::<Destruction>().material(object).ok();
+    let mass = contents.mass.or_else(|| Some(volume * material()?.density.unwrap_or(1.0)))?;
     // The hulls know nothing of densities, so they give only the inertia.
     let inertia = hulls.map_or(AngularInertia::new(Vec3::splat(mass)), |hulls| AngularInertia {
         principal: hulls.principal_inertia().max(Vec3::ZERO)
