@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::hull;
 use super::polygon::fan;
 use crate::Result;
-use crate::math::wide::{Wide, cross, dot, sub, widen};
+use crate::math::wide::{Wide, cross, dot, length, sub, widen};
 
 /// The plane of a face. Authoring keeps planes in f64, and cover rounds them to f32.
 pub(crate) trait FacePlane: Copy {
@@ -24,6 +24,35 @@ pub(crate) trait FacePlane: Copy {
     /// Ranks a triangle by its [`doubled_area`]. How ties round decides the order of merged faces,
     /// and so the bits of what is made from them.
     fn rank(area: Wide) -> f64;
+}
+
+/// A plane by its unit normal and a point on it, which needs no `author` feature.
+#[derive(Clone, Copy)]
+pub(crate) struct PointPlane {
+    normal: Wide,
+    point: Wide,
+}
+
+impl FacePlane for PointPlane {
+    type Point = Wide;
+
+    fn of_triangle(corners: [Wide; 3]) -> Self {
+        let area = doubled_area(corners);
+        let length = length(area).max(f64::MIN_POSITIVE);
+        Self { normal: area.map(|part| part / length), point: corners[0] }
+    }
+
+    fn normal(&self) -> Wide {
+        self.normal
+    }
+
+    fn height(&self, point: Wide) -> f64 {
+        dot(self.normal, sub(point, self.point))
+    }
+
+    fn rank(area: Wide) -> f64 {
+        length(area)
+    }
 }
 
 /// A convex solid, as both its surface and the planes that bound it.

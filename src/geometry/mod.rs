@@ -36,7 +36,7 @@ mod triangulate;
 mod union;
 
 pub(crate) use clip::{Clipped, clip_polygon};
-pub(crate) use convex::{Convex, Face, FacePlane, doubled_area};
+pub(crate) use convex::{Convex, Face, FacePlane, PointPlane, doubled_area};
 pub(crate) use hull::is_flat;
 pub(crate) use polygon::{edges, fan};
 pub(crate) use sets::Sets;

@@ -2,39 +2,13 @@
 
 use super::Vertex;
 use super::polygons::{Polygons, direction};
-use crate::geometry::{Convex, FacePlane, doubled_area, edges};
+use crate::geometry::{Convex, PointPlane, doubled_area, edges};
 use crate::math::vector::largest_magnitude;
-use crate::math::wide::{Wide, advance, cross, dot, length, sub};
+use crate::math::wide::{Wide, advance, cross, dot};
 use crate::{Error, Graph, Result, Solid};
 
 /// Triangles this near to one plane, as a share of the largest coordinate, are one face.
 const FLATNESS: f64 = 1.0 / (1 << 20) as f64;
-
-#[derive(Clone, Copy)]
-struct Plane {
-    normal: Wide,
-    point: Wide,
-}
-
-impl FacePlane for Plane {
-    type Point = Wide;
-
-    fn of_triangle(corners: [Wide; 3]) -> Self {
-        Self { normal: direction(doubled_area(corners)), point: corners[0] }
-    }
-
-    fn normal(&self) -> Wide {
-        self.normal
-    }
-
-    fn height(&self, point: Wide) -> f64 {
-        dot(self.normal, sub(point, self.point))
-    }
-
-    fn rank(area: Wide) -> f64 {
-        length(area)
-    }
-}
 
 pub(super) fn polygons(graph: &Graph) -> Result<Polygons> {
     if graph.solids().is_empty() {
@@ -43,7 +17,7 @@ pub(super) fn polygons(graph: &Graph) -> Result<Polygons> {
     let mut polygons = Polygons::default();
     for (shell, Solid { fragment, points }) in (0..).zip(graph.solids()) {
         let size = points.iter().copied().map(largest_magnitude).fold(0.0, f32::max);
-        let hull = Convex::<Plane>::hull(points)?.merged(f64::from(size) * FLATNESS);
+        let hull = Convex::<PointPlane>::hull(points)?.merged(f64::from(size) * FLATNESS);
         for face in &hull.faces {
             let areas = hull.triangles(face).map(doubled_area);
             let normal = direction(areas.fold([0.0; 3], |sum, area| advance(sum, area, 1.0)));

@@ -1,49 +1,19 @@
 //! Whether some solids make one convex shape.
 
 use crate::Result;
-use crate::geometry::{Convex, FacePlane, doubled_area};
+use crate::geometry::{Convex, FacePlane, PointPlane, doubled_area};
 use crate::math::bounds::Aabb;
 use crate::math::vector::largest_magnitude;
-use crate::math::wide::{Wide, dot, length, sub, widen};
+use crate::math::wide::{Wide, dot, sub, widen};
 
 /// How far rounding moves a face, as a share of the largest coordinate.
 const ROUNDING: f64 = 1.0 / (1 << 19) as f64;
-
-#[derive(Clone, Copy)]
-struct Plane {
-    normal: Wide,
-    point: Wide,
-}
-
-impl FacePlane for Plane {
-    type Point = Wide;
-
-    fn of_triangle(corners: [Wide; 3]) -> Self {
-        let area = doubled_area(corners);
-        Self {
-            normal: area.map(|part| part / length(area).max(f64::MIN_POSITIVE)),
-            point: corners[0],
-        }
-    }
-
-    fn normal(&self) -> Wide {
-        self.normal
-    }
-
-    fn height(&self, point: Wide) -> f64 {
-        dot(self.normal, sub(point, self.point))
-    }
-
-    fn rank(area: Wide) -> f64 {
-        length(area)
-    }
-}
 
 pub(super) fn tolerance(bounds: &Aabb) -> f64 {
     ROUNDING * f64::from(largest_magnitude(bounds.min).max(largest_magnitude(bounds.max)))
 }
 
-fn volume_of(hull: &Convex<Plane>) -> f64 {
+fn volume_of(hull: &Convex<PointPlane>) -> f64 {
     let triangles = hull.faces.iter().flat_map(|face| hull.triangles(face));
     triangles.map(|corners| dot(doubled_area(corners), sub(corners[0], hull.point(0))) / 6.0).sum()
 }
@@ -65,7 +35,8 @@ pub(super) fn union(
         let ends = [bounds.min, bounds.max];
         return Some((0..8).map(|at| [0, 1, 2].map(|axis| ends[at >> axis & 1][axis])).collect());
     }
-    let hull = Convex::<Plane>::hull(&points()).ok().filter(|hull| is_filled(volume_of(hull)))?;
+    let hull =
+        Convex::<PointPlane>::hull(&points()).ok().filter(|hull| is_filled(volume_of(hull)))?;
     // Rounding leaves points that stand just proud of a face or an edge. A true corner is on three faces.
     let hull = hull.merged(tolerance);
     let is_corner = |point: &&Wide| {
