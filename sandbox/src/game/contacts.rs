@@ -26,7 +26,7 @@ impl Rules {
         // Harder than the defaults, so that a falling building breaks up into a heap.
         let mut settings = contacts.settings();
         (settings.impact_damage, settings.max_impact_damage) = (70.0, 6000.0);
-        (settings.impact_reach, settings.max_impact_reach) = (0.12, 2.0);
+        (settings.impact_reach, settings.max_impact_reach) = (0.2, 4.0);
         contacts.set_settings(settings)?;
         Ok(Self { contacts, before: HashMap::new(), queries: Vec::new() })
     }
