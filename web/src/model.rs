@@ -25,8 +25,6 @@ const SAFETY_FACTOR: f32 = 5.0;
 /// Those of the street's brickwork.
 const TOUGHNESS: f32 = 1500.0;
 const THRESHOLD: f32 = 380.0;
-/// A solid model is metres thick at this size, and as brick it would smother every blast.
-const RESISTANCE: f32 = 0.1;
 /// The attack on its foot: the metres between blasts, their radius, and the steps between them.
 const BLAST_PITCH: f32 = 2.5;
 const BLAST_RADIUS: f32 = 2.8;
@@ -153,7 +151,7 @@ impl Model {
 
     pub fn street(&self, engine: Engine) -> Result<Street> {
         let mut game = Game::new(engine)?;
-        let mut material = Material::BRICK.with_threshold(THRESHOLD).with_resistance(RESISTANCE);
+        let mut material = Material::BRICK.with_threshold(THRESHOLD);
         material.toughness = Material::toughness(TOUGHNESS).toughness;
         let graph = game.add_model(&self.graph, material)?;
         let object = game.add_object(graph, Pose::from_translation(self.translation))?;

@@ -362,7 +362,14 @@ describe("without WebGPU", () => {
     await page.dispatchEvent("h1", "drop", { dataTransfer });
     await page.getByText(/^block.glb is in 400 pieces/).waitFor();
     await figure(page, "#rubble", { below: 1 });
-    assert.ok((await brickOnScreen(page)) > 0.05);
+    const whole = await brickOnScreen(page);
+    assert.ok(whole > 0.05);
+    await page.getByText("Blast", { exact: true }).click();
+    await page.focus("#view");
+    await page.keyboard.press("Enter");
+    // Fragments this large are crushed, so the blast shows as a crater once its 40 steps of fire are over.
+    await page.waitForFunction(() => Number(document.querySelector("#steps")?.textContent?.split(" of ")[1]) > 40);
+    assert.ok((await brickOnScreen(page)) < 0.93 * whole);
     await page.click("#demolish");
     await figure(page, "#pieces", { above: 20 });
     await page.click("#street");
