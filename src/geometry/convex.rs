@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::hull;
 use super::polygon::fan;
 use crate::Result;
-use crate::math::wide::{Wide, cross, dot, length, sub, widen};
+use crate::math::wide::{Wide, cross, direction, dot, length, sub, widen};
 
 /// The plane of a face. Authoring keeps planes in f64, and cover rounds them to f32.
 pub(crate) trait FacePlane: Copy {
@@ -37,9 +37,7 @@ impl FacePlane for PointPlane {
     type Point = Wide;
 
     fn of_triangle(corners: [Wide; 3]) -> Self {
-        let area = doubled_area(corners);
-        let length = length(area).max(f64::MIN_POSITIVE);
-        Self { normal: area.map(|part| part / length), point: corners[0] }
+        Self { normal: direction(doubled_area(corners)), point: corners[0] }
     }
 
     fn normal(&self) -> Wide {

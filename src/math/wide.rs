@@ -29,6 +29,12 @@ pub(crate) fn length(v: Wide) -> f64 {
     dot(v, v).sqrt()
 }
 
+/// The unit vector, or zero for a vector that is.
+pub(crate) fn direction(v: Wide) -> Wide {
+    let length = length(v);
+    v.map(|part| if length > 0.0 { part / length } else { 0.0 })
+}
+
 /// By Halley's method, since the standard library's differs between machines.
 pub(crate) fn cube_root(volume: f32) -> f64 {
     if volume == 0.0 {

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use smallvec::SmallVec;
 
-use super::polygons::{direction, vector_area};
+use super::polygons::vector_area;
 use super::{Builder, Mesh, Vertex};
 use crate::geometry::edges;
 use crate::math::float_mode;
-use crate::math::wide::{Wide, dot, length, sub, widen};
+use crate::math::wide::{Wide, direction, dot, length, sub, widen};
 use crate::{Error, Result};
 
 /// Edges from one corner whose directions have a dot product above this are on one line.

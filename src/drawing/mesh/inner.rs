@@ -3,13 +3,13 @@
 use fearless_simd::Level;
 
 use super::Vertex;
-use super::polygons::{Polygon, Polygons, direction, vector_area};
+use super::polygons::{Polygon, Polygons, vector_area};
 use crate::Graph;
 use crate::geometry::{Clipped, clip_polygon, edges};
 use crate::math::bounds::{Aabb, Bound};
 use crate::math::tree::{BoxTree, Descent, Probe};
 use crate::math::vector::largest_magnitude;
-use crate::math::wide::{Wide, cross, dot, length, sub, widen};
+use crate::math::wide::{Wide, cross, direction, dot, length, sub, widen};
 
 /// Polygons whose normals have a dot product below this may lie against each other.
 const OPPOSED: f64 = -0.99;

@@ -37,9 +37,3 @@ pub(super) fn vector_area(corners: &[Vertex]) -> Wide {
     let doubled = fan(corners).map(|triangle| doubled_area(triangle.map(|at| widen(at.position))));
     doubled.fold([0.0; 3], |sum, area| advance(sum, area, 0.5))
 }
-
-/// The unit vector, or zero for a vector that is.
-pub(super) fn direction(v: Wide) -> Wide {
-    let length = crate::math::wide::length(v);
-    v.map(|part| if length > 0.0 { part / length } else { 0.0 })
-}

@@ -1,10 +1,10 @@
 //! The faces of a graph's solids, as polygons.
 
 use super::Vertex;
-use super::polygons::{Polygons, direction};
+use super::polygons::Polygons;
 use crate::geometry::{Convex, PointPlane, doubled_area, edges};
 use crate::math::vector::largest_magnitude;
-use crate::math::wide::{Wide, advance, cross, dot};
+use crate::math::wide::{Wide, advance, cross, direction, dot};
 use crate::{Error, Graph, Result, Solid};
 
 /// Triangles this near to one plane, as a share of the largest coordinate, are one face.

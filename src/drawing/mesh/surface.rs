@@ -1,11 +1,11 @@
 //! A model's own triangles, as polygons.
 
 use super::Vertex;
-use super::polygons::{Polygons, direction};
+use super::polygons::Polygons;
 use crate::error::{require_finite, require_id};
 use crate::geometry::doubled_area;
 use crate::limits::{CEILING, require_within};
-use crate::math::wide::widen;
+use crate::math::wide::{direction, widen};
 use crate::{Error, Graph, Result};
 
 /// Triangles of one fragment that have one material, in the graph's space.
