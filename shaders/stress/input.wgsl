@@ -31,6 +31,10 @@ struct Solve {
     set_up_stage_count: u32,
     stages: u32,
     stage_count: u32,
+    // How many phases of an iteration find its direction. A first iteration that has a sag skips them.
+    turn_phases: u32,
+    // Those of the sag that it starts from, or else 0.
+    sag_iterations: u32,
     springs: u32,
     faces: u32,
     spring_count: u32,
@@ -78,7 +82,7 @@ fn open_solve(workgroup: u32) -> Solve {
         words[at + 8u], words[at + 9u], words[at + 10u], words[at + 11u],
         words[at + 12u], words[at + 13u], words[at + 14u], words[at + 15u],
         words[at + 16u], words[at + 17u], words[at + 18u], words[at + 19u],
-        words[at + 20u],
+        words[at + 20u], words[at + 21u], words[at + 22u],
     );
     model_start = solve.model;
     state_start = solve.state;

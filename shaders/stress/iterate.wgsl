@@ -21,7 +21,12 @@ fn take_stage(solve: Solve, workgroup: u32) -> Stage {
     if share_of(workgroup) >= stage.workgroups || !has_more_to_do(solve) {
         return Stage();
     }
-    return stage;
+    if solve.sag_iterations == 0u || iterations_done() != 0u {
+        return stage;
+    }
+    let step = stage_at(solve.stages, 0u).phases + solve.turn_phases * PHASE_WORDS;
+    let skipped = min((max(step, stage.phases) - stage.phases) / PHASE_WORDS, stage.phase_count);
+    return Stage(stage.phases + skipped * PHASE_WORDS, stage.phase_count - skipped, stage.workgroups);
 }
 
 @compute @workgroup_size(SOLVE_THREADS)
@@ -29,6 +34,7 @@ fn iterate(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocatio
     hidden_zero = batch.zero;
     reset_guard();
     let solve = open_solve(workgroup.x);
+    sag_iterations = solve.sag_iterations;
     if thread == 0u {
         next_stage = take_stage(solve, workgroup.x);
     }

@@ -8,7 +8,7 @@
 // `picks`, or in `plus` if it is past `listed`. `detail` is its role.
 const SUM_SPRINGS = 9u;
 const SUM_COUPLINGS = 10u;
-// Each node in `numbers` has its weight under the gravity at `detail`, unless `patched` has its load.
+// Each node has the load or the motion in `patched`, or else its weight in `numbers` under the gravity at `detail`.
 const WEIGH = 11u;
 
 const SMOOTHER = 1u;

@@ -15,7 +15,10 @@ const STEP_ROW = 1u;
 const MAX_CHANGE = 0x3b800000u;
 const MAX_IMBALANCE = 0x39000000u;
 const MEMORY = 32u;
+const MIN_FROM_SAG = 5u;
 const MAX_ITERATIONS = 1000u;
+
+var<private> sag_iterations: u32;
 
 // The first of each invocation's three, then the second, and then the third.
 var<workgroup> partials: array<Float, 3u * SOLVE_THREADS>;
@@ -82,7 +85,8 @@ fn use_sums(phase: Phase, share: u32, sums: Vector) {
     } else {
         var energy = sums.y;
         if phase.operation == CARRY {
-            energy = state[entry_of(STEP_ROW)].y;
+            // Nothing of a sag is carried over.
+            energy = select(state[entry_of(STEP_ROW)].y, ZERO, sag_iterations != 0u && iterations_done() == 1u);
         }
         var ratio = ZERO;
         if absolute(energy) != ZERO {
@@ -107,10 +111,11 @@ fn record_progress(held: Float, unbalanced: Float) {
     let recent_gain = select(remembered, gain, less(remembered, gain));
 
     let change = mul(step.z, mul(step.w, step.w));
-    let latest = scale3(Vector(recent_gain, change, ZERO), float_of(count * count));
+    let slowness = max(count, sag_iterations);
+    let latest = scale3(Vector(recent_gain, change, ZERO), float_of(slowness * slowness));
     let allowed = scale3(Vector(total_gain, held, ZERO), MAX_CHANGE);
     let is_balanced = less_equal(unbalanced, mul(held, MAX_IMBALANCE));
-    let has_converged = all(ranks(latest) <= ranks(allowed)) && is_balanced;
+    let has_converged = all(ranks(latest) <= ranks(allowed)) && is_balanced && count >= min(sag_iterations, MIN_FROM_SAG);
     let outcome = select(select(RUNNING, FAILED, count >= MAX_ITERATIONS), CONVERGED, has_converged);
     state[state_start] = vec4(outcome, count, total_gain, recent_gain);
 }

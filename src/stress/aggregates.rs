@@ -39,16 +39,12 @@ impl Network {
         self.stiffest.len()
     }
 
-    /// Pairs the nodes so many times, or until that is enough, and says whether it is.
-    pub(super) fn coarsen(
-        &self,
-        pairings: usize,
-        is_enough: impl Fn(&Self) -> bool,
-    ) -> (Coarser, bool) {
+    /// Pairs the nodes so many times, or until that is enough.
+    pub(super) fn coarsen(&self, pairings: usize, is_enough: impl Fn(&Self) -> bool) -> Coarser {
         let mut coarser = self.pair();
         for _ in 1..pairings {
             if is_enough(&coarser.network) {
-                return (coarser, true);
+                break;
             }
             let next = coarser.network.pair();
             coarser.parents.iter_mut().for_each(|parent| *parent = next.parents[*parent as usize]);
@@ -56,8 +52,7 @@ impl Network {
             coarser.edges.iter_mut().for_each(|edge| *edge = onward(*edge));
             coarser.network = next.network;
         }
-        let is_enough = is_enough(&coarser.network);
-        (coarser, is_enough)
+        coarser
     }
 
     fn pair(&self) -> Coarser {

@@ -3,11 +3,13 @@
 //! Statics gives a bridge's force exactly, and what is behind it is solved as if its near fragment
 //! were an anchor. So ropes, cantilevers and whatever hangs by one sliver cost no iteration.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::Model;
 use super::layout::GROUND;
 use super::lists::{Bits, MINUS, NONE};
+use super::supports::Supported;
 
 #[derive(Debug, Clone)]
 pub(super) struct Bridge {
@@ -18,7 +20,7 @@ pub(super) struct Bridge {
     pub held: Range<u32>,
 }
 
-/// A depth-first search from the ground, and then of what is left.
+/// The nodes that are plainly held twice, a depth-first search from those, and then one of what is left.
 #[derive(Debug, Default)]
 pub(super) struct Forest {
     /// The nodes that have a spring, as they were found.
@@ -42,6 +44,13 @@ struct Visit {
     lowest: u32,
 }
 
+/// As [spring, the node at its other end].
+#[inline]
+fn springs_of(model: &Model, node: u32) -> impl Iterator<Item = [u32; 2]> {
+    let springs_at = &model.hierarchy.levels[0].edges_at;
+    springs_at.range(node).map(|at| [springs_at.entries[at] & !MINUS, model.neighbours[at]])
+}
+
 impl Forest {
     pub(super) fn new(model: &Model, gone: &Bits) -> Self {
         let nodes = model.nodes.len();
@@ -50,37 +59,88 @@ impl Forest {
             order: Vec::with_capacity(nodes),
             ..Self::default()
         };
-        let (springs_at, mut stack) = (&model.hierarchy.levels[0].edges_at, Vec::new());
         forest.numbers[GROUND as usize] = 0;
-        forest.search(GROUND, model, gone, &mut stack);
-        for root in 0..nodes as u32 {
-            let is_left = |spring: &u32| !gone.has(spring & !MINUS);
-            if !forest.has(root) && springs_at.of(root).iter().any(is_left) {
+        forest.add_held_twice(model, gone);
+        let (rest, stack) =
+            (Vec::from_iter((0..nodes as u32).filter(|&node| !forest.has(node))), &mut Vec::new());
+        let left = |node| springs_of(model, node).filter(|&[spring, _]| !gone.has(spring));
+        for &node in &rest {
+            // A search takes all that it can reach, so what it leaves can be held only by the nodes added before any search.
+            if !forest.has(node)
+                && let Some([via, holder]) = left(node).find(|&[_, other]| forest.has(other))
+            {
+                forest.search(node, Some([via, holder]), model, gone, stack);
+            }
+        }
+        for &root in &rest {
+            if !forest.has(root) && left(root).next().is_some() {
                 let first = forest.order.len() as u32;
-                forest.order.push(root);
-                forest.numbers[root as usize] = first + 1;
-                forest.search(root, model, gone, &mut stack);
+                forest.search(root, None, model, gone, stack);
                 forest.free.push(first..forest.order.len() as u32);
             }
         }
         forest
     }
 
-    fn search(&mut self, root: u32, model: &Model, gone: &Bits, stack: &mut Vec<Visit>) {
+    /// Adds nodes that have two springs to those before, and pairs of neighbours that have one each.
+    fn add_held_twice(&mut self, model: &Model, gone: &Bits) {
+        let mut is_held_once = vec![false; self.numbers.len()];
+        for &Supported { node, by } in &model.support_order {
+            if by.iter().all(|&[spring, other]| !gone.has(spring) && self.has(other)) {
+                self.add(node);
+                continue;
+            }
+            let (mut supports, mut partner) = (0, NONE);
+            for [spring, other] in springs_of(model, node) {
+                let is_left = !gone.has(spring);
+                supports += u32::from(is_left & self.has(other));
+                partner =
+                    select_unpredictable(is_left & is_held_once[other as usize], other, partner);
+            }
+            match supports {
+                0 => {}
+                1 if partner == NONE => is_held_once[node as usize] = true,
+                _ => {
+                    self.add(node);
+                    if partner != NONE {
+                        is_held_once[partner as usize] = false;
+                        self.add(partner);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, node: u32) {
+        self.order.push(node);
+        self.numbers[node as usize] = self.order.len() as u32;
+    }
+
+    /// Adds all that a node can reach. `support` is the [spring, node] by which it was found.
+    fn search(
+        &mut self,
+        root: u32,
+        support: Option<[u32; 2]>,
+        model: &Model,
+        gone: &Bits,
+        stack: &mut Vec<Visit>,
+    ) {
         let springs_at = &model.hierarchy.levels[0].edges_at;
         let visit = |node, via| Visit { node, via, rest: springs_at.range(node), lowest: NONE };
-        let mut current = visit(root, NONE);
+        stack.extend(support.map(|[_, node]| Visit { rest: 0..0, ..visit(node, NONE) }));
+        let mut current = visit(root, support.map_or(NONE, |[via, _]| via));
+        self.add(root);
         loop {
             while let Some(at) = current.rest.next() {
                 let (spring, neighbour) = (springs_at.entries[at] & !MINUS, model.neighbours[at]);
                 let number = self.numbers[neighbour as usize];
                 let counts = (spring != current.via) & !gone.has(spring);
                 if counts & (number == NONE) {
-                    self.order.push(neighbour);
-                    self.numbers[neighbour as usize] = self.order.len() as u32;
+                    self.add(neighbour);
                     stack.push(std::mem::replace(&mut current, visit(neighbour, spring)));
                 } else {
-                    let reached = std::hint::select_unpredictable(counts, number, NONE);
+                    let reached = select_unpredictable(counts, number, NONE);
                     current.lowest = current.lowest.min(reached);
                 }
             }

@@ -10,6 +10,7 @@ use super::model::{Model, Node};
 use super::parts::Parts;
 use super::rating::FACE;
 use super::springs::{Evening, SPAN, Units};
+use super::supports::support_order;
 use crate::Unsolved;
 use crate::math::prefetch::prefetch;
 use crate::math::stamp::next_stamp;
@@ -119,15 +120,18 @@ impl Draft {
         let other_end = |&entry: &u32| {
             finest.network.ends[(entry & !MINUS) as usize][usize::from(entry < MINUS)]
         };
+        let neighbours = Vec::from_iter(finest.edges_at.entries.iter().map(other_end));
         let fragments = parts.fragments.iter().zip(numbers).filter(|&(_, node)| node != GROUND);
         Model {
             stamp: next_stamp(),
-            neighbours: finest.edges_at.entries.iter().map(other_end).collect(),
+            support_order: support_order(nodes.len(), &finest.edges_at, &neighbours),
+            neighbours,
             fragments: fragments.map(|(fragment, node)| [fragment.id, node]).collect(),
             springs,
             faces,
             nodes,
             hierarchy,
+            sags: Default::default(),
             bonds,
             springs_by_bond,
             without_area,

@@ -7,7 +7,7 @@ use super::layout::{Block, GROUND, item};
 use super::lists::{ListPatch, Lists, MINUS, NONE};
 use super::matrix::{self, Symmetric};
 use super::ordering::Ordering;
-use super::regroup::{LevelPatch, Patched};
+use super::regroup::{GroupingPatch, LevelPatch, Patched};
 use super::stiffness::{Matrices, Parts, SOFTENING_ROOT};
 use crate::math::vector::{Vec3, add, scale};
 
@@ -17,6 +17,10 @@ const PAIRINGS: usize = 2;
 /// its nodes, plus `FREE_PRODUCTS`: one that is slender, or small. Each damaged solve factors it again.
 const PRODUCTS_PER_NODE: usize = 16;
 const FREE_PRODUCTS: usize = 1024;
+/// A smoothed level keeps its edges' stiffnesses if that takes no more than a sixteenth of one for each spring.
+const MIN_SPRINGS_PER_SUM: usize = 16;
+/// A second sweep over more edges would lengthen a device's serial path too much.
+const MAX_EDGES_SWEPT_TWICE: usize = 1280;
 
 #[derive(Debug)]
 pub(crate) struct Level {
@@ -45,8 +49,8 @@ pub(crate) struct Hierarchy {
     /// By smoothed level.
     pub groupings: Vec<Grouping>,
     pub matrices: Vec<Matrices>,
-    /// The stiffness of each of the last level's edges, unless they are the springs.
-    pub(super) sums: Vec<Symmetric>,
+    /// By level, each edge's stiffness. It is empty for the springs, and for a large level that is smoothed.
+    sums: Vec<Vec<Symmetric>>,
     has_last_level: bool,
 }
 
@@ -82,6 +86,13 @@ impl Hierarchy {
         }
     }
 
+    /// How often a level is smoothed on the way down, and again on the way up. The third is small enough
+    /// for a second sweep to cost little, and still fine enough to bend round a hole.
+    pub(crate) fn sweeps(&self, depth: usize) -> usize {
+        let is_small = self.levels[depth].network.ends.len() <= MAX_EDGES_SWEPT_TWICE;
+        if depth == 2 && is_small { 2 } else { 1 }
+    }
+
     pub(super) fn stages_done(&self) -> u32 {
         (self.groupings.len() + self.matrices.len()) as u32
     }
@@ -93,9 +104,7 @@ impl Hierarchy {
         if self.matrices.len() < depth {
             self.add_matrices(kernels, springs);
         } else if self.has_last_level {
-            let edges = if depth > 0 { self.levels[depth].network.ends.len() } else { 0 };
-            let sum = |edge| self.stiffness(springs, &[], depth, edge);
-            self.sums = (0..edges as u32).map(sum).collect();
+            (0..=depth).for_each(|depth| self.add_sums(springs, depth));
             return true;
         } else {
             self.add_level();
@@ -105,8 +114,12 @@ impl Hierarchy {
 
     fn add_level(&mut self) {
         let finer = &self.levels[self.groupings.len()];
-        let (Coarser { network, parents, edges: merged }, is_last) =
-            finer.network.coarsen(PAIRINGS, is_cheap_to_factor);
+        // Above the first, a coarser last level costs next to no iteration: a patch refines it where it matters.
+        let is_enough =
+            |network: &Network| self.groupings.is_empty() && is_cheap_to_factor(network);
+        let Coarser { network, parents, edges: merged } =
+            finer.network.coarsen(PAIRINGS, is_enough);
+        let is_last = is_cheap_to_factor(&network);
         let children = Lists::new(network.nodes(), parents.iter().copied().zip(0..));
         let crossing = merged.iter().copied().zip(0..).filter(|&(coarser, _)| coarser != NONE);
         let parts = Lists::new(network.ends.len(), crossing);
@@ -134,20 +147,35 @@ impl Hierarchy {
         self.matrices.push(matrices);
     }
 
-    /// An edge's stiffness in double precision, from its springs. `patches` are by grouping, if any.
+    fn add_sums(&mut self, springs: &[Block<SPRING>], depth: usize) {
+        let edges_of = |depth: usize| self.levels[depth].network.ends.len();
+        let is_small = edges_of(depth) * MIN_SPRINGS_PER_SUM <= edges_of(0);
+        let is_kept = depth > 0 && (is_small || depth == self.groupings.len());
+        let edges = 0..if is_kept { edges_of(depth) as u32 } else { 0 };
+        let sums = edges.map(|edge| self.stiffness(springs, (&[], &[]), depth, edge)).collect();
+        self.sums.push(sums);
+    }
+
+    /// An edge's stiffness in double precision, from its springs. The patches are all of a solve's, or none.
     pub(super) fn stiffness(
         &self,
         springs: &[Block<SPRING>],
-        patches: &[&ListPatch],
+        patches @ (levels, groupings): (&[LevelPatch], &[GroupingPatch]),
         depth: usize,
         edge: u32,
     ) -> Symmetric {
         let Some(finer) = depth.checked_sub(1) else {
             return matrix::of_spring(item(springs, edge as usize));
         };
-        let (unchanged, mut sum) = (&ListPatch::default(), [0.0; 21]);
-        for part in patches.get(finer).unwrap_or(&unchanged).of(&self.groupings[finer].parts, edge)
+        let kept = self.sums.get(depth).and_then(|sums| sums.get(edge as usize));
+        if let Some(&sum) =
+            kept.filter(|_| levels.get(depth).is_none_or(|level| !level.changed.has(edge)))
         {
+            return sum;
+        }
+        let (unchanged, mut sum) = (&ListPatch::default(), [0.0; 21]);
+        let patch = groupings.get(finer).map_or(unchanged, |grouping| &grouping.parts);
+        for part in patch.of(&self.groupings[finer].parts, edge) {
             matrix::add(&mut sum, &self.stiffness(springs, patches, finer, part));
         }
         sum.map(|entry| entry * f64::from(SOFTENING_ROOT * SOFTENING_ROOT))

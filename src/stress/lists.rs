@@ -1,7 +1,5 @@
 //! Sets and lists of ids: those of a model, and the few entries in which a patch differs from them.
 
-use crate::math::bits::ones;
-
 /// An entry with this bit is an edge as its second end sees it, whose load is subtracted.
 pub(crate) const MINUS: u32 = 1 << 31;
 pub(super) const NONE: u32 = u32::MAX;
@@ -20,15 +18,38 @@ impl Bits {
     pub(super) fn insert(&mut self, id: u32) {
         let index = id as usize / 32;
         if index >= self.0.len() {
-            self.0.resize(index + 1, 0);
+            self.grow(index + 1);
         }
         self.0[index] |= 1 << (id % 32);
+    }
+
+    #[cold]
+    fn grow(&mut self, words: usize) {
+        self.0.resize(words, 0);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub(super) fn without(mut self, other: &Self) -> Self {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word &= !other);
+        while self.0.pop_if(|word| *word == 0).is_some() {}
+        self
     }
 
     /// Ascending.
     #[inline]
     pub(crate) fn ids(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.0).flat_map(|(index, &word)| ones(word).map(move |at| index * 32 + at))
+        let (mut words, mut first, mut left) = (self.0.iter(), 0_u32.wrapping_sub(32), 0_u32);
+        std::iter::from_fn(move || {
+            while left == 0 {
+                (left, first) = (*words.next()?, first.wrapping_add(32));
+            }
+            let id = first + left.trailing_zeros();
+            left &= left - 1;
+            Some(id)
+        })
     }
 }
 

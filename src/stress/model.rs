@@ -1,10 +1,14 @@
 //! All that a solve needs which depends on neither the loads nor the damage.
 
+use std::sync::{Arc, OnceLock};
+
 use super::formulas::SPRING;
 use super::hierarchy::Hierarchy;
 use super::layout::Block;
 use super::rating::FACE;
+use super::sag::Sag;
 use super::springs::Units;
+use super::supports::Supported;
 use crate::math::vector::Vec3;
 
 #[derive(Debug)]
@@ -19,12 +23,15 @@ pub(crate) struct Model {
     /// The ground, which stands for the anchors, and then every other fragment that has a bond.
     pub nodes: Vec<Node>,
     pub hierarchy: Hierarchy,
+    /// By axis, once a solve has wanted it.
+    pub(super) sags: [OnceLock<Option<Arc<Sag>>>; 3],
     /// By spring, its bond's id.
     pub(super) bonds: Vec<u32>,
     /// By bond id, its spring or [`NONE`](super::lists::NONE). It is empty unless the model is of a whole graph.
     pub(super) springs_by_bond: Vec<u32>,
     /// Beside each entry of the finest level's lists of edges, the node at its other end.
     pub(super) neighbours: Vec<u32>,
+    pub(super) support_order: Vec<Supported>,
     /// As [fragment id, node], ascending.
     pub(super) fragments: Vec<[u32; 2]>,
     /// The springs whose bonds have no area.

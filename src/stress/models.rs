@@ -40,20 +40,27 @@ struct ModelKey {
     anchors: Option<Arc<[u32]>>,
 }
 
+/// The structure whose model a solve patches, and that model as far as it is built.
+#[derive(Debug)]
+pub(super) struct Modelled {
+    pub structure: Structure,
+    pub set_up: Arc<Mutex<SetUp>>,
+    pub is_shared: bool,
+}
+
 impl Models {
-    /// The structure whose model a solve of this one patches, and that model as far as it is built.
-    pub(super) fn find(
-        &self,
-        structure: &Structure,
-        evening: Evening,
-    ) -> (Structure, Arc<Mutex<SetUp>>) {
+    pub(super) fn find(&self, structure: &Structure, evening: Evening) -> Modelled {
         let Structure { graph, anchors, materials, .. } = structure;
         let bonds = graph.bonds().len();
         // Springs are evened after a solve has failed, which aggregates made to measure may also cure.
         let is_near_whole = structure.is_whole()
             || (evening == Evening::None && structure.intact_bonds() * MIN_SHARE >= bonds);
         if !is_near_whole || structure.has_bond_elasticity() {
-            return (structure.clone(), Arc::default());
+            return Modelled {
+                structure: structure.clone(),
+                set_up: Arc::default(),
+                is_shared: false,
+            };
         }
         let (material, is_invulnerable) =
             (materials.object.stress_key(), materials.is_invulnerable);
@@ -73,7 +80,8 @@ impl Models {
         all.push(model);
         self.has_any.store(true, Ordering::Relaxed);
         let materials = Resolver { bond_materials: None, ..materials.clone() };
-        (Structure { subgraph: None, materials, ..structure.clone() }, set_up)
+        let structure = Structure { subgraph: None, materials, ..structure.clone() };
+        Modelled { structure, set_up, is_shared: true }
     }
 
     /// Drops the models of graphs that are gone.

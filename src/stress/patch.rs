@@ -15,6 +15,8 @@ use crate::math::bits::{ids_below, ones};
 #[derive(Debug)]
 pub(crate) struct Patch {
     pub model: Arc<Model>,
+    /// How many of the model's springs the structure lacks.
+    pub(super) broken: usize,
     pub(super) forest: Forest,
     pub fixed: Fixed,
     /// As in the model's hierarchy. The finest level has lost the broken bonds and the bridges.
@@ -37,6 +39,7 @@ impl Patch {
     pub(super) fn new(model: Arc<Model>, structure: &Structure) -> Result<Self, Unsolved> {
         let mut gone = broken_springs(&model, structure);
         let forest = Forest::new(&model, &gone);
+        let broken = gone.len();
         if structure.is_whole() {
             require_areas(&model)?;
         }
@@ -58,8 +61,16 @@ impl Patch {
             groupings.push(grouping);
             levels.push(coarser);
         }
-        let patch =
-            Self { model, forest, fixed, levels, groupings, stale, factor: Factor::default() };
+        let patch = Self {
+            model,
+            broken,
+            forest,
+            fixed,
+            levels,
+            groupings,
+            stale,
+            factor: Factor::default(),
+        };
         Ok(Self { factor: patch.factor_last_level().ok_or(Unsolved::OutOfRange)?, ..patch })
     }
 
@@ -69,15 +80,12 @@ impl Patch {
 
     fn factor_last_level(&self) -> Option<Factor> {
         let (Model { hierarchy, springs, .. }, depth) = (&*self.model, self.groupings.len());
-        let (last, parts) = (self.level(depth), self.groupings.iter().map(|patch| &patch.parts));
-        let parts = Vec::from_iter(parts);
+        let last = self.level(depth);
         let edges = || (0..last.edge_count() as u32).filter(|&edge| !last.is_gone(edge));
         let held = |end: u32| if depth == 0 && self.fixed.nodes.has(end) { GROUND } else { end };
         let ends: Vec<_> = edges().map(|edge| last.ends(edge).map(held)).collect();
-        let stiffness = |edge: u32| match hierarchy.sums.get(edge as usize) {
-            Some(&sum) if !last.patch.changed.has(edge) => sum,
-            _ => hierarchy.stiffness(springs, &parts, depth, edge),
-        };
+        let stiffness =
+            |edge: u32| hierarchy.stiffness(springs, (&self.levels, &self.groupings), depth, edge);
         let ordering = Ordering::new(last.patch.nodes, &ends, usize::MAX)?;
         Some(Factor::new(&ordering, ends.iter().copied().zip(edges().map(stiffness))))
     }
@@ -85,17 +93,19 @@ impl Patch {
 
 impl Stale {
     fn of(level: Patched, fixed: &Fixed) -> Self {
-        let (mut couplings, mut touched) = (Bits::default(), Bits::default());
-        level.patch.changed.ids().for_each(|edge| {
-            level.ends(edge).into_iter().for_each(|end| touched.insert(end));
-            if !level.is_gone(edge) {
-                couplings.insert(edge);
-            }
-        });
-        let carries = |&node: &u32| {
-            node != GROUND && !fixed.nodes.has(node) && level.edges_at(node).next().is_some()
+        let LevelPatch { changed, edges_at, nodes, .. } = level.patch;
+        // A byte for each, since writes to the bits of one word would wait for each other.
+        let mut is_touched = vec![false; *nodes];
+        for edge in changed.ids() {
+            level.ends(edge).into_iter().for_each(|end| is_touched[end as usize] = true);
+        }
+        let is_stale = |&node: &u32| {
+            is_touched[node as usize]
+                && !fixed.nodes.has(node)
+                && level.edges_at(node).next().is_some()
         };
-        Self { couplings, smoother: touched.ids().filter(carries).collect() }
+        let smoother = (GROUND + 1..*nodes as u32).filter(is_stale).collect();
+        Self { couplings: changed.clone().without(&edges_at.removed), smoother }
     }
 }
 

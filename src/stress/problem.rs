@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::formulas::{Number, add_cross};
 use super::layout::{Block, GROUND, LANES, Row, item};
-use super::matrix::power_below;
+use super::matrix::{self, power_below};
 use super::rating::{Stresses, utilisation};
-use super::{Load, Model, Patch};
+use super::{Load, Model, Patch, Start};
 use crate::Unsolved;
 use crate::math::stamp::next_stamp;
 use crate::math::vector::Vec3;
@@ -35,6 +35,7 @@ pub(crate) struct Problem {
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub stamp: u64,
     pub patch: Arc<Patch>,
+    pub start: Option<Start>,
     /// The force on a node whose [weight](super::model::Node::weight) is 1.
     pub gravity: Vec3,
     /// The load of each node that has more on it than its weight, or less. Ascending.
@@ -61,11 +62,17 @@ pub(crate) struct Carried {
 
 impl Problem {
     /// A load on a fragment that the model lacks is passed over.
-    pub(crate) fn new(patch: Arc<Patch>, loading: &Loading) -> Result<Self, Unsolved> {
+    pub(crate) fn new(
+        patch: Arc<Patch>,
+        loading: &Loading,
+        start: Option<Start>,
+    ) -> Result<Self, Unsolved> {
         let (model, scale) = (&*patch.model, f64::from(loading.scale));
         let gravity = loading.gravity.map(|part| f64::from(part) * scale * scale * scale);
         let (mut wrenches, mut others) = patch.wrenches(gravity, &loading.loads);
-        let size = wrenches.as_flattened().iter().fold(0.0, |sum, part| sum + part.abs());
+        let mut sizes = [0.0; 6];
+        wrenches.iter().for_each(|wrench| matrix::add(&mut sizes, &wrench.map(f64::abs)));
+        let size: f64 = sizes.iter().sum();
         let force_unit = if size.is_normal() { power_below(size) / TOTAL_LOAD } else { 1.0 };
         let length_unit = scale / f64::from(model.units.per_length);
         let stress_unit = (force_unit / (length_unit * length_unit)) as f32;
@@ -89,6 +96,7 @@ impl Problem {
         Ok(Self {
             stamp,
             patch,
+            start,
             gravity,
             other_loads,
             stress_unit,
@@ -100,6 +108,11 @@ impl Problem {
 
     pub(crate) fn model(&self) -> &Model {
         &self.patch.model
+    }
+
+    /// The iterations of the sag that it starts from, or else 0.
+    pub(crate) fn sag_iterations(&self) -> u32 {
+        self.start.as_ref().map_or(0, |start| start.sag.iterations)
     }
 
     /// By node, padded to a whole number of blocks.

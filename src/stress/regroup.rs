@@ -12,6 +12,12 @@ use super::hierarchy::{Grouping, Level};
 use super::layout::GROUND;
 use super::lists::{Bits, ListPatch, MINUS, NONE};
 
+/// An aggregate of the last level is dissolved once a node of it has less than this share of its edges'
+/// weight. What is left round a hole bends, which a rigid aggregate cannot show.
+const WEAKENED: f32 = 7.0 / 8.0;
+/// Each node that this adds makes the factor larger, so it adds no more than these, or a quarter of the level.
+const FREED_NODES: usize = 8;
+
 /// How a level differs from the model's.
 #[derive(Debug, Default)]
 pub(crate) struct LevelPatch {
@@ -81,6 +87,14 @@ impl<'a> Patched<'a> {
         self.patch.edges_at.of(&self.level.edges_at, node)
     }
 
+    /// The weight of a node's edges, over what it is in the model.
+    fn share_left(self, node: u32) -> f32 {
+        let old = self.level.edges_at.of(node).iter();
+        let before: f32 =
+            old.map(|edge| self.level.network.weights[(edge & !MINUS) as usize]).sum();
+        self.edges_at(node).map(|edge| self.weight(edge)).sum::<f32>() / before
+    }
+
     /// Each edge of a node, as (its weight, its other end).
     #[inline]
     fn neighbours(self, node: u32) -> impl Iterator<Item = (f32, usize)> {
@@ -120,7 +134,7 @@ pub(super) fn regroup(
     let parents = grouping.parents.clone();
     let mut regrouping = Regrouping { finer, grouping, fixed, parents, orphans: Vec::new() };
     fixed.roots.iter().for_each(|&root| regrouping.parents[root as usize] = GROUND);
-    regrouping.split();
+    regrouping.split(&if is_last { regrouping.weakened() } else { Bits::default() });
     let mut patch = LevelPatch { nodes: coarser.network.nodes(), ..LevelPatch::default() };
     match is_last {
         true => regrouping.found_aggregates(&mut patch.nodes),
@@ -141,13 +155,36 @@ pub(super) fn regroup(
 }
 
 impl Regrouping<'_> {
-    /// Orphans all but the largest part of each aggregate that has lost something inside it.
-    fn split(&mut self) {
+    /// The aggregates whose nodes have lost the greatest shares of their stiffness.
+    fn weakened(&self) -> Bits {
+        let Self { finer, grouping, .. } = *self;
+        let ends = finer.patch.changed.ids().flat_map(|edge| finer.ends(edge));
+        let touched: Bits = ends.map(|end| grouping.parents[end as usize]).collect();
+        let mut weakened = Vec::new();
+        for aggregate in touched.ids().filter(|&aggregate| aggregate != GROUND) {
+            let shares = grouping.children.of(aggregate).iter().map(|&node| finer.share_left(node));
+            let shares = shares.filter(|&share| share > 0.0);
+            let (least, nodes) =
+                shares.fold((1.0, 0_usize), |(least, nodes), share| (share.min(least), nodes + 1));
+            // Positive floats sort as their bits do.
+            weakened.extend((least < WEAKENED).then_some((least.to_bits(), aggregate, nodes)));
+        }
+        weakened.sort_unstable();
+        let mut room = FREED_NODES.max(grouping.children.starts.len() / 4);
+        weakened
+            .retain(|&(.., nodes)| room.checked_sub(nodes - 1).map(|left| room = left).is_some());
+        weakened.into_iter().map(|(_, aggregate, _)| aggregate).collect()
+    }
+
+    /// Orphans all but the largest part of each aggregate that has lost something inside it. In those that
+    /// are `dissolved`, each node is a part.
+    fn split(&mut self, dissolved: &Bits) {
         let Self { finer, grouping, fixed, .. } = *self;
         let aggregate = |node: u32| grouping.parents[node as usize];
         let is_inside = |&edge: &u32| grouping.merged.get(edge as usize) == Some(&NONE);
         let cracked = finer.patch.changed.ids().filter(is_inside).map(|edge| finer.ends(edge)[0]);
-        let cracked: Bits = cracked.chain(fixed.roots.iter().copied()).map(aggregate).collect();
+        let cracked = cracked.chain(fixed.roots.iter().copied()).map(aggregate);
+        let cracked: Bits = cracked.chain(dissolved.ids()).collect();
         let (stiffest, mut is_seen) =
             (&finer.level.network.stiffest, vec![false; self.parents.len()]);
         let (mut largest, mut part) = (Vec::new(), Vec::new());
@@ -159,7 +196,9 @@ impl Regrouping<'_> {
                 }
                 part.push(first);
                 for at in 0.. {
-                    let Some(&node) = part.get(at) else { break };
+                    let Some(&node) = part.get(at).filter(|_| !dissolved.has(cracked)) else {
+                        break;
+                    };
                     finer.neighbours(node).for_each(|(weight, other)| {
                         let least = STRONG * stiffest[node as usize].min(stiffest[other]);
                         if self.parents[other] == cracked && !is_seen[other] && weight >= least {

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::set_up::SetUp;
+use super::models::Modelled;
 use super::{
     Answer, Evening, Kernels, Loading, MODEL_PASSES, Models, Patch, Problem, Scratch, SolveTask,
-    Solver, Status, Structure,
+    Solver, Start, Status, Structure,
 };
 use crate::Unsolved;
 use crate::threads::lock;
@@ -25,15 +25,14 @@ pub(crate) struct Solve {
 struct Unloaded {
     structure: Structure,
     evening: Evening,
-    /// The structure that is modelled, and its model.
-    set_up: OnceLock<(Structure, Arc<Mutex<SetUp>>)>,
+    modelled: OnceLock<Modelled>,
     patch: OnceLock<Result<Arc<Patch>, Unsolved>>,
 }
 
 impl Solve {
     pub(crate) fn new(structure: Structure, evening: Evening, loading: Loading) -> Self {
-        let (set_up, patch, problem, solver) = Default::default();
-        let unloaded = Arc::new(Unloaded { structure, evening, set_up, patch });
+        let (modelled, patch, problem, solver) = Default::default();
+        let unloaded = Arc::new(Unloaded { structure, evening, modelled, patch });
         Self { unloaded, loading, problem, solver }
     }
 
@@ -50,10 +49,10 @@ impl Solve {
         kernels: &dyn Kernels,
         passes: u32,
     ) -> Option<&Result<Arc<Patch>, Unsolved>> {
-        let Unloaded { structure, evening, set_up, patch } = &*self.unloaded;
-        let (modelled, set_up) = set_up.get_or_init(|| models.find(structure, *evening));
-        let mut set_up = lock(set_up);
-        set_up.advance(modelled, *evening, kernels, passes);
+        let Unloaded { structure, evening, modelled, patch } = &*self.unloaded;
+        let modelled = modelled.get_or_init(|| models.find(structure, *evening));
+        let mut set_up = lock(&modelled.set_up);
+        set_up.advance(&modelled.structure, *evening, kernels, passes);
         let model = set_up.model().filter(|_| passes >= MODEL_PASSES)?;
         drop(set_up);
         Some(patch.get_or_init(|| Patch::new(model?, structure).map(Arc::new)))
@@ -66,7 +65,11 @@ impl Solve {
     ) -> Result<&Arc<Problem>, Unsolved> {
         self.problem.get_or_init(|| {
             let patch = self.set_up(models, kernels, MODEL_PASSES).ok_or(Unsolved::NotConverged)?;
-            Problem::new(patch.clone()?, &self.loading).map(Arc::new)
+            let (patch, loading) = (patch.clone()?, &self.loading);
+            let shared = self.unloaded.modelled.get().filter(|modelled| modelled.is_shared);
+            let start =
+                shared.and_then(|whole| Start::new(kernels, &whole.structure, &patch, loading));
+            Problem::new(patch, loading, start).map(Arc::new)
         });
         self.problem()
     }

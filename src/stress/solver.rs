@@ -11,7 +11,7 @@ use super::operator::Operator;
 use super::progress::Norms;
 use super::stiffness::{Role, Source};
 use super::sums::LongSum;
-use super::{Patch, Problem, Progress, Status};
+use super::{Patch, Problem, Progress, Start, Status};
 use crate::math::vector::Vec3;
 
 /// The inner loops. Edges add to their nodes in ascending order: what the second end exerts
@@ -85,16 +85,30 @@ struct LevelScratch {
     residual: Vec<Row>,
 }
 
+impl Scratch {
+    fn prepare(&mut self, patch: &Patch) {
+        let (depth, springs) = (patch.levels.len(), patch.model.spring_count());
+        self.levels.resize_with(depth.max(self.levels.len()), LevelScratch::default);
+        for (level, patch) in self.levels.iter_mut().zip(&patch.levels) {
+            for rows in [&mut level.loads, &mut level.motions, &mut level.residual] {
+                rows.resize(patch.nodes.next_multiple_of(LANES), Row::default());
+            }
+        }
+        self.forces.resize(springs.div_ceil(LANES), Default::default());
+        self.sum.prepare(springs);
+    }
+}
+
 impl Solver {
     pub(crate) fn new(kernels: &dyn Kernels, problem: &Problem) -> Self {
         let residual = problem.loads();
         let zeros = vec![Row::default(); residual.len()];
         Self {
-            progress: Progress::default(),
+            progress: Progress::new(problem.sag_iterations()),
             operator: Operator::new(kernels, &problem.patch),
             forces: blocks_for(problem.model().spring_count()),
             residual,
-            direction: zeros.clone(),
+            direction: problem.start.as_ref().map_or_else(|| zeros.clone(), Start::direction),
             reaction: zeros,
             energy: 0.0,
         }
@@ -108,32 +122,64 @@ impl Solver {
         iterations: u32,
         scratch: &mut Scratch,
     ) {
-        let depth = patch.levels.len();
-        scratch.levels.resize_with(depth.max(scratch.levels.len()), LevelScratch::default);
-        for (level, patch) in scratch.levels.iter_mut().zip(&patch.levels) {
-            for rows in [&mut level.loads, &mut level.motions, &mut level.residual] {
-                rows.resize(patch.nodes.next_multiple_of(LANES), Row::default());
-            }
-        }
-        scratch.forces.resize(self.forces.len(), Default::default());
-        scratch.sum.prepare(patch.model.spring_count());
+        scratch.prepare(patch);
         while self.progress.status == Status::Running && self.progress.iterations < iterations {
             self.iterate(kernels, patch, scratch);
         }
     }
 
-    fn iterate(&mut self, kernels: &dyn Kernels, patch: &Patch, scratch: &mut Scratch) {
-        let Self { progress, operator, forces, residual, direction, reaction, energy } = self;
-        let Scratch { levels, forces: step_forces, sum } = scratch;
+    /// The motions that solve a problem, and the iterations that it took to converge, if that is within
+    /// `limit`. It goes on for half as many again, so that solves which start from them inherit little error.
+    pub(super) fn motions(
+        kernels: &dyn Kernels,
+        problem: &Problem,
+        limit: u32,
+    ) -> Option<(Vec<Row>, u32)> {
+        let (mut solver, scratch) = (Self::new(kernels, problem), &mut Scratch::default());
+        let (mut motions, mut needed) = (vec![Row::default(); solver.residual.len()], None);
+        scratch.prepare(&problem.patch);
+        while solver.progress.iterations < needed.map_or(limit, |needed| limit.min(3 * needed / 2))
+        {
+            let length = solver.iterate(kernels, &problem.patch, scratch);
+            kernels.add_scaled(&mut motions, &solver.direction, length);
+            match solver.progress.status {
+                Status::Running => {}
+                Status::Converged => _ = needed.get_or_insert(solver.progress.iterations),
+                Status::Failed => return None,
+            }
+        }
+        Some((motions, needed?))
+    }
+
+    /// Returns the length of the step.
+    fn iterate(&mut self, kernels: &dyn Kernels, patch: &Patch, scratch: &mut Scratch) -> f32 {
+        if self.progress.since_sag() != Some(0) {
+            self.turn(kernels, patch, scratch);
+        }
+        self.step(kernels, patch, scratch)
+    }
+
+    /// Finds the next direction of search.
+    fn turn(&mut self, kernels: &dyn Kernels, patch: &Patch, scratch: &mut Scratch) {
+        let Self { progress, operator, residual, direction, reaction, energy, .. } = self;
+        let Scratch { levels, sum, .. } = scratch;
         std::mem::swap(residual, &mut levels[0].loads);
         Cycle { kernels, patch, operator }.run(0, levels);
         std::mem::swap(residual, &mut levels[0].loads);
 
         // Both factors are measured afresh, so rounding in the cycle cannot lead the search astray.
         let motions = &mut levels[0].motions;
-        let carried_over = ratio(kernels.dot(motions, reaction, sum), *energy);
+        // Conjugate gradients begin after a sag: a share of that would spoil every later direction.
+        let energy = if progress.since_sag() == Some(1) { 0.0 } else { *energy };
+        let carried_over = ratio(kernels.dot(motions, reaction, sum), energy);
         kernels.add_scaled(motions, direction, carried_over);
         std::mem::swap(motions, direction);
+    }
+
+    /// Goes along the direction to where the error is least, and returns how far that is.
+    fn step(&mut self, kernels: &dyn Kernels, patch: &Patch, scratch: &mut Scratch) -> f32 {
+        let Self { progress, operator, forces, residual, direction, reaction, energy } = self;
+        let Scratch { forces: step_forces, sum, .. } = scratch;
         reaction.fill(Row::default());
         let springs = Edges { ends: &operator.ends[0], blocks: &patch.model.springs };
         *energy = kernels.springs_with_forces(springs, direction, reaction, step_forces, sum);
@@ -151,6 +197,7 @@ impl Solver {
             }
             Norms { held, change, unbalanced: sum.take_total() }
         });
+        length
     }
 }
 
@@ -190,8 +237,14 @@ impl Cycle<'_> {
             }
             residual[GROUND as usize] = Row::default();
         };
+        let sweeps = patch.model.hierarchy.sweeps(depth);
+        let sweep = |motions: &mut [Row], residual: &mut [Row]| {
+            find_residual(motions, residual);
+            kernels.smooth(&matrices.smoother, residual, motions);
+        };
         motions.fill(Row::default());
         kernels.smooth(&matrices.smoother, loads, motions);
+        (1..sweeps).for_each(|_| sweep(motions, residual));
         find_residual(motions, residual);
 
         let (parents, moved) = (&operator.parents[depth], &patch.groupings[depth].moved);
@@ -210,7 +263,6 @@ impl Cycle<'_> {
             motions[node as usize].add(&coarser[0].motions[parent as usize]);
         }
 
-        find_residual(motions, residual);
-        kernels.smooth(&matrices.smoother, residual, motions);
+        (0..sweeps).for_each(|_| sweep(motions, residual));
     }
 }

@@ -1,10 +1,11 @@
 //! Damaged objects, whose solves patch the model of their whole graph.
 
-use shockfront::{Backend, Graph, Material, ObjectId, Placement, StressSettings, World};
+use glam::Vec3;
+use shockfront::{Backend, Graph, Material, ObjectId, Placement, Stress, StressSettings, World};
 
 use crate::support::engine;
 use crate::support::scenes::Dice;
-use crate::support::structures::{roughened, strength, tower, with_bonds};
+use crate::support::structures::{cubes, roughened, strength, tower, with_bonds};
 use crate::{assert_near, settle, world_of};
 
 fn rough_tower() -> Graph {
@@ -27,25 +28,48 @@ fn sever(world: &mut World, object: ObjectId, bonds: &[u32]) {
     world.step(&[]).unwrap();
 }
 
+/// The stress and the iterations of an object that has lost these bonds, and of one that never had them.
+fn damaged_and_built(graph: &Graph, cut: &[u32]) -> [(Stress, u64); 2] {
+    let kept = (0..).zip(graph.bonds()).filter(|(id, _)| !cut.contains(id));
+    let built = with_bonds(graph, kept.map(|(_, &bond)| bond));
+    [(graph.clone(), cut), (built, &[])].map(|(graph, cut)| {
+        let (mut world, id) = world_of(graph, strength(1e9));
+        world.set_stress_settings(StressSettings::default().with_budget(0)).unwrap();
+        sever(&mut world, id, cut);
+        // One iteration a step, after the same set-up.
+        world.set_stress_settings(StressSettings::default().with_budget(1)).unwrap();
+        settle(&mut world);
+        (world.stress(id).unwrap(), world.frame() - 16)
+    })
+}
+
 #[test]
 fn a_sawn_tower_carries_what_one_built_that_way_does_in_about_as_many_steps() {
     let graph = rough_tower();
     for (storey, share) in [(2.5, 0.5), (4.5, 0.7), (9.5, 0.9)] {
         let cut = sawn(&graph, storey, share);
         assert!(cut.len() >= 12);
-        let kept = (0..).zip(graph.bonds()).filter(|(id, _)| !cut.contains(id));
-        let built = with_bonds(&graph, kept.map(|(_, &bond)| bond));
-        let [damaged, built] = [(graph.clone(), &cut[..]), (built, &[])].map(|(graph, cut)| {
-            let (mut world, id) = world_of(graph, strength(1e9));
-            world.set_stress_settings(StressSettings::default().with_budget(0)).unwrap();
-            sever(&mut world, id, cut);
-            // One iteration a step, after the same set-up.
-            world.set_stress_settings(StressSettings::default().with_budget(1)).unwrap();
-            settle(&mut world);
-            (world.stress(id).unwrap(), world.frame() - 16)
-        });
+        let [damaged, built] = damaged_and_built(&graph, &cut);
         assert_near(damaged.0.utilisation, built.0.utilisation, 0.01);
         assert!(3 * damaged.1 <= 4 * built.1, "{} iterations against {}", damaged.1, built.1);
+    }
+}
+
+#[test]
+fn a_chipped_house_carries_what_one_built_that_way_does_in_far_fewer_steps() {
+    let is_wall_or_floor = |[x, y, z]: [u32; 3]| x % 11 == 0 || z % 11 == 0 || y % 4 == 0;
+    let house = cubes([12, 9, 12], is_wall_or_floor, |[_, y, _]| y == 0);
+    let graph = roughened(&house, &mut Dice::new(4));
+    let upright = sawn(&graph, 1.5, 1.0);
+    for chips in [&upright[20..21], &upright[3..6]] {
+        let [(damaged, few), (built, many)] = damaged_and_built(&graph, chips);
+        let largest = built.bonds.iter().map(|bond| bond.force[1].abs()).fold(0.0, f32::max);
+        assert_eq!(damaged.bonds.len(), built.bonds.len());
+        for (one, other) in damaged.bonds.iter().zip(&built.bonds) {
+            let error = Vec3::from(one.force).distance(other.force.into());
+            assert!(error < largest / 100.0, "{one:?} is not {other:?}");
+        }
+        assert!(3 * few <= 2 * many, "{few} iterations against {many}");
     }
 }
 

@@ -20,6 +20,7 @@ mod stream;
 pub(crate) mod stress;
 mod surfaces;
 mod sweep;
+mod transpose;
 mod tumble;
 mod worker;
 

@@ -3,8 +3,10 @@
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 
+use super::transpose::transposed;
+use crate::math::prefetch::prefetch;
 use crate::math::vector::Vec3;
-use crate::stress::formulas::{Number, SPRING, Triangle, dot, dot_six, lower, respond, upper};
+use crate::stress::formulas::{Number, SPRING, Triangle, dot, lower, respond, upper};
 use crate::stress::layout::{Block, Edges, GROUND, LANES, Row, item};
 use crate::stress::rating::{Stresses, utilisation};
 use crate::stress::stiffness::{Role, Source, columns_about, factor, lower_triangle, spring_about};
@@ -14,6 +16,7 @@ use crate::stress::{Kernels, Problem};
 #[derive(Debug)]
 pub(crate) struct SimdKernels(pub Level);
 
+const BLOCKS_AHEAD: usize = 8;
 /// The ends of a block whose edges are all gone. It exerts nothing.
 const GONE: [[u32; 2]; LANES] = [[GROUND; 2]; LANES];
 
@@ -75,29 +78,13 @@ fn load_all<S: Simd, const N: usize>(simd: S, block: &Block<N>) -> [f32x8<S>; N]
     all
 }
 
-/// Interleaves each half of one with the same half of the other, which is one instruction on AVX.
+/// Asks for a later block. A large model does not stay in the cache from one pass to the next.
 #[inline(always)]
-fn interleave<S: Simd>(first: f32x8<S>, second: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
-    let ((a, b), (c, d)) = (first.split(), second.split());
-    (a.zip_low(c).combine(b.zip_low(d)), a.zip_high(c).combine(b.zip_high(d)))
-}
-
-#[inline(always)]
-fn transposed_halves<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
-    let ((a, b), (c, d)) = (interleave(a, c), interleave(b, d));
-    let ((a, b), (c, d)) = (interleave(a, c), interleave(b, d));
-    [a, b, c, d]
-}
-
-#[cfg_attr(not(target_family = "wasm"), inline(always))]
-fn transposed<S: Simd>(rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
-    let (mut left, mut right) = ([rows[0]; 4], [rows[0]; 4]);
-    for at in 0..4 {
-        let ((a, b), (c, d)) = (rows[at].split(), rows[at + 4].split());
-        (left[at], right[at]) = (a.combine(c), b.combine(d));
+fn ask_ahead<const N: usize>(blocks: &[Block<N>], at: usize) {
+    // Two rows share a line of the cache.
+    for line in 0..N.div_ceil(2) {
+        prefetch(blocks.as_flattened(), (at + BLOCKS_AHEAD) * N + 2 * line);
     }
-    let ([a, b, c, d], [e, f, g, h]) = (transposed_halves(left), transposed_halves(right));
-    [a, b, c, d, e, f, g, h]
 }
 
 /// From eight nodes to their six numbers.
@@ -219,6 +206,7 @@ impl Kernels for SimdKernels {
 
     fn springs(&self, springs: Edges<SPRING>, motions: &[Row], loads: &mut [Row]) {
         dispatch!(self.0, simd => exert_all(simd, springs.ends, motions, loads, #[inline(always)] |at, relative| {
+            ask_ahead(springs.blocks, at);
             respond(load_all(simd, &springs.blocks[at]), relative).at_origin
         }));
     }
@@ -232,27 +220,30 @@ impl Kernels for SimdKernels {
         sum: &mut LongSum,
     ) -> f32 {
         dispatch!(self.0, simd => {
-            let mut done = 0;
-            exert_all(simd, springs.ends, motions, loads, #[inline(always)] |at, relative| {
-                for gone in &mut forces[done..at] {
-                    *gone = Default::default();
-                    sum.add(Row::default());
-                }
-                let response = respond(load_all(simd, &springs.blocks[at]), relative);
-                (forces[at], done) = (store_all(response.at_centroid), at + 1);
-                sum.add(row_of(response.energy));
-                response.at_origin
-            });
-            forces[done..].fill(Default::default());
-            sum.take_total()
-        })
+                    let mut done = 0;
+                    exert_all(simd, springs.ends, motions, loads, #[inline(always)] |at, relative| {
+                        for gone in &mut forces[done..at] {
+                            *gone = Default::default();
+                            sum.add(Row::default());
+                        }
+        ask_ahead(springs.blocks, at);
+                        ask_ahead(forces, at);
+                        let response = respond(load_all(simd, &springs.blocks[at]), relative);
+                        (forces[at], done) = (store_all(response.at_centroid), at + 1);
+                        sum.add(row_of(response.energy));
+                        response.at_origin
+                    });
+                    forces[done..].fill(Default::default());
+                    sum.take_total()
+                })
     }
 
     fn couplings(&self, couplings: Edges<21>, motions: &[Row], loads: &mut [Row]) {
         dispatch!(self.0, simd => exert_all(simd, couplings.ends, motions, loads, #[inline(always)] |at, relative| {
-            let factor = load_all(simd, &couplings.blocks[at]);
-            lower(&factor, upper(&factor, relative))
-        }));
+        ask_ahead(couplings.blocks, at);
+                    let factor = load_all(simd, &couplings.blocks[at]);
+                    lower(&factor, upper(&factor, relative))
+                }));
     }
 
     fn smooth(&self, inverses: &[Block<21>], loads: &[Row], motions: &mut [Row]) {
@@ -270,7 +261,13 @@ impl Kernels for SimdKernels {
         let blocks = first.as_chunks::<LANES>().0.iter().zip(second.as_chunks::<LANES>().0);
         dispatch!(self.0, simd => {
             for (a, b) in blocks {
-                sum.add(row_of(dot_six(by_number(load_all(simd, a)), by_number(load_all(simd, b)))));
+                // `dot_six`, with the products taken first so that only they are transposed.
+                let (mut products, b) = (load_all(simd, a), load_all(simd, b));
+                for lane in 0..LANES {
+                    products[lane] *= b[lane];
+                }
+                let [x, y, z, u, v, w] = by_number(products);
+                sum.add(row_of(((x + y) + z) + ((u + v) + w)));
             }
             sum.take_total()
         })

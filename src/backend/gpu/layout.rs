@@ -331,6 +331,8 @@ shared_structs! {
         set_up_stage_count: u32,
         stages: u32,
         stage_count: u32,
+        turn_phases: u32,
+        sag_iterations: u32,
         springs: u32,
         faces: u32,
         spring_count: u32,

@@ -276,8 +276,9 @@ fn stress_task(side: u32, anchors: u32, material: Material, gravity: Vec3) -> Op
     let volumes = (0..side.pow(3)).map(|id| 1.0 + (id / 8) as f32 * 0.013);
     let graph = graph.with_volumes(Vec::from_iter(volumes)).ok()?;
     // A saw cut, and a few bonds all over, leave matrices to work out and aggregates to split.
+    // They are few enough that a large cube starts from its sag.
     let is_cut = |id: u32, bond: &Bond| {
-        id % 23 == 22 || (bond.b == bond.a + side && matches!(cell(bond.a), [x, 2, _] if x > 1))
+        id % 47 == 22 || (bond.b == bond.a + side && matches!(cell(bond.a), [x, 2, _] if x > 1))
     };
     let structure = Structure {
         subgraph: Some(Arc::new(

@@ -176,6 +176,31 @@ fn damaged_structures_share_a_model_and_are_patched_on_the_device_to_the_bit() {
 }
 
 #[test]
+fn chipped_structures_start_from_the_sag_of_their_axis_which_is_uploaded_once() {
+    let Some(turn) = turn() else { return };
+    let graph = lattice(&mut Dice::new(3), [7, 9, 6], 0.1);
+    let anchors = Vec::from_iter((0..7 * 9 * 6).filter(|id| id / 7 % 9 == 0));
+    let (whole, models) = (structure(graph, &anchors, 40.0), &Models::default());
+    // The last fragment is left hanging by one bond, and the one before it by none.
+    let chipped = |gravity| {
+        let ends = |id: u32| whole.graph.layout.ends[id as usize];
+        let is_broken = |id| matches!(ends(id), [376, _] | [_, 376] | [370, 377]) || id % 97 == 0;
+        let subgraph = Some(Arc::new(whole.graph.layout.whole.without(is_broken)));
+        task_of(models, Structure { subgraph, ..whole.clone() }, gravity, &[])
+    };
+    let tasks = [GRAVITY, [0.0, 3.0, 0.0], [0.0, 1.0, -9.0], [5.0, 0.0, 0.0]].map(chipped);
+    let axis = |task: &SolveTask| task.problem.start.as_ref().map(|start| start.axis);
+    assert_eq!(tasks.each_ref().map(axis), [1, 1, 2, 0].map(Some));
+    assert_eq!(tasks[0].problem.patch.fixed.nodes.len(), 2);
+    for mut bench in Bench::both_arithmetics(&turn) {
+        bench.solve(&[SolveTask { iterations: 1, ..tasks[0].clone() }]);
+        let [known, new] = [1, 2].map(|at| bench.solve(&tasks[at..=at]).1.bytes_uploaded);
+        assert!(new > known + 24 * 300, "{known} and {new}");
+        assert!(bench.solve(&tasks).0.iter().all(|answer| answer.status == Status::Converged));
+    }
+}
+
+#[test]
 fn new_damage_uploads_little_in_one_trip_and_takes_no_new_memory() {
     let Some(turn) = turn() else { return };
     let tasks = Vec::from_iter(damaged_towers(6, [6, 24, 5]).into_iter().map(without_forces));

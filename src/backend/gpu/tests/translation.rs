@@ -174,6 +174,7 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("MAX_CHANGE", progress::MAX_CHANGE.to_bits()),
         ("MAX_IMBALANCE", progress::MAX_IMBALANCE.to_bits()),
         ("MEMORY", progress::MEMORY as u32),
+        ("MIN_FROM_SAG", progress::MIN_FROM_SAG),
         ("MAX_ITERATIONS", progress::MAX_ITERATIONS),
         ("HIDDEN_BIT", 1.0_f32.to_bits() - stress::overload::NEAR_WORST.to_bits()),
         ("BY_ID", BondOrder::ById as u32),

@@ -103,6 +103,11 @@ impl Writer {
         (items as u64).div_ceil((self.workgroups * SOLVE_THREADS).into())
     }
 
+    /// Those of the stages that are not yet [finished](Self::finish).
+    pub fn phase_count(&self) -> u32 {
+        self.phases.len() as u32
+    }
+
     pub fn push(&mut self, phase: Phase) {
         self.push_together(&[(phase, None)]);
     }

@@ -78,7 +78,7 @@ impl Program {
         let writer = &mut Writer::new(STEP_ROW + 1, workgroups as u32, is_coherent);
         let [residual, direction, reaction] = [(); 3].map(|()| writer.rows(nodes));
         let [forces, step_forces] = [(); 2].map(|()| writer.rows(count));
-        let levels = &write_set_up(writer, tables, problem, residual);
+        let levels = &write_set_up(writer, tables, problem, [residual, direction]);
         let (set_up_stages, set_up_stage_count) = writer.finish()?;
 
         let edges = levels
@@ -104,6 +104,7 @@ impl Program {
             total(Operation::Carry, carried),
             add_scaled(nodes, [motions, direction, direction]),
         ]);
+        let turn_phases = writer.phase_count();
         let springs = Edges { exert: Phase { detail: step_forces, ..edges[0].exert }, ..edges[0] };
         let react =
             Phase { skipped: levels[0].fixed, ..Phase::new(Operation::Keep, nodes, reaction) };
@@ -132,6 +133,8 @@ impl Program {
             set_up_stage_count,
             stages,
             stage_count,
+            turn_phases,
+            sag_iterations: problem.sag_iterations(),
             springs: tables.edges[0].numbers,
             faces: tables.faces,
             spring_count: count as u32,
@@ -177,6 +180,15 @@ impl<'a> Cycle<'a> {
             ..on_nodes(Operation::Triangle, loads, motions)
         };
         writer.push_together(&Vec::from_iter(restrict.into_iter().chain([(smooth, None)])));
+        let sweep =
+            |writer: &mut Writer| edges.apply(writer, motions, Phase { plus: motions, ..smooth });
+        let extra_sweeps = |writer: &mut Writer| {
+            for _ in 1..patch.model.hierarchy.sweeps(depth) {
+                let on_nodes = sweep(writer);
+                writer.push_together(&[on_nodes]);
+            }
+        };
+        extra_sweeps(writer);
         let find_residual =
             edges.apply(writer, motions, on_nodes(Operation::Keep, loads, residual));
         writer.push_together(&[find_residual]);
@@ -199,6 +211,7 @@ impl<'a> Cycle<'a> {
             ..on_nodes(Operation::Keep, motions, motions)
         };
         writer.push(correct);
-        (motions, edges.apply(writer, motions, Phase { plus: motions, ..smooth }))
+        extra_sweeps(writer);
+        (motions, sweep(writer))
     }
 }

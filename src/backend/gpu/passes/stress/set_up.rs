@@ -1,4 +1,4 @@
-//! `Operator::new` and `Problem::loads` as phases, for `stress/set_up.wgsl`.
+//! `Operator::new`, `Problem::loads` and `Start::direction` as phases, for `stress/set_up.wgsl`.
 
 use super::phases::{Operation, Writer};
 use super::tables::ModelTables;
@@ -37,7 +37,7 @@ pub fn write_set_up(
     writer: &mut Writer,
     tables: &ModelTables,
     problem: &Problem,
-    loads: u32,
+    [loads, direction]: [u32; 2],
 ) -> Vec<PatchedLevel> {
     let (patch, mut levels) = (&*problem.patch, Vec::<PatchedLevel>::new());
     let nodes = patch.levels[0].nodes;
@@ -51,7 +51,14 @@ pub fn write_set_up(
         detail: writer.words.table(problem.gravity),
         ..Phase::new(Operation::Weigh, nodes, loads)
     };
-    let mut stage = LevelStage { phases: vec![weigh], iterations: writer.share_of(nodes) + 2 };
+    let begin = problem.start.as_ref().map(|start| Phase {
+        skipped: writer.words.bits(&start.still, nodes),
+        patched: tables.sags[start.axis],
+        ..Phase::new(Operation::Weigh, nodes, direction)
+    });
+    let phases = Vec::from_iter([weigh].into_iter().chain(begin));
+    let iterations = phases.len() as u64 * (writer.share_of(nodes) + 2);
+    let mut stage = LevelStage { phases, iterations };
 
     for (depth, edges) in tables.edges.iter().enumerate() {
         let (now, mut couplings, mut smoother) = (patch.level(depth), NONE, NONE);
@@ -98,7 +105,7 @@ pub fn write_set_up(
 impl LevelStage {
     /// Has the stale items work out their matrices, and returns the sparse table of those.
     fn push(&mut self, writer: &mut Writer, phase: Phase, sums: &Sums, stale: &Bits) -> u32 {
-        let (count, rows) = (phase.count as usize, stale.ids().count() * OWN_MATRIX_ROWS as usize);
+        let (count, rows) = (phase.count as usize, stale.len() * OWN_MATRIX_ROWS as usize);
         let matrices = IN_ROWS + writer.rows(rows) * ROW_WORDS;
         let to = writer.words.sparse(stale, count, matrices, OWN_MATRIX_ROWS * ROW_WORDS);
         if to != NONE {

@@ -5,18 +5,20 @@ use std::sync::{Arc, Weak};
 
 use super::list::{SolveJob, SolveList};
 use super::program::Program;
-use super::tables::ModelTables;
+use super::tables::{ModelTables, sag_table};
 use super::words::{ENTRY_WORDS, ROW_WORDS};
 use crate::backend::gpu::context::Context;
 use crate::backend::gpu::layout::Solve;
 use crate::backend::gpu::memory::{Allocation, Heap, Transfers};
 use crate::backend::gpu::passes::Pipelines;
-use crate::stress::{Model, Problem, SolveTask};
+use crate::stress::{Model, Problem, SolveTask, Start};
 
 #[derive(Debug)]
 struct Resident {
     allocation: Allocation,
     tables: ModelTables,
+    /// By axis.
+    has_sag: [bool; 3],
 }
 
 #[derive(Debug)]
@@ -185,16 +187,16 @@ impl Solves {
             // The springs alone show when there is no room, without the work of laying the rest out.
             self.has_room(context, size_of_val(&model.springs[..]) / 4).then_some(())?;
             let (tables, words) = ModelTables::new(model);
-            let can_fit =
-                4 * (words.len() as u64) < context.binding_limit.min(context.stress_bytes);
-            if can_fit && !self.has_room(context, words.len()) {
+            let size = tables.size;
+            let can_fit = 4 * (size as u64) < context.binding_limit.min(context.stress_bytes);
+            if can_fit && !self.has_room(context, size) {
                 return None;
             }
             let allocation =
-                can_fit.then(|| self.models.allocate(context, transfers, words.len() as u32).ok());
+                can_fit.then(|| self.models.allocate(context, transfers, size as u32).ok());
             let resident = allocation.flatten().map(|allocation| {
                 self.models.write(transfers, &allocation, &words);
-                Resident { allocation, tables }
+                Resident { allocation, tables, has_sag: [false; 3] }
             });
             let known = KnownModel { model: Arc::downgrade(model), resident, last_call: self.call };
             self.by_model.insert(model.stamp, known);
@@ -209,7 +211,16 @@ impl Solves {
         transfers: &mut Transfers,
         problem: &Problem,
     ) -> Option<Started> {
-        let tables = &self.by_model.get(&problem.model().stamp)?.resident.as_ref()?.tables;
+        let Resident { allocation, tables, has_sag } =
+            self.by_model.get_mut(&problem.model().stamp)?.resident.as_mut()?;
+        if let Some(Start { axis, sag, .. }) = &problem.start
+            && !std::mem::replace(&mut has_sag[*axis], true)
+        {
+            let (address, nodes) = (tables.sags[*axis], problem.model().nodes.len());
+            let words = allocation.words.start + address..allocation.words.end;
+            let place = Allocation { page: allocation.page, words };
+            self.models.write(transfers, &place, &sag_table(address, &sag.motions[..nodes]));
+        }
         let Program { words, solve, turns } = Program::new(tables, problem, context.is_coherent)?;
         let job = SolveJob { solve, turns, upload: words };
         // One more entry, so that the first can be aligned.

@@ -2,6 +2,7 @@
 
 use super::words::{Sums, Words};
 use crate::stress::Model;
+use crate::stress::layout::Row;
 use crate::stress::lists::MINUS;
 
 /// Addresses in the model.
@@ -13,6 +14,10 @@ pub struct ModelTables {
     /// The finest level's, and those of every other that is smoothed.
     pub edges: Vec<EdgeTables>,
     pub smoothed: Vec<SmoothedTables>,
+    /// Room for a [table](sag_table) of each axis's sag, after the words that are uploaded.
+    pub sags: [u32; 3],
+    /// The words with that room.
+    pub size: usize,
 }
 
 #[derive(Debug)]
@@ -69,6 +74,21 @@ impl ModelTables {
         let faces = words.slice(model.faces.as_flattened());
         let nodes = model.nodes.iter().map(|node| (node.centre, node.weight));
         let nodes = words.table(nodes.map(|([x, y, z], weight)| [x, y, z, weight]));
-        (Self { faces, nodes, edges, smoothed }, words.all)
+        let sag_words = if model.may_have_sag() { sag_words(model.nodes.len()) } else { 0 };
+        let sags = [0, 1, 2].map(|axis| words.end() + (axis * sag_words) as u32);
+        let size = words.all.len() + sags.len() * sag_words;
+        (Self { faces, nodes, edges, smoothed, sags, size }, words.all)
     }
+}
+
+fn sag_words(nodes: usize) -> usize {
+    2 * nodes.div_ceil(32) + 6 * nodes
+}
+
+/// A sparse table that has the motion of every node, for this address.
+pub fn sag_table(address: u32, motions: &[Row]) -> Vec<u32> {
+    let (mut words, nodes) = (Words::at(address), motions.len());
+    words.sparse(&(0..nodes as u32).collect(), nodes, address + 2 * nodes.div_ceil(32) as u32, 6);
+    words.table(motions.iter().map(Row::six));
+    words.all
 }

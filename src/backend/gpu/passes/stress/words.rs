@@ -1,5 +1,7 @@
 //! The tables of a model or of a patch, as `stress/phases.wgsl` reads them.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 
 use crate::backend::gpu::layout::{NONE, SOLVE_THREADS, append};
@@ -21,19 +23,19 @@ pub struct Sums {
     pub listed: u32,
     pub removed: u32,
     pub added: u32,
-    /// The longest list of each workgroup's worth of items, descending.
+    /// By item, before any entries are added.
+    lengths: Arc<[u32]>,
+    /// The longest list of each workgroup's worth of items.
     longest: Vec<u32>,
-    /// The most entries that are added to one.
-    most_added: u32,
 }
 
 impl Sums {
     /// The most turns that an invocation's lists take for so many items, at so many entries a turn.
     pub fn most_turns(&self, items: u64, per_turn: u32) -> u64 {
-        let longest = self.longest.iter().copied().chain(std::iter::repeat(0)).take(items as usize);
-        longest
-            .map(|entries| u64::from((entries + self.most_added).div_ceil(per_turn).max(1)))
-            .sum()
+        let mut longest = self.longest.clone();
+        longest.sort_unstable_by(|a, b| b.cmp(a));
+        longest.resize(items as usize, 0);
+        longest.iter().map(|entries| u64::from(entries.div_ceil(per_turn).max(1))).sum()
     }
 }
 
@@ -113,19 +115,24 @@ impl Words {
         let starts = Vec::from_iter(
             lists.starts.iter().map(|start| entries + start.saturating_sub(skipped)),
         );
-        let lengths = Vec::from_iter(starts.windows(2).map(|pair| pair[1] - pair[0]));
+        let lengths: Arc<[u32]> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
         let longest = |lengths: &[u32]| lengths.iter().copied().max().unwrap_or(0);
-        let mut longest: Vec<u32> = lengths.chunks(SOLVE_THREADS as usize).map(longest).collect();
-        longest.sort_unstable_by(|a, b| b.cmp(a));
+        let longest = lengths.chunks(SOLVE_THREADS as usize).map(longest).collect();
         let (starts, listed) = (self.slice(&starts), lengths.len() as u32);
-        Sums { starts, listed, removed: NONE, added: NONE, longest, most_added: 0 }
+        Sums { starts, listed, removed: NONE, added: NONE, lengths, longest }
     }
 
     /// The model's lists for `count` items, with what a patch adds to them.
     pub fn with_added(&mut self, sums: &Sums, count: usize, added: &[[u32; 2]]) -> Sums {
-        let runs = || added.chunk_by(|a, b| a[0] == b[0]);
-        let most_added = runs().map(<[_]>::len).max().unwrap_or(0) as u32;
-        Sums { added: self.added(count, added), most_added, ..sums.clone() }
+        let mut sums = Sums { added: self.added(count, added), ..sums.clone() };
+        sums.longest.resize(count.div_ceil(SOLVE_THREADS as usize), 0);
+        for run in added.chunk_by(|a, b| a[0] == b[0]) {
+            let item = run[0][0] as usize;
+            let length = sums.lengths.get(item).unwrap_or(&0) + run.len() as u32;
+            let longest = &mut sums.longest[item / SOLVE_THREADS as usize];
+            *longest = length.max(*longest);
+        }
+        sums
     }
 
     /// The same, and without what it removes of entries below `entries`.
