@@ -102,7 +102,6 @@ pub(crate) trait Device: Any + Debug + Portable {
     /// Waits for the step. It adds to `reports`, which have been reset for the job.
     fn take_damage(
         &mut self,
-        job: &Job,
         reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault>;
 

@@ -5,7 +5,7 @@
 
 use bytemuck::cast_slice;
 
-use crate::graph::{GraphLayout, Word};
+use crate::graph::Word;
 use crate::islands::Labelled;
 use crate::math::bits::ids_below;
 use crate::math::stamp::next_stamps;
@@ -31,6 +31,8 @@ pub(crate) struct Reports {
     words: Vec<Word>,
     /// By target, where its report begins.
     starts: Vec<u32>,
+    /// By target, the bonds and the fragments of its graph. Reports come in any order, and these stay in the cache.
+    sizes: Vec<[u32; 2]>,
     /// By shard, the position of its first target.
     first_targets: Vec<u32>,
     /// The first of a [stamp](Self::stamp_of) for each target.
@@ -63,11 +65,11 @@ impl<'a> Report<'a> {
         words.extend(self.broken.iter().chain(lists.into_iter().flatten()));
     }
 
-    /// Whether its lists ascend, and name only bonds and fragments that the graph has.
+    /// Whether its lists ascend, and name only bonds and fragments that a graph of this size has.
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     #[inline]
-    fn fits(&self, graph: &GraphLayout) -> bool {
-        let (bonds, fragments) = (graph.bonds.len(), graph.fragments.len());
+    fn fits(&self, size: [u32; 2]) -> bool {
+        let [bonds, fragments] = size.map(|count| count as usize);
         let ascends = |list: &[Word]| {
             list.windows(2).fold(true, |ascends, two| ascends & (two[0].index < two[1].index))
         };
@@ -93,17 +95,22 @@ impl Reports {
     pub(crate) fn reset(&mut self, job: &Job) {
         self.words.clear();
         self.starts.clear();
+        self.sizes.clear();
         self.first_targets.clear();
         self.first_stamp = next_stamps(job.damage_target_count());
         for shard in &job.shards {
             self.first_targets.push(self.starts.len() as u32);
             self.starts.resize(self.starts.len() + shard.targets.len(), NONE);
+            let graphs = shard.targets.iter().map(|target| &shard.graph_of(target).layout);
+            self.sizes.extend(
+                graphs.map(|graph| [graph.bonds.len() as u32, graph.fragments.len() as u32]),
+            );
         }
     }
 
     /// Takes in whole reports, in any order. `None` if one of them makes no sense.
     #[cfg(any(test, feature = "gpu"))]
-    pub(crate) fn add(&mut self, job: &Job, words: &[Word]) -> Option<()> {
+    pub(crate) fn add(&mut self, words: &[Word]) -> Option<()> {
         let first = self.words.len();
         self.words.extend_from_slice(words);
         let mut rest = &self.words[first..];
@@ -111,10 +118,7 @@ impl Reports {
             let start = u32::try_from(self.words.len() - rest.len()).ok()?;
             let (target, report, later) = Report::parse(rest)?;
             let slot = self.starts.get_mut(target as usize).filter(|slot| **slot == NONE)?;
-            let at = self.first_targets.partition_point(|&first| first <= target) - 1;
-            let (shard, index) = (&job.shards[at], target - self.first_targets[at]);
-            let graph = &shard.graph_of(&shard.targets[index as usize]).layout;
-            (*slot, rest) = report.fits(graph).then_some((start, later))?;
+            (*slot, rest) = report.fits(self.sizes[target as usize]).then_some((start, later))?;
         }
         Some(())
     }

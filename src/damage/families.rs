@@ -1,6 +1,6 @@
 //! Every family's sums, on the host.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::sums::{Buffer, Sums, SumsWriter};
 use crate::graph::GraphLayout;
@@ -37,6 +37,13 @@ impl Families {
 
     pub(crate) fn version(&self, family: FamilyId) -> u64 {
         self.slots.get(family.index()).map_or(0, |slot| lock(slot).version)
+    }
+
+    /// There must be [room](Self::reserve) for it. Taking no lock, a loop of these overlaps its fetches from memory.
+    #[inline]
+    pub(crate) fn set_version(&mut self, family: FamilyId, version: u64) {
+        self.slots[family.index()].get_mut().unwrap_or_else(PoisonError::into_inner).version =
+            version;
     }
 
     /// Asks for the memory that [`Self::lock`] needs.

@@ -4,6 +4,7 @@ use super::journal::FamilyGraph;
 use crate::backend::Device;
 use crate::damage::Families;
 use crate::handles::FamilyId;
+use crate::math::prefetch::prefetch;
 
 /// 512 MiB of sums. A step that needs more runs on the CPU, whose sums follow the damage done.
 const MAX_BONDS: usize = 1 << 27;
@@ -57,6 +58,7 @@ impl Residency {
         wanted: &[FamilyGraph],
     ) {
         let mut missing = 0;
+        wanted.iter().for_each(|(family, _)| prefetch(&self.by_family, family.index()));
         for (family, graph) in wanted {
             if !self.is_current(*family, host) {
                 self.evict(device, *family);

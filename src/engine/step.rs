@@ -134,6 +134,7 @@ impl Engine {
         let mut side = forced.unwrap_or_else(|| self.offload.choose(Lane::Damage, work));
         if side == Side::Gpu || !store.journal.is_empty() {
             step.touched = distinct(job.families().map(|(id, graph)| (id, Arc::clone(graph))));
+            step.touched.iter().for_each(|&(family, _)| store.sums.prefetch(family));
         }
         if let Some(job) = to_check {
             let both = job.families().chain(step.job.families()).map(|(family, _)| family);
@@ -301,10 +302,9 @@ impl Engine {
     /// Changes nothing on the host unless the whole answer arrives.
     fn take_from_device(&mut self, step: &mut Step, store: &mut DamageStore) {
         let mut reports = std::mem::take(&mut step.reports);
-        let job = step.backend_job();
-        reports.reset(job);
+        reports.reset(step.backend_job());
         let taken = self.offload.take(step.claim(), |device| {
-            let taken = device.take_damage(job, &mut reports)?;
+            let taken = device.take_damage(&mut reports)?;
             let is_whole = taken.0.len() == step.checkpoint.len();
             is_whole.then_some(taken).ok_or_else(|| Fault::Driver("sums did not come back".into()))
         });
@@ -315,7 +315,7 @@ impl Engine {
         }
         step.device = Some(stats);
         for (family, _) in &step.touched {
-            store.sums.lock(*family).version = step.job.stamp;
+            store.sums.set_version(*family, step.job.stamp);
         }
 
         if let Some(check) = &mut step.check {

@@ -88,7 +88,7 @@ impl DamageStore {
         edit: impl FnOnce(&mut SumsWriter),
     ) {
         self.sums.edit(family, graph, edit);
-        self.sums.lock(family).version = next_stamp();
+        self.sums.set_version(family, next_stamp());
     }
 
     /// The sums that a step deals damage to.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::arena::Arena;
 use crate::graph::Overrides;
 use crate::handles::FamilyId;
+use crate::math::prefetch::prefetch;
 
 /// The record of an object that nothing was set on, in a scene that belongs to no world.
 pub(super) const NO_RECORD: u32 = u32::MAX;
@@ -33,6 +34,12 @@ impl Records {
     #[inline]
     pub(crate) fn get(&self, record: u32) -> &Record {
         self.records.at(record).map_or(&EMPTY, |(_, record)| record)
+    }
+
+    /// Asks for the memory that [`Self::get`] needs.
+    #[inline]
+    pub(crate) fn prefetch(&self, record: u32) {
+        prefetch(self.records.parts().0, record as usize);
     }
 
     /// A family with no member yet.

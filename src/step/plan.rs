@@ -9,7 +9,8 @@ use crate::cover::Cover;
 use crate::damage::Strength;
 use crate::engine;
 use crate::plan::{COVER_COST, DamageTarget, PAIR_COST, Shard, SlotEntry};
-use crate::scene::Object;
+use crate::scene::{FragmentSet, Object};
+use crate::spares::Spare;
 use crate::state::State;
 use crate::{Engine, LinkId, ObjectId, Result, Scene};
 
@@ -119,13 +120,18 @@ impl OneShard<'_> {
     fn fill(mut self, entries: &[SlotEntry]) {
         let (scene, mut fetched, mut done) = (self.scene, 0, 0);
         for of_slot in entries.chunk_by(|a, b| a.slot() == b.slot()) {
-            if done >= fetched {
+            if done + ENTRIES_AT_ONCE >= fetched && fetched < entries.len() {
                 // A loop that does nothing else has many fetches from memory under way at once.
-                fetched = entries.len().min(done + ENTRIES_AT_ONCE);
-                let soon = entries[done..fetched].iter().filter_map(|e| scene.objects.at(e.slot()));
-                soon.for_each(|(_, object)| {
-                    _ = std::hint::black_box((object.layers, scene.family(object)))
-                });
+                let from = fetched;
+                fetched = entries.len().min(done + 2 * ENTRIES_AT_ONCE);
+                let soon = entries[from..fetched].chunk_by(|a, b| a.slot() == b.slot());
+                let soon = soon.filter_map(|of_slot| scene.objects.at(of_slot[0].slot()));
+                for (_, object) in soon {
+                    scene.records.prefetch(object.record);
+                    if let FragmentSet::Subgraph(subgraph) = &object.fragment_set {
+                        subgraph.prefetch();
+                    }
+                }
             }
             done += of_slot.len();
             if let Some((key, object)) = scene.objects.at(of_slot[0].slot()) {

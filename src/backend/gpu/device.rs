@@ -172,18 +172,17 @@ impl Device for GpuDevice {
 
     fn take_damage(
         &mut self,
-        job: &Job,
         reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         let (runner, flight) = self.latest(Lane::Damage)?;
-        let (sums, stats) = runner.take_damage(job, flight, reports)?;
+        let (sums, stats) = runner.take_damage(flight, reports)?;
         Ok((sums, self.with_all_memory(Lane::Damage, stats)))
     }
 
     fn read_sums(&mut self, families: &[FamilyId]) -> Result<Vec<FamilySums>, Fault> {
         let nothing = &Job::default();
         self.start_damage(nothing, &mut |_, _| false, families)?;
-        let (sums, _) = self.take_damage(nothing, &mut Reports::default())?;
+        let (sums, _) = self.take_damage(&mut Reports::default())?;
         self.release(Lane::Damage, Blocking::No).map(|_| sums)
     }
 

@@ -257,11 +257,10 @@ impl Device for Fake {
 
     fn take_damage(
         &mut self,
-        job: &Job,
         reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         std::thread::sleep(self.script.get().step_time);
-        reports.add(job, &self.reports).unwrap();
+        reports.add(&self.reports).unwrap();
         let sums = self.sums_of(&self.read_back);
         self.step_call(Ok(())).map(|_| (sums, one_submission()))
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::masks::{MaskForm, Shape, write_mask};
 use crate::backend::gpu::layout::NONE;
+use crate::math::prefetch::prefetch;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Mask {
@@ -70,6 +71,11 @@ impl IntactMasks {
         let kept = &mut self.of(slot).kept;
         kept.stamp = stamp;
         kept.start
+    }
+
+    #[inline]
+    pub fn prefetch(&self, slot: usize) {
+        prefetch(&self.by_slot, slot);
     }
 
     /// Where tables of this length end without the room that only the device fills.

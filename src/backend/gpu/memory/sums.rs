@@ -6,6 +6,7 @@ use crate::Fault;
 use crate::backend::HostSums;
 use crate::backend::gpu::context::Context;
 use crate::handles::FamilyId;
+use crate::math::prefetch::prefetch;
 
 /// Where each family's sums are: a word for each bond by id, and then a bit for each sum that has
 /// filled since they came to the device.
@@ -25,6 +26,11 @@ impl SumPlaces {
     #[inline]
     pub fn get(&self, family: FamilyId) -> Option<&Allocation> {
         self.0.get(family.index())?.as_ref()
+    }
+
+    #[inline]
+    pub fn prefetch(&self, family: FamilyId) {
+        prefetch(&self.0, family.index());
     }
 }
 

@@ -21,6 +21,7 @@ use crate::backend::gpu::layout::{self, NONE, append, bytes_of};
 use crate::cover::{Occluder, Shaft, bounded_resistance};
 use crate::graph::BondMaterials;
 use crate::graph::{BLOCK, FragmentBoxes, GraphLayout, GraphMaterials, Subgraph};
+use crate::handles::FamilyId;
 use crate::math::prefetch::prefetch;
 use crate::{Material, Toughness};
 
@@ -151,7 +152,12 @@ impl Tables {
         let mut last =
             keys.iter().filter_map(|&(kind, at)| self.records[kind as usize].get(at).copied());
         let is_there = |start: &u32| {
-            self.words.get(*start as usize..).is_some_and(|there| there.starts_with(record))
+            let there =
+                self.words.get(*start as usize..).and_then(|there| there.get(..record.len()));
+            // With no call and no branch, as nearly every record is the same.
+            there.is_some_and(|there| {
+                there.iter().zip(record).fold(0, |all, (a, b)| all | a ^ b) == 0
+            })
         };
         let start = last.find(is_there).unwrap_or(self.words.len() as u32);
         if start as usize == self.words.len() {
@@ -166,10 +172,12 @@ impl Tables {
         start
     }
 
-    /// Asks for the memory that [`Self::record`] will compare.
+    /// Asks for the memory that the record and the masks of an object that takes damage need.
     #[inline]
-    pub fn prefetch_record(&self, kind: RecordKind, slot: usize) {
-        if let Some(&start) = self.records[kind as usize].get(slot) {
+    pub fn prefetch(&self, slot: usize, family: FamilyId) {
+        self.intact.prefetch(slot);
+        prefetch(&self.records[RecordKind::Family as usize], family.index());
+        if let Some(&start) = self.records[RecordKind::Damage as usize].get(slot) {
             (0..2)
                 .for_each(|line| prefetch(&self.words, (start as usize).saturating_add(16 * line)));
         }

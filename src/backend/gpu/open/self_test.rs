@@ -115,7 +115,7 @@ async fn damage_error(
     runner.start_damage(&job, &mut |_, _| false, &[FamilyId(0)], flight)?;
     arrival(runner, flight).await?;
     reports.reset(&job);
-    if runner.take_damage(&job, flight, reports)?.0 != [(FamilyId(0), sums)] {
+    if runner.take_damage(flight, reports)?.0 != [(FamilyId(0), sums)] {
         return Ok(Some("sums of damage"));
     }
     let lists = reference::islands::label(graph, &graph.whole, &anchors, &breaks);

@@ -4,7 +4,7 @@ use super::flight::Flight;
 use super::runner::Runner;
 use super::shared::Shared;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::memory::{RecordKind, SumPlaces, sums_in};
+use crate::backend::gpu::memory::{SumPlaces, sums_in};
 use crate::backend::gpu::passes::{Damaging, Goal, Role, Runs, TargetInput};
 use crate::backend::{Blocking, FamilySums, HostSums, Reports};
 use crate::cover::has_occluders;
@@ -17,6 +17,8 @@ use crate::{DeviceStats, Fault, Graph};
 
 /// The records and masks of more targets would not stay in the cache.
 const MAX_PREFETCHED: usize = 4096;
+/// How early a target's subgraph is asked for.
+const TARGETS_AHEAD: usize = 8;
 
 impl Runner {
     /// Starts adding the job's damage to the device's sums, and does not wait for it. A family that
@@ -35,8 +37,8 @@ impl Runner {
             let Shared { context, transfers, sums, tables, .. } = &mut runner.shared;
             // A loop that does nothing else has many fetches from memory under way at once.
             for (_, target) in job.damage_targets().take(MAX_PREFETCHED) {
-                tables.prefetch_record(RecordKind::Damage, target.id.index());
-                target.subgraph.iter().for_each(Spare::prefetch);
+                tables.prefetch(target.id.index(), target.family);
+                sums.places.prefetch(target.family);
             }
             for (family, graph) in job.families() {
                 sums.admit(context, transfers, family, graph.bonds.len(), on_host)?;
@@ -59,14 +61,13 @@ impl Runner {
     /// Waits for the step, adds to its `reports`, and returns the sums that were asked for.
     pub fn take_damage(
         &mut self,
-        job: &Job,
         flight: &mut Flight,
         reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         self.advance(flight, Blocking::Yes)?;
         reports.first_stamp = flight.first_stamp;
         for batch in &flight.batches {
-            let added = batch.read(|_, words| reports.add(job, words))?;
+            let added = batch.read(|_, words| reports.add(words))?;
             added.ok_or_else(|| Fault::Driver("the device broke what does not exist".into()))?;
         }
         let mut all = Vec::new();
@@ -83,8 +84,14 @@ fn targets<'a>(
     places: &'a SumPlaces,
     first_stamp: u64,
 ) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> + Clone {
-    let damaged = (0..).zip(job.damage_targets()).filter(|(_, (_, target))| target.takes_damage());
-    damaged.filter_map(move |(index, (shard, target))| {
+    let all =
+        job.shards.iter().flat_map(|shard| (0..shard.targets.len()).map(move |at| (shard, at)));
+    (0..).zip(all).filter_map(move |(index, (shard, at))| {
+        let later = shard.targets.get(at + TARGETS_AHEAD);
+        if let Some(subgraph) = later.and_then(|later| later.subgraph.as_ref()) {
+            subgraph.prefetch();
+        }
+        let target = Some(&shard.targets[at]).filter(|target| target.takes_damage())?;
         let (anchors, sums) = (shard.anchors_of(target), places.get(target.family)?);
         let role = Role::TakesDamage(Damaging {
             family: target.family,

@@ -84,7 +84,7 @@ impl Steps {
 
         let reports = &mut Reports::default();
         reports.reset(job);
-        let (mut sums, stats) = self.runner.take_damage(job, flight, reports)?;
+        let (mut sums, stats) = self.runner.take_damage(flight, reports)?;
         let mut breaks = Vec::new();
         for target in 0..job.damage_targets().count() as u32 {
             let bonds = reports.of(0, target).into_iter().flat_map(|report| report.broken);
@@ -182,7 +182,7 @@ fn labels(gpu: &Gpu, graph: Graph, broken: BTreeSet<u32>) -> bool {
     let (flight, reports) = (&mut Flight::default(), &mut Reports::default());
     reports.reset(job);
     steps.runner.start_damage(job, &mut |_, _| false, &[], flight).unwrap();
-    steps.runner.take_damage(job, flight, reports).unwrap();
+    steps.runner.take_damage(flight, reports).unwrap();
     let (report, graph) = (reports.of(0, 0).unwrap(), &graph.layout);
     assert_eq!(report.broken, reference::islands::words_of(&broken));
     let expected = reference::islands::label(graph, &graph.whole, &[], &broken);
