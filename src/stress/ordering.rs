@@ -2,6 +2,10 @@
 
 use super::layout::GROUND;
 
+/// A round also takes nodes with this many neighbours over the fewest. That adds a little to the factor,
+/// and spares a device rounds, which wait for each other.
+const DEGREE_SLACK: usize = 3;
+
 #[derive(Debug)]
 pub(super) struct Ordering {
     /// Every node that has an edge, but the ground. Each round takes nodes that share no edge, so that a device can
@@ -37,13 +41,15 @@ impl Ordering {
         let (mut pivots, mut left) = (Vec::with_capacity(nodes), Vec::from_iter(left));
         let (mut touched_in, mut is_marked, mut spent) = (vec![0; nodes], vec![false; nodes], 0);
         for round in 1.. {
-            let degrees = left.iter().map(|&node| neighbours[node as usize].len());
-            let Some(min_degree) = degrees.min() else { break };
+            left.sort_unstable_by_key(|&node| (neighbours[node as usize].len(), node));
+            let Some(&least) = left.first() else { break };
+            let min_degree = neighbours[least as usize].len();
             if spent + left.len() * products(min_degree) / 3 > allowed {
                 return None;
             }
             left.retain(|&node| {
-                let is_due = neighbours[node as usize].len() <= min_degree + 1 + min_degree / 8;
+                let is_due =
+                    neighbours[node as usize].len() <= min_degree + DEGREE_SLACK + min_degree / 8;
                 if touched_in[node as usize] == round || !is_due {
                     return true;
                 }

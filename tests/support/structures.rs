@@ -129,4 +129,4 @@ pub fn collapse_hash(engine: Engine) -> u64 {
 }
 
 /// On every backend and machine.
-pub const GOLDEN_COLLAPSE_HASH: u64 = 0x57e3_80f2_5380_85d5;
+pub const GOLDEN_COLLAPSE_HASH: u64 = 0x04b4_5f6f_dbbc_078e;

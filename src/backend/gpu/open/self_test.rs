@@ -249,6 +249,7 @@ fn stress_tasks() -> Option<Vec<SolveTask>> {
             let [x, y, _] = random_point(random);
             stress_task(2, anchors, strengths(weak), [0.4 * x - 0.5, 0.4 * y - 0.5, -1.0])
         });
+    debug_assert!(on_edge.as_ref().is_some_and(|task| task.problem.start.is_some()));
     [on_edge].into_iter().chain(small).collect()
 }
 

@@ -214,11 +214,14 @@ fn new_damage_uploads_little_in_one_trip_and_takes_no_new_memory() {
 
 #[test]
 fn an_iteration_of_a_tower_has_a_short_serial_path() {
-    let task = damaged_towers(3, [12, 64, 12]).remove(2);
-    assert!(task.problem.model().spring_count() > 25_000);
-    let (tables, _) = ModelTables::new(task.problem.model());
-    let Program { turns, solve, .. } = Program::new(&tables, &task.problem, true).unwrap();
-    assert!(turns <= 300 && solve.stage_count <= 22, "{turns} turns, {} stages", solve.stage_count);
+    let tasks = damaged_towers(8, [12, 64, 12]);
+    assert!(tasks[0].problem.model().spring_count() > 25_000);
+    let (tables, _) = ModelTables::new(tasks[0].problem.model());
+    for task in tasks {
+        let Program { turns, solve, .. } = Program::new(&tables, &task.problem, true).unwrap();
+        let stages = solve.stage_count;
+        assert!(turns <= 300 && stages <= 22, "{turns} turns, {stages} stages");
+    }
 }
 
 #[test]
