@@ -6,7 +6,7 @@ use shockfront::{Backend, Graph, Material, ObjectId, Placement, Stress, StressSe
 use crate::support::engine;
 use crate::support::scenes::Dice;
 use crate::support::structures::{cubes, roughened, strength, tower, with_bonds};
-use crate::{assert_near, settle, world_of};
+use crate::{assert_near, dense, settle, world_of};
 
 fn rough_tower() -> Graph {
     roughened(&tower([6, 20, 6]), &mut Dice::new(4))
@@ -70,6 +70,22 @@ fn a_chipped_house_carries_what_one_built_that_way_does_in_far_fewer_steps() {
             assert!(error < largest / 100.0, "{one:?} is not {other:?}");
         }
         assert!(3 * few <= 2 * many, "{few} iterations against {many}");
+    }
+}
+
+#[test]
+fn a_wall_that_has_lost_bonds_all_over_carries_what_elimination_gives() {
+    for (seed, one_in) in (0..6).zip([40, 20, 12, 6, 5, 4]) {
+        let dice = &mut Dice::new(seed);
+        let graph = roughened(&tower([9, 7, 3]), dice);
+        let all = 0..graph.bonds().len() as u32;
+        let cut = Vec::from_iter(all.filter(|_| dice.below(one_in) == 0));
+        let (mut world, id) = world_of(graph.clone(), Material::default());
+        sever(&mut world, id, &cut);
+        let kept = (0..).zip(graph.bonds()).filter(|(id, _)| !cut.contains(id));
+        let built = with_bonds(&graph, kept.map(|(_, &bond)| bond));
+        let error = dense::error(&built, &world.stress(id).unwrap());
+        assert!(error < 0.01, "seed {seed}: {error}");
     }
 }
 
