@@ -12,6 +12,7 @@ use town::{RATE, Record, Town, mean};
 
 /// In metres: how near a client's bodies must end to the server's.
 const TOLERANCE: f32 = 0.05;
+const MAX_SECONDS_TO_SETTLE: u32 = 30;
 
 struct Client {
     app: App,
@@ -43,8 +44,10 @@ fn join(town: &Town, server: &mut App, clients: &mut Vec<Client>) {
     clients.push(Client { app, sizes: Vec::new() });
 }
 
-/// Each body's object, fragments and centre of mass.
-fn bodies(app: &mut App) -> Vec<(ObjectId, Vec<u32>, Vec3)> {
+/// Its object, fragments and centre of mass.
+type Body = (ObjectId, Vec<u32>, Vec3);
+
+fn bodies(app: &mut App) -> Vec<Body> {
     let mut all =
         app.world_mut().query::<(&DestructibleBody, &Position, &Rotation, &CenterOfMass)>();
     let all = all.iter(app.world());
@@ -57,10 +60,12 @@ fn bodies(app: &mut App) -> Vec<(ObjectId, Vec<u32>, Vec3)> {
 
 fn agrees(server: &mut App, client: &mut App) -> bool {
     let hash = |app: &App| app.world().resource::<Destruction>().structure_hash();
-    let (ours, theirs) = (bodies(server), bodies(client));
-    let mut pairs = ours.iter().zip(&theirs);
-    hash(server) == hash(client)
-        && ours.len() == theirs.len()
+    hash(server) == hash(client) && are_alike(&bodies(server), &bodies(client))
+}
+
+fn are_alike(ours: &[Body], theirs: &[Body]) -> bool {
+    let mut pairs = ours.iter().zip(theirs);
+    ours.len() == theirs.len()
         && pairs.all(|(a, b)| (a.0, &a.1) == (b.0, &b.1) && a.2.distance(b.2) < TOLERANCE)
 }
 
@@ -81,13 +86,16 @@ fn main() -> Result {
     let bytes_per_second =
         clients[0].sizes.iter().sum::<usize>() * RATE as usize / town.steps as usize;
 
-    // The dust settles, and then the server stands still while the clients catch up.
-    for step in 0..6 * RATE {
-        if step == 5 * RATE {
-            server.world_mut().resource_mut::<Time<Physics>>().pause();
+    // Clients show a moving body a few steps late, so they are compared once a second has moved none.
+    for _ in 0..MAX_SECONDS_TO_SETTLE {
+        let before = bodies(&mut server);
+        for _ in 0..RATE {
+            server.update();
+            exchange(&mut server, &mut clients)?;
         }
-        server.update();
-        exchange(&mut server, &mut clients)?;
+        if are_alike(&before, &bodies(&mut server)) {
+            break;
+        }
     }
     let clients_agree = clients.iter_mut().all(|client| agrees(&mut server, &mut client.app));
     let rubble =
