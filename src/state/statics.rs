@@ -15,7 +15,7 @@ const DEFAULT_PUSH_TIME: f32 = 0.25;
 #[non_exhaustive]
 pub struct StressSettings {
     /// The most work in a step, in passes over a bond: 2²⁰ by default. A step makes one pass over one
-    /// structure even if that is more, and 0 solves nothing.
+    /// structure even if that is more, and 0 solves nothing. A graph's first chip or load may add a solve of the intact graph.
     pub budget: u64,
     /// An impulse is felt as a force of itself over this time: 0.25 s by default. Loads follow what acts on a
     /// structure with this lag, up to the default. More weakens only queries' pushes, and infinity ends them.

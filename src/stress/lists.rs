@@ -1,5 +1,7 @@
 //! Sets and lists of ids: those of a model, and the few entries in which a patch differs from them.
 
+use crate::math::bits::ones;
+
 /// An entry with this bit is an edge as its second end sees it, whose load is subtracted.
 pub(crate) const MINUS: u32 = 1 << 31;
 pub(super) const NONE: u32 = u32::MAX;
@@ -41,15 +43,7 @@ impl Bits {
     /// Ascending.
     #[inline]
     pub(crate) fn ids(&self) -> impl Iterator<Item = u32> {
-        let (mut words, mut first, mut left) = (self.0.iter(), 0_u32.wrapping_sub(32), 0_u32);
-        std::iter::from_fn(move || {
-            while left == 0 {
-                (left, first) = (*words.next()?, first.wrapping_add(32));
-            }
-            let id = first + left.trailing_zeros();
-            left &= left - 1;
-            Some(id)
-        })
+        (0..).zip(&self.0).flat_map(|(index, &word)| ones(word).map(move |at| index * 32 + at))
     }
 }
 

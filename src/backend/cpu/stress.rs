@@ -220,30 +220,30 @@ impl Kernels for SimdKernels {
         sum: &mut LongSum,
     ) -> f32 {
         dispatch!(self.0, simd => {
-                    let mut done = 0;
-                    exert_all(simd, springs.ends, motions, loads, #[inline(always)] |at, relative| {
-                        for gone in &mut forces[done..at] {
-                            *gone = Default::default();
-                            sum.add(Row::default());
-                        }
-        ask_ahead(springs.blocks, at);
-                        ask_ahead(forces, at);
-                        let response = respond(load_all(simd, &springs.blocks[at]), relative);
-                        (forces[at], done) = (store_all(response.at_centroid), at + 1);
-                        sum.add(row_of(response.energy));
-                        response.at_origin
-                    });
-                    forces[done..].fill(Default::default());
-                    sum.take_total()
-                })
+            let mut done = 0;
+            exert_all(simd, springs.ends, motions, loads, #[inline(always)] |at, relative| {
+                for gone in &mut forces[done..at] {
+                    *gone = Default::default();
+                    sum.add(Row::default());
+                }
+                ask_ahead(springs.blocks, at);
+                ask_ahead(forces, at);
+                let response = respond(load_all(simd, &springs.blocks[at]), relative);
+                (forces[at], done) = (store_all(response.at_centroid), at + 1);
+                sum.add(row_of(response.energy));
+                response.at_origin
+            });
+            forces[done..].fill(Default::default());
+            sum.take_total()
+        })
     }
 
     fn couplings(&self, couplings: Edges<21>, motions: &[Row], loads: &mut [Row]) {
         dispatch!(self.0, simd => exert_all(simd, couplings.ends, motions, loads, #[inline(always)] |at, relative| {
-        ask_ahead(couplings.blocks, at);
-                    let factor = load_all(simd, &couplings.blocks[at]);
-                    lower(&factor, upper(&factor, relative))
-                }));
+            ask_ahead(couplings.blocks, at);
+            let factor = load_all(simd, &couplings.blocks[at]);
+            lower(&factor, upper(&factor, relative))
+        }));
     }
 
     fn smooth(&self, inverses: &[Block<21>], loads: &[Row], motions: &mut [Row]) {

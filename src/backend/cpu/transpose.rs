@@ -5,7 +5,7 @@ use std::arch::x86_64::{__m256, _mm256_permute2f128_ps, _mm256_unpackhi_ps, _mm2
 
 use fearless_simd::{f32x8, prelude::*};
 
-/// Interleaves each half of one with the same half of the other, which is one instruction on AVX.
+/// Interleaves each half of one with the same half of the other.
 #[inline(always)]
 fn interleave<S: Simd>(first: f32x8<S>, second: f32x8<S>) -> (f32x8<S>, f32x8<S>) {
     let ((a, b), (c, d)) = (first.split(), second.split());
