@@ -80,17 +80,29 @@ fn keep_block(position: u32, block: vec2<u32>) {
     }
 }
 
-fn was_intact(bond: u32) -> bool {
-    var position = bond / BLOCK;
-    if object.listed != NONE {
-        position = 0u;
-        for (var count = object.listed; count > 1u; count -= count / 2u) {
-            let middle = position + count / 2u;
-            position = select(position, middle, tables[object.intact + 2u * middle] <= bond / BLOCK);
-        }
+fn tables_at(at: vec4<u32>) -> vec4<u32> {
+    return vec4(tables[at.x], tables[at.y], tables[at.z], tables[at.w]);
+}
+
+// Each bond's bit in its word.
+fn bits_of(bonds: vec4<u32>, masks: vec4<u32>) -> vec4<bool> {
+    return ((masks >> (bonds % BLOCK)) & vec4(1u)) != vec4(0u);
+}
+
+fn were_intact(bonds: vec4<u32>) -> vec4<bool> {
+    let blocks = bonds / BLOCK;
+    if object.intact == NONE {
+        return vec4(true);
     }
-    let block = block_at(position);
-    return block.x == bond / BLOCK && ((block.y >> (bond % BLOCK)) & 1u) != 0u;
+    if object.listed == NONE {
+        return bits_of(bonds, tables_at(object.intact + blocks));
+    }
+    var at = vec4(object.intact);
+    for (var count = object.listed; count > 1u; count -= count / 2u) {
+        let middle = at + count / 2u * 2u;
+        at = select(at, middle, tables_at(middle) <= blocks);
+    }
+    return (tables_at(at) == blocks) & bits_of(bonds, tables_at(at + 1u));
 }
 
 // The lanes of a block of the graph whose sums are full.

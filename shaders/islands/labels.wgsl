@@ -13,6 +13,8 @@ const MAX_STEPS = 4096u;
 const PARENT = 0xfffu;
 const ONE_FRAGMENT = 0x1000u;
 const ANCHORED = 0x2000000u;
+// At the end, this marks each fragment that does not stay with the object.
+const LEAVES = 0x4000000u;
 // The label of a fragment that had no intact bond in this object.
 const ABSENT = PARENT;
 
@@ -61,8 +63,11 @@ fn join(ends: vec2<u32>) {
     while steps < MAX_STEPS {
         let a = root_of(pending.x);
         let b = root_of(pending.y);
+        if a == b {
+            break;
+        }
         let before = atomicMin(&labels[max(a, b)], min(a, b));
-        if a == b || before == max(a, b) {
+        if before == max(a, b) {
             break;
         }
         pending = vec2(before, min(a, b));
@@ -76,7 +81,7 @@ fn island_of(fragment: u32) -> u32 {
     if root == ABSENT {
         return ABSENT;
     }
-    return atomicLoad(&labels[root]);
+    return atomicLoad(&labels[root]) & ~LEAVES;
 }
 
 fn size_of(island: u32) -> u32 {
@@ -93,8 +98,7 @@ fn is_present(fragment: u32) -> bool {
 }
 
 fn leaves(fragment: u32) -> bool {
-    let island = island_of(fragment);
-    return island != ABSENT && priority(island) != atomicLoad(&best[graph_island_of(fragment)]);
+    return (atomicLoad(&labels[fragment]) & LEAVES) != 0u;
 }
 
 fn find_breaks(thread: u32) {
@@ -116,16 +120,33 @@ fn find_breaks(thread: u32) {
     workgroupBarrier();
 }
 
+// A bond, with its block's lanes that were intact and those that are full.
+struct Slot {
+    intact: u32,
+    filled: u32,
+    ends: vec2<u32>,
+}
+
+fn slot_at(slot: u32) -> Slot {
+    let block = block_at(slot / BLOCK);
+    let bond = min(block.x * BLOCK + slot % BLOCK, graph.bond_count - 1u);
+    return Slot(block.y, filled_in(block.x), couple(graph.ends, bond));
+}
+
+// It fetches a turn ahead, so that joining hides the wait for memory.
 fn join_bonds(thread: u32, slots: u32) {
-    for (var slot = thread; slot < slots; slot += SPLIT_THREADS) {
-        let block = block_at(slot / BLOCK);
-        let bit = 1u << (slot % BLOCK);
-        if (block.y & bit) != 0u {
-            let ends = couple(graph.ends, block.x * BLOCK + slot % BLOCK);
-            atomicMin(&labels[ends.x], ends.x);
-            atomicMin(&labels[ends.y], ends.y);
-            if (filled_in(block.x) & bit) == 0u {
-                join(ends);
+    let bit = 1u << (thread % BLOCK);
+    var next = Slot();
+    for (var slot = thread; slot < slots + SPLIT_THREADS; slot += SPLIT_THREADS) {
+        let bond = next;
+        if slot < slots {
+            next = slot_at(slot);
+        }
+        if (bond.intact & bit) != 0u {
+            atomicMin(&labels[bond.ends.x], bond.ends.x);
+            atomicMin(&labels[bond.ends.y], bond.ends.y);
+            if (bond.filled & bit) == 0u {
+                join(bond.ends);
             }
         }
     }
@@ -167,6 +188,13 @@ fn label(thread: u32) -> bool {
         let island = atomicLoad(&labels[id]);
         if (island & PARENT) == id {
             atomicMax(&best[graph_island_of(id)], priority(island));
+        }
+    }
+    workgroupBarrier();
+    for (var id = thread; id < fragments; id += SPLIT_THREADS) {
+        let island = island_of(id);
+        if island != ABSENT && priority(island) != atomicLoad(&best[graph_island_of(id)]) {
+            atomicOr(&labels[id], LEAVES);
         }
     }
     workgroupBarrier();

@@ -45,63 +45,95 @@ fn candidate_count(list: u32, is_labelled: bool) -> u32 {
     return select(blocks_of(graph.bond_count), block_count(), list == LOST_BONDS);
 }
 
-// Whether an id belongs in one of the lists that go through a block lane by lane.
-fn is_listed(list: u32, id: u32) -> bool {
-    if list == LONE {
-        return size_of(island_of(id)) == 1u && leaves(id);
-    }
-    var bond = id;
-    if list == LOST_PLACES {
-        bond = tables[ids_by_place + id];
-    }
-    let ends = couple(graph.ends, bond);
-    if !is_present(ends.x) || !is_present(ends.y) {
-        return false;
-    }
-    let is_lost = leaves(ends.x) || leaves(ends.y);
-    if list == LOST_BONDS {
-        return is_lost;
-    }
-    let is_filled = ((filled_in(bond / BLOCK) >> (bond % BLOCK)) & 1u) != 0u;
-    return (is_lost || is_filled) && was_intact(bond);
+// The positions among a list's candidates from which and up to which an invocation goes.
+fn run_of(thread: u32, candidates: u32) -> vec2<u32> {
+    return min(vec2(thread, thread + 1u) * ((candidates + SPLIT_THREADS - 1u) / SPLIT_THREADS), vec2(candidates));
 }
 
-// One candidate for a list. It is left out if its second word is zero.
-fn entry_at(list: u32, position: u32) -> vec2<u32> {
+// For each of the two lists of lost bonds, the lanes of the invocation's run.
+var<private> lost: array<u32, 2u * MAX_RUN>;
+const MAX_RUN = MAX_LABELLED_BONDS / BLOCK / SPLIT_THREADS;
+
+fn labels_at(ids: vec4<u32>) -> vec4<u32> {
+    return vec4(atomicLoad(&labels[ids.x]), atomicLoad(&labels[ids.y]), atomicLoad(&labels[ids.z]), atomicLoad(&labels[ids.w]));
+}
+
+fn ends_at(at: vec4<u32>) -> vec4<u32> {
+    return vec4(graphs[at.x], graphs[at.y], graphs[at.z], graphs[at.w]);
+}
+
+// Four bonds or places at a time, so that the invocation waits for memory once for them all.
+fn are_lost(list: u32, ids: vec4<u32>) -> vec4<bool> {
+    var bonds = ids;
+    var filled = vec4(0u);
+    if list == LOST_PLACES {
+        bonds = tables_at(ids_by_place + ids);
+        let blocks = bonds / BLOCK;
+        filled = vec4(filled_in(blocks.x), filled_in(blocks.y), filled_in(blocks.z), filled_in(blocks.w));
+    }
+    let a = labels_at(ends_at(graph.ends + 2u * bonds));
+    let b = labels_at(ends_at(graph.ends + 2u * bonds + 1u));
+    let is_present = (a != vec4(ABSENT)) & (b != vec4(ABSENT));
+    let is_lost = is_present & ((((a | b) & vec4(LEAVES)) != vec4(0u)) | bits_of(bonds, filled));
+    if list == LOST_PLACES && any(is_lost) {
+        return is_lost & were_intact(bonds);
+    }
+    return is_lost;
+}
+
+// Fills `lost`, and writes the mask of the bonds that stay.
+fn find_lost(thread: u32, list: u32, candidates: u32) {
+    let run = run_of(thread, candidates);
+    for (var position = run.x; position < run.y; position++) {
+        var block = vec2(position, 0u);
+        if list == LOST_BONDS {
+            block = block_at(position);
+        }
+        var lanes = 0u;
+        for (var first = block.x * BLOCK; first < min(graph.bond_count, (block.x + 1u) * BLOCK); first += 4u) {
+            let ids = min(first + vec4(0u, 1u, 2u, 3u), vec4(graph.bond_count - 1u));
+            let bits = vec4<u32>(are_lost(list, ids)) << (ids % BLOCK);
+            lanes |= bits.x | bits.y | bits.z | bits.w;
+        }
+        lost[(list - LOST_BONDS) * MAX_RUN + position - run.x] = lanes;
+        if list == LOST_BONDS {
+            keep_block(position, vec2(block.x, block.y & ~filled_in(block.x) & ~lanes));
+        }
+    }
+}
+
+// One candidate for a list, so far into the invocation's run. It is left out if its second word is zero.
+fn entry_at(list: u32, position: u32, in_run: u32) -> vec2<u32> {
+    if list == BROKEN {
+        let block = block_at(position);
+        return vec2(block.x, block.y & filled_in(block.x));
+    }
+    if list == LONE {
+        var lanes = 0u;
+        for (var id = position * BLOCK; id < min(graph.fragment_count, (position + 1u) * BLOCK); id++) {
+            lanes |= u32((atomicLoad(&labels[id]) & ~(ANCHORED | PARENT)) == (LEAVES | ONE_FRAGMENT)) << (id % BLOCK);
+        }
+        return vec2(position, lanes);
+    }
     if list == GROUPED {
         let island = island_of(position);
         let is_grouped = size_of(island) > 1u && leaves(position);
         return vec2(position, select(0u, (island & PARENT) + 1u, is_grouped));
     }
-    var index = position;
-    var unbroken = 0u;
-    if list == BROKEN || list == LOST_BONDS {
-        let block = block_at(position);
-        let broken = block.y & filled_in(block.x);
-        if list == BROKEN {
-            return vec2(block.x, broken);
-        }
-        index = block.x;
-        unbroken = block.y ^ broken;
-    }
-    let count = select(graph.bond_count, graph.fragment_count, list == LONE);
-    var lanes = 0u;
-    for (var id = index * BLOCK; id < min(count, (index + 1u) * BLOCK); id++) {
-        lanes |= u32(is_listed(list, id)) << (id % BLOCK);
-    }
+    let lanes = lost[(list - LOST_BONDS) * MAX_RUN + in_run];
     if list == LOST_BONDS {
-        keep_block(position, vec2(index, unbroken & ~lanes));
+        return vec2(block_at(position).x, lanes);
     }
-    return vec2(index, lanes);
+    return vec2(position, lanes);
 }
 
 // Goes through the invocation's run of a list's candidates, and returns how many are entries.
 // Unless `at` is `NONE`, it writes them there.
 fn list_entries(thread: u32, list: u32, candidates: u32, at: u32) -> u32 {
-    let run = (candidates + SPLIT_THREADS - 1u) / SPLIT_THREADS;
+    let run = run_of(thread, candidates);
     var count = 0u;
-    for (var position = thread * run; position < min(candidates, (thread + 1u) * run); position++) {
-        let entry = entry_at(list, position);
+    for (var position = run.x; position < run.y; position++) {
+        let entry = entry_at(list, position, position - run.x);
         if entry.y != 0u {
             if at != NONE {
                 reports[at + count] = entry;
@@ -134,7 +166,9 @@ fn islands(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_in
     let is_labelled = label(thread);
     var share = 0u;
     for (var list = 0u; list < LISTS; list++) {
-        let count = list_entries(thread, list, candidate_count(list, is_labelled), NONE);
+        let candidates = candidate_count(list, is_labelled);
+        find_lost(thread, list, select(0u, candidates, list >= LOST_BONDS));
+        let count = list_entries(thread, list, candidates, NONE);
         if count != 0u {
             atomicAdd(&tally[LENGTHS + list], count);
             share |= count << (SHARE_BITS * list);

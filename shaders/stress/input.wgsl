@@ -1,12 +1,14 @@
 // The structures that a batch solves. Each has some workgroups, and each of those a share of its work.
+//
+// A solve's time is mostly waiting for memory. A GPU waits for a load only where its value is first used,
+// so the solver's branches do nothing with what they load, and their loads overlap.
 
 const SOLVE_THREADS = 128u;
-// `src/stress` says what the numbers of a spring and of a face are.
-const SPRING_NUMBERS = 12u;
-const FACE_NUMBERS = 10u;
+// Those of a spring or of a face. `src/stress` says what their numbers are.
+const NUMBER_ENTRIES = 3u;
 
 // What depends on neither damage nor loads. Word 0 is the page's number.
-@group(2) @binding(0) var<storage, read> models: array<u32>;
+@group(2) @binding(0) var<storage, read> models: array<vec4<u32>>;
 // Each solve's rows, of two entries each, and then its patch. The page's number comes first.
 @group(3) @binding(0) var<storage, read_write> state: array<vec4<u32>>;
 
@@ -56,6 +58,7 @@ const CONVERGED = 1u;
 const FAILED = 2u;
 const OUT_OF_RANGE = 3u;
 
+// In entries.
 var<private> model_start: u32;
 var<private> state_start: u32;
 var<private> patch_start: u32;
@@ -65,17 +68,21 @@ var<private> patch_start: u32;
 const IN_ROWS = 0x20000000u;
 const IN_PATCH = 0x40000000u;
 
-// `batch.shares` has the dispatches in a round, and then (solve, share) for each workgroup.
+// `batch.shares` has the stages in a round, the dispatches for each, and then (solve, share) for each workgroup.
 fn round_length() -> u32 {
     return words[batch.shares];
 }
 
+fn dispatches_per_stage() -> u32 {
+    return words[batch.shares + 1u];
+}
+
 fn share_of(workgroup: u32) -> u32 {
-    return words[batch.shares + 2u * workgroup + 2u];
+    return words[batch.shares + 2u * workgroup + 3u];
 }
 
 fn open_solve(workgroup: u32) -> Solve {
-    let at = words[batch.shares + 2u * workgroup + 1u];
+    let at = words[batch.shares + 2u * workgroup + 2u];
     let solve = Solve(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u],
         words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
@@ -105,7 +112,7 @@ fn worst_slot(workgroup: u32) -> u32 {
 }
 
 fn is_on_these_pages(solve: Solve) -> bool {
-    return solve.model_page == models[0] && solve.state_page == state[0].x;
+    return all(vec2(solve.model_page, solve.state_page) == vec2(models[0].x, state[0].x));
 }
 
 fn status() -> u32 {
@@ -117,7 +124,7 @@ fn iterations_done() -> u32 {
 }
 
 fn has_more_to_do(solve: Solve) -> bool {
-    return status() == RUNNING && iterations_done() < solve.iterations;
+    return (status() == RUNNING) & (iterations_done() < solve.iterations);
 }
 
 fn entry_of(row: u32) -> u32 {
@@ -128,13 +135,15 @@ fn row_at(row: u32) -> Six {
     return Six(state[entry_of(row)].xyz, state[entry_of(row) + 1u].xyz);
 }
 
+fn entry_of_address(address: u32) -> u32 {
+    return select(state_start, patch_start, address >= IN_PATCH) + address % IN_ROWS / 4u;
+}
+
 fn word_at(address: u32) -> u32 {
     if address < IN_ROWS {
-        return models[model_start + address];
+        return models[model_start + address / 4u][address % 4u];
     }
-    let entry = state[select(state_start, patch_start, address >= IN_PATCH) + address % IN_ROWS / 4u];
-    let pair = select(entry.xy, entry.zw, address % 4u >= 2u);
-    return select(pair.x, pair.y, address % 2u == 1u);
+    return state[entry_of_address(address)][address % 4u];
 }
 
 fn words_at(addresses: vec3<u32>) -> vec3<u32> {
@@ -145,15 +154,17 @@ fn vector_at(address: u32) -> Vector {
     return words_at(address + vec3(0u, 1u, 2u));
 }
 
-// The model's springs and faces have `size` numbers an item, and hold each number for eight items side by side.
-fn item_start(table: u32, size: u32, item: u32) -> u32 {
-    return table + item / 8u * 8u * size + item % 8u;
+struct Numbers {
+    first: Vector,
+    second: Vector,
+    third: Vector,
+    fourth: Vector,
 }
 
-fn number_of(start: u32, index: u32) -> Float {
-    return models[model_start + start + 8u * index];
-}
-
-fn numbers_of(start: u32, indices: vec3<u32>) -> Vector {
-    return Vector(number_of(start, indices.x), number_of(start, indices.y), number_of(start, indices.z));
+fn numbers_of(table: u32, item: u32) -> Numbers {
+    let at = model_start + table / 4u + NUMBER_ENTRIES * item;
+    let a = models[at];
+    let b = models[at + 1u];
+    let c = models[at + 2u];
+    return Numbers(a.xyz, Vector(a.w, b.xy), Vector(b.zw, c.x), c.yzw);
 }

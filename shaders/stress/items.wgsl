@@ -28,55 +28,53 @@ fn listed_row(phase: Phase, entry: u32) -> Six {
     if entry == NONE {
         return Six();
     }
-    let row = row_at(phase.source + (entry & MAGNITUDE));
-    return Six(row.along ^ Vector(entry & SIGN), row.about ^ Vector(entry & SIGN));
+    return row_at(phase.source + (entry & MAGNITUDE));
+}
+
+fn add_signed(sum: Six, row: Six, entry: u32) -> Six {
+    return add6(sum, Six(row.along ^ Vector(entry & SIGN), row.about ^ Vector(entry & SIGN)));
 }
 
 // A turn fetches four rows before it adds any, so that it waits for memory once for them all.
-fn gather(phase: Phase, item: u32) -> Six {
-    var sum = Six();
-    if phase.first != NONE {
-        sum = row_at(phase.first + item);
-    }
-    let list = list_of(phase, item);
+fn gather(phase: Phase, list: List, own: Six) -> Six {
+    var sum = own;
     for (var index = 0u; index < list.whole_length; index += ROWS_PER_TURN) {
-        let entries = vec4(
-            entry_in(phase, list, index), entry_in(phase, list, index + 1u),
-            entry_in(phase, list, index + 2u), entry_in(phase, list, index + 3u),
-        );
+        let entries = entries_in(phase, list, index);
         let first = listed_row(phase, entries.x);
         let second = listed_row(phase, entries.y);
         let third = listed_row(phase, entries.z);
         let fourth = listed_row(phase, entries.w);
-        sum = add6(add6(add6(add6(sum, first), second), third), fourth);
+        sum = add_signed(add_signed(sum, first, entries.x), second, entries.y);
+        sum = add_signed(add_signed(sum, third, entries.z), fourth, entries.w);
     }
     return sum;
 }
 
-// The zeros of a triangle change nothing but the sign of a zero.
-fn product(start: u32, is_triangle: bool, is_transposed: bool, v: Six) -> Six {
-    var sum = Six();
-    var rest = v;
-    for (var column = 0u; column < (6u ^ hidden_zero); column++) {
-        let along = column_of(start, is_triangle, is_transposed, vec3(0u, 1u, 2u), column);
-        let about = column_of(start, is_triangle, is_transposed, vec3(3u, 4u, 5u), column);
-        sum = add6(sum, scale6(Six(along, about), rest.along.x));
-        rest = Six(Vector(rest.along.yz, rest.about.x), rest.about.yzx);
+fn multiply(phase: Phase, patched: vec2<u32>, item: u32, v: Six) -> Six {
+    let is_triangle = phase.operation == TRIANGLE;
+    var matrix = matrix_at(matrix_address(phase, patched, item, select(SQUARE_WORDS, TRIANGLE_WORDS, is_triangle)), is_triangle);
+    var value = v;
+    var form = PLAIN;
+    for (var products = phase.detail; products != 0u; products >>= 2u) {
+        if (products & 3u) != form {
+            matrix = transposed(matrix);
+            form = products & 3u;
+        }
+        value = product(&matrix, value);
     }
-    return sum;
+    return value;
 }
 
 // Stores what the spring's second end exerts on its first, about the origin, with twice its energy.
 fn exert(phase: Phase, item: u32, motion: Six) {
-    let spring = item_start(phase.numbers, SPRING_NUMBERS, item);
-    let centroid = centroid_of(spring);
-    let response = respond(spring, centroid, motion);
+    let spring = spring_at(phase.numbers, item);
+    let response = respond(spring, motion);
     var energy = ZERO;
     if phase.detail != NONE {
         store_row(phase.detail + item, response.at_centroid, ZERO);
         energy = dot6(Six(response.slip, motion.about), response.at_centroid);
     }
-    store_row(phase.to + item, load_from(centroid, response.at_centroid), energy);
+    store_row(phase.to + item, load_from(spring.centroid, response.at_centroid), energy);
 }
 
 fn dot6(u: Six, v: Six) -> Float {
@@ -84,10 +82,17 @@ fn dot6(u: Six, v: Six) -> Float {
 }
 
 fn run_item(phase: Phase, item: u32) {
-    if is_in(phase.skipped, item) {
+    let skipped = word_of_set(phase.skipped, item);
+    let patched = cell_of(phase.patched, item);
+    var value = Six();
+    if phase.first != NONE {
+        value = row_at(phase.first + item);
+    }
+    let list = list_of(phase, item);
+    if has_bit(skipped, item) {
         return;
     }
-    var value = gather(phase, item);
+    value = gather(phase, list, value);
     if phase.operation == SPRING {
         exert(phase, item, value);
         return;
@@ -95,16 +100,12 @@ fn run_item(phase: Phase, item: u32) {
     if phase.operation == SCALE {
         value = scale6(value, factor);
     } else if phase.operation != KEEP {
-        let is_triangle = phase.operation == TRIANGLE;
-        let start = matrix_of(phase, item, select(36u, 21u, is_triangle));
-        for (var products = phase.detail; products != 0u; products >>= 2u) {
-            value = product(start, is_triangle, (products & 3u) == TRANSPOSED, value);
-        }
+        value = multiply(phase, patched, item, value);
     }
     if phase.plus != NONE {
         var pick = item;
         if phase.picks != NONE {
-            let replacement = find(phase.patched, item, 1u);
+            let replacement = place_in(patched, item, 1u);
             pick = word_at(select(replacement, phase.picks + item, replacement == NONE));
         }
         value = add6(value, row_at(phase.plus + pick));

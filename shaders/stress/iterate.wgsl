@@ -5,15 +5,12 @@
 // iterations, and the host cuts the runs to fit.
 
 var<workgroup> next_stage: Stage;
-var<workgroup> next_phase: Phase;
+var<workgroup> next_phase: array<vec4<u32>, 4>;
 
 // Only one invocation calls this. It has no phase if the workgroup has nothing to do.
-fn take_stage(solve: Solve, workgroup: u32) -> Stage {
-    if !is_on_these_pages(solve) {
-        return Stage();
-    }
-    let index = atomicAdd(&work[clock_slot(workgroup)], 1u) % round_length();
-    if index >= solve.stage_count {
+fn take_stage(solve: Solve, workgroup: u32, clock: u32) -> Stage {
+    let index = clock / dispatches_per_stage() % round_length();
+    if !is_on_these_pages(solve) || index >= solve.stage_count {
         return Stage();
     }
     let stage = stage_at(solve.stages, index);
@@ -33,18 +30,32 @@ fn take_stage(solve: Solve, workgroup: u32) -> Stage {
 fn iterate(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     hidden_zero = batch.zero;
     reset_guard();
+    var clock = 0u;
+    if thread == 0u {
+        clock = atomicAdd(&work[clock_slot(workgroup.x)], 1u);
+    }
     let solve = open_solve(workgroup.x);
     sag_iterations = solve.sag_iterations;
     if thread == 0u {
-        next_stage = take_stage(solve, workgroup.x);
+        next_stage = take_stage(solve, workgroup.x, clock);
     }
     let stage = workgroupUniformLoad(&next_stage);
+    if stage.phase_count == 0u {
+        return;
+    }
     let first_item = share_of(workgroup.x) * SOLVE_THREADS + thread;
+    var upcoming = phase_entry(stage, 0u, thread % 4u);
     for (var index = 0u; index < stage.phase_count; index++) {
-        if thread == 0u {
-            next_phase = phase_of(stage, index);
+        // Only a lone workgroup reads other invocations' rows. The barrier is slow, and may empty a cache that others use.
+        if index != 0u && stage.workgroups == 1u {
+            storageBarrier();
         }
-        let phase = workgroupUniformLoad(&next_phase);
+        if thread < 4u {
+            next_phase[thread] = upcoming;
+        }
+        let parts = workgroupUniformLoad(&next_phase);
+        let phase = phase_from(parts[0], parts[1], parts[2], parts[3]);
+        upcoming = phase_entry(stage, min(index + 1u, stage.phase_count - 1u), thread % 4u);
         if phase.operation < SUM {
             for (var item = first_item; item < phase.count; item += stage.workgroups * SOLVE_THREADS) {
                 run_item(phase, item);
@@ -52,7 +63,6 @@ fn iterate(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocatio
         } else {
             add_up(phase, thread, share_of(workgroup.x), stage.workgroups);
         }
-        storageBarrier();
     }
     if guard_tripped() {
         state[state_start + 1u] = vec4(1u);

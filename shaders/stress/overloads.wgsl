@@ -18,26 +18,39 @@ struct StressResult {
 
 @group(0) @binding(4) var<storage, read_write> results: array<StressResult>;
 
+struct Face {
+    long_axis: Vector,
+    // The long and the short side, and the area.
+    size: Vector,
+    strengths: Vector,
+    friction: Float,
+}
+
+fn face_at(table: u32, item: u32) -> Face {
+    let numbers = numbers_of(table, item);
+    return Face(numbers.first, numbers.second, numbers.third, numbers.fourth.x);
+}
+
 // A bond's stress along its normal, from bending, and in shear.
-fn stresses_of(solve: Solve, spring: u32, face: u32) -> Vector {
-    let normal = numbers_of(item_start(solve.springs, SPRING_NUMBERS, spring), vec3(3u, 4u, 5u));
+fn stresses_of(solve: Solve, spring: u32, face: Face) -> Vector {
+    let normal = numbers_of(solve.springs, spring).second;
     // The parts along and across an axis: of the force and of the moment for the normal, and then
     // of what is left of the moment for the long axis.
     var along = Vector();
     var across = Vector();
     var rest = Vector();
     for (var part = 0u; part < components(); part++) {
-        let axis = select(normal, numbers_of(face, vec3(0u, 1u, 2u)), part == 2u);
+        let axis = select(normal, face.long_axis, part == 2u);
         let whole = select(state[entry_of(solve.forces + spring) + part % 2u].xyz, rest, part == 2u);
         along = Vector(along.yz, dot3(axis, whole));
         rest = sub3(whole, scale3(axis, along.z));
         across = Vector(across.yz, square_root(dot3(rest, rest)));
     }
-    let sides = numbers_of(face, vec3(3u, 4u, 4u));
+    let sides = face.size.xyy;
     let shares = div3(Vector(across.z, along.z, sides.y), sides.xyx);
     let bending = mul(square_root(add(mul(shares.y, shares.y), mul(shares.x, shares.x))), SIX);
     let twisting = div(mul(absolute(along.y), add(mul(shares.z, TWIST_SHAPE), THREE)), sides.y);
-    return div3(Vector(along.x, bending, add(across.x, twisting)), Vector(number_of(face, 5u)));
+    return div3(Vector(along.x, bending, add(across.x, twisting)), face.size.zzz);
 }
 
 // A loop, so that the division is compiled once.
@@ -51,12 +64,12 @@ fn div3(u: Vector, v: Vector) -> Vector {
 
 // The utilisation, and the first way of failing that gives it.
 fn rating_of(solve: Solve, spring: u32) -> vec2<u32> {
-    let face = item_start(solve.faces, FACE_NUMBERS, spring);
+    let face = face_at(solve.faces, spring);
     let stresses = stresses_of(solve, spring, face);
     let pressure = select(ZERO, stresses.x ^ SIGN, less(stresses.x, ZERO));
     let world_pressure = mul(pressure, solve.stress_unit);
-    var strengths = numbers_of(face, vec3(6u, 7u, 8u));
-    strengths.z = add(strengths.z, mul(number_of(face, 9u), world_pressure));
+    var strengths = face.strengths;
+    strengths.z = add(strengths.z, mul(face.friction, world_pressure));
     let edges = Vector(sub(stresses.y, stresses.x), add(stresses.y, stresses.x), stresses.z);
     var ratios = div3(scale3(edges, solve.stress_unit), strengths);
     let thrust = div3(Vector(stresses.y, world_pressure, ONE), Vector(mul(pressure, THREE), strengths.x, ONE));

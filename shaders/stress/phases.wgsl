@@ -36,6 +36,9 @@ struct Stage {
 }
 
 const PHASE_WORDS = 16u;
+// A matrix is its lower triangle, row after row, and then the same of what is above that. A triangle ends with its last entry.
+const TRIANGLE_WORDS = 24u;
+const SQUARE_WORDS = 36u;
 // A matrix that a solve works out for itself takes six rows.
 const OWN_MATRIX_WORDS = 48u;
 
@@ -44,36 +47,48 @@ fn stage_at(stages: u32, index: u32) -> Stage {
     return Stage(fields.x, fields.y, fields.z);
 }
 
-fn phase_of(stage: Stage, index: u32) -> Phase {
-    let at = patch_start + (stage.phases + index * PHASE_WORDS - IN_PATCH) / 4u;
-    let a = state[at];
-    let b = state[at + 1u];
-    let c = state[at + 2u];
-    let d = state[at + 3u];
+fn phase_from(a: vec4<u32>, b: vec4<u32>, c: vec4<u32>, d: vec4<u32>) -> Phase {
     return Phase(a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w, c.x, c.y, c.z, c.w, d.x, d.y, d.z, d.w);
 }
 
-fn is_in(bits: u32, id: u32) -> bool {
-    return bits != NONE && (word_at(bits + id / 32u) & (1u << (id % 32u))) != 0u;
+fn phase_entry(stage: Stage, index: u32, part: u32) -> vec4<u32> {
+    return state[entry_of_address(stage.phases + index * PHASE_WORDS) + part];
 }
 
-// The address of an item's value, or `NONE`. For each 32 items a sparse table has a bit for those with
-// a value, and the address of the first such value.
-fn find(table: u32, item: u32, value_words: u32) -> u32 {
+// The word of a set that has this id's bit.
+fn word_of_set(bits: u32, id: u32) -> u32 {
+    if bits == NONE {
+        return 0u;
+    }
+    return word_at(bits + id / 32u);
+}
+
+fn has_bit(word: u32, id: u32) -> bool {
+    return (word & (1u << (id % 32u))) != 0u;
+}
+
+// For each 32 items a sparse table has a cell: a bit for those with a value, and the address of the first such value.
+fn cell_of(table: u32, item: u32) -> vec2<u32> {
     if table == NONE {
-        return NONE;
+        return vec2(0u);
     }
     let at = table + item / 32u * 2u;
-    return place_among(word_at(at), word_at(at + 1u), item, value_words);
+    return vec2(word_at(at), word_at(at + 1u));
 }
 
-fn place_among(bits: u32, first: u32, item: u32, value_words: u32) -> u32 {
-    let bit = 1u << (item % 32u);
-    return select(NONE, first + countOneBits(bits & (bit - 1u)) * value_words, (bits & bit) != 0u);
+// The address of an item's value, or `NONE`.
+fn place_in(cell: vec2<u32>, item: u32, value_words: u32) -> u32 {
+    let below = countOneBits(cell.x & ((1u << (item % 32u)) - 1u));
+    return select(NONE, cell.y + below * value_words, has_bit(cell.x, item));
 }
 
-fn matrix_of(phase: Phase, item: u32, size: u32) -> u32 {
-    let replacement = find(phase.patched, item, OWN_MATRIX_WORDS);
+fn find(table: u32, item: u32, value_words: u32) -> u32 {
+    return place_in(cell_of(table, item), item, value_words);
+}
+
+// `patched` is the item's cell in the phase's table of that name.
+fn matrix_address(phase: Phase, patched: vec2<u32>, item: u32, size: u32) -> u32 {
+    let replacement = place_in(patched, item, OWN_MATRIX_WORDS);
     return select(replacement, phase.numbers + size * item, replacement == NONE);
 }
 
@@ -86,30 +101,34 @@ struct List {
 }
 
 fn list_of(phase: Phase, item: u32) -> List {
-    var list = List();
+    let has_pair = item < phase.listed && phase.pairs != NONE;
+    var own = select(vec2(0u), phase.pairs + 2u * item + vec2(0u, 2u), has_pair);
     if item < phase.listed && phase.starts != NONE {
-        list.start = word_at(phase.starts + item);
-        list.length = word_at(phase.starts + item + 1u) - list.start;
-    } else if item < phase.listed && phase.pairs != NONE {
-        list = List(phase.pairs + 2u * item, 2u, 0u, 0u);
+        own = vec2(word_at(phase.starts + item), word_at(phase.starts + item + 1u));
     }
-    list.whole_length = list.length;
-    let added = find(phase.added, item, 1u);
-    if added != NONE {
-        list.added_start = word_at(added);
-        list.whole_length += word_at(added + 1u) - list.added_start;
+    let at = find(phase.added, item, 1u);
+    var added = vec2(0u);
+    if at != NONE {
+        added = vec2(word_at(at), word_at(at + 1u));
     }
-    return list;
+    return List(own.x, own.y - own.x, added.x, own.y - own.x + added.y - added.x);
 }
 
-// `NONE` for an entry that is removed, or past the end.
-fn entry_in(phase: Phase, list: List, index: u32) -> u32 {
-    if index >= list.whole_length {
-        return NONE;
+// Four entries from `first` on, with `NONE` for those that are removed, or past the end.
+fn entries_in(phase: Phase, list: List, first: u32) -> vec4<u32> {
+    let wanted = first + vec4(0u, 1u, 2u, 3u);
+    let indices = min(wanted, vec4(list.whole_length - 1u));
+    let is_added = indices >= vec4(list.length);
+    let at = select(vec4(list.start), vec4(list.added_start - list.length), is_added) + indices;
+    let entries = vec4(word_at(at.x), word_at(at.y), word_at(at.z), word_at(at.w));
+    var is_gone = wanted != indices;
+    if phase.removed != NONE {
+        let ids = select(entries & vec4(MAGNITUDE), vec4(0u), is_added);
+        let places = phase.removed + ids / 32u;
+        let bits = vec4(word_at(places.x), word_at(places.y), word_at(places.z), word_at(places.w));
+        is_gone |= !is_added & (((bits >> (ids % 32u)) & vec4(1u)) != vec4(0u));
     }
-    let is_added = index >= list.length;
-    let entry = word_at(select(list.start, list.added_start - list.length, is_added) + index);
-    return select(entry, NONE, !is_added && is_in(phase.removed, entry & MAGNITUDE));
+    return select(entries, vec4(NONE), is_gone);
 }
 
 fn add6(u: Six, v: Six) -> Six {
@@ -118,12 +137,4 @@ fn add6(u: Six, v: Six) -> Six {
 
 fn scale6(v: Six, k: Float) -> Six {
     return Six(scale3(v.along, k), scale3(v.about, k));
-}
-
-// Three entries of one column of the matrix at an address, or of its transpose.
-fn column_of(start: u32, is_triangle: bool, is_transposed: bool, three: vec3<u32>, other: u32) -> Vector {
-    let rows = select(three, vec3(other), is_transposed);
-    let columns = select(vec3(other), three, is_transposed);
-    let indices = select(6u * rows, rows * (rows + 1u) / 2u, is_triangle) + columns;
-    return select(admit3(words_at(start + indices)), Vector(), (columns > rows) & vec3(is_triangle));
 }

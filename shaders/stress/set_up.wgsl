@@ -25,7 +25,7 @@ var<private> reciprocals: array<Float, 6>;
 // An upload is a sparse table of the entries that are not zero, since most of a patch's sets are empty.
 fn uploaded_entry(upload: u32, index: u32) -> vec4<u32> {
     let table = upload + index / 32u * 2u;
-    let place = place_among(words[table], words[table + 1u], index, 4u);
+    let place = place_in(vec2(words[table], words[table + 1u]), index, 4u);
     if place == NONE {
         return vec4(0u);
     }
@@ -65,6 +65,12 @@ fn take_stage(solve: Solve, workgroup: u32, thread: u32) -> Stage {
     return stage_at(solve.set_up_stages, index);
 }
 
+fn phase_of(stage: Stage, index: u32) -> Phase {
+    return phase_from(
+        phase_entry(stage, index, 0u), phase_entry(stage, index, 1u), phase_entry(stage, index, 2u), phase_entry(stage, index, 3u),
+    );
+}
+
 fn centre_of(phase: Phase, item: u32) -> Vector {
     return vector_at(select(phase.plus + 3u * (item - phase.listed), phase.picks + 3u * item, item < phase.listed));
 }
@@ -75,10 +81,10 @@ fn number_in(value: Six, index: u32) -> Float {
 
 // `respond` to the unit motion of one column, without its products by one and by zero. Those change
 // nothing but the sign of a zero, and would double the time that FXC takes.
-fn spring_column(spring: u32, centroid: Vector, column: u32) -> Six {
-    let normal = numbers_of(spring, vec3(3u, 4u, 5u));
-    let stiffness = numbers_of(spring, vec3(6u, 7u, 8u));
-    let short_axis = numbers_of(spring, vec3(9u, 10u, 11u));
+fn spring_column(spring: Spring, centroid: Vector, column: u32) -> Six {
+    let normal = spring.normal;
+    let stiffness = spring.stiffness;
+    let short_axis = spring.short_axis;
     let is_shift = vec3(0u, 1u, 2u) == vec3(column);
     let is_turn = vec3(3u, 4u, 5u) == vec3(column);
     let swept = select(Vector(), centroid.zxy, is_turn.yzx) | select(Vector(), centroid.yzx ^ Vector(SIGN), is_turn.zxy);
@@ -89,6 +95,11 @@ fn spring_column(spring: u32, centroid: Vector, column: u32) -> Six {
     return Six(force, add3(add3(select(Vector(), stiffness.yyy, is_turn), twist), about_short));
 }
 
+// Three entries of one column of a triangle.
+fn column_of(triangle: u32, rows: vec3<u32>, column: u32) -> Vector {
+    return select(words_at(triangle + rows * (rows + 1u) / 2u + column), Vector(), vec3(column) > rows);
+}
+
 // One column of the sum of an item's stiffnesses.
 fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
     let centre = centre_of(phase, item);
@@ -97,7 +108,7 @@ fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
     let terms = select(6u, 1u, phase.operation == SUM_SPRINGS);
     var sum = Six();
     for (var index = 0u; index < list.whole_length * terms; index++) {
-        let entry = entry_in(phase, list, index / terms);
+        let entry = entries_in(phase, list, index / terms).x;
         if entry == NONE {
             continue;
         }
@@ -105,13 +116,13 @@ fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
         var point = centre ^ Vector(SIGN);
         var term: Six;
         if phase.operation == SUM_SPRINGS {
-            let spring = item_start(phase.numbers, SPRING_NUMBERS, entry & MAGNITUDE);
-            point = add3(centroid_of(spring), point);
+            let spring = spring_at(phase.numbers, entry & MAGNITUDE);
+            point = add3(spring.centroid, point);
             term = spring_column(spring, point, column);
         } else {
-            let start = matrix_of(phase, entry & MAGNITUDE, 21u);
-            term.along = column_of(start, true, false, vec3(0u, 1u, 2u), index % 6u);
-            term.about = column_of(start, true, false, vec3(3u, 4u, 5u), index % 6u);
+            let start = matrix_address(phase, cell_of(phase.patched, entry & MAGNITUDE), entry & MAGNITUDE, TRIANGLE_WORDS);
+            term.along = column_of(start, vec3(0u, 1u, 2u), index % 6u);
+            term.about = column_of(start, vec3(3u, 4u, 5u), index % 6u);
         }
         term = load_from(point, term);
         if phase.operation == SUM_COUPLINGS {
@@ -154,7 +165,7 @@ fn or_zero_within(x: Float, limit: Float) -> Float {
 }
 
 fn weigh(phase: Phase, node: u32) {
-    if is_in(phase.skipped, node) {
+    if has_bit(word_of_set(phase.skipped, node), node) {
         return;
     }
     let given = find(phase.patched, node, 6u);
@@ -250,7 +261,7 @@ fn factor_sum(phase: Phase, item: u32, rows: u32) {
     var count = 0u;
     for (var at = 0u; at < 6u * size() + 3u; at++) {
         if at % 6u <= at / 6u {
-            let number = or_zero_within(entries[min(at, 35u)], limit);
+            let number = or_zero_within(select(ZERO, entries[min(at, 35u)], at < 36u), limit);
             four = vec4(four.yzw, mul(number, select(SOFTENING_ROOT, DAMPING_ROOT, is_inverse)));
             count++;
             if count % 4u == 0u {

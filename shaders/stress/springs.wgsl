@@ -3,6 +3,14 @@
 const SHEAR = 0x3ed55555u;
 const ONE_LESS_SHEAR = 0x3f155556u;
 
+struct Spring {
+    centroid: Vector,
+    normal: Vector,
+    // Along the normal, in bending, and what twist adds to that.
+    stiffness: Vector,
+    short_axis: Vector,
+}
+
 struct Response {
     // How far the ends move apart at the centroid.
     slip: Vector,
@@ -14,20 +22,18 @@ fn resist(v: Vector, normal: Vector, across: Float, extra: Float) -> Vector {
     return add3(scale3(v, across), scale3(normal, mul(dot3(normal, v), extra)));
 }
 
-fn centroid_of(spring: u32) -> Vector {
-    return admit3(numbers_of(spring, vec3(0u, 1u, 2u)));
+fn spring_at(table: u32, item: u32) -> Spring {
+    let numbers = numbers_of(table, item);
+    return Spring(admit3(numbers.first), admit3(numbers.second), admit3(numbers.third), admit3(numbers.fourth));
 }
 
 // `motion` is the second end's less the first's.
-fn respond(spring: u32, centroid: Vector, motion: Six) -> Response {
-    let normal = admit3(numbers_of(spring, vec3(3u, 4u, 5u)));
-    // Along the normal, in bending, and what twist adds to that.
-    let stiffness = admit3(numbers_of(spring, vec3(6u, 7u, 8u)));
-    let short_axis = admit3(numbers_of(spring, vec3(9u, 10u, 11u)));
-    let slip = add3(motion.along, cross3(motion.about, centroid));
-    let force = resist(slip, normal, mul(stiffness.x, SHEAR), mul(stiffness.x, ONE_LESS_SHEAR));
-    let about_short = scale3(short_axis, dot3(short_axis, motion.about));
-    let moment = add3(resist(motion.about, normal, stiffness.y, stiffness.z), about_short);
+fn respond(spring: Spring, motion: Six) -> Response {
+    let stiffness = spring.stiffness;
+    let slip = add3(motion.along, cross3(motion.about, spring.centroid));
+    let force = resist(slip, spring.normal, mul(stiffness.x, SHEAR), mul(stiffness.x, ONE_LESS_SHEAR));
+    let about_short = scale3(spring.short_axis, dot3(spring.short_axis, motion.about));
+    let moment = add3(resist(motion.about, spring.normal, stiffness.y, stiffness.z), about_short);
     return Response(slip, Six(force, moment));
 }
 

@@ -31,23 +31,21 @@ fn terms_of(phase: Phase, index: u32) -> Vector {
     if phase.operation != SUM {
         return row_at(phase.first + index).along;
     }
-    var terms = Vector();
+    var energy = ZERO;
+    if index < phase.listed && phase.plus != NONE {
+        energy = state[entry_of(phase.plus + index)].w;
+    }
+    var force = Vector();
+    if index < phase.listed {
+        force = state[entry_of(phase.picks + index)].xyz;
+    }
+    var on_node = ZERO;
     if index < phase.count {
         let row = row_at(phase.first + index);
-        var other = Six(row.along, Vector());
-        if phase.source != NONE {
-            other = row_at(phase.source + index);
-        }
-        terms.x = dot6(row, other);
+        let other = row_at(select(phase.source, phase.first, phase.source == NONE) + index);
+        on_node = dot6(row, Six(other.along, select(other.about, Vector(), phase.source == NONE)));
     }
-    if index < phase.listed && phase.plus != NONE {
-        terms.y = state[entry_of(phase.plus + index)].w;
-    }
-    if index < phase.listed {
-        let force = row_at(phase.picks + index).along;
-        terms.z = dot3(force, force);
-    }
-    return terms;
+    return Vector(on_node, energy, dot3(force, force));
 }
 
 // Every invocation must call this.

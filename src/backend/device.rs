@@ -8,6 +8,7 @@ use crate::Hits;
 use crate::handles::FamilyId;
 use crate::plan::Job;
 use crate::stress;
+use crate::threads::Threads;
 
 /// Whether a call may wait until the device has answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -110,7 +111,8 @@ pub(crate) trait Device: Any + Debug + Portable {
 
     /// The device keeps each solve that is still running for as long as its problem lives, to go on
     /// from there.
-    fn start_stress(&mut self, tasks: &[stress::SolveTask]) -> Result<(), Fault>;
+    fn start_stress(&mut self, tasks: &[stress::SolveTask], threads: &Threads)
+    -> Result<(), Fault>;
 
     /// Waits for an answer to each task: `None` for one that the device leaves to the host.
     fn take_stress(

@@ -225,7 +225,9 @@ impl Engine {
                 Vec::from_iter(batch.requests.iter().filter_map(SolveRequest::task).cloned());
             let claim = Claim { lane: Lane::Stress, stamp: next_stamp() };
             if !tasks.is_empty()
-                && self.offload.start(claim, frame, None, |device| device.start_stress(&tasks))
+                && self.offload.start(claim, frame, None, |device| {
+                    device.start_stress(&tasks, &settings.threads)
+                })
             {
                 batch.awaited = Some((claim, tasks));
             }

@@ -13,7 +13,7 @@ use crate::backend::{
 use crate::handles::FamilyId;
 use crate::plan::{Job, Pair};
 use crate::stress::{Answer, SolveTask};
-use crate::{DeviceStats, Fault, Hits, ObjectId};
+use crate::{DeviceStats, Fault, Hits, ObjectId, Threads};
 
 /// Some of a frame's hits, on the device. A frame has several of these, in order, only if it tests
 /// more bonds than one binding could hold hits for.
@@ -186,10 +186,10 @@ impl Device for GpuDevice {
         self.release(Lane::Damage, Blocking::No).map(|_| sums)
     }
 
-    fn start_stress(&mut self, tasks: &[SolveTask]) -> Result<(), Fault> {
+    fn start_stress(&mut self, tasks: &[SolveTask], threads: &Threads) -> Result<(), Fault> {
         let stage = self.gpu.lazy.stress_stage(&self.gpu.compiled)?;
         let (runner, flight) = self.begin(Lane::Stress, None)?;
-        runner.start_stress(tasks, stage, flight)
+        runner.start_stress(tasks, stage, threads, flight)
     }
 
     fn take_stress(

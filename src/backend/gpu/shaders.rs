@@ -110,7 +110,7 @@ const COVER: &str = concat!(
 );
 const ITERATE: &str = concat!(
     wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs"),
-    wgsl!("stress/items", "stress/totals", "stress/iterate"),
+    wgsl!("stress/matrices", "stress/items", "stress/totals", "stress/iterate"),
 );
 const SET_UP: &str =
     wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs", "stress/set_up");

@@ -270,7 +270,7 @@ impl Device for Fake {
         Ok(self.sums_of(families))
     }
 
-    fn start_stress(&mut self, _: &[SolveTask]) -> Result<(), Fault> {
+    fn start_stress(&mut self, _: &[SolveTask], _: &crate::Threads) -> Result<(), Fault> {
         let latency = self.call()?.latency;
         self.polls_left.insert(Lane::Stress, latency);
         Ok(())

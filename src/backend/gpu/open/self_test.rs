@@ -21,7 +21,7 @@ use crate::plan::{Job, Planner};
 use crate::stress::{Evening, Load, Loading, Models, Scratch, Solve, SolveTask, Structure};
 use crate::{
     Bond, Fault, Graph, Hits, Material, Mismatch, Placement, Query, Region, Scene, Section,
-    SimdLevel, Solid,
+    SimdLevel, Solid, Threads,
 };
 
 /// Enough that every operation of a crossing decides some hit.
@@ -60,7 +60,7 @@ pub async fn solves_stress(gpu: &Compiled, stage: StressStage) -> Result<bool, F
     let tasks = &stress_tasks().ok_or_else(no_test)?;
     let mut runner = Runner::new(gpu)?;
     let flight = &mut Flight::default();
-    runner.start_stress(tasks, stage, flight)?;
+    runner.start_stress(tasks, stage, &Threads::new(1), flight)?;
     arrival(&mut runner, flight).await?;
     let (answers, _) = runner.take_stress(tasks, flight)?;
     let expected =

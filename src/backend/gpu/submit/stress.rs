@@ -10,7 +10,7 @@ use crate::backend::gpu::passes::stress::list::SolveJob;
 use crate::backend::gpu::passes::{Goal, ROW_WORDS, StressStage};
 use crate::stress::layout::{blocks_for, set_item};
 use crate::stress::{Answer, Failure, Overload, SolveTask, Status};
-use crate::{DeviceStats, Fault};
+use crate::{DeviceStats, Fault, Threads};
 
 /// By the number that the shaders give them. The last stands for a number out of their range.
 const STATUSES: [Option<Status>; 4] =
@@ -22,12 +22,13 @@ impl Runner {
         &mut self,
         tasks: &[SolveTask],
         stage: StressStage,
+        threads: &Threads,
         flight: &mut Flight,
     ) -> Result<(), Fault> {
         self.shared.stress_stage = Some(stage);
         self.start(flight, Goal::Stress, |runner, flight| {
             let Shared { context, transfers, solves, .. } = &mut runner.shared;
-            solves.begin(context, transfers, tasks);
+            solves.begin(context, transfers, tasks, threads);
             let mut forces = Vec::new();
             for (index, task) in tasks.iter().enumerate() {
                 let Some(started) = &mut runner.shared.solves.started[index] else { continue };

@@ -16,7 +16,7 @@ use crate::graph::Resolver;
 use crate::stress::{
     Answer, Evening, Load, Loading, Models, Patch, Scratch, Solve, SolveTask, Status, Structure,
 };
-use crate::{Bond, DeviceStats, Graph, Material};
+use crate::{Bond, DeviceStats, Graph, Material, Threads};
 
 const GRAVITY: [f32; 3] = [0.4, -9.8, 0.0];
 
@@ -38,7 +38,7 @@ impl Bench {
     /// Requires the reference's answer wherever the device gives one.
     fn attempt(&mut self, tasks: &[SolveTask]) -> (Vec<Option<Answer>>, DeviceStats) {
         let (Self { runner, stage }, flight) = (self, &mut Flight::default());
-        runner.start_stress(tasks, stage.clone(), flight).unwrap();
+        runner.start_stress(tasks, stage.clone(), &Threads::new(2), flight).unwrap();
         let (answers, stats) = runner.take_stress(tasks, flight).unwrap();
         assert!(runner.release(flight, Blocking::No).unwrap());
         for (at, (task, answer)) in tasks.iter().zip(&answers).enumerate() {
@@ -279,7 +279,10 @@ fn a_solve_goes_on_where_it_stopped_or_starts_again() {
     bench.solve(&[up_to(3), up_to(0), up_to(5)]);
 
     let mut given_up = Flight::default();
-    bench.runner.start_stress(&[up_to(6)], bench.stage.clone(), &mut given_up).unwrap();
+    bench
+        .runner
+        .start_stress(&[up_to(6)], bench.stage.clone(), &Threads::new(1), &mut given_up)
+        .unwrap();
     assert_eq!(bench.solve(&[up_to(7), up_to(200)]).0[1].status, Status::Converged);
     assert!(bench.runner.release(&mut given_up, Blocking::Yes).unwrap());
 }

@@ -48,6 +48,17 @@ fn rounds(factor: &Factor, nodes: usize) -> Vec<Vec<&Pivot>> {
     rounds
 }
 
+/// A square as `stress/matrices.wgsl` reads it.
+fn lower_first(matrix: &[[f32; 6]; 6]) -> [f32; 36] {
+    let (mut numbers, mut lower, mut upper) = ([0.0; 36], 0, 21);
+    for (diagonal, row) in matrix.iter().enumerate() {
+        numbers[lower..][..=diagonal].copy_from_slice(&row[..=diagonal]);
+        numbers[upper..][..5 - diagonal].copy_from_slice(&row[diagonal + 1..]);
+        (lower, upper) = (lower + diagonal + 1, upper + 5 - diagonal);
+    }
+    numbers
+}
+
 /// From (item, row), in the order that each item sums them.
 fn sums(writer: &mut Writer, items: usize, rows: impl Iterator<Item = (u32, u32)> + Clone) -> Sums {
     writer.words.lists(&Lists::new(items, rows), 0)
@@ -93,18 +104,17 @@ impl Rows {
     /// Returns the phases that multiply by the round's inverses and by its transfers.
     fn eliminate(&self, writer: &mut Writer, factor: &Factor, round: &[&Pivot]) -> [Phase; 2] {
         let (first, count) = (self.rank(round[0].node), round.len());
-        let inverses: Vec<_> = round.iter().map(|pivot| pivot.inverse).collect();
         let transfers = round.iter().flat_map(|pivot| factor.transfers_of(pivot));
-        let squares: Vec<_> = transfers.map(|transfer| transfer.matrix).collect();
+        let squares = transfers.clone().count();
         let by_inverse = Phase {
-            numbers: writer.words.slice(&inverses),
+            numbers: writer.words.aligned(round.iter().map(|pivot| pivot.inverse)),
             source: 0,
             ..Phase::new(Operation::Triangle, count, self.scaled + first)
         };
         let by_transfer = Phase {
-            numbers: writer.words.slice(&squares),
+            numbers: writer.words.aligned(transfers.map(|transfer| lower_first(&transfer.matrix))),
             source: 0,
-            ..Phase::new(Operation::Square, squares.len(), self.transfers[round[0].node as usize])
+            ..Phase::new(Operation::Square, squares, self.transfers[round[0].node as usize])
         };
 
         let loads = (0..).zip(round).flat_map(|(at, pivot)| {
@@ -114,7 +124,7 @@ impl Rows {
         writer.push_sums(Phase { detail: PLAIN, ..by_inverse }, &lists);
         let owners =
             self.transfers(round).map(|(at, row)| (row - by_transfer.to, by_inverse.to + at));
-        let lists = sums(writer, squares.len(), owners);
+        let lists = sums(writer, squares, owners);
         writer.push_sums(Phase { detail: TRANSPOSED, ..by_transfer }, &lists);
         let shares = self.transfers(round).map(|(at, row)| (at, row | MINUS));
         let lists = sums(writer, count, loads.chain(shares));

@@ -96,7 +96,7 @@ impl SolveList {
         let solves =
             self.solves.iter().map(|solve| Solve { upload: uploads + solve.upload, ..*solve });
         let places = (append(words, solves)..).step_by(size_of::<Solve>() / 4);
-        let start = append(words, [self.round_length]);
+        let start = append(words, [self.round_length, self.pages.len() as u32]);
         for (place, solve) in places.zip(&self.solves) {
             append(words, (0..solve.workgroups).map(|share| [place, share]));
         }

@@ -1,6 +1,6 @@
 //! The phases of a solve, as `stress/phases.wgsl` reads them, and their division into stages.
 
-use super::words::{ENTRY_WORDS, IN_PATCH, Sums, Words};
+use super::words::{IN_PATCH, Sums, Words};
 use crate::backend::gpu::layout::{LOOP_BUDGET, NONE, Phase, SOLVE_THREADS, Stage};
 
 /// Products with an item's matrix. A second one is shifted left by 2.
@@ -62,6 +62,11 @@ impl Phase {
         self.operation < Operation::Sum as u32
     }
 
+    /// A sum's order depends on how many workgroups it has, so it has them all.
+    fn useful_workgroups(&self) -> u32 {
+        if self.is_by_item() { self.count.div_ceil(SOLVE_THREADS) } else { u32::MAX }
+    }
+
     fn needs_all_workgroups(&self) -> bool {
         let most = if self.pairs == NONE { MAX_ITEMS_ALONE } else { MAX_PAIRS_ALONE };
         self.operation == Operation::Sum as u32 || (self.is_by_item() && self.count > most)
@@ -119,7 +124,9 @@ impl Writer {
     /// Of what these phases write, each item may read only its own rows. So they need no dispatch between them.
     pub fn push_together(&mut self, phases: &[Summing]) {
         let is_shared = phases.iter().any(|(phase, _)| phase.needs_all_workgroups());
-        let (workgroups, first) = (if is_shared { self.workgroups } else { 1 }, self.phases.len());
+        let useful = phases.iter().map(|(phase, _)| phase.useful_workgroups()).max().unwrap_or(1);
+        let workgroups = if is_shared { self.workgroups.min(useful) } else { 1 };
+        let first = self.phases.len();
         let mut iterations = 0;
         for &(phase, sums) in phases.iter().filter(|(phase, _)| phase.count > 0) {
             let (items, turns) = turns_of(&phase, sums, workgroups);
@@ -154,20 +161,15 @@ impl Writer {
     /// Appends the stages so far, and returns where and how many they are. `None` if one is too long.
     pub fn finish(&mut self) -> Option<(u32, u32)> {
         let fits = self.stages.iter().all(|&(_, iterations)| iterations <= u64::from(LOOP_BUDGET));
-        self.align();
+        self.words.align();
         let (first, count) = (self.words.table(self.phases.drain(..)), self.stages.len() as u32);
         let stages = self.stages.drain(..).map(|(stage, _)| Stage {
             phases: first + stage.phases * (size_of::<Phase>() / 4) as u32,
             ..stage
         });
         let stages = self.words.table(stages);
-        self.align();
+        self.words.align();
         fits.then_some((stages, count))
-    }
-
-    fn align(&mut self) {
-        let words = &mut self.words.all;
-        words.resize(words.len().next_multiple_of(ENTRY_WORDS as usize), 0);
     }
 }
 

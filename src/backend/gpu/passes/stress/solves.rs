@@ -7,11 +7,15 @@ use super::list::{SolveJob, SolveList};
 use super::program::Program;
 use super::tables::{ModelTables, sag_table};
 use super::words::{ENTRY_WORDS, ROW_WORDS};
+use crate::Threads;
 use crate::backend::gpu::context::Context;
 use crate::backend::gpu::layout::Solve;
 use crate::backend::gpu::memory::{Allocation, Heap, Transfers};
 use crate::backend::gpu::passes::Pipelines;
 use crate::stress::{Model, Problem, SolveTask, Start};
+
+/// Waking a thread takes about as long as writing so many programs.
+const PROGRAMS_PER_THREAD: usize = 4;
 
 #[derive(Debug)]
 struct Resident {
@@ -76,7 +80,13 @@ impl Solves {
     }
 
     /// Gives up the last flight's tasks, and puts on the device what these need.
-    pub fn begin(&mut self, context: &Context, transfers: &mut Transfers, tasks: &[SolveTask]) {
+    pub fn begin(
+        &mut self,
+        context: &Context,
+        transfers: &mut Transfers,
+        tasks: &[SolveTask],
+        threads: &Threads,
+    ) {
         for started in self.started.drain(..).flatten() {
             self.states.free(&started.state);
         }
@@ -93,10 +103,36 @@ impl Solves {
             }
         }
         self.drop_models(|entry| entry.model.strong_count() == 0);
-        for (index, task) in (0..).zip(tasks) {
-            let started = self.start(context, transfers, index, task);
+        let programs = self.write_ahead(context, tasks, threads);
+        for ((index, task), program) in (0..).zip(tasks).zip(programs) {
+            let started = self.start(context, transfers, index, task, program);
             self.started.push(started);
         }
+    }
+
+    /// The programs of the new solves whose models are on the device already.
+    fn write_ahead(
+        &self,
+        context: &Context,
+        tasks: &[SolveTask],
+        threads: &Threads,
+    ) -> Vec<Option<Program>> {
+        let mut programs = Vec::from_iter(tasks.iter().map(|_| None));
+        let due =
+            tasks.iter().zip(&mut programs).filter_map(|(SolveTask { problem, .. }, program)| {
+                let resident = self.by_model.get(&problem.model().stamp)?.resident.as_ref()?;
+                (!self.by_problem.contains_key(&problem.stamp)).then_some((
+                    &resident.tables,
+                    problem,
+                    program,
+                ))
+            });
+        let (due, is_coherent) = (Vec::from_iter(due), context.is_coherent);
+        let members = 0..due.len().div_ceil(PROGRAMS_PER_THREAD);
+        threads.share_all(members, due.into_iter(), |_, (tables, problem, program)| {
+            *program = Program::new(tables, problem, is_coherent);
+        });
+        programs
     }
 
     /// Ends the flight's part in a solve, which may go on from so many iterations.
@@ -147,6 +183,7 @@ impl Solves {
         transfers: &mut Transfers,
         index: u32,
         task: &SolveTask,
+        program: Option<Program>,
     ) -> Option<Started> {
         let SolveTask { problem, iterations, .. } = task;
         if self.by_problem.get(&problem.stamp).is_some_and(|paused| paused.state.is_none()) {
@@ -160,15 +197,15 @@ impl Solves {
                     if let Some((started, _)) = too_far {
                         self.end(started);
                     }
-                    (self.new_solve(context, transfers, problem)?, 0)
+                    (self.new_solve(context, transfers, problem, program)?, 0)
                 }
             };
         started.job.solve = Solve {
             task: index,
             model_page: model.page,
-            model: model.words.start,
+            model: first_entry(&model),
             state_page: started.state.page,
-            state: started.state.words.start.div_ceil(ENTRY_WORDS),
+            state: first_entry(&started.state),
             first_iteration,
             iterations: *iterations,
             ..started.job.solve
@@ -187,7 +224,8 @@ impl Solves {
             // The springs alone show when there is no room, without the work of laying the rest out.
             self.has_room(context, size_of_val(&model.springs[..]) / 4).then_some(())?;
             let (tables, words) = ModelTables::new(model);
-            let size = tables.size;
+            // One more entry, so that the first can be aligned.
+            let size = tables.size + ENTRY_WORDS as usize;
             let can_fit = 4 * (size as u64) < context.binding_limit.min(context.stress_bytes);
             if can_fit && !self.has_room(context, size) {
                 return None;
@@ -195,7 +233,7 @@ impl Solves {
             let allocation =
                 can_fit.then(|| self.models.allocate(context, transfers, size as u32).ok());
             let resident = allocation.flatten().map(|allocation| {
-                self.models.write(transfers, &allocation, &words);
+                self.models.write(transfers, &from_address(&allocation, 0), &words);
                 Resident { allocation, tables, has_sag: [false; 3] }
             });
             let known = KnownModel { model: Arc::downgrade(model), resident, last_call: self.call };
@@ -204,12 +242,13 @@ impl Solves {
         Some(self.by_model.get(&model.stamp)?.resident.as_ref()?.allocation.clone())
     }
 
-    /// Writes a problem's program, and allocates its rows and its patch. The device fills them.
+    /// Writes a problem's program if it has none yet, and allocates its rows and its patch. The device fills them.
     fn new_solve(
         &mut self,
         context: &Context,
         transfers: &mut Transfers,
         problem: &Problem,
+        program: Option<Program>,
     ) -> Option<Started> {
         let Resident { allocation, tables, has_sag } =
             self.by_model.get_mut(&problem.model().stamp)?.resident.as_mut()?;
@@ -217,11 +256,11 @@ impl Solves {
             && !std::mem::replace(&mut has_sag[*axis], true)
         {
             let (address, nodes) = (tables.sags[*axis], problem.model().nodes.len());
-            let words = allocation.words.start + address..allocation.words.end;
-            let place = Allocation { page: allocation.page, words };
+            let place = from_address(allocation, address);
             self.models.write(transfers, &place, &sag_table(address, &sag.motions[..nodes]));
         }
-        let Program { words, solve, turns } = Program::new(tables, problem, context.is_coherent)?;
+        let Program { words, solve, turns } =
+            program.or_else(|| Program::new(tables, problem, context.is_coherent))?;
         let job = SolveJob { solve, turns, upload: words };
         // One more entry, so that the first can be aligned.
         let words = (solve.row_entries + solve.upload_entries + 1).checked_mul(ENTRY_WORDS)?;
@@ -229,5 +268,17 @@ impl Solves {
             SolveList::default().has_room(context, &job) && self.has_room(context, words as usize);
         let state = fits.then(|| self.states.allocate(context, transfers, words).ok())??;
         Some(Started { state, job })
+    }
+}
+
+fn first_entry(allocation: &Allocation) -> u32 {
+    allocation.words.start.div_ceil(ENTRY_WORDS)
+}
+
+/// The rest of a model's allocation, from one of its addresses.
+fn from_address(model: &Allocation, address: u32) -> Allocation {
+    Allocation {
+        page: model.page,
+        words: first_entry(model) * ENTRY_WORDS + address..model.words.end,
     }
 }

@@ -54,8 +54,8 @@ impl ModelTables {
             });
             edges.push(EdgeTables {
                 numbers: match depth {
-                    0 => words.slice(model.springs.as_flattened()),
-                    _ => words.matrices(&hierarchy.matrices[depth].couplings, ends.len()),
+                    0 => words.blocks(&model.springs, ends.len()),
+                    _ => words.blocks(&hierarchy.matrices[depth].couplings, ends.len()),
                 },
                 pairs: words.table(ends.iter().map(|&[a, b]| [b, a | MINUS])),
                 by_node: words.lists(&level.edges_at, 1),
@@ -64,14 +64,14 @@ impl ModelTables {
             if let Some(grouping) = hierarchy.groupings.get(depth) {
                 smoothed.push(SmoothedTables {
                     smoother: words
-                        .matrices(&hierarchy.matrices[depth].smoother, level.centres.len()),
+                        .blocks(&hierarchy.matrices[depth].smoother, level.centres.len()),
                     centres: words.slice(&level.centres),
                     parents: words.slice(&grouping.parents),
                     children: words.lists(&grouping.children, 1),
                 });
             }
         }
-        let faces = words.slice(model.faces.as_flattened());
+        let faces = words.blocks(&model.faces, model.spring_count());
         let nodes = model.nodes.iter().map(|node| (node.centre, node.weight));
         let nodes = words.table(nodes.map(|([x, y, z], weight)| [x, y, z, weight]));
         let sag_words = if model.may_have_sag() { sag_words(model.nodes.len()) } else { 0 };

@@ -66,9 +66,25 @@ impl Words {
         start
     }
 
-    /// Each item's numbers together.
-    pub fn matrices(&mut self, blocks: &[Block<21>], count: usize) -> u32 {
-        self.table((0..count).map(|at| item(blocks, at)))
+    /// Pads the words so that the next table starts an entry.
+    pub fn align(&mut self) {
+        self.all.resize(self.all.len().next_multiple_of(ENTRY_WORDS as usize), 0);
+    }
+
+    /// A table in which each item starts an entry.
+    pub fn aligned<const N: usize>(&mut self, items: impl Iterator<Item = [f32; N]>) -> u32 {
+        self.align();
+        let start = self.end();
+        for numbers in items {
+            self.slice(&numbers);
+            self.align();
+        }
+        start
+    }
+
+    /// The same of the first items in blocks.
+    pub fn blocks<const N: usize>(&mut self, blocks: &[Block<N>], count: usize) -> u32 {
+        self.aligned((0..count).map(|at| item(blocks, at)))
     }
 
     /// A set of ids below `count`, or [`NONE`] if it is empty.
