@@ -63,15 +63,14 @@ impl Journal {
         entries.map(|entry| &*entry.job)
     }
 
-    /// Notes that a device has dealt the current step.
-    pub(super) fn record(&mut self, job: &Job) {
+    /// Notes that a device has dealt the current step, from a [copy](Job::for_replay) of its job.
+    pub(super) fn record(&mut self, job: Job, bytes: usize) {
         self.first_lacking.resize(job.family_count.max(self.first_lacking.len()), 0);
         for (family, _) in job.families() {
             let first = &mut self.first_lacking[family.index()];
             *first = if *first == 0 { self.step } else { *first };
         }
         if job.families().next().is_some() {
-            let (job, bytes) = job.for_replay();
             self.entries.push_back(DealtStep { step: self.step, job: Arc::new(job), bytes });
             self.bytes += bytes;
         }

@@ -50,6 +50,8 @@ pub(crate) struct Step {
     checkpoint: Vec<FamilyGraph>,
     /// What the device sent for the checkpoint, by bond id.
     sums_read: Vec<(FamilyId, Vec<u32>)>,
+    /// What the journal will keep if the device deals it, and its bytes.
+    replay: Option<(Job, usize)>,
     check: Option<Check>,
 }
 
@@ -72,12 +74,18 @@ impl Step {
         self.check.as_ref().map_or(&self.job, |check| &check.job)
     }
 
+    /// Does what needs no answer from the device, so that it takes none of the time after that.
+    fn prepare_for_answer(&mut self) {
+        self.reports.reset(self.check.as_ref().map_or(&self.job, |check| &check.job));
+        self.replay = self.check.is_none().then(|| self.job.for_replay());
+    }
+
     /// Lets go of all that it holds but the job, the hits on fragments and the solves.
     pub(crate) fn clear(&mut self) {
         self.touched.clear();
         self.checkpoint.clear();
         self.sums_read.clear();
-        (self.check, self.device) = (None, None);
+        (self.check, self.device, self.replay) = (None, None, None);
     }
 }
 
@@ -171,6 +179,7 @@ impl Engine {
             self.leave_to_host(step, store);
         } else {
             self.start_fragments(step, step.frame);
+            step.prepare_for_answer();
         }
     }
 
@@ -204,8 +213,8 @@ impl Engine {
         // The store learns of a device's work only now, so that it reads as before while in flight.
         if step.device.is_some() {
             let start = Instant::now();
-            if step.dealing == Dealing::Dealt {
-                store.journal.record(&step.job);
+            if let Some((job, bytes)) = step.replay.take() {
+                store.journal.record(job, bytes);
             }
             store.take_checkpoint(&step.checkpoint, &step.sums_read);
             step.cost += start.elapsed();
@@ -301,14 +310,11 @@ impl Engine {
 
     /// Changes nothing on the host unless the whole answer arrives.
     fn take_from_device(&mut self, step: &mut Step, store: &mut DamageStore) {
-        let mut reports = std::mem::take(&mut step.reports);
-        reports.reset(step.backend_job());
         let taken = self.offload.take(step.claim(), |device| {
-            let taken = device.take_damage(&mut reports)?;
+            let taken = device.take_damage(&mut step.reports)?;
             let is_whole = taken.0.len() == step.checkpoint.len();
             is_whole.then_some(taken).ok_or_else(|| Fault::Driver("sums did not come back".into()))
         });
-        step.reports = reports;
         let Some((mut read, mut stats)) = taken else { return };
         if stats.submissions > 0 {
             stats.bytes_read_back += self.offload.take_bytes_read();

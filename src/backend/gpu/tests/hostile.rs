@@ -194,7 +194,7 @@ fn a_report_that_makes_no_sense_is_a_fault_and_changes_no_result() {
     let Some(turn) = turn() else { return };
     let edits: [Edit; 3] = [
         ("vec2(object.id, length_of", "vec2(object.id + 99u, length_of"),
-        ("vec2(block.x, broken)", "vec2(block.x + 999u, broken)"),
+        ("vec2(block.x, block.y & filled_in", "vec2(block.x + 999u, block.y & filled_in"),
         ("vec2(length_of(LOST_BONDS),", "vec2(length_of(LOST_BONDS) + 99999u,"),
     ];
     for edit in edits {

@@ -27,7 +27,7 @@ const DECISIONS: &[&str] = &[
     "full_squared_of",
     "is_too_short",
     "record_progress",
-    "terms.z = dot3(force, force)",
+    "energy, dot3(force, force))",
     // The third of a solve's long sums is of squared forces.
     "add_up: * > add (1:3)",
     // The ridge is added to far larger numbers.
