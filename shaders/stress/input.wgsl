@@ -33,6 +33,7 @@ struct Solve {
     set_up_stage_count: u32,
     stages: u32,
     stage_count: u32,
+    longest_stage: u32,
     // How many phases of an iteration find its direction. A first iteration that has a sag skips them.
     turn_phases: u32,
     // Those of the sag that it starts from, or else 0.
@@ -68,28 +69,31 @@ var<private> patch_start: u32;
 const IN_ROWS = 0x20000000u;
 const IN_PATCH = 0x40000000u;
 
-// `batch.shares` has the stages in a round, the dispatches for each, and then (solve, share) for each workgroup.
-fn round_length() -> u32 {
-    return words[batch.shares];
+// `batch.shares` has a `Round`, and then (solve, share) for each workgroup.
+struct Round {
+    stage_count: u32,
+    // Every solve runs its longest stage as this one, since a dispatch takes as long as its slowest workgroup.
+    longest_stage: u32,
+    dispatches_per_stage: u32,
 }
 
-fn dispatches_per_stage() -> u32 {
-    return words[batch.shares + 1u];
+fn round_of_batch() -> Round {
+    return Round(words[batch.shares], words[batch.shares + 1u], words[batch.shares + 2u]);
 }
 
 fn share_of(workgroup: u32) -> u32 {
-    return words[batch.shares + 2u * workgroup + 3u];
+    return words[batch.shares + 2u * workgroup + 4u];
 }
 
 fn open_solve(workgroup: u32) -> Solve {
-    let at = words[batch.shares + 2u * workgroup + 2u];
+    let at = words[batch.shares + 2u * workgroup + 3u];
     let solve = Solve(
         words[at], words[at + 1u], words[at + 2u], words[at + 3u],
         words[at + 4u], words[at + 5u], words[at + 6u], words[at + 7u],
         words[at + 8u], words[at + 9u], words[at + 10u], words[at + 11u],
         words[at + 12u], words[at + 13u], words[at + 14u], words[at + 15u],
         words[at + 16u], words[at + 17u], words[at + 18u], words[at + 19u],
-        words[at + 20u], words[at + 21u], words[at + 22u],
+        words[at + 20u], words[at + 21u], words[at + 22u], words[at + 23u],
     );
     model_start = solve.model;
     state_start = solve.state;

@@ -45,7 +45,9 @@ fn gather(phase: Phase, list: List, own: Six) -> Six {
         let third = listed_row(phase, entries.z);
         let fourth = listed_row(phase, entries.w);
         sum = add_signed(add_signed(sum, first, entries.x), second, entries.y);
-        sum = add_signed(add_signed(sum, third, entries.z), fourth, entries.w);
+        if index + 2u < list.whole_length {
+            sum = add_signed(add_signed(sum, third, entries.z), fourth, entries.w);
+        }
     }
     return sum;
 }
@@ -60,7 +62,7 @@ fn multiply(phase: Phase, patched: vec2<u32>, item: u32, v: Six) -> Six {
             matrix = transposed(matrix);
             form = products & 3u;
         }
-        value = product(&matrix, value);
+        value = product(matrix, value);
     }
     return value;
 }

@@ -4,18 +4,29 @@
 // A run of small phases is left to its first workgroup. Mesa 22 ends an invocation's loops after 65,535
 // iterations, and the host cuts the runs to fit.
 
+// A workgroup's clock from when its solve has ended, so that spare rounds cost it one fetch.
+const HAS_ENDED = 0x80000000u;
+
 var<workgroup> next_stage: Stage;
 var<workgroup> next_phase: array<vec4<u32>, 4>;
 
 // Only one invocation calls this. It has no phase if the workgroup has nothing to do.
 fn take_stage(solve: Solve, workgroup: u32, clock: u32) -> Stage {
-    let index = clock / dispatches_per_stage() % round_length();
+    if clock >= HAS_ENDED {
+        return Stage();
+    }
+    let plan = round_of_batch();
+    let index = clock / plan.dispatches_per_stage % plan.stage_count + solve.longest_stage - plan.longest_stage;
     if !is_on_these_pages(solve) || index >= solve.stage_count {
         return Stage();
     }
     let stage = stage_at(solve.stages, index);
     // In this order, as the first workgroup may be writing the solve's progress.
-    if share_of(workgroup) >= stage.workgroups || !has_more_to_do(solve) {
+    if share_of(workgroup) >= stage.workgroups {
+        return Stage();
+    }
+    if !has_more_to_do(solve) {
+        atomicStore(&work[clock_slot(workgroup)], HAS_ENDED);
         return Stage();
     }
     if solve.sag_iterations == 0u || iterations_done() != 0u {

@@ -54,16 +54,3 @@ fn transposed(m: Matrix) -> Matrix {
         Six(Vector(m.a.about.z, m.b.about.z, m.c.about.z), Vector(m.d.about.z, m.e.about.z, m.f.about.z)),
     );
 }
-
-// The zeros of a triangle change nothing but the sign of a zero. The columns take turns to be first,
-// so that the arithmetic is compiled once.
-fn product(m: ptr<function, Matrix>, v: Six) -> Six {
-    var sum = Six();
-    var rest = v;
-    for (var column = 0u; column < (6u ^ hidden_zero); column++) {
-        sum = add6(sum, scale6((*m).a, rest.along.x));
-        rest = Six(Vector(rest.along.yz, rest.about.x), rest.about.yzx);
-        *m = Matrix((*m).b, (*m).c, (*m).d, (*m).e, (*m).f, (*m).a);
-    }
-    return sum;
-}

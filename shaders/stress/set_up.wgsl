@@ -1,8 +1,8 @@
 // Readies a new solve: its rows, its patch, its loads, and the matrices that its damage has changed.
-// It runs once for a solve, and stiffnesses have any magnitude, so it always uses integers.
 //
-// Each stage is one level, and takes two dispatches. `sum_stiffnesses` leaves the columns of each stale
-// item's sum in six rows, and `factor_sums` replaces them with its matrix.
+// Each stage is one level. `sum_stiffnesses` leaves the columns of each stale item's sum in six rows, and
+// `factor_sums` replaces them with its matrix. Stiffnesses have any magnitude, so both use integers,
+// though a fenced `sum_stiffnesses` goes first and does the columns that it can.
 
 // An item in the sparse table `to` sums the springs or the couplings in its list, about its centre in
 // `picks`, or in `plus` if it is past `listed`. `detail` is its role.
@@ -50,12 +50,12 @@ fn begin_solves(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invo
 
 var<workgroup> stage_index: u32;
 
-// Every invocation must call this. It has no phase if the solve has nothing to do.
-fn take_stage(solve: Solve, workgroup: u32, thread: u32) -> Stage {
+// Every invocation must call this. It has no phase if the solve has nothing to do. The last dispatch of a stage `ends` it.
+fn take_stage(solve: Solve, workgroup: u32, thread: u32, ends: bool) -> Stage {
     if thread == 0u {
         stage_index = NONE;
         if is_on_these_pages(solve) && solve.upload_entries != 0u {
-            stage_index = atomicAdd(&work[set_up_clock_slot(workgroup)], 1u) / 2u;
+            stage_index = atomicAdd(&work[set_up_clock_slot(workgroup)], u32(ends));
         }
     }
     let index = workgroupUniformLoad(&stage_index);
@@ -97,12 +97,12 @@ fn spring_column(spring: Spring, centroid: Vector, column: u32) -> Six {
 
 // Three entries of one column of a triangle.
 fn column_of(triangle: u32, rows: vec3<u32>, column: u32) -> Vector {
-    return select(words_at(triangle + rows * (rows + 1u) / 2u + column), Vector(), vec3(column) > rows);
+    return admit3(select(words_at(triangle + rows * (rows + 1u) / 2u + column), Vector(), vec3(column) > rows));
 }
 
 // One column of the sum of an item's stiffnesses.
 fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
-    let centre = centre_of(phase, item);
+    let centre = admit3(centre_of(phase, item));
     let list = list_of(phase, item);
     // A spring is one term, and a coupling has one for each of its columns.
     let terms = select(6u, 1u, phase.operation == SUM_SPRINGS);
@@ -130,7 +130,7 @@ fn column_sum(phase: Phase, item: u32, column: u32) -> Six {
         }
         sum = add6(sum, term);
     }
-    return sum;
+    return Six(admit3(sum.along), admit3(sum.about));
 }
 
 fn row_of_address(address: u32) -> u32 {
@@ -142,11 +142,22 @@ fn set_row(row: u32, value: Six) {
     state[entry_of(row) + 1u] = vec4(value.about, 0u);
 }
 
+// A row's spare word says that it has its sum.
+fn sum_column(phase: Phase, item: u32, column: u32, entry: u32) {
+    if state[entry].w != 0u {
+        return;
+    }
+    reset_guard();
+    let sum = column_sum(phase, item, column);
+    state[entry] = vec4(sum.along, u32(!guard_tripped()));
+    state[entry + 1u] = vec4(sum.about, 0u);
+}
+
 @compute @workgroup_size(SOLVE_THREADS)
 fn sum_stiffnesses(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     hidden_zero = batch.zero;
     let solve = open_solve(workgroup.x);
-    let stage = take_stage(solve, workgroup.x, thread);
+    let stage = take_stage(solve, workgroup.x, thread, false);
     let first = share_of(workgroup.x) * SOLVE_THREADS + thread;
     for (var index = 0u; index < stage.phase_count; index++) {
         let phase = phase_of(stage, index);
@@ -154,7 +165,7 @@ fn sum_stiffnesses(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_i
         for (var at = first; at < columns; at += solve.workgroups * SOLVE_THREADS) {
             let rows = find(phase.to, at / 6u, OWN_MATRIX_WORDS);
             if rows != NONE {
-                set_row(row_of_address(rows) + at % 6u, column_sum(phase, at / 6u, at % 6u));
+                sum_column(phase, at / 6u, at % 6u, entry_of(row_of_address(rows) + at % 6u));
             }
         }
     }
@@ -275,7 +286,7 @@ fn factor_sum(phase: Phase, item: u32, rows: u32) {
 fn factor_sums(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     hidden_zero = batch.zero;
     let solve = open_solve(workgroup.x);
-    let stage = take_stage(solve, workgroup.x, thread);
+    let stage = take_stage(solve, workgroup.x, thread, true);
     let first = share_of(workgroup.x) * SOLVE_THREADS + thread;
     for (var index = 0u; index < stage.phase_count; index++) {
         let phase = phase_of(stage, index);

@@ -331,6 +331,7 @@ shared_structs! {
         set_up_stage_count: u32,
         stages: u32,
         stage_count: u32,
+        longest_stage: u32,
         turn_phases: u32,
         sag_iterations: u32,
         springs: u32,
@@ -338,6 +339,12 @@ shared_structs! {
         spring_count: u32,
         forces: u32,
         ratings: u32,
+    }
+
+    struct Round {
+        stage_count: u32,
+        longest_stage: u32,
+        dispatches_per_stage: u32,
     }
 
     struct Stage {

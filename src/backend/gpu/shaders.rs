@@ -40,6 +40,27 @@ macro_rules! islands {
     };
 }
 
+/// The solver's iteration, with one form of the product of a matrix.
+macro_rules! iterate {
+    ($arithmetic:expr, $product:literal, $name:literal) => {
+        Shader {
+            name: $name,
+            entry: "iterate",
+            arithmetic: $arithmetic,
+            stage: concat!(
+                wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs"),
+                wgsl!(
+                    "stress/matrices",
+                    $product,
+                    "stress/items",
+                    "stress/totals",
+                    "stress/iterate"
+                ),
+            ),
+        }
+    };
+}
+
 /// A stage of rubble, after the files that they all have.
 macro_rules! rubble {
     ($($file:literal),+) => {
@@ -108,10 +129,6 @@ const COVER: &str = concat!(
     wgsl!("cover/input", "cover/bounded", "cover/marked"),
     wgsl!("cover/lines", "cover/planes", "cover/search", "cover/cover"),
 );
-const ITERATE: &str = concat!(
-    wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs"),
-    wgsl!("stress/matrices", "stress/items", "stress/totals", "stress/iterate"),
-);
 const SET_UP: &str =
     wgsl!("header", "batch", "stress/input", "stress/phases", "stress/springs", "stress/set_up");
 const RUBBLE_FIELD: &str = rubble!("rubble/field");
@@ -158,16 +175,13 @@ pub const DIRECT: Shader =
 pub const ISLANDS: Shader = islands!(4000, "islands");
 /// For a device with less workgroup memory than WebGPU promises.
 pub const SMALL_ISLANDS: Shader = islands!(400, "islands (small)");
-pub const ITERATE_FENCED: Shader =
-    Shader { name: "iterate (fenced)", entry: "iterate", arithmetic: FENCED, stage: ITERATE };
-pub const ITERATE_INTEGER: Shader =
-    Shader { name: "iterate (integer)", entry: "iterate", arithmetic: NORMAL, stage: ITERATE };
-/// In the order that they first run.
-pub const SET_UP_SOLVES: [Shader; 3] = [
-    Shader::integer("begin_solves", SET_UP),
-    Shader::integer("sum_stiffnesses", SET_UP),
-    Shader::integer("factor_sums", SET_UP),
-];
+pub const ITERATE_FENCED: Shader = iterate!(FENCED, "stress/product", "iterate (fenced)");
+pub const ITERATE_INTEGER: Shader = iterate!(NORMAL, "stress/product_loops", "iterate (integer)");
+pub const BEGIN_SOLVES: Shader = Shader::integer("begin_solves", SET_UP);
+pub const SUM_STIFFNESSES: Shader = Shader::integer("sum_stiffnesses", SET_UP);
+pub const SUM_STIFFNESSES_FENCED: Shader =
+    Shader { name: "sum_stiffnesses (fenced)", arithmetic: FENCED, ..SUM_STIFFNESSES };
+pub const FACTOR_SUMS: Shader = Shader::integer("factor_sums", SET_UP);
 pub const RATE: Shader =
     Shader { name: "rate", entry: "rate", arithmetic: COMPACT_INTEGER, stage: OVERLOADS };
 pub const LIST_OVERLOADS: Shader =
@@ -227,9 +241,10 @@ pub const ALL: &[Shader] = &[
     SMALL_ISLANDS,
     ITERATE_FENCED,
     ITERATE_INTEGER,
-    SET_UP_SOLVES[0],
-    SET_UP_SOLVES[1],
-    SET_UP_SOLVES[2],
+    BEGIN_SOLVES,
+    SUM_STIFFNESSES_FENCED,
+    SUM_STIFFNESSES,
+    FACTOR_SUMS,
     RATE,
     LIST_OVERLOADS,
     RUBBLE[0],

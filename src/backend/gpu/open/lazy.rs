@@ -47,7 +47,8 @@ pub struct LazyStages {
     /// The forms to try, in order.
     surface_forms: Vec<Deferred>,
     cover_forms: Vec<Deferred>,
-    iterate_forms: Vec<Deferred>,
+    /// Each has an iteration, and then what sums stiffnesses ahead of the integers.
+    stress_forms: Vec<Vec<Deferred>>,
     /// The stress shaders that have one form: those of its set-up, and then those of its overloads.
     stress_others: [Deferred; 5],
     cover: OnceLock<Result<CoverStage, Fault>>,
@@ -71,12 +72,23 @@ impl LazyStages {
             let fenced = (arithmetic == Arithmetic::Fenced).then_some(fenced);
             fenced.into_iter().chain([integer]).map(defer).collect()
         };
-        let [begin, sum, factor] = shaders::SET_UP_SOLVES;
+        let fenced_stress = (arithmetic == Arithmetic::Fenced)
+            .then(|| [shaders::ITERATE_FENCED, shaders::SUM_STIFFNESSES_FENCED].map(defer).into());
         Self {
             surface_forms: forms(shaders::SURFACES_FENCED, shaders::SURFACES_INTEGER),
             cover_forms: forms(shaders::COVER_FENCED, shaders::COVER_INTEGER),
-            iterate_forms: forms(shaders::ITERATE_FENCED, shaders::ITERATE_INTEGER),
-            stress_others: [begin, sum, factor, shaders::RATE, shaders::LIST_OVERLOADS].map(defer),
+            stress_forms: fenced_stress
+                .into_iter()
+                .chain([vec![defer(shaders::ITERATE_INTEGER)]])
+                .collect(),
+            stress_others: [
+                shaders::BEGIN_SOLVES,
+                shaders::SUM_STIFFNESSES,
+                shaders::FACTOR_SUMS,
+                shaders::RATE,
+                shaders::LIST_OVERLOADS,
+            ]
+            .map(defer),
             cover: OnceLock::new(),
             stress: OnceLock::new(),
             rubble_sources: shaders::RUBBLE.map(|it| (it.entry, (compiler.source)(&it))).into(),
@@ -96,12 +108,12 @@ impl LazyStages {
 
     /// Compiles the stage's first form, and submits nothing. A failure is kept for its self-test.
     pub async fn compile_untested(&self, gpu: &Compiled, stage: LateStage) {
-        let (forms, others) = match stage {
-            LateStage::Cover => (&self.cover_forms, &self.surface_forms[..1]),
-            LateStage::Stress => (&self.iterate_forms, &self.stress_others[..]),
+        let (form, others) = match stage {
+            LateStage::Cover => (&self.cover_forms[..1], &self.surface_forms[..1]),
+            LateStage::Stress => (&self.stress_forms[0][..], &self.stress_others[..]),
             LateStage::Rubble => return drop(self.untested_rubble(gpu).await),
         };
-        for shader in forms.iter().take(1).chain(others) {
+        for shader in form.iter().chain(others) {
             _ = shader.compile(gpu, stage).await;
         }
     }
@@ -176,14 +188,18 @@ impl LazyStages {
     async fn compile_stress(&self, gpu: &Compiled) -> Result<StressStage, Fault> {
         let [begin, sum, factor, rate, list] =
             self.stress_others.each_ref().map(|shader| shader.compile(gpu, LateStage::Stress));
-        let set_up = [begin.await?, sum.await?, factor.await?];
+        let (begin, by_level) = (begin.await?, [sum.await?, factor.await?]);
         let (overloads, mut failure) = ([rate.await?, list.await?], String::new());
-        for form in &self.iterate_forms {
-            let stage = StressStage {
+        for (form, first_sums) in self.stress_forms.iter().filter_map(|form| form.split_first()) {
+            let mut stage = StressStage {
+                begin: begin.clone(),
+                by_level: by_level.to_vec(),
                 iterate: form.compile(gpu, LateStage::Stress).await?,
-                set_up: set_up.clone(),
                 overloads: overloads.clone(),
             };
+            for shader in first_sums {
+                stage.by_level.insert(0, shader.compile(gpu, LateStage::Stress).await?);
+            }
             if self_test::solves_stress(gpu, stage.clone()).await? {
                 return Ok(stage);
             }

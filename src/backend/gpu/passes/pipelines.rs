@@ -99,8 +99,9 @@ pub struct CoverStage {
 /// The pipelines of the stress solver.
 #[derive(Clone, Debug)]
 pub struct StressStage {
-    /// The first runs once before the iterations, and the other two once for each level.
-    pub set_up: [ComputePipeline; 3],
+    pub begin: ComputePipeline,
+    /// They set each level up, in this order.
+    pub by_level: Vec<ComputePipeline>,
     pub iterate: ComputePipeline,
     /// They follow the iterations, in this order.
     pub overloads: [ComputePipeline; 2],

@@ -160,15 +160,14 @@ impl<'a> Stages<'a> {
             }
         };
         if !self.is_rerun && input.set_up_length > 0 {
-            let [begin, by_level @ ..] = &stage.set_up;
-            on_each_page(list, "set-up", begin);
-            for pipeline in (0..input.set_up_length).flat_map(|_| by_level) {
+            on_each_page(list, "set-up", &stage.begin);
+            for pipeline in (0..input.set_up_length).flat_map(|_| &stage.by_level) {
                 on_each_page(list, "set-up", pipeline);
             }
         }
         for round in 0..rounds.min(input.max_rounds) {
             list.submission = round / input.rounds_per_submission();
-            (0..input.round_length).for_each(|_| on_each_page(list, "stress", &stage.iterate));
+            (0..input.round_length()).for_each(|_| on_each_page(list, "stress", &stage.iterate));
         }
         stage.overloads.iter().for_each(|pipeline| on_each_page(list, "overloads", pipeline));
     }

@@ -199,8 +199,8 @@ fn compile(turn: &Turn, sites: &RefCell<Vec<Site>>, chosen: Range<u32>) -> Gpu {
         if is_among(&shaders::LAST_RESORTS) {
             // A fenced form must not give way to one of these unseen.
             String::new()
-        } else if is_among(&shaders::MARK_INTEGER) {
-            // They repeat the fenced formulas, and here they only redo a few bonds.
+        } else if is_among(&shaders::MARK_INTEGER) || is_among(&[shaders::SUM_STIFFNESSES]) {
+            // They repeat the fenced formulas, and here they only redo a few items.
             with_true_zero(&shader.source())
         } else {
             with_mutants(shader, &mut sites.borrow_mut(), chosen.clone())

@@ -1,7 +1,7 @@
 //! The solves of one batch, as `stress/input.wgsl` reads them.
 
 use crate::backend::gpu::context::Context;
-use crate::backend::gpu::layout::{Solve, StressResult, append, bytes_of};
+use crate::backend::gpu::layout::{Round, Solve, StressResult, append, bytes_of};
 
 /// A watchdog times a whole submission, so one has no more iterations of springs than this.
 const SPRINGS_PER_SUBMISSION: u32 = 1 << 24;
@@ -29,8 +29,8 @@ pub struct SolveList {
     /// The pages of models and of states that the solves need together.
     pub pages: Vec<(u32, u32)>,
     pub workgroups: u32,
-    /// The dispatches in an iteration.
-    pub round_length: u32,
+    /// The most stages that a solve has before its longest, and from that on.
+    stages: [u32; 2],
     /// The most iterations that any solve has left.
     pub max_rounds: u32,
     springs: u32,
@@ -51,6 +51,11 @@ impl SolveList {
 
     pub fn work_words(&self) -> u32 {
         3 * self.workgroups
+    }
+
+    /// The stages in an iteration of all the solves.
+    pub fn round_length(&self) -> u32 {
+        self.stages.iter().sum()
     }
 
     pub fn rounds_per_submission(&self) -> u32 {
@@ -80,7 +85,9 @@ impl SolveList {
         let pages = (solve.model_page, solve.state_page);
         self.pages.extend((!self.pages.contains(&pages)).then_some(pages));
         self.workgroups += solve.workgroups;
-        self.round_length = self.round_length.max(solve.stage_count);
+        let [before, rest] = self.stages;
+        self.stages =
+            [before.max(solve.longest_stage), rest.max(solve.stage_count - solve.longest_stage)];
         self.max_rounds = self.max_rounds.max(solve.iterations - solve.first_iteration);
         self.springs += solve.spring_count;
         self.solves.push(solve);
@@ -96,7 +103,12 @@ impl SolveList {
         let solves =
             self.solves.iter().map(|solve| Solve { upload: uploads + solve.upload, ..*solve });
         let places = (append(words, solves)..).step_by(size_of::<Solve>() / 4);
-        let start = append(words, [self.round_length, self.pages.len() as u32]);
+        let round = Round {
+            stage_count: self.round_length(),
+            longest_stage: self.stages[0],
+            dispatches_per_stage: self.pages.len() as u32,
+        };
+        let start = append(words, [round]);
         for (place, solve) in places.zip(&self.solves) {
             append(words, (0..solve.workgroups).map(|share| [place, share]));
         }

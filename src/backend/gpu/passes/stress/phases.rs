@@ -113,6 +113,12 @@ impl Writer {
         self.phases.len() as u32
     }
 
+    /// Of the same stages, the one with the most phases.
+    pub fn longest_stage(&self) -> u32 {
+        let stages = (0..).zip(&self.stages);
+        stages.max_by_key(|(_, (stage, _))| stage.phase_count).map_or(0, |(index, _)| index)
+    }
+
     pub fn push(&mut self, phase: Phase) {
         self.push_together(&[(phase, None)]);
     }

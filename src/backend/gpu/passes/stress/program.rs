@@ -121,6 +121,7 @@ impl Program {
         ]);
         writer.push_together(&[total(Operation::Progress, left)]);
 
+        let longest_stage = writer.longest_stage();
         let (stages, stage_count) = writer.finish()?;
         let (row_entries, upload_entries) =
             (2 * writer.row_count, writer.words.all.len() as u32 / ENTRY_WORDS);
@@ -133,6 +134,7 @@ impl Program {
             set_up_stage_count,
             stages,
             stage_count,
+            longest_stage,
             turn_phases,
             sag_iterations: problem.sag_iterations(),
             springs: tables.edges[0].numbers,

@@ -25,7 +25,7 @@ pub struct PatchedLevel {
     pub smoother: u32,
 }
 
-/// The phases of one stage, and the loop iterations of the longer of its two dispatches.
+/// The phases of one stage, and the loop iterations of the longest of its dispatches.
 #[derive(Default)]
 struct LevelStage {
     phases: Vec<Phase>,
