@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::device::{Turn, turn};
+use super::driver::Driver;
 use super::scenes::{Dice, bonded, chain, lattice};
 use crate::backend::Blocking;
 use crate::backend::gpu::open::Gpu;
 use crate::backend::gpu::passes::StressStage;
+use crate::backend::gpu::passes::stress::list::{SolveJob, SolveList};
 use crate::backend::gpu::passes::stress::program::Program;
 use crate::backend::gpu::passes::stress::tables::ModelTables;
 use crate::backend::gpu::submit::{Flight, Runner};
@@ -173,6 +175,33 @@ fn damaged_structures_share_a_model_and_are_patched_on_the_device_to_the_bit() {
     for mut bench in Bench::both_arithmetics(&turn) {
         assert!(bench.solve(&tasks).0.iter().all(|answer| answer.status == Status::Converged));
     }
+}
+
+#[test]
+fn stiffnesses_that_the_fenced_arithmetic_declines_are_summed_in_integers() {
+    let Some(turn) = turn() else { return };
+    let declines_half = (
+        "let sum = column_sum(phase, item, column);",
+        "var sum = column_sum(phase, item, column);
+        if HAS_GUARD && item % 2u == 0u { sum = Six(Vector(admit(1u)), Vector()); }",
+    );
+    let gpu = Driver::new(&turn, &[&[declines_half]]).unprobed();
+    let (answers, _) = Bench::new(&gpu).solve(&damaged_towers(3, [6, 24, 5]));
+    assert!(answers.iter().all(|answer| answer.status == Status::Converged));
+}
+
+#[test]
+fn structures_of_different_depths_run_their_longest_stages_together() {
+    let solves = [[3, 3, 3], [9, 9, 9], [12, 40, 12]].map(|size| {
+        let problem = block(1, size, 1.0).problem;
+        Program::new(&ModelTables::new(problem.model()).0, &problem, true).unwrap().solve
+    });
+    let longest = solves.map(|solve| solve.longest_stage);
+    assert!(longest[0] < longest[1] && longest[1] < longest[2], "{longest:?}");
+    let (mut list, mut words) = (SolveList::default(), Vec::new());
+    solves.iter().for_each(|&solve| list.push(SolveJob { solve, turns: 1, upload: Vec::new() }));
+    let round = list.write(&mut words) as usize;
+    assert_eq!(words[round..][..2], [solves[2].stage_count, longest[2]]);
 }
 
 #[test]
