@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use wgpu::{CommandEncoder, MapMode};
 
 use super::buffers::BatchBuffers;
-use super::commands::{Commands, Passes};
+use super::commands::{self, Passes};
 use super::estimate::SizeEstimate;
 use super::readback::Readback;
 use super::reads::HeapRead;
@@ -183,23 +183,19 @@ impl Batch {
         reads: &mut [HeapRead],
     ) -> Result<(), Fault> {
         let context = Arc::clone(&frame.shared.context);
-        let commands = context.guarded(|| {
-            let mut commands = Commands::new(&context);
+        let mut encoder = context.guarded(|| {
+            let mut encoder = context.encoder();
             if action == Action::UploadAndRun {
-                self.record_upload(frame, &mut commands.encoder)?;
+                self.record_upload(frame, &mut encoder)?;
             }
-            self.record_passes(frame, action, &mut commands)?;
-            self.record_copies(frame, &mut commands.encoder, reads);
-            Ok(commands.finish())
+            Ok(encoder)
         })?;
-        let mut last = None;
-        for one in commands {
-            if frame.stats.submissions > 0 {
-                context.note_progress_so_far();
-            }
-            last = context.submit(one)?;
-            frame.stats.submissions += 1;
-        }
+        self.record_passes(frame, action, &mut encoder)?;
+        context.guarded(|| {
+            self.record_copies(frame, &mut encoder, reads);
+            Ok(())
+        })?;
+        let last = commands::submit(&context, encoder, frame.stats)?;
         frame.stats.reruns += usize::from(action == Action::Run);
         context.guarded(|| {
             if action == Action::UploadAndRun {
@@ -231,15 +227,21 @@ impl Batch {
         &mut self,
         Frame { shared, stats }: &mut Frame,
         action: Action,
-        commands: &mut Commands,
+        encoder: &mut CommandEncoder,
     ) -> Result<(), Fault> {
         let Shared { context, pipelines, scratch, counter, .. } = shared;
         let (input, estimate) = (&self.input, self.estimate);
-        self.buffers.reserve_results(context, input.goal.result_bytes(estimate.room_for_results));
-        let bindings = self.buffers.bindings(context, pipelines, input)?;
+        let buffers = &mut self.buffers;
+        let bindings = context.guarded(|| {
+            buffers.reserve_results(context, input.goal.result_bytes(estimate.room_for_results));
+            if action != Action::Nothing {
+                encoder.clear_buffer(&scratch.work, 0, Some(input.work_bytes()));
+            }
+            counter.open(encoder);
+            buffers.bindings(context, pipelines, input)
+        })?;
         let mut dispatches = Vec::new();
         if action != Action::Nothing {
-            commands.encoder.clear_buffer(&scratch.work, 0, Some(input.work_bytes()));
             let stages = Stages {
                 pipelines,
                 cover: shared.cover_stage.as_ref().ok(),
@@ -260,8 +262,7 @@ impl Batch {
         }
         let (groups, timer) = ([&bindings.batch, &scratch.bindings], self.timer.as_mut());
         let passes = Passes { context, pipelines, groups, counter, serial: self.serial, timer };
-        stats.dispatches += passes.record(commands, &dispatches);
-        Ok(())
+        passes.record(encoder, &dispatches, stats)
     }
 
     /// If the batch was not run just now, the status is another batch's, and is not looked at.

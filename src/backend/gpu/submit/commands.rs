@@ -1,18 +1,13 @@
 //! Records dispatches as passes that each add to the completion counter.
-//! There is one command buffer for each submission.
+//! Each submission goes as soon as it is recorded, so that the device works while the host records the next.
 
-use wgpu::{BindGroup, CommandBuffer, CommandEncoder};
+use wgpu::{BindGroup, CommandEncoder, SubmissionIndex};
 
 use super::completion_counter::CompletionCounter;
 use super::timer::Timer;
 use crate::backend::gpu::context::Context;
 use crate::backend::gpu::passes::{Dispatch, Pipelines};
-
-pub struct Commands {
-    earlier: Vec<CommandBuffer>,
-    /// For the last submission so far.
-    pub encoder: CommandEncoder,
-}
+use crate::{DeviceStats, Fault};
 
 /// What all of a batch's passes have in common.
 pub struct Passes<'a> {
@@ -25,43 +20,51 @@ pub struct Passes<'a> {
     pub timer: Option<&'a mut Timer>,
 }
 
-impl Commands {
-    pub fn new(context: &Context) -> Self {
-        Self { earlier: Vec::new(), encoder: context.encoder() }
+/// Submits what has been recorded, outside [`Context::guarded`].
+pub fn submit(
+    context: &Context,
+    encoder: CommandEncoder,
+    stats: &mut DeviceStats,
+) -> Result<Option<SubmissionIndex>, Fault> {
+    let commands = context.guarded(|| Ok(encoder.finish()))?;
+    if stats.submissions > 0 {
+        context.note_progress_so_far();
     }
-
-    pub fn finish(mut self) -> Vec<CommandBuffer> {
-        self.earlier.push(self.encoder.finish());
-        self.earlier
-    }
+    stats.submissions += 1;
+    context.submit(commands)
 }
 
 impl Passes<'_> {
-    /// Returns the number of dispatches, with the counter's. There is a pass even for none.
-    pub fn record(mut self, commands: &mut Commands, dispatches: &[Dispatch]) -> usize {
-        self.counter.open(&mut commands.encoder);
-        let is_timed = self.timer.is_some();
+    /// Leaves the last submission in `encoder`. There is a pass even for no dispatch.
+    pub fn record(
+        mut self,
+        encoder: &mut CommandEncoder,
+        dispatches: &[Dispatch],
+        stats: &mut DeviceStats,
+    ) -> Result<(), Fault> {
+        let (context, is_timed) = (self.context, self.timer.is_some());
         let together = |a: &Dispatch, b: &Dispatch| {
             a.submission == b.submission && (!is_timed || a.stage == b.stage)
         };
-        if dispatches.is_empty() {
-            self.record_pass(&mut commands.encoder, &[], false);
-            return 1;
-        }
-        let (mut passes, mut count) = (dispatches.chunk_by(together).peekable(), 0);
+        let empty = dispatches.is_empty().then_some(dispatches);
+        let mut passes = dispatches.chunk_by(together).chain(empty).peekable();
         while let Some(pass) = passes.next() {
-            if pass[0].submission as usize > commands.earlier.len() {
-                let full = std::mem::replace(&mut commands.encoder, self.context.encoder());
-                commands.earlier.push(full.finish());
-            }
-            let ends_stage = passes.peek().is_none_or(|next| next[0].stage != pass[0].stage);
-            self.record_pass(&mut commands.encoder, pass, ends_stage);
-            count += pass.len() + 1;
+            let next = passes.peek().and_then(|next| next.first()).zip(pass.first());
+            let ends_stage = next.is_none_or(|(next, now)| next.stage != now.stage);
+            let ends_submission = next.is_some_and(|(next, now)| next.submission != now.submission);
+            let full = context.guarded(|| {
+                self.record_pass(encoder, pass, ends_stage);
+                if let Some(timer) =
+                    self.timer.as_ref().filter(|_| next.is_none() && !pass.is_empty())
+                {
+                    timer.resolve(encoder);
+                }
+                Ok(ends_submission.then(|| std::mem::replace(encoder, context.encoder())))
+            })?;
+            stats.dispatches += pass.len() + 1;
+            full.map(|full| submit(context, full, stats)).transpose()?;
         }
-        if let Some(timer) = &self.timer {
-            timer.resolve(&mut commands.encoder);
-        }
-        count
+        Ok(())
     }
 
     fn record_pass(&mut self, encoder: &mut CommandEncoder, all: &[Dispatch], ends_stage: bool) {

@@ -21,8 +21,9 @@ pub struct SolveJob {
 #[derive(Debug, Default)]
 pub struct SolveList {
     solves: Vec<Solve>,
-    /// The patches of the new solves.
-    uploads: Vec<u32>,
+    /// By solve, its patch if it is new, and the words of them all.
+    uploads: Vec<Vec<u32>>,
+    upload_words: usize,
     /// The most stages that one of those has in its set-up.
     pub set_up_length: u32,
     turns: u64,
@@ -69,15 +70,15 @@ impl SolveList {
         let springs = self.springs + solve.spring_count;
         let upload = bytes_of::<Solve>(count + 2)
             + bytes_of::<[u32; 2]>(workgroups)
-            + bytes_of::<u32>(self.uploads.len() + upload.len());
+            + bytes_of::<u32>(self.upload_words + upload.len());
         workgroups <= context.workgroup_limit
             && springs <= SPRINGS_PER_SUBMISSION
             && upload.max(bytes_of::<StressResult>(count + springs)) <= context.binding_limit
     }
 
     pub fn push(&mut self, SolveJob { mut solve, turns, upload }: SolveJob) {
-        (solve.upload, self.turns) = (self.uploads.len() as u32, self.turns.max(turns));
-        self.uploads.extend_from_slice(&upload);
+        (solve.upload, self.turns) = (self.upload_words as u32, self.turns.max(turns));
+        self.upload_words += upload.len();
         match upload.is_empty() {
             true => solve.upload_entries = 0,
             false => self.set_up_length = self.set_up_length.max(solve.set_up_stage_count),
@@ -91,6 +92,7 @@ impl SolveList {
         self.max_rounds = self.max_rounds.max(solve.iterations - solve.first_iteration);
         self.springs += solve.spring_count;
         self.solves.push(solve);
+        self.uploads.push(upload);
     }
 
     /// Appends the patches, the solves and the workgroups' shares, and returns where the shares are.
@@ -99,7 +101,7 @@ impl SolveList {
             return 0;
         }
         let uploads = words.len() as u32;
-        words.extend_from_slice(&self.uploads);
+        self.uploads.iter().for_each(|upload| words.extend_from_slice(upload));
         let solves =
             self.solves.iter().map(|solve| Solve { upload: uploads + solve.upload, ..*solve });
         let places = (append(words, solves)..).step_by(size_of::<Solve>() / 4);
