@@ -14,6 +14,11 @@ const EXPLORATION: f64 = 0.01;
 const FIRST_SAMPLES: u32 = 3;
 /// A side that takes this many times as long as the other needs no more of those frames.
 const CLEAR_LEAD: f64 = 2.0;
+/// An idle GPU lowers its clock, and raises it only under steady work. So a trial lasts this many seconds
+/// if the CPU takes over a frame at 60 Hz, and the GPU is slower by less than sleep can explain.
+const WAKING: f64 = 0.5;
+const MIN_FRAME_TO_WAKE: f64 = 1.0 / 60.0;
+const MAX_SLOWNESS_ASLEEP: f64 = 3.0;
 /// A new size takes its costs from one that is up to so many powers of two away.
 const NEIGHBOURS: usize = 2;
 /// A hit is 8 bytes that one thread copies out of mapped memory, at no more than 16 GB/s.
@@ -68,6 +73,8 @@ struct Class {
     estimates: [Estimate; 2],
     /// Frames that went to the GPU. Some give no sample, such as those that are given up.
     gpu_frames: u32,
+    /// The seconds that the GPU was expected to take over the frames since the CPU's last.
+    gpu_run: f64,
     /// Of the latest frame that listed its hits.
     hits_per_block: f64,
 }
@@ -99,18 +106,21 @@ impl Router {
             (class.estimates, class.gpu_frames) = (estimates, FIRST_SAMPLES);
         }
         if self.preferred(work) == Side::Cpu || !is_gpu_ready() {
+            self.class(work).gpu_run = 0.0;
             return Side::Cpu;
         }
         // Counted now, so that a frame which gives no sample cannot make its trial last for ever.
         let class = self.class(work);
         class.gpu_frames = class.gpu_frames.saturating_add(1);
-        class.estimates[Side::Gpu as usize].passed_over = 0;
+        let [cpu, gpu] = &mut class.estimates;
+        class.gpu_run += cpu.seconds_per_block.max(gpu.seconds_per_block) * work.blocks as f64;
+        gpu.passed_over = 0;
         Side::Gpu
     }
 
     fn preferred(&mut self, work: Workload) -> Side {
         let (round_trip, blocks) = (self.round_trip.as_secs_f64(), work.blocks as f64);
-        let Class { estimates: [cpu, gpu], gpu_frames, hits_per_block } = self.class(work);
+        let Class { estimates: [cpu, gpu], gpu_frames, gpu_run, hits_per_block } = self.class(work);
         let least_on_gpu = round_trip + blocks * *hits_per_block * MIN_SECONDS_PER_HIT;
         if cpu.samples < FIRST_SAMPLES || cpu.seconds_per_block * blocks <= least_on_gpu {
             return Side::Cpu;
@@ -123,6 +133,12 @@ impl Router {
         if gpu.samples == 0 {
             gpu.seconds_per_block = cpu.seconds_per_block;
         }
+        let may_be_asleep = cpu.seconds_per_block * blocks >= MIN_FRAME_TO_WAKE
+            && (1.0..MAX_SLOWNESS_ASLEEP)
+                .contains(&(gpu.seconds_per_block / cpu.seconds_per_block));
+        if may_be_asleep && *gpu_run > 0.0 && *gpu_run < WAKING {
+            return Side::Gpu;
+        }
         let (faster, slower, sides) = if cpu.seconds_per_block <= gpu.seconds_per_block {
             (cpu, gpu, [Side::Cpu, Side::Gpu])
         } else {
@@ -130,7 +146,8 @@ impl Router {
         };
         slower.passed_over = slower.passed_over.saturating_add(1);
         let earned = f64::from(slower.passed_over) * faster.seconds_per_block * EXPLORATION;
-        sides[usize::from(earned >= slower.seconds_per_block)]
+        let least = if may_be_asleep { WAKING / blocks } else { 0.0 };
+        sides[usize::from(earned >= slower.seconds_per_block.max(least))]
     }
 
     /// The costs of the nearest size that has been measured, if one side would clearly win at this.
@@ -222,6 +239,28 @@ mod tests {
         assert!(gpu_share(&mut router, open(9_000), [2_000, 4_000], 500) < 0.05);
         gpu_share(&mut router, open(9_000), [2_000, 1_000], 500);
         assert!(gpu_share(&mut router, open(9_000), [2_000, 1_000], 500) > 0.95);
+    }
+
+    #[test]
+    fn a_gpu_that_is_slow_until_it_has_worked_for_a_while_gets_the_long_frames() {
+        let (mut router, work, mut busy) = (Router::new(Duration::ZERO), open(9_000), 0);
+        let on_gpu = (0..100).filter(|_| {
+            let side = router.choose(work, || true);
+            let ms = [50, if busy < 300 { 110 } else { 30 }][side as usize];
+            busy = if side == Side::Gpu { busy + ms } else { 0 };
+            router.record(side, work, Duration::from_millis(ms));
+            side == Side::Gpu
+        });
+        assert_eq!(on_gpu.count(), 100 - FIRST_SAMPLES as usize);
+    }
+
+    #[test]
+    fn waking_a_gpu_that_stays_slower_takes_little_of_the_time() {
+        let mut router = Router::new(Duration::ZERO);
+        let costs = [20_000, 40_000];
+        assert!(gpu_share(&mut router, open(9_000), costs, 100) <= 0.14);
+        let later = gpu_share(&mut router, open(9_000), costs, 20_000);
+        assert!(later > 0.0 && later * 2.0 < 1.1 * EXPLORATION, "{later}");
     }
 
     #[test]
