@@ -45,63 +45,6 @@ fn candidate_count(list: u32, is_labelled: bool) -> u32 {
     return select(blocks_of(graph.bond_count), block_count(), list == LOST_BONDS);
 }
 
-// The positions among a list's candidates from which and up to which an invocation goes.
-fn run_of(thread: u32, candidates: u32) -> vec2<u32> {
-    return min(vec2(thread, thread + 1u) * ((candidates + SPLIT_THREADS - 1u) / SPLIT_THREADS), vec2(candidates));
-}
-
-// For each of the two lists of lost bonds, the lanes of the invocation's run.
-var<private> lost: array<u32, 2u * MAX_RUN>;
-const MAX_RUN = MAX_LABELLED_BONDS / BLOCK / SPLIT_THREADS;
-
-fn labels_at(ids: vec4<u32>) -> vec4<u32> {
-    return vec4(atomicLoad(&labels[ids.x]), atomicLoad(&labels[ids.y]), atomicLoad(&labels[ids.z]), atomicLoad(&labels[ids.w]));
-}
-
-fn ends_at(at: vec4<u32>) -> vec4<u32> {
-    return vec4(graphs[at.x], graphs[at.y], graphs[at.z], graphs[at.w]);
-}
-
-// Four bonds or places at a time, so that the invocation waits for memory once for them all.
-fn are_lost(list: u32, ids: vec4<u32>) -> vec4<bool> {
-    var bonds = ids;
-    var filled = vec4(0u);
-    if list == LOST_PLACES {
-        bonds = tables_at(ids_by_place + ids);
-        let blocks = bonds / BLOCK;
-        filled = vec4(filled_in(blocks.x), filled_in(blocks.y), filled_in(blocks.z), filled_in(blocks.w));
-    }
-    let a = labels_at(ends_at(graph.ends + 2u * bonds));
-    let b = labels_at(ends_at(graph.ends + 2u * bonds + 1u));
-    let is_present = (a != vec4(ABSENT)) & (b != vec4(ABSENT));
-    let is_lost = is_present & ((((a | b) & vec4(LEAVES)) != vec4(0u)) | bits_of(bonds, filled));
-    if list == LOST_PLACES && any(is_lost) {
-        return is_lost & were_intact(bonds);
-    }
-    return is_lost;
-}
-
-// Fills `lost`, and writes the mask of the bonds that stay.
-fn find_lost(thread: u32, list: u32, candidates: u32) {
-    let run = run_of(thread, candidates);
-    for (var position = run.x; position < run.y; position++) {
-        var block = vec2(position, 0u);
-        if list == LOST_BONDS {
-            block = block_at(position);
-        }
-        var lanes = 0u;
-        for (var first = block.x * BLOCK; first < min(graph.bond_count, (block.x + 1u) * BLOCK); first += 4u) {
-            let ids = min(first + vec4(0u, 1u, 2u, 3u), vec4(graph.bond_count - 1u));
-            let bits = vec4<u32>(are_lost(list, ids)) << (ids % BLOCK);
-            lanes |= bits.x | bits.y | bits.z | bits.w;
-        }
-        lost[(list - LOST_BONDS) * MAX_RUN + position - run.x] = lanes;
-        if list == LOST_BONDS {
-            keep_block(position, vec2(block.x, block.y & ~filled_in(block.x) & ~lanes));
-        }
-    }
-}
-
 // One candidate for a list, so far into the invocation's run. It is left out if its second word is zero.
 fn entry_at(list: u32, position: u32, in_run: u32) -> vec2<u32> {
     if list == BROKEN {
@@ -120,7 +63,7 @@ fn entry_at(list: u32, position: u32, in_run: u32) -> vec2<u32> {
         let is_grouped = size_of(island) > 1u && leaves(position);
         return vec2(position, select(0u, (island & PARENT) + 1u, is_grouped));
     }
-    let lanes = lost[(list - LOST_BONDS) * MAX_RUN + in_run];
+    let lanes = lost[lost_at(list == LOST_PLACES, in_run)];
     if list == LOST_BONDS {
         return vec2(block_at(position).x, lanes);
     }
@@ -167,7 +110,7 @@ fn islands(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_in
     var share = 0u;
     for (var list = 0u; list < LISTS; list++) {
         let candidates = candidate_count(list, is_labelled);
-        find_lost(thread, list, select(0u, candidates, list >= LOST_BONDS));
+        find_lost(thread, list == LOST_PLACES, select(0u, candidates, list >= LOST_BONDS));
         let count = list_entries(thread, list, candidates, NONE);
         if count != 0u {
             atomicAdd(&tally[LENGTHS + list], count);

@@ -57,7 +57,7 @@ fn iterate(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocatio
     let first_item = share_of(workgroup.x) * SOLVE_THREADS + thread;
     var upcoming = phase_entry(stage, 0u, thread % 4u);
     for (var index = 0u; index < stage.phase_count; index++) {
-        // Only a lone workgroup reads other invocations' rows. The barrier is slow, and may empty a cache that others use.
+        // Only a lone workgroup reads other invocations' rows.
         if index != 0u && stage.workgroups == 1u {
             storageBarrier();
         }

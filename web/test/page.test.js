@@ -172,8 +172,15 @@ describe("with WebGPU", () => {
 
   it("shows its progress, stops when asked, and saves what is done", async () => {
     await tab.page.uncheck("#quick");
+    // A check may end between two polls, so the page keeps every verdict.
+    const verdicts = await tab.page.locator("#verdict").evaluateHandle((verdict) => {
+      /** @type {string[]} */
+      const all = [];
+      new MutationObserver(() => all.push(verdict.textContent ?? "")).observe(verdict, { childList: true });
+      return all;
+    });
     await tab.page.click("#run");
-    await tab.page.getByText(/^Checking steps on the GPU \(6 of 28\)/).waitFor();
+    await tab.page.waitForFunction((all) => all.some((text) => text.startsWith("Checking steps on the GPU (6 of 28)")), verdicts);
     assert.ok(await tab.page.locator("#progress").evaluate((bar) => Number(bar.getAttribute("value")) > 0.15));
     assert.ok(await tab.page.isVisible("#download"));
     await tab.page.click("#stop");

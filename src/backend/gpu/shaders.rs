@@ -34,7 +34,7 @@ macro_rules! islands {
             stage: concat!(
                 concat!("const MAX_LABELS = ", $labels, "u;\n"),
                 wgsl!("header", "batch", "graph", "sums"),
-                wgsl!("object", "islands/input", "islands/labels", "islands/report"),
+                wgsl!("object", "islands/input", "islands/labels", "islands/lost", "islands/report"),
             ),
         }
     };
