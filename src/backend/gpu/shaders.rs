@@ -34,7 +34,13 @@ macro_rules! islands {
             stage: concat!(
                 concat!("const MAX_LABELS = ", $labels, "u;\n"),
                 wgsl!("header", "batch", "graph", "sums"),
-                wgsl!("object", "islands/input", "islands/labels", "islands/lost", "islands/report"),
+                wgsl!(
+                    "object",
+                    "islands/input",
+                    "islands/labels",
+                    "islands/lost",
+                    "islands/report"
+                ),
             ),
         }
     };
