@@ -143,7 +143,7 @@ fn set_row(row: u32, value: Six) {
 }
 
 // A row's spare word says that it has its sum.
-fn sum_column(phase: Phase, item: u32, column: u32, entry: u32) {
+fn store_column_sum(phase: Phase, item: u32, column: u32, entry: u32) {
     if state[entry].w != 0u {
         return;
     }
@@ -165,7 +165,7 @@ fn sum_stiffnesses(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_i
         for (var at = first; at < columns; at += solve.workgroups * SOLVE_THREADS) {
             let rows = find(phase.to, at / 6u, OWN_MATRIX_WORDS);
             if rows != NONE {
-                sum_column(phase, at / 6u, at % 6u, entry_of(row_of_address(rows) + at % 6u));
+                store_column_sum(phase, at / 6u, at % 6u, entry_of(row_of_address(rows) + at % 6u));
             }
         }
     }

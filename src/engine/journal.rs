@@ -70,10 +70,8 @@ impl Journal {
             let first = &mut self.first_lacking[family.index()];
             *first = if *first == 0 { self.step } else { *first };
         }
-        if job.families().next().is_some() {
-            self.entries.push_back(DealtStep { step: self.step, job: Arc::new(job), bytes });
-            self.bytes += bytes;
-        }
+        self.entries.push_back(DealtStep { step: self.step, job: Arc::new(job), bytes });
+        self.bytes += bytes;
     }
 
     /// Notes that the host's sums of this family are current, or are no longer wanted.

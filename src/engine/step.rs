@@ -76,8 +76,11 @@ impl Step {
 
     /// Does what needs no answer from the device, so that it takes none of the time after that.
     fn prepare_for_answer(&mut self) {
-        self.reports.reset(self.check.as_ref().map_or(&self.job, |check| &check.job));
-        self.replay = self.check.is_none().then(|| self.job.for_replay());
+        let mut reports = std::mem::take(&mut self.reports);
+        reports.reset(self.backend_job());
+        self.reports = reports;
+        let is_journalled = self.check.is_none() && !self.touched.is_empty();
+        self.replay = is_journalled.then(|| self.job.for_replay());
     }
 
     /// Lets go of all that it holds but the job, the hits on fragments and the solves.

@@ -46,17 +46,21 @@ impl Passes<'_> {
         let together = |a: &Dispatch, b: &Dispatch| {
             a.submission == b.submission && (!is_timed || a.stage == b.stage)
         };
-        let empty = dispatches.is_empty().then_some(dispatches);
-        let mut passes = dispatches.chunk_by(together).chain(empty).peekable();
+        if dispatches.is_empty() {
+            stats.dispatches += 1;
+            return context.guarded(|| {
+                self.record_pass(encoder, &[], false);
+                Ok(())
+            });
+        }
+        let mut passes = dispatches.chunk_by(together).peekable();
         while let Some(pass) = passes.next() {
-            let next = passes.peek().and_then(|next| next.first()).zip(pass.first());
-            let ends_stage = next.is_none_or(|(next, now)| next.stage != now.stage);
-            let ends_submission = next.is_some_and(|(next, now)| next.submission != now.submission);
+            let next = passes.peek().map(|next| &next[0]);
+            let ends_stage = next.is_none_or(|next| next.stage != pass[0].stage);
+            let ends_submission = next.is_some_and(|next| next.submission != pass[0].submission);
             let full = context.guarded(|| {
                 self.record_pass(encoder, pass, ends_stage);
-                if let Some(timer) =
-                    self.timer.as_ref().filter(|_| next.is_none() && !pass.is_empty())
-                {
+                if let (Some(timer), None) = (&self.timer, next) {
                     timer.resolve(encoder);
                 }
                 Ok(ends_submission.then(|| std::mem::replace(encoder, context.encoder())))
