@@ -42,6 +42,13 @@ function findChromium() {
   return found;
 }
 
+/** Makes the page's time limits `globalThis.limitMs`, so that no test depends on how fast the machine is. */
+function holdTimeLimits() {
+  const clock = Object.assign(globalThis, { limitMs: 2 ** 30 });
+  const timeout = AbortSignal.timeout.bind(AbortSignal);
+  AbortSignal.timeout = () => timeout(clock.limitMs);
+}
+
 /**
  * @typedef {object} Visit
  * @property {Page} page
@@ -82,6 +89,7 @@ export async function visit(flags, prepare = () => {}) {
         errors.push(message.text());
       }
     });
+    await page.addInitScript(holdTimeLimits);
     await page.addInitScript(prepare);
     await page.goto(`http://127.0.0.1:${/** @type {AddressInfo} */ (server.address()).port}/`);
     await page.locator("#run:enabled, #error:visible").first().waitFor();

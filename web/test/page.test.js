@@ -157,6 +157,7 @@ describe("with WebGPU", () => {
     const claimed = onGpu.reduce((sum, run) => sum + run.tally.dispatches, 0);
     assert.ok(Number(await tab.page.evaluate("watch.count")) >= claimed);
     assert.ok(report.passed && report.gpu?.software_adapter);
+    assert.deepEqual(report.too_slow, []);
     assert.ok(report.measurements.every((run) => run.frame_ms > 0));
     assert.deepEqual(await tab.page.locator(".bar.gpu > :first-child").allInnerTexts(), ["Software GPU"]);
     await assertFitsAPhone(tab.page, "td, .bar, .bar > span, .axis span, button:visible, #controls label", "narrow-results");
@@ -267,11 +268,12 @@ describe("without WebGPU", () => {
   });
 
   it("gives up a level that takes too long, and goes on to the next", async () => {
-    await tab.page.evaluate("globalThis.timeout = AbortSignal.timeout; AbortSignal.timeout = () => timeout.call(AbortSignal, 0); 0");
+    const limitMs = await tab.page.evaluate("limitMs");
+    await tab.page.evaluate("limitMs = 0");
     await tab.page.uncheck("#quick");
     await tab.page.click("#run");
     const { too_slow, finished, passed } = await saved(tab.page);
-    await tab.page.evaluate("AbortSignal.timeout = timeout; 0");
+    await tab.page.evaluate(`limitMs = ${Number(limitMs)}`);
     assert.ok(finished && passed && too_slow.length === 7);
     assert.deepEqual(too_slow.slice(1, 4).map((run) => run.name), ["rubble/100k", "demolition/8", "barrage"]);
     assert.equal(await tab.page.getByText("CPU: too slow").count(), 7);
