@@ -2,10 +2,9 @@
 // operation order of `LocalQuery::new`, and bounds it there.
 //
 // The host sends each query once, an object only when it has moved or changed, and for each pair
-// only its query's number.
+// at most its query's number.
 
 const QUERY_WORDS = 16u;
-const RUN_WORDS = 4u;
 
 const TWO = 0x40000000u;
 const LARGEST_FINITE = INFINITE - 1u;
@@ -37,15 +36,6 @@ struct Query {
     reserved: array<u32, 2>,
 }
 
-// Consecutive pairs on one object, with the same number of blocks each.
-struct Run {
-    first_pair: u32,
-    first_block: u32,
-    // Where its record is in `tables`, above two bits for the bond order.
-    object_and_order: u32,
-    members: u32,
-}
-
 @group(0) @binding(4) var<storage, read_write> new_pairs: array<Pair>;
 
 fn three_words(at: u32) -> Vector {
@@ -56,20 +46,21 @@ fn three_of_tables(at: u32) -> Vector {
     return Vector(tables[at], tables[at + 1u], tables[at + 2u]);
 }
 
-// `batch.pair_queries` has 16 bits for each pair.
-fn query_of(pair: u32) -> Query {
-    let number = (words[batch.pair_queries + pair / 2u] >> (16u * (pair % 2u))) & 0xffffu;
+// `batch.pair_queries` has 16 bits for each pair that the host lists.
+fn query_number(run: Run, pair: u32) -> u32 {
+    if is_matched(run) {
+        return atomicLoad(&work[batch.matches + pair]);
+    }
+    let listed = run.queries + (pair - run.first_pair);
+    return (words[batch.pair_queries + listed / 2u] >> (16u * (listed % 2u))) & 0xffffu;
+}
+
+fn query_at(number: u32) -> Query {
     let at = batch.queries + number * QUERY_WORDS;
     return Query(
         three_words(at), words[at + 3u], three_words(at + 4u), words[at + 7u], words[at + 8u],
         words[at + 9u], words[at + 10u], words[at + 11u], words[at + 12u], words[at + 13u], array(0u, 0u),
     );
-}
-
-// One more run than `batch.run_count` says where the last ends.
-fn run_at(index: u32) -> Run {
-    let at = batch.runs + index * RUN_WORDS;
-    return Run(words[at], words[at + 1u], words[at + 2u], words[at + 3u]);
 }
 
 fn run_of_pair(pair: u32) -> u32 {
@@ -208,7 +199,7 @@ fn make_pairs(@builtin(global_invocation_id) id: vec3<u32>) {
     let run = run_at(index);
     let end = run_at(index + 1u);
     let object = run.object_and_order >> 2u;
-    var query = query_of(id.x);
+    var query = query_at(query_number(run, id.x));
     if query.is_in_world != 0u {
         query = in_space_of(object, query);
     }

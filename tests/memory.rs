@@ -6,10 +6,11 @@ mod support;
 use std::alloc::System;
 
 use shockfront::{
-    Backend, Config, Engine, Error, Material, PacketError, Placement, Query, Scene, World,
+    Backend, Config, Engine, Error, Limits, Material, PacketError, Placement, Query, Scene, World,
 };
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, Stats, StatsAlloc};
 use support::scenes::{self, Dice};
+use support::worlds;
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -155,6 +156,15 @@ fn a_steady_step_does_not_allocate() {
     }
 }
 
+fn a_steady_step_whose_blasts_crowd_the_scene_does_not_allocate() {
+    let mut world = worlds::field(one_thread(), Limits::default());
+    let mut blasts = worlds::barrage(&mut Dice::new(1));
+    blasts.retain(|blast| blast.penetration.is_none() && blast.impulse == 0.0);
+    world.set_material(Material::toughness(1e6)).unwrap();
+    let steps = [0; 4].map(|_| counted(|| _ = world.step(&blasts).unwrap()));
+    assert!(steps[0].allocations > 0 && steps[3].allocations + steps[3].reallocations == 0);
+}
+
 fn a_small_blast_on_large_objects_takes_little_memory_and_so_does_its_save() {
     let graph = scenes::lattice(&mut Dice::new(2), [22, 22, 22], 0.1);
     let (bonds, face) = (graph.bonds().len() as isize, graph.bonds()[0].centroid);
@@ -264,11 +274,12 @@ fn main() {
     a_refused_packet_gives_its_memory_back();
     a_loaded_step_that_would_break_too_many_bonds_is_refused_before_it_takes_memory();
     a_steady_step_does_not_allocate();
+    a_steady_step_whose_blasts_crowd_the_scene_does_not_allocate();
     a_small_blast_on_large_objects_takes_little_memory_and_so_does_its_save();
     bond_materials_cost_only_where_bonds_are_touched();
     a_steady_frame_on_one_thread_does_not_allocate();
     an_object_takes_at_most_256_bytes_whatever_its_graph();
     only_a_damaged_object_holds_state_for_its_bonds_and_at_most_5_bytes_each();
     ten_thousand_frames_of_adding_and_removing_do_not_grow_memory();
-    println!("memory: 10 passed, 0 failed");
+    println!("memory: 11 passed, 0 failed");
 }

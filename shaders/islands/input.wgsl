@@ -2,8 +2,6 @@
 // them damage has filled.
 
 struct Breakable {
-    // The object's position among the job's targets.
-    id: u32,
     // Its record in `tables`.
     record: u32,
     // In `tables`: the intact bonds, or `NONE` for all.
@@ -14,7 +12,7 @@ struct Breakable {
     kept: u32,
 }
 
-const BREAKABLE_WORDS = 5u;
+const BREAKABLE_WORDS = 4u;
 
 // Only this stage writes to them.
 @group(0) @binding(3) var<storage, read_write> tables: array<u32>;
@@ -31,7 +29,7 @@ var<private> graph: Graph;
 // nothing.
 fn load_object(index: u32) {
     let at = batch.breakables + BREAKABLE_WORDS * index;
-    object = Breakable(words[at], words[at + 1u], words[at + 2u], words[at + 3u], words[at + 4u]);
+    object = Breakable(words[at], words[at + 1u], words[at + 2u], words[at + 3u]);
     let record = object.record;
     first_sum = tables[record + OBJECT_DAMAGE + 1u];
     anchors = tables[record + OBJECT_ANCHORS];

@@ -91,13 +91,13 @@ fn length_of(list: u32) -> u32 {
     return atomicLoad(&tally[LENGTHS + list]);
 }
 
-fn write_header(is_labelled: bool) {
+fn write_header(breakable: u32, is_labelled: bool) {
     var size = REPORT_HEADER;
     for (var list = 0u; list < LISTS; list++) {
         size += length_of(list);
     }
     let at = atomicAdd(&work[STATUS_COUNT], size);
-    reports[at] = vec2(object.id, length_of(BROKEN));
+    reports[at] = vec2(breakable, length_of(BROKEN));
     reports[at + 1u] = vec2(select(NONE, length_of(LONE), is_labelled), length_of(GROUPED));
     reports[at + 2u] = vec2(length_of(LOST_BONDS), length_of(LOST_PLACES));
     atomicStore(&tally[REPORT_AT], at);
@@ -120,7 +120,7 @@ fn islands(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_in
     shares[thread] = share;
     workgroupBarrier();
     if thread == 0u && has_breaks() {
-        write_header(is_labelled);
+        write_header(group.x, is_labelled);
     }
     workgroupBarrier();
     var list_start = atomicLoad(&tally[REPORT_AT]) + REPORT_HEADER;

@@ -1,7 +1,7 @@
 //! What a device says of the objects that a step's damage broke.
 //!
 //! A report is a header and five lists, all of [`Word`]s: the bonds that broke, and then those of
-//! [`Labelled`]. The header has the object's position among the job's targets, and the lists' lengths.
+//! [`Labelled`]. The header has the object's position among those reported on, and the lists' lengths.
 
 use bytemuck::cast_slice;
 
@@ -40,7 +40,7 @@ pub(crate) struct Reports {
 }
 
 impl<'a> Report<'a> {
-    /// The target and the report that `words` begin with, and the words after it.
+    /// The position and the report that `words` begin with, and the words after it.
     #[inline]
     fn parse(words: &'a [Word]) -> Option<(u32, Self, &'a [Word])> {
         let (header, mut rest) = words.split_first_chunk::<REPORT_HEADER>()?;
@@ -108,15 +108,16 @@ impl Reports {
         }
     }
 
-    /// Takes in whole reports, in any order. `None` if one of them makes no sense.
+    /// Takes in whole reports, in any order, on some of these of the job's targets. `None` if one of them makes no sense.
     #[cfg(any(test, feature = "gpu"))]
-    pub(crate) fn add(&mut self, words: &[Word]) -> Option<()> {
+    pub(crate) fn add(&mut self, targets: &[u32], words: &[Word]) -> Option<()> {
         let first = self.words.len();
         self.words.extend_from_slice(words);
         let mut rest = &self.words[first..];
         while !rest.is_empty() {
             let start = u32::try_from(self.words.len() - rest.len()).ok()?;
-            let (target, report, later) = Report::parse(rest)?;
+            let (position, report, later) = Report::parse(rest)?;
+            let target = *targets.get(position as usize)?;
             let slot = self.starts.get_mut(target as usize).filter(|slot| **slot == NONE)?;
             (*slot, rest) = report.fits(self.sizes[target as usize]).then_some((start, later))?;
         }

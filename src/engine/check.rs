@@ -40,7 +40,8 @@ impl Check {
             for (index, target) in (0..).zip(&shard.targets) {
                 let Some(report) = reports.of(number, index) else { continue };
                 self.broken.insert(target.id, report.broken.iter().flat_map(Word::ids).collect());
-                self.wrong_report = self.wrong_report.or_else(|| fault_in(report, shard, target));
+                self.wrong_report =
+                    self.wrong_report.or_else(|| fault_in(report, &self.job, shard, target));
             }
         }
     }
@@ -90,18 +91,22 @@ impl Check {
             _ if broke => f32::INFINITY,
             scale => scale.map_or(sum as f32, |scale| scale.damage(sum) as f32),
         });
-        let query = shard.queries_of(target).first().map_or(0, |&query| query as usize);
+        let query = first_query(&self.job, shard, target);
         let (object, element) = (target.id, Element::Bond(bond));
         Some(Mismatch { quantity: Quantity::Damage, query, object, element, expected, actual })
     }
 }
 
+fn first_query(job: &Job, shard: &Shard, target: &DamageTarget) -> usize {
+    job.queries_on((shard, target), &mut Vec::new()).first().map_or(0, |&query| query as usize)
+}
+
 /// Where a report differs from what follows from its own breaks.
-fn fault_in(report: Report, shard: &Shard, target: &DamageTarget) -> Option<Mismatch> {
+fn fault_in(report: Report, job: &Job, shard: &Shard, target: &DamageTarget) -> Option<Mismatch> {
     let graph = &*shard.graph_of(target).layout;
     let subgraph = target.subgraph_of(graph);
     let mismatch = |element, [expected, actual]: [f32; 2]| {
-        let query = shard.queries_of(target).first().map_or(0, |&query| query as usize);
+        let query = first_query(job, shard, target);
         Mismatch { quantity: Quantity::Island, query, object: target.id, element, expected, actual }
     };
     let broken: BTreeSet<u32> = report.broken.iter().flat_map(Word::ids).collect();

@@ -102,6 +102,12 @@ impl Bound {
         x * x + y * y + z * z <= self.radius_squared
     }
 
+    /// A box that meets every box that it [touches](Self::touches).
+    #[inline]
+    pub(crate) fn outer_box(&self) -> Aabb {
+        self.core.grown(self.radius_squared.sqrt() * 1.00001)
+    }
+
     /// Whether even the box's furthest corner is within the bound.
     #[inline]
     pub(crate) fn contains(&self, other: &Aabb) -> bool {

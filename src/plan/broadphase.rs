@@ -37,23 +37,24 @@ pub(super) struct Broadphase {
 impl Broadphase {
     /// The queries' candidates, ascending. Each shares a layer with its query. A shot has none.
     pub(super) fn search(&mut self, simd: Level, scene: &Scene, queries: &[Query]) -> &[Candidate] {
-        self.search_unsorted(simd, scene, queries);
+        self.search_unsorted(simd, scene, queries, |_| true);
         self.found.chunk_by_mut(|a, b| a.query == b.query).for_each(sort_by_object);
         &self.found
     }
 
-    /// [`Self::search`], with each query's candidates in any order.
+    /// [`Self::search`], for the queries that are `wanted`, with each one's candidates in any order.
     pub(super) fn search_unsorted(
         &mut self,
         simd: Level,
         scene: &Scene,
         queries: &[Query],
+        wanted: impl Fn(&Query) -> bool,
     ) -> &[Candidate] {
         let Self { descent, probes, query_of_probe, found } = self;
         found.clear();
         probes.clear();
         query_of_probe.clear();
-        let queries = || (0..).zip(queries).filter(|(_, query)| !query.is_shot());
+        let queries = || (0..).zip(queries).filter(|(_, query)| !query.is_shot() && wanted(query));
         for (index, query) in queries().filter(|(_, query)| query.object.is_none()) {
             let layers = query.layers;
             probes.extend(reach::bounds(&query.region).map(|bound| Probe { bound, layers }));

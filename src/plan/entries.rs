@@ -1,16 +1,30 @@
 //! A step's pairs as numbers that sort by object.
 
+use super::grid::Cells;
+
+/// In a number: the rest of it is the object's cells.
+const IN_GRID: u32 = 1 << 31;
 /// Fewer entries than this are sorted sooner by comparing them.
 const MIN_TO_COUNT: usize = 256;
 const MAX_DIGIT_BITS: u32 = 9;
 
-/// An object's slot above a number: a query's position, or past those one of the caller's extras.
+/// An object's slot above a number: a query's position, past those one of the caller's extras, or
+/// past all the object's cells in the grid of blasts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SlotEntry(u64);
 
 impl SlotEntry {
     pub(super) fn new(slot: u32, number: usize) -> Self {
         Self(u64::from(slot) << 32 | number as u64)
+    }
+
+    pub(super) fn in_grid(slot: u32, cells: Cells) -> Self {
+        Self::new(slot, (IN_GRID | cells.to_bits()) as usize)
+    }
+
+    #[inline]
+    pub(crate) fn cells(self) -> Option<Cells> {
+        self.number().checked_sub(IN_GRID).map(Cells::from_bits)
     }
 
     #[inline]

@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::{BlastGrid, GridPlace};
 use crate::cover::{Cover, Occluders, Surfaces, has_occluders};
 use crate::damage::Strength;
 use crate::graph::{FragmentBoxes, GraphLayout, Subgraph};
 use crate::handles::FamilyId;
+use crate::math::bounds::Aabb;
 use crate::query::LocalQuery;
 use crate::{Graph, Hits, ObjectId, Placement, Query};
 
@@ -34,6 +36,8 @@ pub(crate) struct Job {
     pub pairs: Vec<Pair>,
     /// More listed hits than this are an error.
     pub hit_limit: usize,
+    /// The blasts of a step for which no shard lists pairs.
+    pub grid: BlastGrid,
     /// The objects that are dealt damage, ascending. Some shards at the end may be empty.
     pub shards: Vec<Shard>,
     /// One more than the highest family in the shards.
@@ -92,6 +96,7 @@ pub(crate) struct DamageTarget {
     pub strength: Strength,
     /// Its share of [`Shard::queries`].
     pub queries: Range<u32>,
+    pub in_grid: GridPlace,
     /// Its share of [`Shard::direct`].
     pub direct: Range<u32>,
 }
@@ -132,8 +137,32 @@ impl Job {
             local =
                 Surfaces::new(&local, boxes).map_or(local, |surfaces| surfaces.candidates(&local));
         }
-        let bounds = target.subgraph.map_or(&target.graph.bounds, |subgraph| &subgraph.bounds);
-        local.bound.touches(bounds).then_some(local)
+        local.bound.touches(target.bounds()).then_some(local)
+    }
+
+    /// The queries that may damage a target, ascending.
+    #[inline]
+    pub(crate) fn queries_on<'a>(
+        &self,
+        (shard, target): (&'a Shard, &DamageTarget),
+        scratch: &'a mut Vec<u32>,
+    ) -> &'a [u32] {
+        let listed = shard.listed_queries(target);
+        if target.in_grid.blasts == 0 {
+            return listed;
+        }
+        self.find_blasts(shard.target(target), target.in_grid, scratch);
+        if !listed.is_empty() {
+            scratch.extend_from_slice(listed);
+            scratch.sort_unstable();
+        }
+        scratch
+    }
+
+    /// Replaces `found` with those of the grid's blasts that touch a target, ascending.
+    #[inline]
+    pub(crate) fn find_blasts(&self, target: TargetRef, place: GridPlace, found: &mut Vec<u32>) {
+        self.grid.find_blasts(place, &target.placement.world_bounds(target.bounds()), found);
     }
 
     /// A blast in the target's space, if it hits the surfaces of the target's fragments.
@@ -221,11 +250,13 @@ impl Job {
         let subgraphs = self.damage_targets().filter_map(|(_, target)| target.subgraph.as_deref());
         let bytes = size_of_val(self.batch())
             + self.cover.as_ref().map_or(0, |cover| cover.bytes())
+            + self.grid.bytes()
             + lists.sum::<usize>()
             + subgraphs.map(|subgraph| size_of_val(subgraph) + 4 * subgraph.size()).sum::<usize>();
-        let (queries, cover, shards) =
-            (self.batch().to_vec(), self.cover.clone(), self.shards.clone());
-        (Self { queries, cover, shards, targets: Vec::new(), pairs: Vec::new(), ..*self }, bytes)
+        let (queries, cover) = (self.batch().to_vec(), self.cover.clone());
+        let (grid, shards, targets, pairs) =
+            (self.grid.clone(), self.shards.clone(), Vec::new(), Vec::new());
+        (Self { queries, cover, grid, shards, targets, pairs, ..*self }, bytes)
     }
 
     /// Lets go of the graphs and subgraphs, and keeps the buffers.
@@ -234,7 +265,16 @@ impl Job {
         (self.batch_len, self.cover) = (0, None);
         self.targets.clear();
         self.pairs.clear();
+        self.grid.clear();
         self.shards.iter_mut().for_each(Shard::clear);
+    }
+}
+
+impl<'a> TargetRef<'a> {
+    /// In its own space.
+    #[inline(always)]
+    fn bounds(self) -> &'a Aabb {
+        self.subgraph.map_or(&self.graph.bounds, |subgraph| &subgraph.bounds)
     }
 }
 
@@ -250,7 +290,7 @@ impl DamageTarget {
     /// Whether the step may add to its sums.
     #[inline]
     pub(crate) fn takes_damage(&self) -> bool {
-        !(self.queries.is_empty() && self.direct.is_empty())
+        !(self.queries.is_empty() && self.in_grid.blasts == 0 && self.direct.is_empty())
     }
 
     #[inline]
@@ -278,7 +318,7 @@ impl Shard {
     }
 
     #[inline]
-    pub(crate) fn queries_of(&self, target: &DamageTarget) -> &[u32] {
+    pub(crate) fn listed_queries(&self, target: &DamageTarget) -> &[u32] {
         &self.queries[target.queries.start as usize..target.queries.end as usize]
     }
 

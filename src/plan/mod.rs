@@ -4,6 +4,7 @@ mod bodies;
 mod broadphase;
 mod entries;
 mod fragments;
+mod grid;
 mod job;
 mod planner;
 mod reach;
@@ -12,6 +13,7 @@ mod shards;
 pub(crate) use bodies::BodySearch;
 pub(crate) use broadphase::validate;
 pub(crate) use entries::SlotEntry;
+pub(crate) use grid::{BlastCounts, BlastGrid, GridPlace};
 #[cfg(feature = "gpu")]
 pub(crate) use job::TargetRef;
 pub(crate) use job::{COVER_COST, DamageTarget, Job, PAIR_COST, Pair, Shard, Target};

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 
-use super::BodySearch;
 use super::broadphase::{Broadphase, queries_at_once, validate};
 use super::fragments::FragmentPlanner;
 use super::job::{Job, Pair, Target};
 use super::shards::Sharding;
+use super::{BlastGrid, BodySearch};
 use crate::cover::Cover;
 use crate::limits::{CEILING, require_within};
 use crate::scene::FragmentSet;
@@ -55,7 +55,7 @@ impl Planner {
         validate(scene, queries)?;
         let mut pairs = 0;
         queries.chunks(queries_at_once(scene.object_count())).try_for_each(|queries| {
-            pairs += self.broadphase.search_unsorted(self.simd, scene, queries).len();
+            pairs += self.broadphase.search_unsorted(self.simd, scene, queries, |_| true).len();
             require_within("pairs", pairs, scene.limits().pairs)
         })
     }
@@ -111,16 +111,17 @@ impl Planner {
     }
 
     /// Validates a step's queries, and shares out among shards the objects that they may damage and
-    /// those in the slots of `extras`.
+    /// those in the slots of `extras`. Given an empty `grid`, it puts there the blasts that crowd the
+    /// scene, and may then count more pairs than the tree would.
     pub(crate) fn share_out(
         &mut self,
         threads: &Threads,
         scene: &Scene,
-        queries: &[Query],
+        (queries, grid): (&[Query], Option<&mut BlastGrid>),
         cover: Option<&Cover>,
         extras: impl Iterator<Item = u32>,
     ) -> Result<&Sharding> {
-        self.sharding.search(self.simd, threads, scene, queries).or_else(|error| {
+        self.sharding.search(self.simd, threads, scene, queries, grid).or_else(|error| {
             // Threads may meet errors in any order, and the first bad query is the one to report.
             validate(scene, queries).and(Err(error))
         })?;

@@ -1,7 +1,7 @@
 //! A step's pairs, grouped by object and divided into shards of about equal work.
 //!
-//! Threads first search the tree for a share of the queries each. A sample of what they found
-//! then decides which objects go to which shard, and each shard gathers its own.
+//! Blasts that crowd the scene go to a grid. Threads search the tree for a share of the other queries each.
+//! A sample of what they found then decides which objects go to which shard, and each shard gathers its own.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -9,6 +9,7 @@ use fearless_simd::Level;
 
 use super::broadphase::{Broadphase, queries_at_once, validate};
 use super::entries::{SlotEntry, sort_by_slot};
+use super::grid::{self, BlastCounts, BlastGrid};
 use super::job::{COVER_COST, PAIR_COST};
 use crate::cover::{Cover, has_occluders};
 use crate::limits::require_within;
@@ -34,9 +35,11 @@ struct Search {
 
 #[derive(Debug, Default)]
 pub(crate) struct Sharding {
-    /// The first holds the extras and the shots' pairs. Those from `used` on only keep their memory.
+    /// The first holds the extras and the shots' pairs, and the second the objects under the grid. Those
+    /// from `used` on only keep their memory.
     searches: Vec<Search>,
     used: usize,
+    pub counts: BlastCounts,
     /// (slot, work) of every so many entries.
     samples: Vec<(u32, usize)>,
     /// Each shard's first slot, and then one past all slots.
@@ -86,19 +89,27 @@ impl Sharding {
         threads: &Threads,
         scene: &Scene,
         queries: &[Query],
+        grid: Option<&mut BlastGrid>,
     ) -> Result<()> {
         validate(scene, &[])?;
         let most = if threads.count() > 1 { threads.count() * SEARCHES_PER_THREAD } else { 1 };
         let share = queries.len().div_ceil(most).max(MIN_QUERIES_PER_SEARCH);
         let count = queries.len().div_ceil(share);
-        self.used = 1 + count;
+        self.used = 2 + count;
         self.searches.resize_with(self.used.max(self.searches.len()), Search::default);
-        if count > 1 {
+        let (under_grid, mut pairs) = (&mut self.searches[1].found, 0);
+        under_grid.clear();
+        let grid = grid.map(|grid| {
+            pairs = grid::list_objects((grid, &mut self.counts), scene, queries, under_grid);
+            &*grid
+        });
+        let is_wanted = |query: &Query| !grid.is_some_and(|grid| grid.has(query));
+        if count > 1 && queries.iter().any(is_wanted) {
             // Brought up to date once, and not by whichever thread wins the lock.
             drop(scene.tree());
         }
-        let (at_once, pairs) = (queries_at_once(scene.object_count()), AtomicUsize::new(0));
-        let tasks = self.searches[1..].iter_mut().zip(queries.chunks(share)).enumerate();
+        let (at_once, pairs) = (queries_at_once(scene.object_count()), AtomicUsize::new(pairs));
+        let tasks = self.searches[2..].iter_mut().zip(queries.chunks(share)).enumerate();
         threads.share(
             0..count,
             tasks,
@@ -108,7 +119,7 @@ impl Sharding {
                 for (first, queries) in
                     (index * share..).step_by(at_once).zip(queries.chunks(at_once))
                 {
-                    let new = broadphase.search_unsorted(simd, scene, queries);
+                    let new = broadphase.search_unsorted(simd, scene, queries, is_wanted);
                     let total = pairs.fetch_add(new.len(), Ordering::Relaxed) + new.len();
                     require_within("pairs", total, scene.limits().pairs)?;
                     found.extend(
@@ -141,13 +152,16 @@ impl Sharding {
     /// Chooses each shard's range of slots.
     pub(super) fn divide(&mut self, threads: usize, scene: &Scene, cover: Option<&Cover>) {
         let cost = if has_occluders(cover) { COVER_COST } else { 1 };
-        let Self { searches, used, samples, starts, .. } = self;
+        let Self { searches, used, counts, samples, starts, .. } = self;
         let entries = || searches[..*used].iter().flat_map(|search| &search.found);
         let count: usize = searches[..*used].iter().map(|search| search.found.len()).sum();
         let stride = count.div_ceil(threads * SHARDS_PER_THREAD * SAMPLES_PER_SHARD).max(1);
         samples.clear();
         if threads > 1 {
-            samples.extend(entries().step_by(stride).map(|e| (e.slot(), work_of(scene, e.slot()))));
+            samples.extend(entries().step_by(stride).map(|entry| {
+                let pairs = entry.cells().map_or(1, |cells| counts.place(cells).blasts);
+                (entry.slot(), work_of(scene, entry.slot()) * pairs as usize)
+            }));
         }
         let total: usize = samples.iter().map(|&(_, work)| work).sum();
         self.threads =
@@ -171,7 +185,7 @@ impl Sharding {
     }
 }
 
-/// An estimate of one entry's cost, in blocks of bonds.
+/// An estimate of one pair's cost, in blocks of bonds.
 fn work_of(scene: &Scene, slot: u32) -> usize {
     let blocks = scene.objects.at(slot).and_then(|(_, object)| {
         Some(object.fragment_set.subgraph(&scene.graph(object.graph).ok()?.layout)?.counts().bonds)

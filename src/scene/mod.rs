@@ -284,12 +284,16 @@ impl Scene {
 
     /// The objects' boxes, up to date. Any number of threads can search them at once.
     pub(crate) fn tree(&self) -> RwLockReadGuard<'_, BoxTree> {
-        let read = || self.tree.read().unwrap_or_else(PoisonError::into_inner);
-        if let Some(fresh) = Some(read()).filter(|tree| !tree.is_stale()) {
+        if let Some(fresh) = Some(self.unrefreshed_tree()).filter(|tree| !tree.is_stale()) {
             return fresh;
         }
         self.tree.write().unwrap_or_else(PoisonError::into_inner).refresh();
-        read()
+        self.unrefreshed_tree()
+    }
+
+    /// The objects' boxes, which may not be fit to search.
+    pub(crate) fn unrefreshed_tree(&self) -> RwLockReadGuard<'_, BoxTree> {
+        self.tree.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn tree_mut(&mut self) -> &mut BoxTree {
@@ -302,7 +306,7 @@ impl Clone for Scene {
         Self {
             graphs: self.graphs.clone(),
             objects: self.objects.clone(),
-            tree: RwLock::new(self.tree.read().unwrap_or_else(PoisonError::into_inner).clone()),
+            tree: RwLock::new(self.unrefreshed_tree().clone()),
             bodies: self.bodies.clone(),
             records: self.records.clone(),
             ..*self
@@ -312,7 +316,7 @@ impl Clone for Scene {
     fn clone_from(&mut self, source: &Self) {
         self.graphs.clone_from(&source.graphs);
         self.objects.clone_from(&source.objects);
-        self.tree_mut().clone_from(&source.tree.read().unwrap_or_else(PoisonError::into_inner));
+        self.tree_mut().clone_from(&source.unrefreshed_tree());
         self.bodies = source.bodies.clone();
         self.records.clone_from(&source.records);
         (self.material, self.limits, self.totals) = (source.material, source.limits, source.totals);

@@ -1,9 +1,8 @@
 //! Holds a planned step against the limits, and against the reference.
 
 use super::orders::{Batch, Requests};
-use super::plan::Planning;
-use crate::graph::BLOCK;
-use crate::limits::{CEILING, require_within};
+use super::plan::{Planning, sure_blocks};
+use crate::limits::require_within;
 use crate::plan::Job;
 use crate::state::{BondDamage, State};
 use crate::{Backend, Hits, ObjectId, Query, Result};
@@ -16,8 +15,7 @@ pub(super) fn require_within_limits(
     blocks: usize,
 ) -> Result<()> {
     let Planning { state, engine, filler, .. } = planning;
-    let limits = state.scene().limits();
-    if blocks <= limits.hits.min(limits.step_bonds).min(CEILING) / BLOCK {
+    if blocks <= sure_blocks(state.scene().limits()) {
         return Ok(());
     }
     require_few_bonds(state, engine.cpu_hits(state.scene(), queries)?, filler.ordered_objects())

@@ -94,6 +94,7 @@ impl Commit<'_> {
             family: Default::default(),
             strength: Strength::of(graph, &materials),
             queries: 0..0,
+            in_grid: Default::default(),
             direct: 0..0,
         });
         shard.graphs.push(graph.clone());

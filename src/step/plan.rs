@@ -8,11 +8,13 @@ use super::stress::Collapse;
 use crate::cover::Cover;
 use crate::damage::Strength;
 use crate::engine;
-use crate::plan::{COVER_COST, DamageTarget, PAIR_COST, Shard, SlotEntry};
+use crate::graph::BLOCK;
+use crate::limits::CEILING;
+use crate::plan::{BlastCounts, COVER_COST, DamageTarget, GridPlace, PAIR_COST, Shard, SlotEntry};
 use crate::scene::{FragmentSet, Object};
 use crate::spares::Spare;
 use crate::state::State;
-use crate::{Engine, LinkId, ObjectId, Result, Scene};
+use crate::{Engine, Limits, LinkId, ObjectId, Result, Scene};
 
 /// Entries whose objects are fetched from memory together.
 const ENTRIES_AT_ONCE: usize = 32;
@@ -59,10 +61,22 @@ impl ShardFiller {
 impl Planning<'_> {
     /// Replaces the job's shards. Returns a bound on the blocks of bonds and fragments that it hits or breaks.
     pub(super) fn plan(&mut self, requests: Requests) -> Result<usize> {
+        let (planned, limits) = (self.fill_shards(requests, true), self.state.scene().limits());
+        // A grid counts more pairs than the tree, by which the limits go.
+        let is_within_limits = planned.as_ref().is_ok_and(|&blocks| blocks <= sure_blocks(limits));
+        if is_within_limits || self.work.job.grid.is_empty() {
+            planned
+        } else {
+            self.fill_shards(requests, false)
+        }
+    }
+
+    fn fill_shards(&mut self, requests: Requests, may_use_grid: bool) -> Result<usize> {
         let Self { state, engine, work, shards, filler, reached, collapse } = self;
         let (ShardFiller { orders, scratch }, scene) = (&mut **filler, state.scene());
         shards.clear();
         work.job.shards.iter_mut().for_each(Shard::clear);
+        work.job.grid.clear();
         reached.list(scene, work.fragment_hits(), requests.source.crushed());
         orders.list(requests);
         for &(id, fragment) in collapse.detached_islands() {
@@ -79,7 +93,8 @@ impl Planning<'_> {
         let slots = orders.iter().map(|order| order.object.0.index);
         // The job has the queries where they act, which for a shallow blast is out of the ground.
         let placed = &job.queries[..requests.queries.len()];
-        let sharding = planner.share_out(threads, scene, placed, cover, slots)?;
+        let grid = may_use_grid.then_some(&mut job.grid);
+        let sharding = planner.share_out(threads, scene, (placed, grid), cover, slots)?;
 
         let (shards, count) = (&mut shards.list, sharding.shard_count());
         (work.pairs, job.threads) = (sharding.pairs(), sharding.threads());
@@ -92,8 +107,18 @@ impl Planning<'_> {
             let Scratch { merged, graph_at, graph_slots } = scratch;
             graph_slots.clear();
             graph_at.resize(scene.graphs.slot_count().max(graph_at.len()), 0);
-            let one =
-                OneShard { scene, requests, cover, orders, graph_at, graph_slots, shard, work };
+            let counts = &sharding.counts;
+            let one = OneShard {
+                scene,
+                requests,
+                cover,
+                counts,
+                orders,
+                graph_at,
+                graph_slots,
+                shard,
+                work,
+            };
             one.fill(sharding.entries(index, merged));
         });
         job.family_count = shards.iter().map(|shard| shard.family_count).max().unwrap_or(0);
@@ -104,11 +129,17 @@ impl Planning<'_> {
     }
 }
 
+/// A step of no more blocks of bonds passes no limit on its hits or its bonds.
+pub(super) fn sure_blocks(limits: &Limits) -> usize {
+    limits.hits.min(limits.step_bonds).min(CEILING) / BLOCK
+}
+
 /// Fills one shard, which is empty.
 struct OneShard<'a> {
     scene: &'a Scene,
     requests: Requests<'a>,
     cover: Option<&'a Cover>,
+    counts: &'a BlastCounts,
     orders: &'a [Order],
     graph_at: &'a mut [u32],
     graph_slots: &'a mut Vec<u32>,
@@ -159,6 +190,15 @@ impl OneShard<'_> {
         let plan = &mut work.plan;
         let mut anchors = scene.overrides(object).and_then(|set| set.anchors.clone());
         let (starts, mut may_break, mut over_toughness) = (ends(shard, plan), false, 0);
+        let (mut entries, mut in_grid) = (entries, GridPlace::default());
+        if let Some(cells) = entries.last().and_then(|last| last.cells()) {
+            let place = self.counts.place(cells);
+            let blocks = blocks.saturating_mul(place.blasts as usize);
+            (work.blocks, work.cost) =
+                (work.blocks.saturating_add(blocks), work.cost.saturating_add(blocks));
+            in_grid = if can_break { place } else { in_grid };
+            entries.split_off_last();
+        }
         for number in entries.iter().map(|entry| entry.number()) {
             let Some(order) = (number as usize).checked_sub(requests.queries.len()) else {
                 work.blocks = work.blocks.saturating_add(blocks);
@@ -207,7 +247,7 @@ impl OneShard<'_> {
             }
         }
         let ends = ends(shard, plan);
-        if ends == starts && !may_break {
+        if ends == starts && in_grid.blasts == 0 && !may_break {
             return None;
         }
         if may_break || ends[1..] != starts[1..] {
@@ -234,6 +274,7 @@ impl OneShard<'_> {
             family,
             strength,
             queries,
+            in_grid,
             direct,
         };
         shard.targets.push(target);
@@ -254,8 +295,8 @@ impl OneShard<'_> {
     /// A single fragment has no bonds to damage, and can only be removed.
     fn add_lone(&mut self, id: ObjectId, object: &Object, entries: &[SlotEntry]) -> Option<()> {
         let removals = entries.iter().filter_map(|entry| {
-            let order =
-                &self.orders[(entry.number() as usize).checked_sub(self.requests.queries.len())?];
+            let order = (entry.number() as usize).checked_sub(self.requests.queries.len())?;
+            let order = self.orders.get(order)?;
             let removal = match (&order.action, self.requests.source) {
                 _ if order.object != id => return None,
                 (&Action::Remove(removal), _) => removal,

@@ -3,6 +3,7 @@
 mod calls;
 mod changes;
 mod cover;
+mod crowds;
 mod finer;
 mod flight;
 mod float_mode;

@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod cover;
+mod crowds;
 mod damage;
 mod device;
 mod equality;

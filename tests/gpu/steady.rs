@@ -9,7 +9,7 @@ use crate::support::{assert_equal_to_reference, brute_force, engine, scenes, str
 
 /// A batch's header with the end of its runs, a query, and what a step sends for each object that it
 /// reaches and for each pair.
-const HEADER_BYTES: u64 = 80 + 16;
+const HEADER_BYTES: u64 = 96 + 20;
 const QUERY_BYTES: u64 = 64;
 const TARGET_BYTES: u64 = 36;
 const PAIR_BYTES: u64 = 2;

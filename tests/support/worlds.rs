@@ -1,6 +1,8 @@
 //! A seeded run of destruction that uses every feature of a world.
 
-use shockfront::{Budget, Engine, Event, Joint, Material, ObjectId, Placement, Query, World};
+use shockfront::{
+    Budget, Engine, Event, Joint, Limits, Material, ObjectId, Placement, Query, Scene, World,
+};
 
 use super::scenes::{self, Dice};
 
@@ -90,6 +92,58 @@ pub fn disturb(world: &mut World, dice: &mut Dice) -> Vec<Query> {
     }
     let queries = scenes::batch(dice, world.scene(), 12).into_iter();
     queries.map(|query| query.with_damage(dice.between(0.0, 1.2))).collect()
+}
+
+/// 400 objects on flat ground, a few of them large, unbreakable or on another layer.
+pub fn field(engine: Engine, limits: Limits) -> World {
+    let (dice, mut scene) = (&mut Dice::new(7), Scene::with_limits(limits));
+    let sizes = [[2, 1, 1], [2, 2, 2], [3, 3, 3], [7, 5, 2], [9, 9, 9], [15, 15, 15]];
+    let graphs = sizes.map(|size| scene.add_graph(scenes::lattice(dice, size, 0.15)).unwrap());
+    for index in 0..400 {
+        let graph = if index % 200 < 2 { graphs[4 + index % 2] } else { dice.pick(&graphs[..4]) };
+        let placement = Placement { translation: on_ground(dice), ..dice.placement([0.0; 3], 0.0) };
+        let id = scene.add_object(graph, placement).unwrap();
+        scene.set_layers(id, dice.pick(&[1, 1, 1, 1, 2, 3])).unwrap();
+    }
+    let mut world = World::from_scene(engine, scene);
+    world.set_material(Material::toughness(9.0)).unwrap();
+    for id in Vec::from_iter(world.scene().objects().skip(5).step_by(17)) {
+        world.set_object_material(id, Material::toughness(f32::INFINITY)).unwrap();
+    }
+    world
+}
+
+fn on_ground(dice: &mut Dice) -> [f32; 3] {
+    [dice.between(-40.0, 40.0), dice.between(0.0, 2.0), dice.between(-40.0, 40.0)]
+}
+
+/// Blasts that crowd a [`field`], among some that a step's grid cannot take. The first of those are twins
+/// of some that it can, and tie with them for a break's cause.
+pub fn barrage(dice: &mut Dice) -> Vec<Query> {
+    let blast = |index: usize| {
+        let (at, radius) = (on_ground(dice), dice.between(5.0, 11.0));
+        let blast = match index % 5 {
+            0 => Query::directional(at, dice.unit(), 1.0, radius),
+            1 => Query::capsule(at, dice.near(at, 3.0), 1.0, radius),
+            _ => Query::radial(at, 1.0, radius),
+        };
+        match index % 50 {
+            7 => blast.with_penetration(9.0).on_layers(1),
+            8 => blast.on_layers(2),
+            9 => blast.with_impulse(1.0).on_layers(1),
+            _ => blast.on_layers(1),
+        }
+    };
+    let blasts = Vec::from_iter((0..400).map(blast));
+    blasts[..9].iter().map(|blast| blast.on_layers(3)).chain(blasts.iter().copied()).collect()
+}
+
+/// Steps a [`field`] under a barrage and all other kinds of damage. Returns its breaks, pieces and cracks.
+pub fn shell(world: &mut World) -> impl PartialEq + use<> {
+    let dice = &mut Dice::new(world.frame());
+    let queries = [barrage(dice), disturb(world, dice)].concat();
+    let changes = world.step(&queries).unwrap();
+    (changes.to_vec(), changes.breaks().to_vec(), changes.cracks().to_vec())
 }
 
 /// Every frame's events.

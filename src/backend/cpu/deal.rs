@@ -26,6 +26,7 @@ const BATCH: usize = 32;
 #[derive(Debug, Default)]
 #[repr(align(128))] // Threads must not share a cache line.
 pub(crate) struct DamageAccumulator {
+    queries: Vec<u32>,
     selected: Vec<Word>,
     dealt: Vec<Dealt>,
     spread: Spread,
@@ -48,11 +49,11 @@ impl DamageAccumulator {
         }
         let graph = &*shard.graph_of(target).layout;
         let mut family = families.lock(target.family);
-        let Self { selected, dealt, spread, broken, tracer, listed } = self;
+        let Self { queries, selected, dealt, spread, broken, tracer, listed } = self;
         let sums = families.writer(&mut family, graph);
         let mut accumulator = TargetAccumulator::new(graph, target, sums, broken);
         dealt.resize(BATCH, Dealt::NONE);
-        for &number in shard.queries_of(target) {
+        for &number in job.queries_on((shard, target), queries) {
             let (query, subgraph) = (&job.queries[number as usize], target.subgraph.as_deref());
             let (accumulator, damage) = (&mut accumulator, query.damage);
             if query.is_shot() {

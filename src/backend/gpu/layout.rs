@@ -9,6 +9,8 @@ pub(super) const NONE: u32 = u32::MAX;
 pub(super) const TILE: u32 = 64;
 /// Blocks whose hits are counted together.
 pub(super) const GROUP: u32 = 8;
+/// In [`Run::queries`]: the device finds them among the grid's blasts.
+pub(super) const MATCHED: u32 = 1 << 31;
 /// Fragments that one workgroup measures.
 pub(super) const FRAGMENT_RUN: u32 = 64;
 pub(super) const FRAGMENTS_PER_STEP: u32 = 32;
@@ -127,14 +129,18 @@ shared_structs! {
         run_count: u32,
         block_count: u32,
         direct_count: u32,
+        first_blast: u32,
+        blast_count: u32,
         masks: u32,
         declined: u32,
         block_pairs: u32,
         tile_starts: u32,
         group_counts: u32,
+        matches: u32,
         queries: u32,
         runs: u32,
         pair_queries: u32,
+        blast_cells: u32,
         walks: u32,
         fragment_runs: u32,
         direct: u32,
@@ -161,6 +167,7 @@ shared_structs! {
         first_block: u32,
         object_and_order: u32,
         members: u32,
+        queries: u32,
     }
 
     struct Pair {
@@ -261,7 +268,6 @@ shared_structs! {
     }
 
     struct Breakable {
-        id: u32,
         record: u32,
         intact: u32,
         listed: u32,

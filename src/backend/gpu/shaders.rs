@@ -143,9 +143,11 @@ const OVERLOADS: &str = wgsl!("header", "batch", "stress/input", "stress/overloa
 pub const PROBE_FENCED: Shader =
     Shader { name: "probe (fenced)", entry: "probe", arithmetic: FENCED, stage: PROBE };
 pub const PROBE_INTEGER: Shader = Shader::integer("probe", PROBE);
+pub const MATCH: Shader =
+    Shader::integer("match_blasts", wgsl!("header", "batch", "runs", "match"));
 pub const MAKE_PAIRS: Shader = Shader {
     arithmetic: COMPACT_INTEGER,
-    ..Shader::integer("make_pairs", wgsl!("header", "batch", "tables", "object", "pairs"))
+    ..Shader::integer("make_pairs", wgsl!("header", "batch", "tables", "object", "runs", "pairs"))
 };
 pub const MEASURE: Shader = Shader::integer("measure_fragments", START);
 pub const CHOOSE: Shader = Shader::integer("choose_start", START);
@@ -224,6 +226,7 @@ pub const NO_FENCE: (&str, &str) = ("bitcast<u32>(x) ^ hidden_zero", "bitcast<u3
 pub const ALL: &[Shader] = &[
     PROBE_FENCED,
     PROBE_INTEGER,
+    MATCH,
     MAKE_PAIRS,
     MEASURE,
     CHOOSE,

@@ -82,6 +82,7 @@ impl Remote {
             sums: Families::default(),
             graphs: BTreeMap::new(),
             touched: Vec::new(),
+            targets: Vec::new(),
             reports: Vec::new(),
             read_back: Vec::new(),
             polls_left: BTreeMap::new(),
@@ -103,6 +104,7 @@ struct Fake {
     graphs: BTreeMap<FamilyId, Arc<GraphLayout>>,
     /// By the step that it has.
     touched: Vec<FamilyId>,
+    targets: Vec<u32>,
     reports: Vec<Word>,
     read_back: Vec<FamilyId>,
     polls_left: BTreeMap<Lane, usize>,
@@ -241,6 +243,7 @@ impl Device for Fake {
         };
         self.cpu.deal(job, &mut self.sums, |_| true, note);
         self.reports = self.report(job, filled.into_inner().unwrap());
+        self.targets = (0..job.damage_target_count() as u32).collect();
         self.read_back = read_back.to_vec();
         self.touched = job.families().map(|(family, _)| family).collect();
         let (fits, resident) =
@@ -260,7 +263,7 @@ impl Device for Fake {
         reports: &mut Reports,
     ) -> Result<(Vec<FamilySums>, DeviceStats), Fault> {
         std::thread::sleep(self.script.get().step_time);
-        reports.add(&self.reports).unwrap();
+        reports.add(&self.targets, &self.reports).unwrap();
         let sums = self.sums_of(&self.read_back);
         self.step_call(Ok(())).map(|_| (sums, one_submission()))
     }

@@ -8,6 +8,8 @@ mod refit;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 pub(crate) use descent::Descent;
 use fearless_simd::{Level, dispatch};
 
@@ -117,6 +119,30 @@ impl BoxTree {
             dispatch!(simd, simd => descent.run(simd, &self.nodes, self.root, root.level, probes));
         descent.objects().for_each(|(probe, object)| found(probe, object));
         visits
+    }
+
+    /// How many objects it has.
+    pub(crate) fn len(&self) -> usize {
+        self.live
+    }
+
+    /// Every object is below this.
+    pub(crate) fn slot_count(&self) -> u32 {
+        self.slot_of.len() as u32
+    }
+
+    /// Each of these objects that it has, with its box and its layers. The tree may be stale.
+    #[inline]
+    pub(crate) fn objects(&self, among: Range<u32>) -> impl Iterator<Item = (u32, Aabb, u32)> {
+        let slots = &self.slot_of[among.start as usize..among.end as usize];
+        slots.iter().filter(|&&slot| slot != NONE).map(|&slot| {
+            let (node, lane) = node_and_lane(slot);
+            let NodeEntry { bounds, layers, id } = match slot {
+                WAITING.. => self.waiting[(slot - WAITING) as usize],
+                _ => self.nodes[node as usize].get(lane),
+            };
+            (id, bounds, layers)
+        })
     }
 
     /// Whether it must be [refreshed](Self::refresh) before a search.

@@ -73,7 +73,7 @@ fn blame_damage(Changes { job, .. }: &Changes, broken: Broken, breaks: &mut [Bre
             (found.cause, dealt.hardest_hit) = (Cause::Query(query as usize), damage);
         }
     };
-    for &query in shard.queries_of(target) {
+    for &query in job.queries_on((shard, target), &mut Vec::new()) {
         let Some(mut severities) = Severities::new(job, shard, target, query) else { continue };
         let damage = job.queries[query as usize].damage;
         for (found, dealt) in breaks.iter_mut().zip(&mut dealt) {

@@ -16,7 +16,7 @@ use crate::graph::Resolver;
 use crate::handles::FamilyId;
 use crate::islands::Labelled;
 use crate::math::random::Random;
-use crate::math::vector::Vec3;
+use crate::math::vector::{self, Vec3};
 use crate::plan::{Job, Planner};
 use crate::stress::{Evening, Load, Loading, Models, Scratch, Solve, SolveTask, Structure};
 use crate::{
@@ -164,6 +164,9 @@ fn frame() -> crate::Result<(Job, Hits, Graph)> {
         Query::radial(origin, 0.0, 3e-21),
         Query::shot(origin, placement.to_world([1.0; 3]), 9.0),
     ];
+    // These are on each side of the object in a step's grid, and must not be matched to it.
+    let beside = |[x, z]: [f32; 2]| Query::radial(vector::add(origin, [x, 0.0, z]), 0.0, 1.0);
+    queries.extend([[-30.0, 0.0], [30.0, 0.0], [0.0, -30.0], [0.0, 30.0]].map(beside));
     // A blade with its corners on fragments meets their bonds at its edges, where rounding decides.
     let corner = |random: &mut Random| placement.to_world(centres[random.below(centres.len())]);
     queries.extend((0..BLADES).map(|_| Query::swept_quad([(); 4].map(|()| corner(random)))));
@@ -171,7 +174,8 @@ fn frame() -> crate::Result<(Job, Hits, Graph)> {
     for _ in 0..4 {
         queries.extend([
             Query::radial(point(), 0.3, 2.5),
-            Query::capsule(point(), point(), 0.1, 1.7),
+            // Its layers keep it out of the grid.
+            Query::capsule(point(), point(), 0.1, 1.7).on_layers(1),
             Query::directional(point(), point(), 0.2, 2.7).above(0.1),
             Query::spread(object, point(), 0.5, 6.1),
         ]);

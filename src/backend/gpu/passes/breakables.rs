@@ -8,6 +8,8 @@ use crate::backend::gpu::memory::Tables;
 #[derive(Debug, Default)]
 pub struct Breakables {
     pub list: Vec<layout::Breakable>,
+    /// Each one's position among the job's targets.
+    pub targets: Vec<u32>,
     /// The pages of graphs and of sums that they need together.
     pub pages: Vec<(u32, u32)>,
     /// The length of their reports at the most.
@@ -29,6 +31,7 @@ pub fn max_results(target: &TargetInput) -> u32 {
 impl Breakables {
     pub fn clear(&mut self) {
         self.list.clear();
+        self.targets.clear();
         self.pages.clear();
         self.max_results = 0;
     }
@@ -45,7 +48,8 @@ impl Breakables {
         let slot = target.object.id.index();
         let intact = tables.intact_bonds(slot, shape);
         let kept = tables.kept_bonds(slot, shape, target.may_be_labelled().then_some(next_stamp));
-        self.list.push(layout::Breakable { id: target.index, record, intact, listed, kept });
+        self.list.push(layout::Breakable { record, intact, listed, kept });
+        self.targets.push(target.index);
         if !self.pages.contains(&(place.graph.page, sums.page)) {
             self.pages.push((place.graph.page, sums.page));
         }

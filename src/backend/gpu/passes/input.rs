@@ -3,7 +3,7 @@
 use super::breakables::{self, Breakables};
 use super::occluders::OccluderLists;
 use super::pair::{HitSource, PairInput, write_shot};
-use super::runs::{MAX_QUERIES, RunLists, RunPlaces};
+use super::runs::{MAX_QUERIES, RunLists};
 use super::stress::list::SolveList;
 use super::target::{TargetInput, TargetPlace};
 use crate::backend::Shielded;
@@ -135,7 +135,9 @@ impl Input {
     }
 
     pub fn work_bytes(&self) -> u64 {
-        work_bytes((self.walk_words + self.solves.work_words()).into(), self.block_count.into())
+        let matches = if self.runs.has_grid() { self.runs.pair_count() } else { 0 };
+        let others = self.walk_words + self.solves.work_words() + matches;
+        work_bytes(others.into(), self.block_count.into())
     }
 
     /// Adds a run of pairs, or returns false if the batch or the tables are full.
@@ -152,7 +154,7 @@ impl Input {
         let (mut blocks, mut members) = (target.shape().blocks_in(order), None);
         let mut local = None;
         let has_room = match &entry.source {
-            HitSource::Blasts => self.has_room(context, tables, entry, blocks),
+            HitSource::Blasts | HitSource::Grid(_) => self.has_room(context, tables, entry, blocks),
             HitSource::Local(query, shielded) => {
                 local = self.place_query(
                     context,
@@ -189,14 +191,15 @@ impl Input {
             tables.mask(target.shape(), form)
         });
         self.runs.begin(self.block_count, target.record(tables, place), order, members);
-        match local {
-            Some(query) => {
+        match (local, &entry.source) {
+            (Some(query), _) => {
                 self.runs.add_local(layout::Query { damage: entry.first().damage, ..query })
             }
-            None => self.runs.add_blasts(&entry.job.queries, entry.queries),
+            (None, &HitSource::Grid(place)) => self.runs.add_matched(entry.job, place),
+            (None, _) => self.runs.add_blasts(&entry.job.queries, entry.queries),
         }
         self.first_surface_block = self.first_surface_block_with(entry);
-        self.block_count += blocks * entry.queries.len() as u32;
+        self.block_count += blocks * entry.pair_count();
         include(&mut self.pages, graph.page);
         match target.damage() {
             Some(damage) => include(&mut self.damage_pages, (graph.page, damage.sums.page)),
@@ -287,36 +290,32 @@ impl Input {
     /// Moves the lists into `words`, after which nothing can be added.
     pub fn close(&mut self, fenced: bool, serial: u32) -> layout::Batch {
         let masks = STATUS_WORDS + self.walk_words;
-        let RunPlaces { queries, runs, pair_queries } =
-            self.runs.write(&mut self.words, self.block_count);
+        let of_runs = self.runs.write(&mut self.words, self.block_count);
+        let group_counts = masks + 3 * self.block_count + self.tile_count();
         layout::Batch {
             fenced: fenced.into(),
             serial,
-            pair_count: self.runs.pair_count(),
-            run_count: self.runs.run_count(),
-            block_count: self.block_count,
             direct_count: self.direct.len() as u32,
             masks,
             declined: masks + self.block_count,
             block_pairs: masks + 2 * self.block_count,
             tile_starts: masks + 3 * self.block_count,
-            group_counts: masks + 3 * self.block_count + self.tile_count(),
-            queries,
-            runs,
-            pair_queries,
+            group_counts,
+            matches: group_counts + self.block_count.div_ceil(GROUP),
             walks: append_slice(&mut self.words, &self.walks),
             fragment_runs: append_slice(&mut self.words, &self.fragment_runs),
             direct: append_slice(&mut self.words, &self.direct),
             breakables: append_slice(&mut self.words, &self.breakables.list),
             shares: self.solves.write(&mut self.words),
             zero: layout::hidden_zero(),
+            ..of_runs
         }
     }
 
-    /// The size of the upload, apart from the tables, with a run of so many more pairs.
+    /// The size of the upload, apart from the tables, with a run that sends so many more queries.
     #[inline]
-    fn upload_bytes(&self, pairs: usize) -> u64 {
-        let lists = self.runs.bytes_with(pairs)
+    fn upload_bytes(&self, queries: usize) -> u64 {
+        let lists = self.runs.bytes_with(queries)
             + size_of_val(&self.words[..])
             + size_of_val(&self.walks[..])
             + size_of_val(&self.fragment_runs[..])
@@ -334,7 +333,11 @@ impl Input {
         let fragments =
             if is_spread { entry.target.object.graph.fragments.len() as u64 } else { 0 };
         let runs = fragments.div_ceil(FRAGMENT_RUN.into());
-        let blocks = u64::from(self.block_count) + u64::from(blocks) * entry.queries.len() as u64;
+        let blocks =
+            u64::from(self.block_count) + u64::from(blocks) * u64::from(entry.pair_count());
+        let pairs = u64::from(self.runs.pair_count() + entry.pair_count());
+        let is_sent = matches!(entry.source, HitSource::Grid(_)) && self.runs.has_grid();
+        let queries = if is_sent { 0 } else { entry.queries.len() };
         let on_surfaces =
             self.first_surface_block_with(entry).map_or(0, |first| blocks - u64::from(first));
         let for_blocks = match has_cover {
@@ -342,10 +345,10 @@ impl Input {
             false => blocks.div_ceil(TILE.into()),
         };
         let workgroups = for_blocks.max(self.fragment_runs.len() as u64 + runs);
-        let upload = self.upload_bytes(entry.queries.len())
+        let upload = self.upload_bytes(queries)
             + bytes_of::<layout::Walk>(1)
             + bytes_of::<u32>(PAIR_WORDS + 2 * runs);
-        let work = work_bytes(u64::from(self.walk_words) + walk_words(fragments), blocks);
+        let work = work_bytes(u64::from(self.walk_words) + walk_words(fragments) + pairs, blocks);
         // A step has only severities for its slots, which take more than the pairs do.
         let listed = if self.goal == Goal::Breaks { 0 } else { blocks };
         let hits =
@@ -353,7 +356,7 @@ impl Input {
         blocks <= u64::from(MAX_BLOCKS)
             && workgroups <= u64::from(context.workgroup_limit)
             && upload.max(work).max(hits) <= context.binding_limit
-            && self.runs.query_count() + entry.queries.len() <= MAX_QUERIES
+            && self.runs.query_count() + queries <= MAX_QUERIES
             && tables.has_room(context, entry.target.table_words())
     }
 
@@ -389,9 +392,10 @@ fn walk_words(fragments: u64) -> u64 {
     u64::from(layout::WALK_HEADER) + 2 * fragments
 }
 
-fn work_bytes(walk_words: u64, blocks: u64) -> u64 {
+/// `others` are the words that do not follow from the blocks.
+fn work_bytes(others: u64, blocks: u64) -> u64 {
     let counts = blocks.div_ceil(TILE.into()) + blocks.div_ceil(GROUP.into());
-    bytes_of::<u32>(u64::from(STATUS_WORDS) + walk_words + 3 * blocks + counts)
+    bytes_of::<u32>(u64::from(STATUS_WORDS) + others + 3 * blocks + counts)
 }
 
 fn stops_at_broken(entry: &PairInput) -> bool {

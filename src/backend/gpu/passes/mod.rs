@@ -11,7 +11,7 @@ pub mod stress;
 mod target;
 
 pub use input::{Goal, Input};
-pub use pair::{PairInput, Runs};
+pub use pair::{PairInput, RunQueries, Runs};
 pub use pipelines::{
     Arithmetic, BIND_GROUPS, COVER_WORKGROUP_BYTES, Compiler, CoverStage, Pipelines,
     RubblePipelines, STORAGE_BUFFERS, StressStage, WORKGROUP_BYTES, WORKGROUP_SIZE,

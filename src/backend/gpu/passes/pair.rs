@@ -7,7 +7,7 @@ use crate::backend::gpu::memory::Shape;
 use crate::cover::Surfaces;
 use crate::math::bounds::{Aabb, Bound};
 use crate::math::vector::{self, Vec3};
-use crate::plan::Job;
+use crate::plan::{GridPlace, Job};
 use crate::query::LocalQuery;
 use crate::{Falloff, Query, Region};
 
@@ -18,7 +18,7 @@ const MAX_BLOCKS_IN_RUN: usize = 256;
 pub struct PairInput<'a> {
     pub job: &'a Job,
     pub target: &'a TargetInput<'a>,
-    /// Positions in the job. There are several only if they are [`HitSource::Blasts`].
+    /// Positions in the job. There are several only if they are [`HitSource::Blasts`], or all of the grid's.
     pub queries: &'a [u32],
     pub source: HitSource<'a>,
     /// The blast, if the source only finds the fragments whose surfaces it may hit.
@@ -31,6 +31,8 @@ pub enum HitSource<'a> {
     /// Blasts that read no solids. The device moves them into the object's space, and the host does
     /// nothing for a pair but list it.
     Blasts,
+    /// Those of the grid's blasts that the device finds in the object's cells.
+    Grid(GridPlace),
     /// A query that needs more than a formula, which the host works out in the object's space.
     Local(LocalQuery, Option<Shielded<'a>>),
     /// Each (bond, severity), ascending.
@@ -42,6 +44,19 @@ fn is_open_blast(job: &Job, query: u32) -> bool {
     let region = &job.queries[query as usize].region;
     matches!(region, Region::Radial { .. } | Region::Directional { .. } | Region::Capsule { .. })
         && job.occluders(query).is_none()
+}
+
+#[inline]
+fn has_long_runs(shape: Shape) -> bool {
+    shape.graph.by_id.len() <= MAX_BLOCKS_IN_RUN
+}
+
+/// Some of the queries on one target.
+#[derive(Clone, Copy)]
+pub enum RunQueries<'a> {
+    /// Positions in the job: one of the target's [`Runs`].
+    Listed(&'a [u32]),
+    InGrid(GridPlace),
 }
 
 /// Divides the queries on a target's bonds into those that can be one [`PairInput`].
@@ -65,7 +80,7 @@ impl<'a> Runs<'a> {
         shape: Shape,
         mut queries: &'a [u32],
     ) -> impl Iterator<Item = &'a [u32]> + use<'a> {
-        let is_small = shape.graph.by_id.len() <= MAX_BLOCKS_IN_RUN;
+        let is_small = has_long_runs(shape);
         std::iter::from_fn(move || {
             let blasts = match (is_small, self.has_only_open_blasts) {
                 (false, _) => 0,
@@ -101,6 +116,27 @@ impl<'a> PairInput<'a> {
         Some(Self { job, target, queries, source, surfaces })
     }
 
+    /// The grid's blasts on a target, unless it is so large that each must be a run.
+    #[inline]
+    pub fn in_grid(job: &'a Job, target: &'a TargetInput<'a>, place: GridPlace) -> Option<Self> {
+        let (queries, source) = (&job.grid.queries[..], HitSource::Grid(place));
+        has_long_runs(target.shape()).then_some(Self {
+            job,
+            target,
+            queries,
+            source,
+            surfaces: None,
+        })
+    }
+
+    #[inline]
+    pub fn pair_count(&self) -> u32 {
+        match self.source {
+            HitSource::Grid(place) => place.blasts,
+            _ => self.queries.len() as u32,
+        }
+    }
+
     /// Whether the cover stage has work to do on its hits.
     #[inline]
     pub fn reads_solids(&self) -> bool {
@@ -113,22 +149,26 @@ impl<'a> PairInput<'a> {
         &self.job.queries[self.queries[0] as usize]
     }
 
-    /// Which of its graph's orders it tests the bonds in. The first query decides.
+    /// Which of its graph's orders it tests the bonds in. The first query decides, or the grid's mean.
     ///
     /// Spatial order culls better, but scatters its reads and writes. It pays when the query reaches
     /// a small share of a large graph. Lines are traced by place unless the pair has a list.
     #[inline]
     pub fn order(&self) -> BondOrder {
         let shape = self.target.shape();
-        let is_small = |local: &LocalQuery| match local.region {
-            Region::Spread { .. } => true,
-            _ => share_within(&local.bound, &shape.graph.bounds) < 0.75,
+        let covers_little = |bound: &Bound| share_within(bound, &shape.graph.bounds) < 0.75;
+        let is_small = |local: &LocalQuery| {
+            matches!(local.region, Region::Spread { .. }) || covers_little(&local.bound)
         };
         let by_place = match &self.source {
             HitSource::Shot(_) => return BondOrder::ByHits,
             _ if shape.is_sparse() => return BondOrder::ByList,
             _ if shape.graph.by_place().is_none() => false,
             HitSource::Local(local, _) => is_small(local),
+            HitSource::Grid(_) => {
+                let radius = self.job.grid.mean_radius / self.target.object.placement.scale;
+                covers_little(&Bound::new(Aabb::point(shape.graph.bounds.centre()), radius))
+            }
             HitSource::Blasts => LocalQuery::new(self.first(), self.target.object.placement)
                 .is_none_or(|local| is_small(&local)),
         };

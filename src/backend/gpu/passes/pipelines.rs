@@ -133,6 +133,7 @@ pub struct Pipelines {
     pub read_group: BindGroupLayout,
     /// One buffer that is written: a page of sums or of solves, a summary, or the counter.
     pub write_group: BindGroupLayout,
+    pub match_blasts: ComputePipeline,
     pub make_pairs: ComputePipeline,
     pub measure: ComputePipeline,
     pub choose: ComputePipeline,
@@ -169,7 +170,8 @@ impl Pipelines {
             false => shaders::SMALL_ISLANDS,
         };
         Self {
-            make_pairs: compiler.pipeline(shaders::MAKE_PAIRS, &[batch]),
+            match_blasts: compiler.pipeline(shaders::MATCH, &[batch, scratch]),
+            make_pairs: compiler.pipeline(shaders::MAKE_PAIRS, &[batch, scratch]),
             measure: paged(shaders::MEASURE),
             choose: paged(shaders::CHOOSE),
             walk: paged(shaders::WALK),

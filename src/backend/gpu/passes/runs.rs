@@ -1,7 +1,8 @@
 //! The lists from which the device makes a batch's pairs.
 
 use crate::Query;
-use crate::backend::gpu::layout::{self, BondOrder, Kind, NONE, append_slice};
+use crate::backend::gpu::layout::{self, BondOrder, Kind, MATCHED, NONE, append_slice};
+use crate::plan::{GridPlace, Job};
 
 /// A pair names its query in 16 bits.
 pub const MAX_QUERIES: usize = 1 << 16;
@@ -12,18 +13,15 @@ pub struct RunLists {
     kinds: u32,
     runs: Vec<layout::Run>,
     queries: Vec<layout::Query>,
-    /// By pair, a position in `queries`.
+    pair_count: u32,
+    /// For each pair that the host lists, a position in `queries`.
     pair_queries: Vec<u16>,
+    /// Those of the grid's blasts, if any run needs them, and where those begin in `queries`.
+    blast_cells: Vec<u32>,
+    first_blast: u32,
     /// By a job's query, its position in `queries` or `NONE`, and the queries that have one.
     positions: Vec<u32>,
     numbered: Vec<u32>,
-}
-
-/// Where the lists are in a batch's words.
-pub struct RunPlaces {
-    pub queries: u32,
-    pub runs: u32,
-    pub pair_queries: u32,
 }
 
 impl RunLists {
@@ -32,12 +30,19 @@ impl RunLists {
         self.runs.clear();
         self.queries.clear();
         self.pair_queries.clear();
-        self.kinds = 0;
+        self.blast_cells.clear();
+        (self.kinds, self.pair_count) = (0, 0);
     }
 
     #[inline]
     pub fn pair_count(&self) -> u32 {
-        self.pair_queries.len() as u32
+        self.pair_count
+    }
+
+    /// Whether the device has blasts to match.
+    #[inline]
+    pub fn has_grid(&self) -> bool {
+        !self.blast_cells.is_empty()
     }
 
     pub fn run_count(&self) -> u32 {
@@ -54,19 +59,37 @@ impl RunLists {
         (0..Kind::Shot as usize).filter(|kind| self.kinds & (1 << kind) != 0)
     }
 
-    /// At least the size of the lists, with one more run of so many pairs.
+    /// At least the size of the lists, with one more run that sends so many queries.
     #[inline]
-    pub fn bytes_with(&self, pairs: usize) -> usize {
+    pub fn bytes_with(&self, queries: usize) -> usize {
         (self.runs.len() + 2) * size_of::<layout::Run>()
-            + (self.queries.len() + pairs) * size_of::<layout::Query>()
-            + (self.pair_queries.len() + pairs + 1) * size_of::<u16>()
+            + (self.queries.len() + queries) * size_of::<layout::Query>()
+            + (self.pair_queries.len() + 1) * size_of::<u16>()
+            + (self.blast_cells.len() + queries) * size_of::<u32>()
     }
 
     /// Starts a run, to which at least one pair must be added.
     #[inline]
     pub fn begin(&mut self, first_block: u32, object: u32, order: BondOrder, members: u32) {
-        let (first_pair, object_and_order) = (self.pair_count(), object << 2 | order as u32);
-        self.runs.push(layout::Run { first_pair, first_block, object_and_order, members });
+        let (first_pair, object_and_order) = (self.pair_count, object << 2 | order as u32);
+        let queries = self.pair_queries.len() as u32;
+        self.runs.push(layout::Run { first_pair, first_block, object_and_order, members, queries });
+    }
+
+    /// Makes the run that of an object under the job's grid. It can have no other pair.
+    #[inline]
+    pub fn add_matched(&mut self, job: &Job, place: GridPlace) {
+        if !self.has_grid() {
+            self.first_blast = self.queries.len() as u32;
+            for &query in &job.grid.queries {
+                self.send(layout::Query::in_world(&job.queries[query as usize]));
+            }
+            self.blast_cells.extend(job.grid.cells.iter().map(|cells| cells.to_bits()));
+        }
+        if let Some(run) = self.runs.last_mut() {
+            run.queries = MATCHED | place.cells.to_bits();
+        }
+        self.pair_count += place.blasts;
     }
 
     /// Adds a pair for each of these positions in `all`. A query is sent once, whatever it hits.
@@ -83,16 +106,18 @@ impl RunLists {
             }
             self.pair_queries.push(self.positions[query as usize] as u16);
         }
+        self.pair_count += chosen.len() as u32;
     }
 
     /// Adds a pair with a query of its own.
     pub fn add_local(&mut self, query: layout::Query) {
         let position = self.send(query);
         self.pair_queries.push(position as u16);
+        self.pair_count += 1;
     }
 
-    /// Appends the lists. The last run ends at `block_count`.
-    pub fn write(&self, words: &mut Vec<u32>, block_count: u32) -> RunPlaces {
+    /// Appends the lists, and returns their share of the header. The last run ends at `block_count`.
+    pub fn write(&self, words: &mut Vec<u32>, block_count: u32) -> layout::Batch {
         let end = layout::Run {
             first_pair: self.pair_count(),
             first_block: block_count,
@@ -104,7 +129,18 @@ impl RunLists {
         let (twos, odd) = self.pair_queries.as_chunks();
         words.extend(twos.iter().map(|&[low, high]| u32::from(low) | u32::from(high) << 16));
         words.extend(odd.iter().map(|&last| u32::from(last)));
-        RunPlaces { queries, runs, pair_queries }
+        layout::Batch {
+            pair_count: self.pair_count,
+            run_count: self.run_count(),
+            block_count,
+            first_blast: self.first_blast,
+            blast_count: self.blast_cells.len() as u32,
+            queries,
+            runs,
+            pair_queries,
+            blast_cells: append_slice(words, &self.blast_cells),
+            ..Default::default()
+        }
     }
 
     fn send(&mut self, query: layout::Query) -> u32 {

@@ -60,7 +60,12 @@ impl<'a> Stages<'a> {
     }
 
     fn make_pairs(&self, list: &mut DispatchList<'a>) {
-        let workgroups = self.input.runs.pair_count().div_ceil(TILE);
+        let runs = &self.input.runs;
+        if runs.has_grid() {
+            let workgroups = runs.run_count().div_ceil(TILE);
+            list.push("match", &self.pipelines.match_blasts, [None; 2], workgroups);
+        }
+        let workgroups = runs.pair_count().div_ceil(TILE);
         if workgroups > 0 {
             list.push("pairs", &self.pipelines.make_pairs, [None; 2], workgroups).batch =
                 Some(self.new_pairs);

@@ -5,13 +5,13 @@ use super::runner::Runner;
 use super::shared::Shared;
 use crate::backend::gpu::layout;
 use crate::backend::gpu::memory::{SumPlaces, sums_in};
-use crate::backend::gpu::passes::{Damaging, Goal, Role, Runs, TargetInput};
+use crate::backend::gpu::passes::{Damaging, Goal, Role, RunQueries, Runs, TargetInput};
 use crate::backend::{Blocking, FamilySums, HostSums, Reports};
 use crate::cover::has_occluders;
 use crate::damage::Strength;
 use crate::handles::FamilyId;
 use crate::math::stamp::next_stamps;
-use crate::plan::{DamageTarget, Job, Shard, Target};
+use crate::plan::{BlastCounts, BlastGrid, DamageTarget, GridPlace, Job, Shard, Target};
 use crate::spares::Spare;
 use crate::{DeviceStats, Fault, Graph};
 
@@ -50,7 +50,7 @@ impl Runner {
             let (runs, direct) = (all_runs(job, targets.clone()), direct_damage(job, &places));
             let filled = runner
                 .fill(flight, job, runs, direct)
-                .and_then(|()| runner.report_on(flight, targets.map(|(target, _)| target)));
+                .and_then(|()| runner.report_on(flight, targets.map(|(target, ..)| target)));
             runner.shared.sums.places = places;
             filled?;
             flight.reads = runner.reads(runner.shared.sums.runs_of(read_back)?);
@@ -67,7 +67,8 @@ impl Runner {
         self.advance(flight, Blocking::Yes)?;
         reports.first_stamp = flight.first_stamp;
         for batch in &flight.batches {
-            let added = batch.read(|_, words| reports.add(words))?;
+            let added =
+                batch.read(|_, words| reports.add(&batch.input.breakables.targets, words))?;
             added.ok_or_else(|| Fault::Driver("the device broke what does not exist".into()))?;
         }
         let mut all = Vec::new();
@@ -78,12 +79,12 @@ impl Runner {
     }
 }
 
-/// The targets that take damage, each with its queries.
+/// The targets that take damage, each with its listed queries and its place under the grid.
 fn targets<'a>(
     job: &'a Job,
     places: &'a SumPlaces,
     first_stamp: u64,
-) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> + Clone {
+) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32], GridPlace)> + Clone {
     let all =
         job.shards.iter().flat_map(|shard| (0..shard.targets.len()).map(move |at| (shard, at)));
     (0..).zip(all).filter_map(move |(index, (shard, at))| {
@@ -100,7 +101,8 @@ fn targets<'a>(
             anchors,
             next_stamp: first_stamp + u64::from(index),
         });
-        Some((TargetInput { index, object: shard.target(target), role }, shard.queries_of(target)))
+        let input = TargetInput { index, object: shard.target(target), role };
+        Some((input, shard.listed_queries(target), target.in_grid))
     })
 }
 
@@ -108,16 +110,22 @@ fn targets<'a>(
 /// occluders.
 fn all_runs<'a>(
     job: &'a Job,
-    targets: impl Iterator<Item = (TargetInput<'a>, &'a [u32])>,
-) -> impl Iterator<Item = (TargetInput<'a>, &'a [u32])> {
+    targets: impl Iterator<Item = (TargetInput<'a>, &'a [u32], GridPlace)>,
+) -> impl Iterator<Item = (TargetInput<'a>, RunQueries<'a>)> {
     let runs = Runs::new(job);
-    let mut by_target = targets.flat_map(move |(target, queries)| {
-        runs.of(target.shape(), queries).map(move |run| (target, run))
+    let mut by_target = targets.flat_map(move |(target, listed, place)| {
+        let listed = runs.of(target.shape(), listed).map(RunQueries::Listed);
+        listed
+            .chain((place.blasts > 0).then_some(RunQueries::InGrid(place)))
+            .map(move |run| (target, run))
     });
     let mut by_query = Vec::new();
     if has_occluders(job.cover.as_deref()) {
         by_query.extend(&mut by_target);
-        by_query.sort_by_key(|(_, run)| run[0]);
+        by_query.sort_by_key(|(_, run)| match run {
+            RunQueries::Listed(queries) => queries[0],
+            RunQueries::InGrid(_) => u32::MAX,
+        });
     }
     by_query.into_iter().chain(by_target)
 }
@@ -142,17 +150,21 @@ fn direct_damage(job: &Job, places: &SumPlaces) -> impl Iterator<Item = layout::
 }
 
 /// A job in which every target is a family of its own, numbered as it is, with the same strength.
-/// `direct` is (target, bond, damage).
+/// `direct` is (target, bond, damage). Its grid has what blasts it can, however few.
 pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) -> Job {
-    let mut shard = Shard::default();
-    let on_bonds: Vec<_> =
-        job.pairs.iter().filter(|&&pair| !job.is_on_fragments(pair.query)).collect();
+    let (mut shard, mut grid, mut counts) = <(Shard, BlastGrid, BlastCounts)>::default();
+    grid.lay(job.batch());
+    grid.index();
+    counts.count(&grid);
+    let is_listed = |query| !job.is_on_fragments(query) && !grid.queries.contains(&query);
+    let on_bonds: Vec<_> = job.pairs.iter().filter(|pair| is_listed(pair.query)).collect();
     for (index, Target { id, placement, graph, subgraph, .. }) in (0..).zip(job.targets) {
         let starts = (shard.queries.len() as u32, shard.direct.len() as u32);
         shard
             .queries
             .extend(on_bonds.iter().filter(|pair| pair.target == index).map(|pair| pair.query));
         shard.direct.extend(direct.iter().filter(|on| on.0 == index).map(|on| (on.1, on.2)));
+        let cells = grid.cells_of(&placement.world_bounds(&graph.bounds), u32::MAX);
         shard.graphs.push(Graph::from_layout(graph));
         shard.targets.push(DamageTarget {
             id,
@@ -163,6 +175,7 @@ pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) ->
             family: FamilyId(index),
             strength: strength.clone(),
             queries: starts.0..shard.queries.len() as u32,
+            in_grid: cells.map(|cells| counts.place(cells)).unwrap_or_default(),
             direct: starts.1..shard.direct.len() as u32,
         });
     }
@@ -171,6 +184,7 @@ pub fn uniform_job(job: Job, strength: &Strength, direct: &[(u32, u32, f32)]) ->
         queries: job.queries,
         batch_len: job.batch_len,
         cover: job.cover,
+        grid,
         shards: vec![shard],
         family_count,
         ..Job::default()

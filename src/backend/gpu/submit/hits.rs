@@ -4,7 +4,7 @@ use super::batch::{Batch, Frame};
 use super::flight::Flight;
 use super::runner::Runner;
 use crate::backend::gpu::layout;
-use crate::backend::gpu::passes::{Goal, Role, TargetInput};
+use crate::backend::gpu::passes::{Goal, Role, RunQueries, TargetInput};
 use crate::backend::{Blocking, Delivery};
 use crate::limits::require_within;
 use crate::plan::Job;
@@ -28,7 +28,7 @@ impl Runner {
                 Role::ListsBonds
             };
             let target = TargetInput { index: pair.target, object: job.target(*pair), role };
-            (target, std::slice::from_ref(&pair.query))
+            (target, RunQueries::Listed(std::slice::from_ref(&pair.query)))
         });
         let goal = if delivery == Delivery::Host { Goal::HitsToHost } else { Goal::HitsOnDevice };
         self.start(flight, goal, |runner, flight| {

@@ -11,8 +11,8 @@ use super::shared::{Compiled, Shared};
 use crate::backend::Blocking;
 use crate::backend::gpu::layout::BondDamage;
 use crate::backend::gpu::memory::Allocation;
-use crate::backend::gpu::passes::{Goal, Input, PairInput, TargetInput, TargetPlace};
-use crate::plan::Job;
+use crate::backend::gpu::passes::{Goal, Input, PairInput, RunQueries, TargetInput, TargetPlace};
+use crate::plan::{GridPlace, Job};
 use crate::{DeviceStats, Fault};
 
 /// After any fault but [`Fault::TooLarge`] and [`Fault::WouldBlock`], a runner must not be used
@@ -121,13 +121,17 @@ impl Runner {
         &mut self,
         flight: &mut Flight,
         job: &'a Job,
-        runs: impl Iterator<Item = (TargetInput<'a>, &'a [u32])>,
+        runs: impl Iterator<Item = (TargetInput<'a>, RunQueries<'a>)>,
         direct: impl Iterator<Item = BondDamage>,
     ) -> Result<(), Fault> {
         self.places.clear();
         self.shared.tables.begin_frame();
-        runs.filter(|(target, _)| target.shape().block_count() > 0)
-            .try_for_each(|(target, queries)| self.push_run(flight, job, &target, queries))?;
+        runs.filter(|(target, _)| target.shape().block_count() > 0).try_for_each(
+            |(target, queries)| match queries {
+                RunQueries::Listed(queries) => self.push_run(flight, job, &target, queries),
+                RunQueries::InGrid(place) => self.push_grid_run(flight, job, &target, place),
+            },
+        )?;
         for damage in direct {
             // An empty batch takes it, so this ends.
             while !(flight.batches.last_mut())
@@ -155,6 +159,27 @@ impl Runner {
                 Ok(input.push_breakable(context, tables, &target, place))
             })
         })
+    }
+
+    /// The host lists the blasts after all if they cannot be one run of the last batch.
+    #[inline]
+    fn push_grid_run(
+        &mut self,
+        flight: &mut Flight,
+        job: &Job,
+        target: &TargetInput,
+        place: GridPlace,
+    ) -> Result<(), Fault> {
+        if let Some(entry) = &PairInput::in_grid(job, target, place)
+            && self.push_to_last(flight, target, &|shared, input, place| {
+                input.push(&shared.context, &mut shared.tables, entry, place)
+            })?
+        {
+            return Ok(());
+        }
+        let mut blasts = Vec::new();
+        job.find_blasts(target.object, place, &mut blasts);
+        blasts.chunks(1).try_for_each(|query| self.push_run(flight, job, target, query))
     }
 
     fn push_run(

@@ -190,10 +190,24 @@ fn wrong_islands_are_caught_at_start_up_and_by_verification() {
 }
 
 #[test]
+fn blasts_that_are_matched_wrongly_are_caught_at_start_up() {
+    let Some(turn) = turn() else { return };
+    let edits: [Edit; 3] = [
+        ("vec4(cells.xy, object.xy) <=", "vec4(0u, cells.y, object.xy) <="),
+        ("vec4(cells.xy, object.xy) <=", "vec4(cells.xy, object.x, 0u) <="),
+        ("var blast = 0u;", "var blast = 6u;"),
+    ];
+    for edit in edits {
+        let refusal = Driver::new(&turn, &[&[edit]]).start(&GpuOptions::default()).unwrap_err();
+        assert!(refusal.ends_with("its sums of damage differ from the CPU's"), "{refusal}");
+    }
+}
+
+#[test]
 fn a_report_that_makes_no_sense_is_a_fault_and_changes_no_result() {
     let Some(turn) = turn() else { return };
     let edits: [Edit; 3] = [
-        ("vec2(object.id, length_of", "vec2(object.id + 99u, length_of"),
+        ("vec2(breakable, length_of", "vec2(breakable + 99u, length_of"),
         ("vec2(block.x, block.y & filled_in", "vec2(block.x + 999u, block.y & filled_in"),
         ("vec2(length_of(LOST_BONDS),", "vec2(length_of(LOST_BONDS) + 99999u,"),
     ];

@@ -12,7 +12,7 @@ use crate::backend::gpu::shaders;
 use crate::test_scenes::rubble::{GOLDEN_RUBBLE_HASH, golden_rubble_hash};
 use crate::test_scenes::solids::{GOLDEN_COVER_HASH, golden_cover_hash};
 use crate::test_scenes::structures::{collapse, site};
-use crate::{Backend, Budget, Config, Engine};
+use crate::{Backend, Budget, Config, Engine, Limits};
 
 const REAL_IDS: &str = "@builtin(local_invocation_index) real_thread: u32, \
     @builtin(workgroup_id) real_group: vec3<u32>, @builtin(num_workgroups) group_count: vec3<u32>";
@@ -100,6 +100,14 @@ fn no_result_depends_on_the_order_of_invocations_or_workgroups() {
         });
         assert!(on_gpu == on_cpu);
     }
+
+    let [on_gpu, on_cpu] = [engine_on(gpu), Engine::new(Backend::Cpu).unwrap()].map(|engine| {
+        let mut world = worlds::field(engine, Limits::default());
+        let changes = worlds::shell(&mut world);
+        assert_eq!(world.engine_mut().take_incidents(), []);
+        changes
+    });
+    assert!(on_gpu == on_cpu);
 }
 
 #[test]
