@@ -4,7 +4,7 @@
 // The host sends each query once, an object only when it has moved or changed, and for each pair
 // at most its query's number.
 
-const QUERY_WORDS = 16u;
+const QUERY_WORDS = 14u;
 
 const TWO = 0x40000000u;
 const LARGEST_FINITE = INFINITE - 1u;
@@ -33,7 +33,6 @@ struct Query {
     // Zero if the host has moved it into its one object's space, as it must to work out `detail`.
     is_in_world: u32,
     detail: u32,
-    reserved: array<u32, 2>,
 }
 
 @group(0) @binding(4) var<storage, read_write> new_pairs: array<Pair>;
@@ -59,7 +58,7 @@ fn query_at(number: u32) -> Query {
     let at = batch.queries + number * QUERY_WORDS;
     return Query(
         three_words(at), words[at + 3u], three_words(at + 4u), words[at + 7u], words[at + 8u],
-        words[at + 9u], words[at + 10u], words[at + 11u], words[at + 12u], words[at + 13u], array(0u, 0u),
+        words[at + 9u], words[at + 10u], words[at + 11u], words[at + 12u], words[at + 13u],
     );
 }
 

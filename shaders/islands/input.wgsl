@@ -4,20 +4,20 @@
 struct Breakable {
     // Its record in `tables`.
     record: u32,
-    // In `tables`: the intact bonds, or `NONE` for all.
+    // In `tables`: the intact bonds, or `NONE` for all. The word before them is `listed`.
     intact: u32,
-    // The length of `intact` if it is a list of (block, lanes), or `NONE` if it has every block.
-    listed: u32,
     // In `tables`: room for the bonds that stay intact, in the same form.
     kept: u32,
 }
 
-const BREAKABLE_WORDS = 4u;
+const BREAKABLE_WORDS = 3u;
 
 // Only this stage writes to them.
 @group(0) @binding(3) var<storage, read_write> tables: array<u32>;
 
 var<private> object: Breakable;
+// The length of its intact bonds if they are a list of (block, lanes), or `NONE` if they have every block.
+var<private> listed: u32;
 // From its record: where its sums are, and in `tables` a count of words and then a bit for each
 // anchor, or `NONE`. The last is there unless the graph is too large to label.
 var<private> first_sum: u32;
@@ -29,7 +29,11 @@ var<private> graph: Graph;
 // nothing.
 fn load_object(index: u32) {
     let at = batch.breakables + BREAKABLE_WORDS * index;
-    object = Breakable(words[at], words[at + 1u], words[at + 2u], words[at + 3u]);
+    object = Breakable(words[at], words[at + 1u], words[at + 2u]);
+    listed = NONE;
+    if object.intact != NONE {
+        listed = tables[object.intact - 1u];
+    }
     let record = object.record;
     first_sum = tables[record + OBJECT_DAMAGE + 1u];
     anchors = tables[record + OBJECT_ANCHORS];
@@ -38,7 +42,7 @@ fn load_object(index: u32) {
         graph = graph_at(tables[record + OBJECT_GRAPH]);
     } else {
         graph = Graph();
-        object.listed = NONE;
+        listed = NONE;
     }
 }
 
@@ -53,12 +57,12 @@ fn lanes_below(count: u32, block: u32) -> u32 {
 
 // How many blocks of bonds the object has.
 fn block_count() -> u32 {
-    return select(object.listed, blocks_of(graph.bond_count), object.listed == NONE);
+    return select(listed, blocks_of(graph.bond_count), listed == NONE);
 }
 
 // One of the object's blocks, as (block in the graph, lanes that were intact).
 fn block_at(position: u32) -> vec2<u32> {
-    if object.listed != NONE {
+    if listed != NONE {
         let at = object.intact + 2u * position;
         return vec2(tables[at], tables[at + 1u]);
     }
@@ -70,7 +74,10 @@ fn block_at(position: u32) -> vec2<u32> {
 
 // Leaves one of the object's blocks as the next step is to find it.
 fn keep_block(position: u32, block: vec2<u32>) {
-    if object.listed == NONE {
+    if position == 0u {
+        tables[object.kept - 1u] = listed;
+    }
+    if listed == NONE {
         tables[object.kept + position] = block.y;
     } else {
         tables[object.kept + 2u * position] = block.x;
@@ -92,11 +99,11 @@ fn were_intact(bonds: vec4<u32>) -> vec4<bool> {
     if object.intact == NONE {
         return vec4(true);
     }
-    if object.listed == NONE {
+    if listed == NONE {
         return bits_of(bonds, tables_at(object.intact + blocks));
     }
     var at = vec4(object.intact);
-    for (var count = object.listed; count > 1u; count -= count / 2u) {
+    for (var count = listed; count > 1u; count -= count / 2u) {
         let middle = at + count / 2u * 2u;
         at = select(at, middle, tables_at(middle) <= blocks);
     }

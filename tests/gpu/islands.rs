@@ -135,8 +135,8 @@ fn pieces_that_have_not_moved_share_their_parents_record() {
         device_stats(twins.on_gpu.engine()).bytes_uploaded
     };
     let [_, new, again, moved] = [0.0, 0.0, 0.0, 1.0].map(&mut upload);
-    // Each new piece has a list of one block. The device has kept the parent's mask.
-    assert_eq!((new - again, moved - again), (100 * 8, 100 * 88));
+    // Each new piece has a list of one block, and its length. The device has kept the parent's mask.
+    assert_eq!((new - again, moved - again), (100 * 12, 100 * 88));
     assert_eq!(twins.finish(), []);
 }
 
@@ -161,7 +161,7 @@ fn a_mask_that_the_device_worked_out_is_not_uploaded_unless_the_host_changed_it(
 
     // The device does not see a cut, so the mask that it keeps in that step is of no use.
     twins.both(|world| world.sever(object, 3199).unwrap());
-    assert_eq!([300, 400, 500].map(|last| chip(&mut twins, last) - steady), [0, 400, 0]);
+    assert_eq!([300, 400, 500].map(|last| chip(&mut twins, last) - steady), [0, 404, 0]);
 
     // After a rollback the same blow must find its bonds again, however far the device had gone.
     for steps in 1..4 {

@@ -10,8 +10,8 @@ use crate::support::{assert_equal_to_reference, brute_force, engine, scenes, str
 /// A batch's header with the end of its runs, a query, and what a step sends for each object that it
 /// reaches and for each pair.
 const HEADER_BYTES: u64 = 96 + 20;
-const QUERY_BYTES: u64 = 64;
-const TARGET_BYTES: u64 = 36;
+const QUERY_BYTES: u64 = 56;
+const TARGET_BYTES: u64 = 32;
 const PAIR_BYTES: u64 = 2;
 /// An object that has moved or changed.
 const RECORD_BYTES: u64 = 88;
@@ -56,8 +56,8 @@ fn a_steady_step_uploads_its_queries_and_what_changed_in_one_submission() {
     world.damage_bond(objects[3], 50, 1.0).unwrap();
     assert_eq!(step(&mut world).0, 24);
     world.sever(objects[7], 1).unwrap();
-    // The cut is made after this step's queries, and the new mask has 100 blocks.
-    assert_eq!([0; 3].map(|_| step(&mut world).0), [0, 400, 0]);
+    // The cut is made after this step's queries, and the new mask has a header and 100 blocks.
+    assert_eq!([0; 3].map(|_| step(&mut world).0), [0, 404, 0]);
 
     for moves in 1..=30 {
         let moved = &objects[..moves % 20];

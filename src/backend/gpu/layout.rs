@@ -77,6 +77,22 @@ pub(super) struct Status {
     pub unknown_kind: u32,
 }
 
+/// `pairs.wgsl` reads it a word at a time, so it has none of the padding that the struct has there.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Query {
+    pub point: Vec3,
+    pub min_radius: f32,
+    pub other: Vec3,
+    pub max_radius: f32,
+    pub reach: f32,
+    pub min_severity: f32,
+    pub damage: f32,
+    pub kind: u32,
+    pub is_in_world: u32,
+    pub detail: u32,
+}
+
 /// An object's record. The shaders have an `OBJECT_` constant for each field.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -146,20 +162,6 @@ shared_structs! {
         direct: u32,
         breakables: u32,
         shares: u32,
-    }
-
-    struct Query {
-        point: Vec3,
-        min_radius: f32,
-        other: Vec3,
-        max_radius: f32,
-        reach: f32,
-        min_severity: f32,
-        damage: f32,
-        kind: u32,
-        is_in_world: u32,
-        detail: u32,
-        reserved: [u32; 2],
     }
 
     struct Run {
@@ -270,7 +272,6 @@ shared_structs! {
     struct Breakable {
         record: u32,
         intact: u32,
-        listed: u32,
         kept: u32,
     }
 

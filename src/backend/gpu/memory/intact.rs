@@ -24,7 +24,8 @@ struct Masks {
     kept: Mask,
 }
 
-/// A mask is a list if its object is [sparse](Shape::is_sparse), and otherwise bits.
+/// A mask is a list if its object is [sparse](Shape::is_sparse), and otherwise bits. The word before it has the
+/// list's length, or `NONE`.
 #[derive(Debug, Default)]
 pub struct IntactMasks {
     /// By slot, as a step asks for thousands in that order.
@@ -47,10 +48,11 @@ impl IntactMasks {
         if kept.stamp == subgraph.stamp {
             (*current, *kept) = (*kept, Mask { stamp: 0, ..*current });
         } else if current.stamp != subgraph.stamp {
-            let form = match shape.is_sparse() {
-                true => MaskForm::BondList { intact_only: true },
-                false => MaskForm::BondBits { intact_only: true },
+            let (form, listed) = match shape.is_sparse() {
+                true => (MaskForm::BondList { intact_only: true }, shape.block_count() as u32),
+                false => (MaskForm::BondBits { intact_only: true }, NONE),
             };
+            tables.push(listed);
             let start = tables.len() as u32;
             write_mask(tables, shape.graph, subgraph, form);
             *current = Mask { stamp: subgraph.stamp, start, len: tables.len() as u32 - start };
@@ -64,9 +66,10 @@ impl IntactMasks {
     pub fn promise(&mut self, tables: &mut Vec<u32>, slot: usize, shape: Shape, stamp: u64) -> u32 {
         let (len, end) = (shape.mask_words(), tables.len());
         if (self.of(slot).kept.len as usize) < len {
-            tables.resize(end + len, 0);
-            self.unsent = if self.unsent.end == end { self.unsent.start } else { end }..end + len;
-            self.of(slot).kept = Mask { stamp, start: end as u32, len: len as u32 };
+            tables.resize(end + 1 + len, 0);
+            self.unsent =
+                if self.unsent.end == end { self.unsent.start } else { end }..tables.len();
+            self.of(slot).kept = Mask { stamp, start: end as u32 + 1, len: len as u32 };
         }
         let kept = &mut self.of(slot).kept;
         kept.stamp = stamp;

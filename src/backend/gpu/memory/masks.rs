@@ -44,9 +44,9 @@ pub enum MaskForm {
     FragmentBits,
 }
 
-/// No pair needs more words of masks than this: a list of bonds, their bits, and the fragments'.
+/// No pair needs more words of masks than this: a list of bonds and its length, their bits, and the fragments'.
 pub fn max_mask_words(graph: &GraphLayout) -> usize {
-    3 * graph.by_id.len() + graph.fragments.len().div_ceil(32)
+    1 + 3 * graph.by_id.len() + graph.fragments.len().div_ceil(32)
 }
 
 /// Appends the subgraph to `words`.

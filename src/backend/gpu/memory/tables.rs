@@ -205,7 +205,7 @@ impl Tables {
     /// Where those that a step leaves will be: see [`IntactMasks::promise`].
     #[inline]
     pub fn kept_bonds(&mut self, slot: usize, shape: Shape, stamp: Option<u64>) -> u32 {
-        self.used_in_frame += 2 * shape.mask_words();
+        self.used_in_frame += 2 * (1 + shape.mask_words());
         stamp.map_or(NONE, |stamp| self.intact.promise(&mut self.words, slot, shape, stamp))
     }
 

@@ -2,7 +2,7 @@
 
 use super::target::{Damaging, TargetInput, TargetPlace};
 use crate::backend::REPORT_HEADER;
-use crate::backend::gpu::layout::{self, NONE};
+use crate::backend::gpu::layout;
 use crate::backend::gpu::memory::Tables;
 
 #[derive(Debug, Default)]
@@ -43,12 +43,11 @@ impl Breakables {
         else {
             return;
         };
-        let listed = if shape.is_sparse() { shape.block_count() as u32 } else { NONE };
         let record = target.record(tables, place);
         let slot = target.object.id.index();
         let intact = tables.intact_bonds(slot, shape);
         let kept = tables.kept_bonds(slot, shape, target.may_be_labelled().then_some(next_stamp));
-        self.list.push(layout::Breakable { record, intact, listed, kept });
+        self.list.push(layout::Breakable { record, intact, kept });
         self.targets.push(target.index);
         if !self.pages.contains(&(place.graph.page, sums.page)) {
             self.pages.push((place.graph.page, sums.page));

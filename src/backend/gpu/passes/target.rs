@@ -76,7 +76,7 @@ impl<'a> TargetInput<'a> {
             let per_bond =
                 strength.stored.as_ref().map_or(0, |_| 2 + 2 * usize::from(strength.is_scaled()));
             let materials = strength.bond_materials.as_ref().map_or(0, |materials| materials.len());
-            let labelling = if self.may_be_labelled() { bonds + graph.by_id.len() } else { 0 };
+            let labelling = if self.may_be_labelled() { bonds + 1 + graph.by_id.len() } else { 0 };
             per_bond * bonds
                 + labelling
                 + materials * size_of::<layout::BondMaterial>() / 4
