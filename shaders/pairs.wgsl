@@ -4,7 +4,8 @@
 // The host sends each query once, an object only when it has moved or changed, and for each pair
 // at most its query's number.
 
-const QUERY_WORDS = 14u;
+const QUERY_WORDS = 13u;
+const IN_WORLD = 0xfffffffeu;
 
 const TWO = 0x40000000u;
 const LARGEST_FINITE = INFINITE - 1u;
@@ -30,8 +31,7 @@ struct Query {
     min_severity: Float,
     damage: Float,
     kind: u32,
-    // Zero if the host has moved it into its one object's space, as it must to work out `detail`.
-    is_in_world: u32,
+    // `IN_WORLD`, or else the pair's: to work that out, the host moves it into its one object's space.
     detail: u32,
 }
 
@@ -58,7 +58,7 @@ fn query_at(number: u32) -> Query {
     let at = batch.queries + number * QUERY_WORDS;
     return Query(
         three_words(at), words[at + 3u], three_words(at + 4u), words[at + 7u], words[at + 8u],
-        words[at + 9u], words[at + 10u], words[at + 11u], words[at + 12u], words[at + 13u],
+        words[at + 9u], words[at + 10u], words[at + 11u], words[at + 12u],
     );
 }
 
@@ -137,6 +137,7 @@ fn in_space_of(object: u32, world: Query) -> Query {
     local.min_radius = radii.x;
     local.max_radius = radii.y;
     local.reach = radii.z;
+    local.detail = NONE;
     return local;
 }
 
@@ -199,7 +200,7 @@ fn make_pairs(@builtin(global_invocation_id) id: vec3<u32>) {
     let end = run_at(index + 1u);
     let object = run.object_and_order >> 2u;
     var query = query_at(query_number(run, id.x));
-    if query.is_in_world != 0u {
+    if query.detail == IN_WORLD {
         query = in_space_of(object, query);
     }
     var pair = pair_of(query);

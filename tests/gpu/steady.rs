@@ -10,7 +10,7 @@ use crate::support::{assert_equal_to_reference, brute_force, engine, scenes, str
 /// A batch's header with the end of its runs, a query, and what a step sends for each object that it
 /// reaches and for each pair.
 const HEADER_BYTES: u64 = 96 + 20;
-const QUERY_BYTES: u64 = 56;
+const QUERY_BYTES: u64 = 52;
 const TARGET_BYTES: u64 = 32;
 const PAIR_BYTES: u64 = 2;
 /// An object that has moved or changed.

@@ -9,6 +9,8 @@ pub(super) const NONE: u32 = u32::MAX;
 pub(super) const TILE: u32 = 64;
 /// Blocks whose hits are counted together.
 pub(super) const GROUP: u32 = 8;
+/// In [`Query::detail`]: the device moves it into each object's space.
+pub(super) const IN_WORLD: u32 = NONE - 1;
 /// In [`Run::queries`]: the device finds them among the grid's blasts.
 pub(super) const MATCHED: u32 = 1 << 31;
 /// Fragments that one workgroup measures.
@@ -89,7 +91,6 @@ pub(super) struct Query {
     pub min_severity: f32,
     pub damage: f32,
     pub kind: u32,
-    pub is_in_world: u32,
     pub detail: u32,
 }
 

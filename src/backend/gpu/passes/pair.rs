@@ -2,7 +2,7 @@
 
 use super::target::TargetInput;
 use crate::backend::Shielded;
-use crate::backend::gpu::layout::{self, BondOrder, Kind, NONE, append};
+use crate::backend::gpu::layout::{self, BondOrder, IN_WORLD, Kind, NONE, append};
 use crate::backend::gpu::memory::Shape;
 use crate::cover::Surfaces;
 use crate::math::bounds::{Aabb, Bound};
@@ -180,7 +180,7 @@ impl layout::Query {
     /// A radial, directional or capsule query, for objects anywhere.
     pub fn in_world(query: &Query) -> Self {
         let new = Self::local(&LocalQuery::of_region(query.region, query.above), &mut Vec::new());
-        let new = Self { is_in_world: 1, damage: query.damage, ..new };
+        let new = Self { detail: IN_WORLD, damage: query.damage, ..new };
         let Region::Directional { origin: center, direction, falloff } = query.region else {
             return new;
         };

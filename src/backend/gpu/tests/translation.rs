@@ -88,6 +88,7 @@ fn constants_have_the_same_value_in_wgsl_and_rust() {
         ("STATUS_REDONE", word(offset_of!(Status, redone))),
         ("STATUS_UNKNOWN_KIND", word(offset_of!(Status, unknown_kind))),
         ("QUERY_WORDS", word(size_of::<layout::Query>())),
+        ("IN_WORLD", layout::IN_WORLD),
         ("MATCHED", layout::MATCHED),
         ("RUN_WORDS", word(size_of::<layout::Run>())),
         ("OBJECT_ROTATION", word(offset_of!(Object, rotation))),
