@@ -7,7 +7,8 @@ pub struct FrameStats {
     /// [`Backend::Gpu`] if any of the work was done there, or else the backend that did it. It is
     /// [`Backend::Auto`] only before the first frame.
     pub backend: Backend,
-    /// The (query, object) pairs that the broadphase found; 0 on the reference, which has none.
+    /// The (query, object) pairs that the broadphase found; 0 on the reference, which has none. A step whose
+    /// blasts crowd the scene finds them by a coarse grid, and so has more.
     pub pairs: usize,
     /// Present if any of the frame ran on the GPU.
     pub device: Option<DeviceStats>,

@@ -19,7 +19,7 @@ use crate::{Query, Result, Scene};
 const MIN_QUERIES_PER_SEARCH: usize = 48;
 const SEARCHES_PER_THREAD: usize = 3;
 /// Waking a thread takes about as long as damaging and splitting this many blocks of bonds.
-const MIN_BLOCKS_PER_THREAD: usize = 2048;
+const MIN_BLOCKS_PER_THREAD: u64 = 2048;
 /// Enough that the threads finish together, although work is only estimated.
 const SHARDS_PER_THREAD: usize = 8;
 const SAMPLES_PER_SHARD: usize = 4;
@@ -41,7 +41,7 @@ pub(crate) struct Sharding {
     used: usize,
     pub counts: BlastCounts,
     /// (slot, work) of every so many entries.
-    samples: Vec<(u32, usize)>,
+    samples: Vec<(u32, u64)>,
     /// Each shard's first slot, and then one past all slots.
     starts: Vec<u32>,
     threads: usize,
@@ -103,6 +103,7 @@ impl Sharding {
             pairs = grid::list_objects((grid, &mut self.counts), scene, queries, under_grid);
             &*grid
         });
+        require_within("pairs", pairs, scene.limits().pairs)?;
         let is_wanted = |query: &Query| !grid.is_some_and(|grid| grid.has(query));
         if count > 1 && queries.iter().any(is_wanted) {
             // Brought up to date once, and not by whichever thread wins the lock.
@@ -160,12 +161,12 @@ impl Sharding {
         if threads > 1 {
             samples.extend(entries().step_by(stride).map(|entry| {
                 let pairs = entry.cells().map_or(1, |cells| counts.place(cells).blasts);
-                (entry.slot(), work_of(scene, entry.slot()) * pairs as usize)
+                (entry.slot(), work_of(scene, entry.slot()) as u64 * u64::from(pairs))
             }));
         }
-        let total: usize = samples.iter().map(|&(_, work)| work).sum();
-        self.threads =
-            (total.saturating_mul(stride * cost) / MIN_BLOCKS_PER_THREAD).clamp(1, threads);
+        let total: u64 = samples.iter().map(|&(_, work)| work).sum();
+        let blocks = total.saturating_mul((stride * cost) as u64);
+        self.threads = (blocks / MIN_BLOCKS_PER_THREAD).clamp(1, threads as u64) as usize;
         starts.clear();
         starts.push(0);
         if self.threads > 1 {
@@ -174,8 +175,8 @@ impl Sharding {
             for &(slot, work) in samples.iter() {
                 // Shards shrink towards the end, so that no thread is left with a large one.
                 let left = shards.saturating_sub(starts.len()) as u64;
-                let due = total as u64 - total as u64 * left * left / (shards * shards) as u64;
-                if before as u64 >= due && starts.last() < Some(&slot) {
+                let due = total - total * left * left / (shards * shards) as u64;
+                if before >= due && starts.last() < Some(&slot) {
                     starts.push(slot);
                 }
                 before += work;

@@ -5,11 +5,13 @@
 //! matches the two.
 
 mod counts;
+mod masks;
 mod search;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use counts::BlastCounts;
+use masks::BlastMasks;
 pub(super) use search::list_objects;
 
 use super::reach;
@@ -46,8 +48,7 @@ pub(crate) struct BlastGrid {
     layers: u32,
     pub mean_radius: f32,
     extent: Extent,
-    /// For each side of a rectangle and each cell, a bit for each blast that is not beyond that side.
-    within: Vec<u64>,
+    masks: BlastMasks,
 }
 
 /// The box round the blasts. The cells divide its two longest sides.
@@ -116,15 +117,15 @@ impl BlastGrid {
         self.queries.clear();
         self.cells.clear();
         self.bounds.clear();
-        self.within.clear();
+        self.masks.clear();
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let Self { queries, cells, bounds, within, .. } = self;
+        let Self { queries, cells, bounds, masks, .. } = self;
         size_of_val(&queries[..])
             + size_of_val(&cells[..])
             + size_of_val(&bounds[..])
-            + size_of_val(&within[..])
+            + masks.bytes()
     }
 
     /// Replaces its blasts with those of a batch that need nothing but a formula, and are on the layers
@@ -152,16 +153,7 @@ impl BlastGrid {
 
     /// Readies it for [`Self::find_blasts`].
     pub(crate) fn index(&mut self) {
-        let words = self.cells.len().div_ceil(64);
-        self.within.resize(4 * SIDE * words, 0);
-        for (side, rows) in self.within.chunks_exact_mut((SIDE * words).max(1)).enumerate() {
-            for (blast, &cells) in self.cells.iter().enumerate() {
-                let Cells { first, last } = cells;
-                rows[rows_of(Cells { first: last, last: first })[side] * words + blast / 64] |=
-                    1 << (blast % 64);
-            }
-            (words..rows.len()).for_each(|at| rows[at] |= rows[at - words]);
-        }
+        self.masks.fill(&self.cells);
     }
 
     /// Whether a query of its batch is in it.
@@ -179,39 +171,19 @@ impl BlastGrid {
         is_inside.then(|| self.extent.cells_of(bounds))
     }
 
-    /// Replaces `found` with the blasts that touch an object's box in the world, ascending. It is the
-    /// host's copy of `match.wgsl`, which leaves the exact test to later stages.
+    /// Replaces `found` with the blasts that touch an object's box in the world, ascending.
     #[inline]
     pub(crate) fn find_blasts(&self, place: GridPlace, bounds: &Aabb, found: &mut Vec<u32>) {
-        let (words, rows) = (self.cells.len().div_ceil(64), rows_of(place.cells));
-        let [a, b, c, d] =
-            [0, 1, 2, 3].map(|side| &self.within[(side * SIDE + rows[side]) * words..][..words]);
-        // No branch can be predicted here, so the first two bits of a word take none, and nor do the tests.
-        found.resize(place.blasts as usize + 1, 0);
-        let mut near = 0;
-        for at in 0..words {
-            let (mut rest, mut taken) = (a[at] & b[at] & c[at] & d[at], 0);
-            while taken < 2 || rest != 0 {
-                found[near] = 64 * at as u32 + rest.trailing_zeros();
-                near += usize::from(rest != 0);
-                (rest, taken) = (rest & rest.wrapping_sub(1), taken + 1);
-            }
-        }
+        self.masks.list(place, found);
+        // With no branch, as nothing predicts which of them miss.
         let mut count = 0;
-        for at in 0..near {
+        for at in 0..found.len() {
             let blast = found[at] as usize;
             found[count] = self.queries[blast];
             count += usize::from(self.bounds[blast].touches(bounds));
         }
         found.truncate(count);
     }
-}
-
-/// The row of [`BlastGrid::within`] for each side of a rectangle. Later rows have more blasts.
-#[inline]
-fn rows_of(Cells { first, last }: Cells) -> [usize; 4] {
-    let ([a, b], [c, d]) = (first.map(usize::from), last.map(usize::from));
-    [SIDE - 1 - a, SIDE - 1 - b, c, d]
 }
 
 /// Whether it is a blast with no cover that may reach any object.
