@@ -21,7 +21,7 @@ const FLAGS = [
   "--use-angle=swiftshader",
 ];
 /** Software adapters are slow, and a test machine may be busy. */
-const TIMEOUT_MS = 300_000;
+const TIMEOUT_MS = 900_000;
 
 export const VIEWPORT = { width: 640, height: 480 };
 
